@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kgprobe/dataset/record.h"
+#include "kgprobe/graph/style.h"
+
+namespace kgprobe {
+
+/// A sentence to put into a prompt.
+struct Statement {
+  std::string text;
+  Json path{};  ///< {concepts, relations, weights}, or null if it is not from a graph.
+};
+
+Statement describe_path(const Graph& graph, const GraphPath& path, const StatementStyle& style);
+
+struct StatementSampling {
+  std::optional<std::size_t> max_statements{};
+  std::uint64_t seed = 0;
+};
+
+/// The statements for one choice.
+struct ChoiceEvidence {
+  std::vector<Statement> statements;
+  std::size_t total = 0;  ///< How many there were before any sampling.
+};
+
+/// Keeps each text once, and of those the ones with the lowest seeded hashes, in their order.
+/// Sampling the result again changes nothing.
+ChoiceEvidence sample_evidence(std::vector<Statement> statements, const StatementSampling& sampling,
+                               const std::string& question_id);
+
+/// The record's `evidence`, sampled: paths from `extract-paths`, or the user's own strings.
+std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementSampling& sampling);
+
+}  // namespace kgprobe

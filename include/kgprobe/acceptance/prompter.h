@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "kgprobe/dataset/record.h"
+#include "kgprobe/model/request_encoder.h"
+#include "kgprobe/text/prompt_template.h"
+
+namespace kgprobe {
+
+/// All that shapes a score besides the model. What is unset takes its default.
+struct PromptOptions {
+  FormatOptions format{};
+  std::optional<std::string> target{};  ///< A choice's "text", or its "letter".
+  std::optional<std::string> reduce{};  ///< The "sum" over a target's tokens, or their "mean".
+  std::optional<std::string> base_template{};
+  std::optional<std::string> knowledge_template{};
+};
+
+/// Fills what `options` leaves unset from the record's `model`, as `score` wrote it.
+PromptOptions inherit_options(PromptOptions options, const Record& record);
+
+struct Prompt {
+  std::string text;
+  std::vector<std::string> targets;
+  ScoreRequest request;
+};
+
+/// Words a question's prompts for one model.
+class Prompter {
+ public:
+  /// Throws InputError for options that cannot be used. The model must outlive the prompter.
+  Prompter(const Model& model, const PromptOptions& options);
+
+  /// The knowledge prompt, or without a statement the base prompt.
+  Prompt prompt(const Record& record, std::optional<std::string_view> statement) const;
+
+  /// Whether a choice's score is the mean over its tokens.
+  bool takes_mean() const { return reduce_ == "mean"; }
+  const std::string& knowledge_template() const { return knowledge_text_; }
+  /// A record's `model` field. This reads the weights, to fingerprint them.
+  Json describe() const;
+
+ private:
+  const Model* model_;
+  RequestEncoder encoder_;
+  std::string target_;
+  std::string reduce_;
+  std::string base_text_;
+  std::string knowledge_text_;
+  PromptTemplate base_;
+  PromptTemplate knowledge_;
+};
+
+}  // namespace kgprobe

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace kgprobe {
+
+/// The server could not be reached, or the connection broke.
+class NetworkError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct HttpRequest {
+  std::string url;
+  std::string bearer_token{};  ///< Never follows a redirect to another host.
+  std::size_t first_byte = 0;  ///< Asks for a range, which the server may ignore.
+};
+
+struct HttpResponse {
+  long status = 0;
+  std::map<std::string, std::string> headers;  ///< Names in lower case.
+
+  /// Empty if absent.
+  std::string header(const std::string& name) const;
+};
+
+/// Does not follow redirects.
+HttpResponse http_head(const HttpRequest& request);
+
+using BodyReceiver = std::function<void(const HttpResponse&, std::string_view)>;
+
+/// Follows redirects, and passes on the last response's body piece by piece.
+HttpResponse http_get(const HttpRequest& request, const BodyReceiver& receive);
+
+}  // namespace kgprobe

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <random>
+
+namespace kgprobe {
+
+/// Seeded random numbers that are the same with every standard library: the standard fixes the
+/// engine's output, but not that of its distributions.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : engine_(seed) {}
+
+  /// Uniform from 0 to `bound` - 1.
+  std::size_t below(std::uint64_t bound) {
+    const std::uint64_t biased_values = -bound % bound;
+    std::uint64_t value = engine_();
+    while (value < biased_values) value = engine_();
+    return value % bound;
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+}  // namespace kgprobe

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace kgprobe {
+
+/// A file from data/ that is compiled into the library, such as "styles/phrases.yaml".
+std::string_view resource(std::string_view name);
+
+}  // namespace kgprobe

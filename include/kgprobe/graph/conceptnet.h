@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// QA-GNN's rules for merging and pruning ConceptNet, and the acceptance study's further pruning.
+namespace kgprobe::conceptnet {
+
+struct MergedRelation {
+  std::string_view name;
+  bool swaps_ends = false;
+};
+
+/// Whether ConceptNet has a relation of this name, in any case, kept or not.
+bool is_relation(std::string_view name);
+
+/// One of the 17 merged relations, or nothing if the relation is dropped.
+std::optional<MergedRelation> merge_relation(std::string_view name);
+
+/// The term in lower case with underscores, or nothing unless it is made of letters.
+std::optional<std::string> clean_term(std::string_view term);
+
+/// Whether the edge leaves the graph, though its ends stay in the vocabulary.
+bool is_pruned_edge(std::string_view relation, std::string_view head, std::string_view tail);
+
+/// Whether the study drops the concept: two characters or fewer, or stop words only.
+bool is_trivial_concept(std::string_view term);
+
+}  // namespace kgprobe::conceptnet

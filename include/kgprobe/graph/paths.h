@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kgprobe/graph/graph.h"
+
+namespace kgprobe {
+
+struct GraphPath {
+  ConceptId start = 0;
+  std::vector<Edge> steps;
+};
+
+/// Every simple path of one or two edges from one of `starts` to one of `ends`, shorter ones first.
+/// Edges are walked either way, and parallel edges give separate paths.
+std::vector<GraphPath> find_paths(const Graph& graph, std::span<const ConceptId> starts,
+                                  std::span<const ConceptId> ends);
+
+/// Draws noise: random walks of two edges that do not return to their start.
+class NoiseWalker {
+ public:
+  /// The graph must outlive the walker.
+  explicit NoiseWalker(const Graph& graph);
+
+  /// False if no concept has two neighbours.
+  bool can_walk() const { return can_walk_; }
+
+  /// The start, its neighbour and that one's neighbour are each uniform, however many edges join
+  /// them; a dead end starts the walk again. A smaller count gives a prefix of a larger one.
+  std::vector<GraphPath> walks(std::uint64_t seed, std::size_t count) const;
+
+ private:
+  const Graph* graph_;
+  std::vector<ConceptId> starts_;
+  bool can_walk_ = false;
+};
+
+}  // namespace kgprobe

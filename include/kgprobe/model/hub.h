@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "kgprobe/base/files.h"
+#include "kgprobe/base/http.h"
+
+namespace kgprobe {
+
+struct HubSettings {
+  std::string endpoint = "https://huggingface.co";
+  Path cache_folder;
+  std::string token{};
+  bool offline = false;
+
+  /// From HF_ENDPOINT, HF_HUB_CACHE, HF_HOME, HF_TOKEN (or the saved login) and HF_HUB_OFFLINE.
+  static HubSettings from_environment();
+};
+
+/// Whether the text has the form "name", "owner/name" or "owner/name@revision".
+bool is_hub_name(std::string_view text);
+
+/// One commit of a model on the Hugging Face Hub. Files are kept in Hugging Face's own cache
+/// layout, so kgprobe and transformers each use what the other has downloaded.
+class HubRepository {
+ public:
+  /// Asks the Hub which commit the name stands for; if it cannot answer, the cache does.
+  HubRepository(const std::string& name, HubSettings settings);
+
+  /// Downloads the file if need be. Returns nothing if the repository has no such file.
+  std::optional<Path> fetch(const std::string& file) const;
+  /// Where the files downloaded so far are.
+  Path snapshot_folder() const { return folder_ / "snapshots" / commit_; }
+
+ private:
+  void resolve_revision();
+  std::string url_of(const std::string& revision, const std::string& file) const;
+  HttpResponse describe_file(const std::string& revision, const std::string& file) const;
+  [[noreturn]] void reject_response(const HttpResponse& response) const;
+
+  HubSettings settings_;
+  std::string repository_;
+  std::string revision_ = "main";
+  std::string commit_;
+  Path folder_;
+};
+
+}  // namespace kgprobe

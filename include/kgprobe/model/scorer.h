@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "kgprobe/text/tokenizer.h"
+
+namespace kgprobe {
+
+/// A prompt and the replies to score after it, with any control tokens in place. None is empty.
+struct ScoreRequest {
+  TokenIds prompt;
+  std::vector<TokenIds> targets;
+};
+
+/// For each target, the sum of its tokens' log-probabilities under teacher forcing.
+using Logprobs = std::vector<double>;
+
+/// Turns each sum into the mean over its target's tokens.
+inline void divide_by_target_lengths(Logprobs& scores, const ScoreRequest& request) {
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    scores[i] /= static_cast<double>(request.targets[i].size());
+  }
+}
+
+class Scorer {
+ public:
+  virtual ~Scorer() = default;
+
+  /// A request's result does not depend on the rest of its batch, beyond rounding. Thread-safe.
+  virtual std::vector<Logprobs> score(std::span<const ScoreRequest> batch) = 0;
+
+  /// How many batches are best scored at once, each from its own thread.
+  virtual std::size_t workers() const = 0;
+  /// How many prompt tokens a batch should hold.
+  virtual std::size_t batch_tokens() const = 0;
+};
+
+}  // namespace kgprobe

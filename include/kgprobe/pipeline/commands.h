@@ -1,0 +1,26 @@
+#pragma once
+
+#include "kgprobe/pipeline/settings.h"
+
+// One function for each subcommand. A file appears only when its command has succeeded.
+namespace kgprobe {
+
+void index_command(const Settings& settings);
+void ground_command(const Settings& settings);
+void extract_paths_command(const Settings& settings);
+void score_command(const Settings& settings);
+void stratify_command(const Settings& settings);
+void intervene_command(const Settings& settings);
+void report_command(const Settings& settings);
+
+/// Chains the stages for each model, and writes a run folder.
+void run_command(const Settings& settings);
+/// Counts the prompts that `run_command` would score.
+void dry_run_command(const Settings& settings);
+/// Prints those prompts.
+void prompts_command(const Settings& settings);
+
+/// Such as "0.1.0".
+std::string version();
+
+}  // namespace kgprobe

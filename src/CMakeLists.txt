@@ -1,0 +1,31 @@
+add_library(kgprobe STATIC)
+add_library(kgprobe::kgprobe ALIAS kgprobe)
+
+# A folder uses only those before it.
+foreach(folder IN ITEMS base dataset graph text stats model acceptance report pipeline)
+  add_subdirectory(${folder})
+endforeach()
+
+include(EmbedResources)
+kgprobe_embed_resources(kgprobe
+  lexicon/lemmas.tsv lexicon/more-stop-words.txt lexicon/stop-words.txt
+  styles/labels.yaml styles/names.yaml styles/phrases.yaml)
+
+target_include_directories(kgprobe PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
+target_compile_features(kgprobe PUBLIC cxx_std_20)
+target_compile_definitions(kgprobe PRIVATE KGPROBE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kgprobe
+  PUBLIC nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE CURL::libcurl fmt::fmt hwy::hwy Iconv::Iconv Libtorch::ATen OpenSSL::Crypto
+          sentencepiece spdlog::spdlog SQLite3::SQLite3 utf8proc::utf8proc
+          yaml-cpp::yaml-cpp ZLIB::ZLIB "${XXHASH_LIBRARY}")
+
+# The kernels are built for SSE2, AVX2, AVX-512 and NEON. The other x86 targets add nothing that
+# float32 uses, and scalable vectors cannot be held in arrays.
+set(unused_targets HWY_SSSE3 HWY_SSE4 HWY_AVX3_DL HWY_AVX3_ZEN4 HWY_AVX3_SPR HWY_AVX10_2
+                   HWY_ALL_SVE HWY_RVV)
+list(JOIN unused_targets "|" unused_targets)
+set_source_files_properties(model/kernels/matmul.cc model/kernels/row_ops.cc
+  PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(${unused_targets})")
+
+add_subdirectory(cli)

@@ -1,0 +1,76 @@
+#include "kgprobe/acceptance/extract_paths.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kgprobe/base/log.h"
+
+namespace kgprobe {
+namespace {
+
+bool has_own_evidence(const Record& record) {
+  if (!record.has("evidence")) return false;
+  const auto has_string = [](const Json& list) {
+    return std::ranges::any_of(list, &Json::is_string);
+  };
+  return !record.has("evidence_total") ||
+         std::ranges::any_of(record.require("evidence"), has_string);
+}
+
+std::vector<ConceptId> concept_ids(const Record& record, const Json& concepts, const char* side,
+                                   const Graph& graph) {
+  std::vector<ConceptId> ids;
+  for (const std::string& term :
+       record.strings(member(concepts, side), fmt::format("concepts[].{}", side))) {
+    const auto id = graph.find(term);
+    if (!id) {
+      record.reject(
+          fmt::format("the concept \"{}\" is not in the graph; give `ground` and "
+                      "`extract-paths` the same graph and preset",
+                      term));
+    }
+    ids.push_back(*id);
+  }
+  return ids;
+}
+
+void add_paths(Record& record, const Graph& graph, const StatementStyle& style,
+               const StatementSampling& sampling) {
+  const Json& concepts = record.require("concepts");
+  if (!concepts.is_array() || concepts.size() != record.choices().size()) {
+    record.reject_field("concepts", "a list with one entry for each choice");
+  }
+  Json evidence = Json::array();
+  Json totals = Json::array();
+  for (const Json& of_choice : concepts) {
+    std::vector<Statement> statements;
+    for (const GraphPath& path :
+         find_paths(graph, concept_ids(record, of_choice, "question", graph),
+                    concept_ids(record, of_choice, "answer", graph))) {
+      statements.push_back(describe_path(graph, path, style));
+    }
+    ChoiceEvidence kept = sample_evidence(std::move(statements), sampling, record.id());
+    Json& list = evidence.emplace_back(Json::array());
+    for (Statement& statement : kept.statements) {
+      list.push_back({{"text", std::move(statement.text)}, {"path", std::move(statement.path)}});
+    }
+    totals.push_back(kept.total);
+  }
+  record.set("evidence", std::move(evidence));
+  record.set("evidence_total", std::move(totals));
+}
+
+}  // namespace
+
+RecordStream extract_paths(RecordStream input, const Graph& graph, const StatementStyle& style,
+                           const StatementSampling& sampling) {
+  return transform_records(
+      std::move(input), [&graph, style, sampling, notices = Notices()](Record& record) mutable {
+        if (!has_own_evidence(record)) return add_paths(record, graph, style, sampling);
+        notices.give_once(record.origin,
+                          "a question with its own `evidence` keeps it, and gets no paths");
+      });
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,31 @@
+#include "kgprobe/acceptance/ground.h"
+
+#include "kgprobe/base/strings.h"
+#include "kgprobe/graph/cloze.h"
+
+namespace kgprobe {
+namespace {
+
+bool appends_choice(const Record& record, Cloze cloze) {
+  if (cloze != Cloze::kAuto) return cloze == Cloze::kAppend;
+  const std::string dataset = ascii_lower(record.text("dataset"));
+  return contains(dataset, "openbookqa") || contains(dataset, "obqa");
+}
+
+}  // namespace
+
+RecordStream ground(RecordStream input, const Graph& graph, const GroundOptions& options) {
+  return transform_records(std::move(input), [grounder = Grounder(graph), options](Record& record) {
+    const bool appends = appends_choice(record, options.cloze);
+    const std::string stem = appends ? record.question() + ' ' : make_cloze(record.question());
+    Json concepts = Json::array();
+    for (const std::string& choice : record.choices()) {
+      const Grounding found = grounder.ground(appends ? stem + choice : fill_cloze(stem, choice),
+                                              choice, options.answer_concepts);
+      concepts.push_back({{"question", found.question}, {"answer", found.answer}});
+    }
+    record.set("concepts", std::move(concepts));
+  });
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,12 @@
+target_sources(kgprobe PRIVATE
+  download.cc
+  files.cc
+  hash.cc
+  http.cc
+  json.cc
+  line_reader.cc
+  log.cc
+  output_file.cc
+  progress.cc
+  strings.cc
+  yaml.cc)

@@ -1,0 +1,62 @@
+#include "kgprobe/base/yaml.h"
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include <set>
+
+#include "kgprobe/base/error.h"
+
+namespace kgprobe {
+namespace {
+
+// An alias can make a node its own child.
+constexpr int kMaxDepth = 8;
+
+std::string place(const std::string& file_name, const YAML::Mark& mark) {
+  return fmt::format("{}, line {}", file_name, mark.line + 1);
+}
+
+YamlValue convert(const YAML::Node& node, const std::string& file_name, int depth) {
+  YamlValue value;
+  value.where = place(file_name, node.Mark());
+  if (depth > kMaxDepth) throw InputError(value.where + ": nested too deeply; use plain values");
+  if (node.IsScalar()) {
+    value.kind = YamlValue::Kind::kText;
+    value.text = node.Scalar();
+  } else if (node.IsSequence()) {
+    value.kind = YamlValue::Kind::kList;
+    for (const auto& item : node) value.items.push_back(convert(item, file_name, depth + 1));
+  } else if (node.IsMap()) {
+    value.kind = YamlValue::Kind::kMap;
+    std::set<std::string> keys;
+    for (const auto& entry : node) {
+      YamlValue& item = value.items.emplace_back(convert(entry.second, file_name, depth + 1));
+      item.key = entry.first.Scalar();
+      item.where = place(file_name, entry.first.Mark());
+      if (!keys.insert(item.key).second) {
+        throw InputError(fmt::format("{}: `{}` is given twice; keep one", item.where, item.key));
+      }
+    }
+  }
+  return value;
+}
+
+}  // namespace
+
+YamlValue parse_yaml_map(const std::string& text, const std::string& file_name) {
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(text);
+  } catch (const YAML::Exception& error) {
+    throw InputError(fmt::format("{}: not valid YAML ({}); check the indentation and the quotes",
+                                 place(file_name, error.mark), error.msg));
+  }
+  std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+  if (documents.size() != 1 || !documents.front().IsMap()) {
+    throw InputError(file_name + ": expected one YAML document of `key: value` lines");
+  }
+  return convert(documents.front(), file_name, 0);
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,192 @@
+#include "kgprobe/dataset/reader.h"
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <map>
+
+#include "kgprobe/base/error.h"
+#include "kgprobe/base/hash.h"
+#include "kgprobe/base/line_reader.h"
+#include "kgprobe/base/strings.h"
+#include "kgprobe/dataset/layouts.h"
+
+namespace kgprobe {
+namespace {
+
+std::string dataset_name(const RecordFile& file) {
+  if (!file.dataset.empty()) return file.dataset;
+  if (file.path == "-") return "stdin";
+  return (file.path.extension() == ".gz" ? file.path.stem() : file.path).stem().string();
+}
+
+Json parse_object(const LineReader& lines, std::string_view line) {
+  lines.require_utf8(line);
+  if (trim(line).starts_with('[')) {
+    lines.reject("this starts a JSON array; write one object a line, as `jq -c '.[]'` does");
+  }
+  try {
+    Json value = Json::parse(line);
+    if (value.is_object()) return value;
+  } catch (const Json::exception& error) {
+    lines.reject(fmt::format("not valid JSON ({}); each line must hold one whole object",
+                             replace_all(describe(error), "line 1, ", "")));
+  }
+  lines.reject("not a JSON object; each line must hold one question");
+}
+
+std::optional<Record> next_record(LineReader& lines) {
+  while (const auto line = lines.next()) {
+    if (trim(*line).empty()) continue;
+    Record record{.fields = parse_object(lines, *line), .origin = lines.where()};
+    if (record.has("schema") && record.count("schema") > kRecordSchema) {
+      record.reject(fmt::format("the record has schema {}, and this kgprobe reads {}; upgrade it",
+                                record.count("schema"), kRecordSchema));
+    }
+    normalise_layout(record);
+    for (const char* name : {"id", "dataset", "variant"}) {
+      if (member(record.fields, name).is_number()) record.fields[name] = record.fields[name].dump();
+    }
+    return record;
+  }
+  return std::nullopt;
+}
+
+bool is_numbered(const Record& record) { return record.has("index") && record.has("of"); }
+
+std::string content_id(const Record& record) {
+  Hasher hasher;
+  hasher.add(record.question());
+  for (const std::string& choice : record.choices()) hasher.add(choice);
+  return hasher.finish().hex();
+}
+
+// Gives the record all of the reader's fields, first and in their documented order.
+void complete(Record& record, const std::string& dataset) {
+  Json fields = {{"schema", kRecordSchema},
+                 {"dataset", record.has("dataset") ? record.text("dataset") : dataset},
+                 {"id", record.has("id") ? record.id() : content_id(record)},
+                 {"index", nullptr},
+                 {"of", nullptr}};
+  for (const char* name : {"question", "choices", "answer", "twins"}) {
+    if (record.fields.contains(name)) fields[name] = nullptr;
+  }
+  for (const auto& [name, value] : record.fields.items()) {
+    if (!value.is_null() || !fields.contains(name)) fields[name] = std::move(value);
+  }
+  record.fields = std::move(fields);
+}
+
+class RecordReader final : public RecordSource {
+ public:
+  RecordReader(std::vector<RecordFile> files, std::optional<std::size_t> limit)
+      : files_(std::move(files)), limit_(limit.value_or(SIZE_MAX)) {}
+
+  std::optional<Record> next() override {
+    while (lines_ || open_next_file()) {
+      auto record = next_record(*lines_);
+      if (!record) {
+        close_file();
+      } else if (is_stage_output(*record)) {
+        if (record->count("index") >= limit_) continue;
+        complete(*record, dataset_);
+        record->fields["of"] = std::min(record->count("of"), limit_);
+        return record;
+      } else {
+        hold(std::move(*record));
+        if (read_from_file_ == limit_) close_file();
+      }
+    }
+    return release_held();
+  }
+
+ private:
+  // As text, which takes a fraction of the memory of parsed JSON.
+  struct HeldRecord {
+    std::string line;
+    std::string origin;
+  };
+
+  bool open_next_file() {
+    if (files_opened_ == files_.size()) return false;
+    const RecordFile& file = files_[files_opened_++];
+    lines_ = std::make_unique<LineReader>(file.path);
+    dataset_ = dataset_name(file);
+    read_from_file_ = 0;
+    return true;
+  }
+
+  void close_file() {
+    if (read_from_file_ == 0) {
+      throw InputError(lines_->name() +
+                       " holds no records; check the file, or the stage that writes it");
+    }
+    lines_.reset();
+  }
+
+  bool is_stage_output(const Record& record) {
+    if (read_from_file_++ == 0) file_is_numbered_ = is_numbered(record);
+    if (is_numbered(record) != file_is_numbered_) {
+      record.reject(
+          "only some records have `index` and `of`; give a stage's output and new "
+          "questions as separate files");
+    }
+    if (file_is_numbered_ && record.count("index") >= record.count("of")) {
+      record.reject_field("index", "less than `of`");
+    }
+    return file_is_numbered_;
+  }
+
+  void hold(Record record) {
+    const bool has_own_id = record.has("id");
+    complete(record, dataset_);
+    Hasher identity;
+    for (const char* name : {"dataset", "id", "variant", "model"}) {
+      identity.add(
+          member(record.fields, name).dump(-1, ' ', false, Json::error_handler_t::replace));
+    }
+    Sighting& sighting = sightings_[identity.finish()];
+    if (++sighting.times == 1) {
+      sighting.first = held_.size();
+    } else if (has_own_id) {
+      record.reject(fmt::format("the id \"{}\" is already used at {}; give each question its own",
+                                record.id(), held_[sighting.first].origin));
+    } else {
+      record.fields["id"] = fmt::format("{}-{}", record.id(), sighting.times);
+    }
+    held_.push_back({.line = to_line(record), .origin = std::move(record.origin)});
+  }
+
+  std::optional<Record> release_held() {
+    if (held_.empty()) return std::nullopt;
+    Record record{.fields = Json::parse(held_.front().line), .origin = held_.front().origin};
+    record.fields["of"] = released_ + held_.size();
+    record.fields["index"] = released_++;
+    held_.pop_front();
+    return record;
+  }
+
+  struct Sighting {
+    std::size_t first = 0;
+    std::size_t times = 0;
+  };
+
+  std::vector<RecordFile> files_;
+  std::size_t limit_;
+  std::size_t files_opened_ = 0;
+  std::unique_ptr<LineReader> lines_;
+  std::string dataset_;
+  std::size_t read_from_file_ = 0;
+  bool file_is_numbered_ = false;
+  std::deque<HeldRecord> held_;
+  std::size_t released_ = 0;
+  std::map<Hash128, Sighting> sightings_;
+};
+
+}  // namespace
+
+RecordStream read_records(std::vector<RecordFile> files, std::optional<std::size_t> limit) {
+  return std::make_unique<RecordReader>(std::move(files), limit);
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,33 @@
+#include "kgprobe/dataset/record_stream.h"
+
+namespace kgprobe {
+namespace {
+
+class TransformedRecords final : public RecordSource {
+ public:
+  TransformedRecords(RecordStream input, std::function<void(Record&)> change)
+      : input_(std::move(input)), change_(std::move(change)) {}
+
+  std::optional<Record> next() override {
+    auto record = input_->next();
+    if (record) change_(*record);
+    return record;
+  }
+
+ private:
+  RecordStream input_;
+  std::function<void(Record&)> change_;
+};
+
+}  // namespace
+
+RecordStream transform_records(RecordStream input, std::function<void(Record&)> change) {
+  return std::make_unique<TransformedRecords>(std::move(input), std::move(change));
+}
+
+std::string to_line(const Record& record) {
+  // Parsed text is valid, but a data set or a model may be named after a file that is not.
+  return record.fields.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,161 @@
+#include "kgprobe/graph/edge_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kgprobe/base/strings.h"
+
+namespace kgprobe {
+namespace {
+
+constexpr std::string_view kEnglish = "/c/en/";
+constexpr auto kNone = std::string_view::npos;
+
+// The segment after the language is the term in every ConceptNet version; senses may follow it.
+std::string_view term_of(std::string_view uri) {
+  uri.remove_prefix(kEnglish.size());
+  return uri.substr(0, uri.find('/'));
+}
+
+std::optional<RawEdge> from_uris(const RawEdge& row) {
+  if (!row.head.starts_with(kEnglish) || !row.tail.starts_with(kEnglish)) return std::nullopt;
+  return RawEdge{.relation = row.relation.substr(row.relation.rfind('/') + 1),
+                 .head = term_of(row.head),
+                 .tail = term_of(row.tail),
+                 .weight = row.weight};
+}
+
+// Reads a field in spreadsheet quotes, if `rest` starts with one, and moves past it.
+std::optional<std::string> take_quoted(std::string_view& rest, char separator) {
+  const auto open = rest.find_first_not_of(' ');
+  if (open == kNone || rest[open] != '"') return std::nullopt;
+  auto close = rest.find('"', open + 1);
+  while (close != kNone && rest.substr(close + 1).starts_with('"')) {
+    close = rest.find('"', close + 2);
+  }
+  if (close == kNone) return std::nullopt;
+  const auto end = std::min(rest.find_first_not_of(' ', close + 1), rest.size());
+  if (end < rest.size() && rest[end] != separator) return std::nullopt;
+  std::string field = replace_all(rest.substr(open + 1, close - open - 1), "\"\"", "\"");
+  rest.remove_prefix(end);
+  return field;
+}
+
+}  // namespace
+
+std::optional<RawEdge> EdgeReader::next() {
+  while (const auto line = lines_.next()) {
+    if (line->find_first_not_of(" \t,;") == kNone || line->starts_with('#')) continue;
+    if (separator_ == 0 && detect_layout(*line)) continue;
+    if (const auto edge = is_dump_ ? read_assertion(*line) : read_listed_edge(*line)) return edge;
+  }
+  return std::nullopt;
+}
+
+bool EdgeReader::detect_layout(std::string_view line) {
+  lines_.require_utf8(line);
+  is_dump_ = line.starts_with("/a/[");
+  for (const char candidate : {'\t', ';', ','}) {
+    separator_ = candidate;
+    split_fields(line);
+    if (fields_.size() >= kWeight) return !is_dump_ && read_header();
+  }
+  lines_.reject(
+      "expected a relation, a head, a tail and an optional weight, separated by tabs; "
+      "start a comment or a title with #");
+}
+
+bool EdgeReader::read_header() {
+  static constexpr std::array<std::array<std::string_view, 5>, kColumnCount> kNames = {{
+      {"relation", "rel", "predicate", "label", "type"},
+      {"head", "subject", "source", "start", "from"},
+      {"tail", "object", "target", "end", "to"},
+      {"weight", "score", "confidence", "strength", "weights"},
+  }};
+  std::array<std::size_t, kColumnCount> found{};
+  found.fill(kNone);
+  for (std::size_t column = 0; column < kColumnCount; ++column) {
+    for (const std::string_view name : kNames[column]) {
+      const auto field = std::ranges::find(fields_, name, ascii_lower);
+      if (found[column] == kNone && field != fields_.end()) found[column] = field - fields_.begin();
+    }
+  }
+  if (found[kRelation] == kNone || found[kHead] == kNone || found[kTail] == kNone) return false;
+  position_ = found;
+  max_fields_ = fields_.size();
+  return true;
+}
+
+void EdgeReader::split_fields(std::string_view line) {
+  fields_.clear();
+  while (true) {
+    if (const auto quoted = take_quoted(line, separator_)) {
+      fields_.emplace_back(trim(*quoted));
+    } else {
+      const auto end = std::min(line.find(separator_), line.size());
+      fields_.emplace_back(trim(line.substr(0, end)));
+      line.remove_prefix(end);
+    }
+    if (line.empty()) break;
+    line.remove_prefix(1);
+  }
+  while (!fields_.empty() && fields_.back().empty()) fields_.pop_back();
+}
+
+std::optional<RawEdge> EdgeReader::read_assertion(std::string_view line) const {
+  std::array<std::string_view, 4> uris;  // The assertion, its relation, its start and its end.
+  for (std::string_view& uri : uris) {
+    const auto tab = line.find('\t');
+    if (tab == kNone) {
+      lines_.reject("a ConceptNet row has five fields separated by tabs; download the dump again");
+    }
+    uri = line.substr(0, tab);
+    line.remove_prefix(tab + 1);
+  }
+  auto edge = from_uris({.relation = uris[1], .head = uris[2], .tail = uris[3]});
+  if (!edge) return std::nullopt;
+  for (const std::string_view name : {edge->relation, edge->head, edge->tail}) {
+    lines_.require_utf8(name);
+  }
+
+  // Parsing all the JSON would take longer than the rest of the import. This can only match a key,
+  // since quotes inside a string are escaped.
+  constexpr std::string_view kKey = "\"weight\":";
+  const auto key = line.rfind(kKey);
+  const auto end = line.find_first_of(",}", key);
+  if (end == kNone) lines_.reject("the row's JSON has no weight; download the dump again");
+  edge->weight = read_weight(trim(line.substr(key + kKey.size(), end - key - kKey.size())));
+  return edge;
+}
+
+std::optional<RawEdge> EdgeReader::read_listed_edge(std::string_view line) {
+  lines_.require_utf8(line);
+  split_fields(line);
+  const auto field = [&](Column column) {
+    return position_[column] < fields_.size() ? std::string_view(fields_[position_[column]]) : "";
+  };
+  RawEdge edge{.relation = field(kRelation), .head = field(kHead), .tail = field(kTail)};
+  if (fields_.size() > max_fields_) {
+    lines_.reject(
+        fmt::format("found {} fields where {} are expected; quote a term that holds the "
+                    "separator, or name the columns relation, head and tail in a header",
+                    fields_.size(), max_fields_));
+  }
+  if (edge.relation.empty() || edge.head.empty() || edge.tail.empty()) {
+    lines_.reject("an edge needs a relation, a head and a tail; complete the row or remove it");
+  }
+  if (!field(kWeight).empty()) edge.weight = read_weight(field(kWeight));
+  return edge.head.starts_with("/c/") ? from_uris(edge) : edge;
+}
+
+double EdgeReader::read_weight(std::string_view text) const {
+  // Spreadsheets use semicolons exactly where the comma is the decimal mark.
+  const auto weight = parse_number(separator_ == ';' ? replace_all(text, ",", ".") : text);
+  if (!weight) {
+    lines_.reject(fmt::format("the weight \"{}\" is not a number; write it like 1.5", text));
+  }
+  return *weight;
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,187 @@
+#include "kgprobe/model/hub.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "kgprobe/base/download.h"
+#include "kgprobe/base/error.h"
+#include "kgprobe/base/line_reader.h"
+#include "kgprobe/base/log.h"
+#include "kgprobe/base/output_file.h"
+#include "kgprobe/base/strings.h"
+
+namespace kgprobe {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kGitIdDigits = 40;
+constexpr std::size_t kSha256Digits = 64;
+constexpr int kMaxRedirects = 5;
+
+bool is_hex(std::string_view text, std::size_t digits) {
+  return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+// Each segment becomes part of a path in the cache, so none may be "..".
+bool is_safe_path(std::string_view path) {
+  return std::ranges::all_of(split(path, '/'), [](std::string_view segment) {
+    return !segment.empty() && segment.front() != '.' &&
+           std::ranges::all_of(segment, [](unsigned char letter) {
+             return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
+           });
+  });
+}
+
+bool is_found(const HttpResponse& response) { return response.status / 100 <= 3; }
+
+// The Hub's entity tag is a large file's SHA-256, or a small one's git id.
+std::string checksum_of(const HttpResponse& response) {
+  const std::string linked = response.header("x-linked-etag");
+  return replace_all(replace_all(linked.empty() ? response.header("etag") : linked, "W/", ""), "\"",
+                     "");
+}
+
+std::string first_line(const Path& file) {
+  return fs::exists(file) ? std::string(trim(read_text_file(file))) : "";
+}
+
+}  // namespace
+
+HubSettings HubSettings::from_environment() {
+  const Path home = environment_variable("HF_HOME").value_or(user_cache_folder() / "huggingface");
+  const std::string offline = ascii_lower(environment_variable("HF_HUB_OFFLINE").value_or("0"));
+  HubSettings settings{
+      .cache_folder = environment_variable("HF_HUB_CACHE").value_or(home / "hub"),
+      .token = std::string(trim(environment_variable("HF_TOKEN").value_or(""))),
+      .offline = offline == "1" || offline == "true" || offline == "yes" || offline == "on"};
+  if (settings.token.empty()) settings.token = first_line(home / "token");
+  if (const auto other = environment_variable("HF_ENDPOINT")) {
+    settings.endpoint = trim_end(*other, "/");
+  }
+  return settings;
+}
+
+bool is_hub_name(std::string_view text) {
+  const auto parts = split(text, '@');
+  return parts.size() <= 2 && std::ranges::count(parts.front(), '/') <= 1 &&
+         std::ranges::all_of(parts, is_safe_path);
+}
+
+HubRepository::HubRepository(const std::string& name, HubSettings settings)
+    : settings_(std::move(settings)), repository_(name.substr(0, name.find('@'))) {
+  if (!is_hub_name(name)) {
+    throw InputError(name + " is neither a folder nor a Hugging Face name; check the path");
+  }
+  if (contains(name, "@")) revision_ = name.substr(name.find('@') + 1);
+  folder_ = settings_.cache_folder / ("models--" + replace_all(repository_, "/", "--"));
+  resolve_revision();
+}
+
+void HubRepository::resolve_revision() {
+  const Path reference = folder_ / "refs" / revision_;
+  const bool is_pinned = is_hex(revision_, kGitIdDigits);
+  commit_ = is_pinned ? revision_ : first_line(reference);
+  const bool is_cached = !commit_.empty() && fs::exists(snapshot_folder() / "config.json");
+  if (is_cached && (is_pinned || settings_.offline)) return;
+  if (settings_.offline) {
+    throw InputError(fmt::format("{} is not in {}; unset HF_HUB_OFFLINE to download it",
+                                 repository_, settings_.cache_folder.string()));
+  }
+
+  try {
+    const HttpResponse response = describe_file(revision_, "config.json");
+    const std::string latest = response.header("x-repo-commit");
+    if (!is_found(response) || !is_hex(latest, kGitIdDigits)) reject_response(response);
+    if (latest != commit_) write_file(reference, latest);
+    commit_ = latest;
+  } catch (const std::runtime_error& error) {
+    if (!is_cached) throw;
+    log_warning(fmt::format("using the cached {}, since {}", repository_, error.what()));
+    settings_.offline = true;
+  }
+}
+
+std::string HubRepository::url_of(const std::string& revision, const std::string& file) const {
+  return fmt::format("{}/{}/resolve/{}/{}", settings_.endpoint, repository_,
+                     replace_all(revision, "/", "%2F"), file);
+}
+
+// Follows redirects within the Hub, as for a renamed model. The one to its file store already
+// carries the headers that are wanted.
+HttpResponse HubRepository::describe_file(const std::string& revision,
+                                          const std::string& file) const {
+  HttpRequest request{.url = url_of(revision, file), .bearer_token = settings_.token};
+  const std::string origin = request.url.substr(0, request.url.find('/', sizeof "https://"));
+  try {
+    for (int redirects = 0;; ++redirects) {
+      HttpResponse response = http_head(request);
+      const std::string location = response.header("location");
+      if (!location.starts_with('/') || response.headers.contains("x-linked-etag") ||
+          redirects == kMaxRedirects) {
+        return response;
+      }
+      request.url = origin + location;
+    }
+  } catch (const NetworkError& error) {
+    throw NetworkError(
+        fmt::format("{} cannot be reached for {} ({}); check the connection, or "
+                    "name a folder that holds the model",
+                    settings_.endpoint, repository_, error.what()));
+  }
+}
+
+void HubRepository::reject_response(const HttpResponse& response) const {
+  if (response.status == 401 || response.status == 403) {
+    throw InputError(fmt::format(
+        "{} is gated or private, or does not exist (HTTP {}); check the name, accept its licence "
+        "at {}/{}, and {}",
+        repository_, response.status, settings_.endpoint, repository_,
+        settings_.token.empty() ? "set HF_TOKEN to your access token"
+                                : "check that HF_TOKEN is valid and is that account's"));
+  }
+  if (response.status == 404) {
+    throw InputError(
+        fmt::format("{} is not a folder here, and {} has no such model at revision "
+                    "{}; check the name",
+                    repository_, settings_.endpoint, revision_));
+  }
+  throw NetworkError(fmt::format("{} gave no usable answer about {} (HTTP {}); try again later",
+                                 settings_.endpoint, repository_, response.status));
+}
+
+std::optional<Path> HubRepository::fetch(const std::string& file) const {
+  const Path link = snapshot_folder() / file;
+  const Path absence_marker = folder_ / ".no_exist" / commit_ / file;
+  if (fs::exists(link)) return link;
+  if (settings_.offline || fs::exists(absence_marker)) return std::nullopt;
+
+  const HttpResponse response = describe_file(commit_, file);
+  if (response.status == 404) {
+    write_file(absence_marker, "");
+    return std::nullopt;
+  }
+  const std::string checksum = checksum_of(response);
+  if (!is_found(response) || !(is_hex(checksum, kSha256Digits) || is_hex(checksum, kGitIdDigits))) {
+    reject_response(response);
+  }
+  const Download download{
+      .url = url_of(commit_, file),
+      .bearer_token = settings_.token,
+      .label = repository_ + "/" + file,
+      .checksum = checksum,
+      .destination = folder_ / "blobs" / checksum,
+      .lock_file = settings_.cache_folder / ".locks" / folder_.filename() / (checksum + ".lock")};
+  download_once(download);
+
+  const FileLock lock(download.lock_file);
+  if (fs::exists(link)) return link;
+  fs::create_directories(link.parent_path());
+  fs::remove(link);  // A link to a blob that was deleted.
+  fs::create_symlink(download.destination.lexically_relative(link.parent_path()), link);
+  return link;
+}
+
+}  // namespace kgprobe

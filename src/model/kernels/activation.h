@@ -1,0 +1,7 @@
+#pragma once
+
+namespace kgprobe {
+
+enum class Activation { kRelu, kGelu, kGeluTanh, kSilu };
+
+}  // namespace kgprobe

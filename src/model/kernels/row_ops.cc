@@ -1,0 +1,161 @@
+#include "model/kernels/row_ops.h"
+
+#include <algorithm>
+#include <numbers>
+
+#include "kgprobe/model/model.h"
+
+// Highway compiles this file once for each instruction set, and picks one at run time.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/kernels/row_ops.cc"
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include <hwy/contrib/algo/transform-inl.h>
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace kgprobe::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+
+constexpr Floats kFloats;
+constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
+constexpr float kLowest = std::numeric_limits<float>::lowest();
+
+// Beyond this, an exponential is lost beside 1 or swamps it. Stopping here keeps subnormal numbers,
+// which are slow, out of the products that follow.
+constexpr float kExponentLimit = 50;
+
+HWY_INLINE Vector splat(float value) { return hn::Set(kFloats, value); }
+
+HWY_INLINE Vector exp_of_negative(Vector x) {
+  const Vector floor = splat(-kExponentLimit);
+  return hn::IfThenZeroElse(hn::Lt(x, floor), hn::Exp(kFloats, hn::Max(x, floor)));
+}
+
+HWY_INLINE Vector times_sigmoid(Vector x, Vector of) {
+  const Vector exponent = hn::Clamp(hn::Neg(of), splat(-kExponentLimit), splat(kExponentLimit));
+  return hn::Div(x, hn::Add(splat(1), hn::Exp(kFloats, exponent)));
+}
+
+// (1 + tanh(u)) / 2 is the sigmoid of 2u.
+HWY_INLINE Vector gelu_tanh(Vector x) {
+  constexpr float kLinear = 2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
+  constexpr float kCubic = 0.044715F * kLinear;
+  return times_sigmoid(x, hn::Mul(x, hn::MulAdd(hn::Mul(x, x), splat(kCubic), splat(kLinear))));
+}
+
+float largest_of(std::span<const float> x) {
+  Vector largest = splat(kLowest);
+  hn::Foreach(kFloats, x.data(), x.size(), largest,
+              [&](Floats, Vector value) HWY_ATTR { largest = hn::Max(largest, value); });
+  return hn::ReduceMax(kFloats, largest);
+}
+
+void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, float* out) {
+  Vector squares = splat(0);
+  hn::Foreach(kFloats, x.data(), x.size(), squares,
+              [&](Floats, Vector value) HWY_ATTR { squares = hn::MulAdd(value, value, squares); });
+  const float mean_square = hn::ReduceSum(kFloats, squares) / static_cast<float>(x.size());
+  // An overflow must reach the score as NaN, not pass as a row of zeros.
+  const float scale = std::isfinite(mean_square) ? 1 / std::sqrt(mean_square + epsilon) : NAN;
+  for (std::size_t i = 0; i < x.size(); ++i) out[i] = x[i] * scale * gain[i];
+}
+
+template <typename Function>
+HWY_INLINE void apply(std::span<float> x, const float* factor, const Function& function) {
+  if (factor == nullptr) {
+    hn::Transform(kFloats, x.data(), x.size(),
+                  [&](Floats, Vector value) HWY_ATTR { return function(value); });
+  } else {
+    hn::Transform1(kFloats, x.data(), x.size(), factor,
+                   [&](Floats, Vector value, Vector by)
+                       HWY_ATTR { return hn::Mul(function(value), by); });
+  }
+}
+
+void activate_row(std::span<float> x, const float* factor, Activation activation) {
+  switch (activation) {
+    case Activation::kRelu:
+      // Unlike Max, this keeps a NaN.
+      apply(x, factor,
+            [](Vector v) HWY_ATTR { return hn::IfThenZeroElse(hn::Lt(v, splat(0)), v); });
+      break;
+    case Activation::kGeluTanh:
+      apply(x, factor, [](Vector v) HWY_ATTR { return gelu_tanh(v); });
+      break;
+    case Activation::kSilu:
+      apply(x, factor, [](Vector v) HWY_ATTR { return times_sigmoid(v, v); });
+      break;
+    case Activation::kGelu:  // Left scalar: no published T5 uses it.
+      for (float& value : x) value *= std::erfc(-value / std::numbers::sqrt2_v<float>) / 2;
+      apply(x, factor, [](Vector v) HWY_ATTR { return v; });
+      break;
+  }
+}
+
+void softmax_row(std::span<float> x, const float* offsets) {
+  if (offsets != nullptr) {
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] += offsets[i];
+  }
+  const Vector largest = splat(largest_of(x));
+  Vector sum = splat(0);
+  for (std::size_t i = 0; i < x.size(); i += kLanes) {
+    const Vector value = hn::LoadNOr(splat(kLowest), kFloats, &x[i], x.size() - i);
+    const Vector power = exp_of_negative(hn::Sub(value, largest));
+    sum = hn::Add(sum, power);
+    hn::StoreN(power, kFloats, &x[i], x.size() - i);
+  }
+  const float scale = 1 / hn::ReduceSum(kFloats, sum);
+  for (float& value : x) value *= scale;
+}
+
+void add_exponentials(LogSumExp& total, std::span<const float> x) {
+  const float largest = std::max(total.largest, largest_of(x));
+  Vector sum = splat(0);
+  hn::Foreach(kFloats, x.data(), x.size(), splat(kLowest), [&](Floats, Vector value) HWY_ATTR {
+    // Adding 0 * value lets a NaN through, which Max and Exp would lose.
+    const Vector power = exp_of_negative(hn::Sub(value, splat(largest)));
+    sum = hn::Add(sum, hn::MulAdd(value, splat(0), power));
+  });
+  total.sum = (total.sum * std::exp(total.largest - largest)) + hn::ReduceSum(kFloats, sum);
+  total.largest = largest;
+}
+
+const char* target_name() { return hwy::TargetName(HWY_TARGET); }
+
+}  // namespace
+}  // namespace kgprobe::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace kgprobe {
+
+HWY_EXPORT(activate_row);
+HWY_EXPORT(add_exponentials);
+HWY_EXPORT(rms_norm_row);
+HWY_EXPORT(softmax_row);
+HWY_EXPORT(target_name);
+
+void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, float* out) {
+  HWY_DYNAMIC_DISPATCH(rms_norm_row)(x, gain, epsilon, out);
+}
+
+void activate_row(std::span<float> x, const float* factor, Activation activation) {
+  HWY_DYNAMIC_DISPATCH(activate_row)(x, factor, activation);
+}
+
+void softmax_row(std::span<float> x, const float* offsets) {
+  HWY_DYNAMIC_DISPATCH(softmax_row)(x, offsets);
+}
+
+void LogSumExp::add(std::span<const float> x) { HWY_DYNAMIC_DISPATCH(add_exponentials)(*this, x); }
+
+std::string vector_instructions() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
+
+}  // namespace kgprobe
+#endif

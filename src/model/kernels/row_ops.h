@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <span>
+
+#include "model/kernels/activation.h"
+
+// Vectorised operations on one row. Spans of one call have the same length.
+namespace kgprobe {
+
+void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, float* out);
+
+/// x = activation(x), times `factor` unless that is null.
+void activate_row(std::span<float> x, const float* factor, Activation activation);
+
+/// x = softmax(x + offsets). `offsets` may be null, and may hold minus infinity.
+void softmax_row(std::span<float> x, const float* offsets);
+
+/// The log of a sum of exponentials, taken in pieces.
+struct LogSumExp {
+  float largest = std::numeric_limits<float>::lowest();
+  double sum = 0;  ///< Of exp(x - largest).
+
+  void add(std::span<const float> x);
+  double value() const { return largest + std::log(sum); }
+};
+
+}  // namespace kgprobe

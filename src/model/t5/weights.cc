@@ -1,0 +1,165 @@
+#include "model/t5/weights.h"
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/tensor.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace kgprobe {
+namespace {
+
+// Near distances have a bucket each; far ones share buckets of logarithmic width. The arithmetic is
+// transformers', in float32, so that distances on a bucket's edge fall on the same side.
+std::int64_t position_bucket(std::int64_t key_less_query, bool both_ways, const T5Config& config) {
+  const std::int64_t buckets = both_ways ? config.position_buckets / 2 : config.position_buckets;
+  const std::int64_t first = both_ways && key_less_query > 0 ? buckets : 0;
+  const std::int64_t distance =
+      both_ways ? std::abs(key_less_query) : std::max<std::int64_t>(-key_less_query, 0);
+  const std::int64_t exact = buckets / 2;
+  if (distance < exact) return first + distance;
+  const auto range = static_cast<float>(
+      std::log(static_cast<double>(config.max_distance) / static_cast<double>(exact)));
+  const float step = std::log(static_cast<float>(distance) / static_cast<float>(exact)) / range *
+                     static_cast<float>(buckets - exact);
+  return first + std::min(exact + static_cast<std::int64_t>(step), buckets - 1);
+}
+
+class Loader {
+ public:
+  Loader(const T5Config& config, const Safetensors& tensors, const Kernels& kernels)
+      : config_(config),
+        tensors_(&tensors),
+        kernels_(&kernels),
+        inner_(config.heads * config.d_kv) {}
+
+  T5Weights load() const {
+    const at::Tensor encoder_table = embedding("encoder");
+    const at::Tensor decoder_table = embedding("decoder");
+    T5Weights weights{.config = config_,
+                      .encoder = stack("encoder", config_.encoder_layers),
+                      .decoder = stack("decoder", config_.decoder_layers),
+                      .head = pack(head(decoder_table))};
+    weights.encoder.embedding = kernels_->keep_embedding(encoder_table);
+    const bool is_shared = encoder_table.data_ptr() == decoder_table.data_ptr() ||
+                           encoder_table.to(at::kFloat).equal(decoder_table.to(at::kFloat));
+    weights.decoder.embedding =
+        is_shared ? weights.encoder.embedding : kernels_->keep_embedding(decoder_table);
+    if (config_.scales_output) weights.decoder.final_norm.div_(std::sqrt(config_.d_model));
+    return weights;
+  }
+
+ private:
+  at::Tensor tensor(const std::string& name, at::IntArrayRef shape) const {
+    return tensors_->view(name + ".weight", shape);
+  }
+
+  Matrix pack(const at::Tensor& weights) const {
+    Matrix matrix = kernels_->pack(weights);
+    tensors_->release_pages();
+    return matrix;
+  }
+
+  at::Tensor keep(const at::Tensor& values) const {
+    return values.to(kernels_->device(), at::kFloat, /*non_blocking=*/false, /*copy=*/true);
+  }
+
+  at::Tensor norm(const std::string& name) const { return keep(tensor(name, {config_.d_model})); }
+
+  // Of tied tensors, a writer may have kept any one.
+  at::Tensor embedding(const std::string& stack_name) const {
+    for (const std::string& name :
+         std::vector<std::string>{stack_name + ".embed_tokens", "shared", "encoder.embed_tokens",
+                                  "decoder.embed_tokens"}) {
+      if (tensors_->has(name + ".weight"))
+        return tensor(name, {config_.vocab_size, config_.d_model});
+    }
+    return tensor("shared", {config_.vocab_size, config_.d_model});
+  }
+
+  at::Tensor head(const at::Tensor& table) const {
+    if (config_.may_tie_head && !tensors_->has("lm_head.weight")) return table;
+    return tensor("lm_head", {config_.vocab_size, config_.d_model});
+  }
+
+  at::Tensor position_bias(const std::string& stack_name) const {
+    std::vector<std::int64_t> buckets;
+    for (std::int64_t offset = -config_.max_distance; offset <= config_.max_distance; ++offset) {
+      buckets.push_back(position_bucket(offset, stack_name == "encoder", config_));
+    }
+    const at::Tensor table =
+        tensor(stack_name + ".block.0.layer.0.SelfAttention.relative_attention_bias",
+               {config_.position_buckets, config_.heads});
+    return keep(table.to(at::kFloat).index_select(0, at::tensor(buckets)).t().contiguous());
+  }
+
+  at::Tensor projection(const std::string& name, std::int64_t outputs) const {
+    return tensor(name, {outputs, config_.d_model}).to(at::kFloat);
+  }
+
+  T5Weights::SelfAttention self_attention(const std::string& layer) const {
+    const std::string name = layer + ".SelfAttention.";
+    return {.norm = norm(layer + ".layer_norm"),
+            .queries_keys_values =
+                pack(at::cat({projection(name + "q", inner_), projection(name + "k", inner_),
+                              projection(name + "v", inner_)})),
+            .output = pack(tensor(name + "o", {config_.d_model, inner_}))};
+  }
+
+  T5Weights::CrossAttention cross_attention(const std::string& layer) const {
+    const std::string name = layer + ".EncDecAttention.";
+    T5Weights::CrossAttention weights;
+    weights.norm = norm(layer + ".layer_norm");
+    weights.queries = pack(projection(name + "q", inner_));
+    for (const at::Tensor& one_head : projection(name + "k", inner_).split(config_.d_kv)) {
+      weights.transposed_keys.push_back(kernels_->pack(one_head.t()));
+    }
+    for (const at::Tensor& one_head : projection(name + "v", inner_).split(config_.d_kv)) {
+      weights.values.push_back(kernels_->pack(one_head));
+    }
+    weights.output = pack(tensor(name + "o", {config_.d_model, inner_}));
+    return weights;
+  }
+
+  FeedForwardWeights feed_forward(const std::string& layer) const {
+    const std::string name = layer + ".DenseReluDense.";
+    return {.in = pack(config_.is_gated ? at::cat({projection(name + "wi_0", config_.d_ff),
+                                                   projection(name + "wi_1", config_.d_ff)})
+                                        : projection(name + "wi", config_.d_ff)),
+            .out = pack(tensor(name + "wo", {config_.d_model, config_.d_ff})),
+            .activation = config_.activation};
+  }
+
+  T5Weights::Stack stack(const std::string& name, std::int64_t layers) const {
+    const bool is_decoder = name == "decoder";
+    T5Weights::Stack weights;
+    weights.position_bias = position_bias(name);
+    for (std::int64_t block = 0; block < layers; ++block) {
+      const auto part = [&](int index) {
+        return fmt::format("{}.block.{}.layer.{}", name, block, index);
+      };
+      const std::string last = part(is_decoder ? 2 : 1);
+      weights.layers.push_back({.self_attention = self_attention(part(0)),
+                                .feed_forward_norm = norm(last + ".layer_norm"),
+                                .feed_forward = feed_forward(last)});
+      if (is_decoder) weights.layers.back().cross_attention = cross_attention(part(1));
+    }
+    weights.final_norm = norm(name + ".final_layer_norm");
+    return weights;
+  }
+
+  T5Config config_;
+  const Safetensors* tensors_;
+  const Kernels* kernels_;
+  std::int64_t inner_;  // All heads side by side.
+};
+
+}  // namespace
+
+T5Weights load_t5_weights(const T5Config& config, const Safetensors& tensors,
+                          const Kernels& kernels) {
+  return Loader(config, tensors, kernels).load();
+}
+
+}  // namespace kgprobe

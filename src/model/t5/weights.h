@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "model/kernels/kernels.h"
+#include "model/safetensors.h"
+#include "model/t5/config.h"
+
+namespace kgprobe {
+
+struct T5Weights {
+  struct SelfAttention {
+    at::Tensor norm;
+    Matrix queries_keys_values;
+    Matrix output;
+  };
+
+  /// Keys and values are never computed. A prompt has about a hundred encoder rows and a dozen
+  /// decoder rows, so it is cheaper to move both projections to the decoder's side:
+  /// q (K e) = (K' q) e, and sum(p V e) = V sum(p e).
+  struct CrossAttention {
+    at::Tensor norm;
+    Matrix queries;
+    std::vector<Matrix> transposed_keys;  ///< For each head, d_kv to d_model.
+    std::vector<Matrix> values;           ///< For each head, d_model to d_kv.
+    Matrix output;
+  };
+
+  struct Layer {
+    SelfAttention self_attention;
+    CrossAttention cross_attention{};  ///< In the decoder only.
+    at::Tensor feed_forward_norm;
+    FeedForwardWeights feed_forward;
+  };
+
+  struct Stack {
+    at::Tensor embedding;
+    at::Tensor position_bias;  ///< As AttentionPattern takes it.
+    std::vector<Layer> layers;
+    at::Tensor final_norm;
+  };
+
+  T5Config config;
+  Stack encoder;
+  Stack decoder;  ///< Its final norm includes T5 1.0's scaling.
+  Matrix head;
+};
+
+/// Copies the checkpoint to the kernels' device, in their layout.
+T5Weights load_t5_weights(const T5Config& config, const Safetensors& tensors,
+                          const Kernels& kernels);
+
+}  // namespace kgprobe

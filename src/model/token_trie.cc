@@ -1,0 +1,37 @@
+#include "model/token_trie.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace kgprobe {
+
+std::vector<std::vector<std::int32_t>> TokenTrie::add(std::span<const TokenIds> sequences) {
+  // In sorted order, a sequence shares its longest common prefix with the one before it.
+  std::vector<std::size_t> order(sequences.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order,
+                    [&](auto left, auto right) { return sequences[left] < sequences[right]; });
+
+  std::vector<std::vector<std::int32_t>> paths(sequences.size());
+  std::vector<std::int32_t> path;
+  for (const std::size_t index : order) {
+    const TokenIds& sequence = sequences[index];
+    std::size_t shared = 0;
+    while (shared < std::min(path.size(), sequence.size()) &&
+           token[path[shared]] == sequence[shared]) {
+      ++shared;
+    }
+    path.resize(shared);
+    for (const TokenId id : std::span(sequence).subspan(shared)) {
+      depth.push_back(static_cast<std::int32_t>(path.size()));
+      path.push_back(size());
+      token.push_back(id);
+    }
+    subtree_end.resize(token.size());
+    for (const std::int32_t node : path) subtree_end[node] = size();
+    paths[index] = path;
+  }
+  return paths;
+}
+
+}  // namespace kgprobe

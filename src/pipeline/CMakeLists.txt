@@ -1,0 +1,11 @@
+target_sources(kgprobe PRIVATE
+  bindings.cc
+  config.cc
+  inputs.cc
+  manifest.cc
+  preview_commands.cc
+  run.cc
+  scoring_job.cc
+  setting_table.cc
+  settings.cc
+  stage_commands.cc)

@@ -1,0 +1,188 @@
+#include "pipeline/bindings.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "kgprobe/base/error.h"
+#include "kgprobe/base/log.h"
+#include "kgprobe/base/strings.h"
+
+namespace kgprobe::bind {
+namespace {
+
+using Kind = YamlValue::Kind;
+using Shape = Setting::Shape;
+
+// A single value counts as a list of one.
+std::vector<GivenValue> items_of(const GivenValue& given) {
+  if (given.value.kind != Kind::kList) return {given};
+  std::vector<GivenValue> items;
+  for (const YamlValue& item : given.value.items) items.push_back({item, given.folder});
+  if (items.empty()) throw InputError("the list is empty; fill it or remove it");
+  return items;
+}
+
+Texts comma_separated(const GivenValue& given) {
+  Texts parts;
+  for (const GivenValue& item : items_of(given)) {
+    const std::string whole = text_of(item);
+    for (const std::string_view part : split(whole, ',')) {
+      if (!trim(part).empty()) parts.emplace_back(trim(part));
+    }
+  }
+  return parts;
+}
+
+bool truth_of(const GivenValue& given) {
+  const std::string word = ascii_lower(text_of(given));
+  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
+  throw InputError(fmt::format("\"{}\" is neither true nor false; write one of those", word));
+}
+
+std::uint64_t whole_number(const GivenValue& given, std::uint64_t least, std::uint64_t most) {
+  const std::string digits = text_of(given);
+  std::uint64_t number = 0;
+  const char* const end = std::to_address(digits.end());
+  const auto parsed = std::from_chars(digits.data(), end, number);
+  if (parsed.ec != std::errc() || parsed.ptr != end || number < least || number > most) {
+    throw InputError(fmt::format("\"{}\" will not do; give a whole number from {} {}", digits,
+                                 least, most == SIZE_MAX ? "up" : fmt::format("to {}", most)));
+  }
+  return number;
+}
+
+std::string resolved(const GivenValue& given, IsName is_name) {
+  std::string written = text_of(given);
+  if (written.empty()) throw InputError("the value is empty; fill it or remove it");
+  if (written == "-") return written;
+  const auto home = environment_variable("HOME");
+  if (written.starts_with("~/") && home) return *home + written.substr(1);
+  // Without a folder of its own, "./" keeps a file from being taken for a name later on.
+  const Path place = (given.folder.empty() ? "." : given.folder) / written;
+  if (is_name == nullptr || !is_name(written)) return given.folder / written;
+  return std::filesystem::exists(place) ? place.string() : written;
+}
+
+}  // namespace
+
+std::string text_of(const GivenValue& given) {
+  if (given.value.kind == Kind::kText) return given.value.text;
+  throw InputError(
+      given.value.kind == Kind::kNull
+          ? "the value is missing; add one or remove the key"
+          : "one value is expected; put it in quotes if it starts with { or [, or holds \": \"");
+}
+
+std::size_t word_index(const GivenValue& given, const Texts& words) {
+  const auto found = std::ranges::find(words, ascii_lower(text_of(given)));
+  if (found != words.end()) return found - words.begin();
+  throw InputError(
+      fmt::format("\"{}\" is not an option; use one of {}", text_of(given), join(words, ", ")));
+}
+
+std::string word_hint(const Texts& words) { return join(words, "|"); }
+
+Binding flag(bool& field) {
+  return {.shape = Shape::kSwitch,
+          .assign = [&field](const GivenValue& given) { field = truth_of(given); },
+          .show = [&field] { return Json(field); }};
+}
+
+Binding flag(std::optional<bool>& field) {
+  return {.shape = Shape::kSwitch,
+          .assign = [&field](const GivenValue& given) { field = truth_of(given); },
+          .show = [&field] { return value_or_null(field); }};
+}
+
+Binding text(std::string& field, std::string hint) {
+  return {.hint = std::move(hint),
+          .assign = [&field](const GivenValue& given) { field = text_of(given); },
+          .show = [&field] { return field.empty() ? Json() : Json(field); }};
+}
+
+Binding count(std::optional<std::size_t>& field, std::size_t most) {
+  return {
+      .hint = "N",
+      .assign = [&field, most](const GivenValue& given) { field = whole_number(given, 1, most); },
+      .show = [&field] { return value_or_null(field); }};
+}
+
+Binding seed(std::uint64_t& field) {
+  return {.hint = "N",
+          .assign = [&field](const GivenValue& given) { field = whole_number(given, 0, SIZE_MAX); },
+          .show = [&field] { return Json(field); }};
+}
+
+Binding word(std::optional<std::string>& field, const Texts& words) {
+  return {.hint = word_hint(words),
+          .assign =
+              [&field, words](const GivenValue& given) {
+                field = words[word_index(given, words)];
+                if (field == "auto") field.reset();
+              },
+          .show = [&field] { return value_or_null(field); }};
+}
+
+Binding path(std::string& field, std::string hint, IsName is_name) {
+  Binding binding = text(field, std::move(hint));
+  binding.assign = [&field, is_name](const GivenValue& given) { field = resolved(given, is_name); };
+  return binding;
+}
+
+Binding paths(Texts& field, std::string hint, IsName is_name) {
+  return {.shape = Shape::kList,
+          .hint = std::move(hint),
+          .assign =
+              [&field, is_name](const GivenValue& given) {
+                field.clear();
+                for (const GivenValue& item : items_of(given))
+                  field.push_back(resolved(item, is_name));
+              },
+          .show = [&field] { return Json(field); }};
+}
+
+Binding prompt_template(std::optional<std::string>& field, bool takes_statement) {
+  const auto assign = [&field, takes_statement](const GivenValue& given) {
+    const std::string wording = text_of(given);
+    if (!is_valid_utf8(wording) || trim(wording).empty())
+      throw InputError("write it as UTF-8 text");
+    if (PromptTemplate(wording).has_statement() != takes_statement) {
+      throw InputError(takes_statement ? "it has no {statement}; add one"
+                                       : "the base prompt has no statement; remove {statement}");
+    }
+    if (contains(wording, "\\n") && !contains(wording, "\n")) {
+      log_warning(
+          given.value.where +
+          ": \\n is two characters here; for a new line use \"…\" in YAML, or $'…' in bash");
+    }
+    field = wording;
+  };
+  return {.hint = "TEXT", .assign = assign, .show = [&field] { return value_or_null(field); }};
+}
+
+Binding band_edges(BandEdges& field) {
+  const auto assign = [&field](const GivenValue& given) {
+    std::vector<double> edges;
+    for (const std::string& part : comma_separated(given))
+      edges.push_back(parse_number(part).value_or(-1));
+    if (edges.size() != 2 || edges[0] < 0 || edges[0] > edges[1] || edges[1] > 1) {
+      throw InputError("give two rising numbers from 0 to 1, such as 0.65,0.85");
+    }
+    field = {.low = edges[0], .high = edges[1]};
+  };
+  return {.shape = Shape::kList, .hint = "LOW,HIGH", .assign = assign, .show = [&field] {
+            return Json{field.low, field.high};
+          }};
+}
+
+Binding conditions(ConditionList& field) {
+  return {.shape = Shape::kList,
+          .hint = "NAME,...",
+          .assign =
+              [&field](const GivenValue& given) { field = ConditionList(comma_separated(given)); },
+          .show = [&field] { return Json(field.names()); }};
+}
+
+}  // namespace kgprobe::bind

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "kgprobe/pipeline/setting_table.h"
+
+// The kinds of value that settings have: how each is parsed, checked and shown.
+namespace kgprobe::bind {
+
+using Binding = Setting::Binding;
+using Texts = std::vector<std::string>;
+
+/// The value as one text.
+std::string text_of(const GivenValue& given);
+/// The value's place among `words`.
+std::size_t word_index(const GivenValue& given, const Texts& words);
+std::string word_hint(const Texts& words);
+
+Binding flag(bool& field);
+Binding flag(std::optional<bool>& field);
+Binding text(std::string& field, std::string hint);
+Binding count(std::optional<std::size_t>& field, std::size_t most = SIZE_MAX);
+Binding seed(std::uint64_t& field);
+/// One of `words`; or "auto", which unsets the field, if that is among them.
+Binding word(std::optional<std::string>& field, const Texts& words);
+
+/// Tells a name, such as a data set's or a model's, from a path. A file of that name comes first.
+using IsName = bool (*)(std::string_view);
+Binding path(std::string& field, std::string hint, IsName is_name = nullptr);
+Binding paths(Texts& field, std::string hint, IsName is_name);
+
+Binding prompt_template(std::optional<std::string>& field, bool takes_statement);
+Binding band_edges(BandEdges& field);
+Binding conditions(ConditionList& field);
+
+/// `words` name the enumerators, in their order.
+template <typename Enum>
+Binding enumerator(Enum& field, const Texts& words) {
+  return {.hint = word_hint(words),
+          .assign =
+              [&field, words](const GivenValue& given) {
+                field = static_cast<Enum>(word_index(given, words));
+              },
+          .show = [&field, words] { return Json(words.at(static_cast<std::size_t>(field))); }};
+}
+
+}  // namespace kgprobe::bind

@@ -1,0 +1,87 @@
+#include "pipeline/manifest.h"
+
+#include <fmt/chrono.h>
+
+#include "kgprobe/base/error.h"
+#include "kgprobe/base/hash.h"
+#include "kgprobe/pipeline/commands.h"
+#include "kgprobe/pipeline/config.h"
+#include "pipeline/inputs.h"
+
+namespace kgprobe {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kManifestSchema = 1;
+
+std::string now() {
+  return fmt::format("{:%FT%TZ}",
+                     std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
+}
+
+Json describe_inputs(const Settings& settings) {
+  Json inputs = Json::array();
+  const auto add = [&](std::string_view role, const Path& path) {
+    inputs.push_back({{"role", role},
+                      {"path", fs::weakly_canonical(fs::absolute(path)).string()},
+                      {"sha256", file_sha256(path, settings.usable_cache())}});
+  };
+  for (const RecordFile& file : question_files(settings)) add("questions", file.path);
+  if (!settings.graph.empty()) add("graph", graph_file(settings));
+  if (!StatementStyle::is_built_in(settings.style)) add("style", settings.style);
+  return inputs;
+}
+
+}  // namespace
+
+std::string version() { return KGPROBE_VERSION; }
+
+Manifest::Manifest(const Settings& settings)
+    : fields_({{"schema", kManifestSchema},
+               {"versions", {{"kgprobe", version()}, {"libtorch", libtorch_version()}}},
+               {"started", now()},
+               {"finished", nullptr},
+               {"config", describe_settings(settings)},
+               {"inputs", describe_inputs(settings)},
+               {"models", Json::array()}}) {}
+
+void Manifest::add_model(const Model& model, const Prompter& prompter,
+                         const std::vector<std::string>& files, const ProgressState& prompts) {
+  Json entry = prompter.describe();
+  entry.update({{"knowledge_template", prompter.knowledge_template()},
+                {"device", model.device()},
+                {"vector_instructions", vector_instructions()},
+                {"prompts", {{"new", prompts.worked}, {"cached", prompts.skipped}}},
+                {"scoring_seconds", prompts.seconds},
+                {"files", files}});
+  fields_["models"].push_back(std::move(entry));
+  fields_["finished"] = now();
+}
+
+std::string Manifest::text() const {
+  return fields_.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::vector<Path> result_files(const Path& path) {
+  if (!fs::is_directory(path)) return {path};
+  if (fs::exists(path / "intervene.jsonl")) return {path / "intervene.jsonl"};
+  if (!fs::exists(path / kManifestFile)) {
+    throw InputError(fmt::format("{} has no {}; name a run's folder or a file of records",
+                                 path.string(), kManifestFile));
+  }
+  // The manifest, and not a listing, since an earlier run may have left other models here.
+  const Json manifest = read_json_object(path / kManifestFile);
+  std::vector<Path> files;
+  for (const Json& model : member(manifest, "models")) {
+    const Json& names = member(model, "files");
+    if (!names.is_array() || names.empty() || !names.back().is_string()) {
+      throw InputError((path / kManifestFile).string() +
+                       " lists no files for a model; name them with -i");
+    }
+    files.push_back(path / names.back().get<std::string>());
+  }
+  return files;
+}
+
+}  // namespace kgprobe

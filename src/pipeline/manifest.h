@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kgprobe/base/progress.h"
+#include "kgprobe/pipeline/settings.h"
+
+namespace kgprobe {
+
+constexpr const char* kManifestFile = "manifest.json";
+
+/// What a run was given and what it did: enough to repeat it.
+class Manifest {
+ public:
+  /// Hashes the input files.
+  explicit Manifest(const Settings& settings);
+
+  /// `files` are the stages' outputs in order, relative to the run folder.
+  void add_model(const Model& model, const Prompter& prompter,
+                 const std::vector<std::string>& files, const ProgressState& prompts);
+  std::string text() const;
+
+ private:
+  Json fields_;
+};
+
+/// The last stage's files, if the path is a run folder or one model's part of it; else the path.
+std::vector<Path> result_files(const Path& path);
+
+}  // namespace kgprobe

@@ -1,0 +1,99 @@
+#include "kgprobe/pipeline/setting_table.h"
+
+#include "kgprobe/base/strings.h"
+#include "kgprobe/dataset/named_data.h"
+#include "pipeline/bindings.h"
+
+namespace kgprobe {
+namespace {
+
+constexpr unsigned kReading = kEveryCommand & ~kIndexCommand;
+constexpr unsigned kGrounding = kGroundCommand | kPromptsCommand;
+constexpr unsigned kPlanning = kInterveneCommand | kPromptsCommand;
+constexpr unsigned kWording = kExtractPathsCommand | kPlanning;
+constexpr unsigned kGraphing = kIndexCommand | kGroundCommand | kWording;
+constexpr unsigned kScoring = kScoreCommand | kPlanning;
+
+constexpr std::size_t kMostThreads = 1024;
+
+}  // namespace
+
+std::string Setting::flag() const { return "--" + replace_all(key, "_", "-"); }
+
+// clang-format off
+std::vector<Setting> setting_table(Settings& settings) {
+  ModelOptions& model = settings.model;
+  PromptOptions& prompt = settings.prompt;
+  return {
+      {"questions", kReading, "Questions or records, as JSONL; a stage's default is stdin",
+       bind::paths(settings.questions, "FILE|NAME", is_data_name), "-i,--input"},
+      {"dataset", kReading, "The data set's name in records; by default the file's",
+       bind::text(settings.dataset, "NAME")},
+      {"limit", kReading, "Take only the first N questions of each file",
+       bind::count(settings.limit)},
+      {"output", kEveryCommand, "A folder for run and report, else a file; by default stdout",
+       bind::path(settings.output, "PATH"), "-o"},
+
+      {"graph", kGraphing, "An edge list, a ConceptNet dump, an index, or conceptnet/5.6",
+       bind::path(settings.graph, "FILE|NAME", is_data_name)},
+      {"graph_preset", kGraphing, "How the graph is merged and pruned",
+       bind::enumerator(settings.graph_preset, {"auto", "conceptnet", "qagnn", "none"})},
+      {"answer_concepts", kGrounding, "Which of a choice's concepts a path may end at",
+       bind::enumerator(settings.grounding.answer_concepts, {"longest", "all"})},
+      {"cloze", kGrounding, "How a choice is put into its question for grounding",
+       bind::enumerator(settings.grounding.cloze, {"auto", "fill", "append"})},
+      {"style", kWording, "How a path is worded",
+       bind::path(settings.style, "phrases|names|labels|FILE", StatementStyle::is_built_in)},
+      {"max_statements", kWording, "Keep a seeded sample of N statements for each choice",
+       bind::count(settings.sampling.max_statements)},
+      {"seed", kEveryCommand, "The seed of that sample and of the noise",
+       bind::seed(settings.sampling.seed)},
+
+      {"models", kScoring, "A Hugging Face name (name@revision pins one) or a folder",
+       bind::paths(settings.models, "NAME|FOLDER", is_hub_name), "--model"},
+      {"device", kScoring, "Where the model runs",
+       bind::text(model.device, "auto|cpu|cuda|cuda:N")},
+      {"dtype", kScoring, "The precision; auto is float32 on a CPU and bfloat16 on a GPU",
+       bind::text(model.dtype, "auto|float32|bfloat16")},
+      {"threads", kEveryCommand, "Scoring threads on a CPU; by default one for each core",
+       bind::count(model.threads, kMostThreads)},
+      {"batch_tokens", kScoring, "Prompt tokens in a batch; by default chosen for the device",
+       bind::count(model.batch_tokens, INT32_MAX)},
+      {"max_tokens", kScoring, "Refuse a longer prompt; by default the model's trained length",
+       bind::count(model.max_tokens)},
+
+      {"format", kScoring, "How text becomes tokens",
+       bind::word(prompt.format.format, {"auto", "paper", "plain", "chat"})},
+      {"eos", kScoring, "Score an end-of-sequence token after each choice",
+       bind::flag(prompt.format.eos), "--no-eos{false}"},
+      {"target", kScoring, "Score a choice's text or its letter",
+       bind::word(prompt.target, {"text", "letter"})},
+      {"reduce", kScoring, "A choice's score is this of its tokens' log-probabilities",
+       bind::word(prompt.reduce, {"sum", "mean"})},
+      {"base_template", kScoring, "The prompt, with {question} and {choices}",
+       bind::prompt_template(prompt.base_template, false)},
+      {"knowledge_template", kScoring, "The prompt with a {statement}",
+       bind::prompt_template(prompt.knowledge_template, true)},
+
+      {"band_edges", kStratifyCommand, "The least and the greatest confidence in the mid band",
+       bind::band_edges(settings.band_edges)},
+      {"conditions", kPlanning, "Such as rival@2, or whole families; by default all",
+       bind::conditions(settings.conditions)},
+      {"skip_pathless", kReportCommand, "Leave cases with no path out of Tables 1 and 4",
+       bind::flag(settings.report.skip_pathless)},
+      {"partial", kReportCommand, "Report on an incomplete set of records",
+       bind::flag(settings.report.partial)},
+
+      {"cache_dir", kEveryCommand, "By default $KGPROBE_CACHE, else ~/.cache/kgprobe",
+       bind::path(settings.cache_dir, "FOLDER")},
+      {"no_cache", kEveryCommand, "Neither read nor keep scores and graph indexes",
+       bind::flag(settings.no_cache)},
+      {"data_mirror", kEveryCommand, "Download named data from this host",
+       bind::text(settings.data_mirror, "URL")},
+      {"dry_run", kRunOnly, "Count the prompts, cached and new, and score none",
+       bind::flag(settings.dry_run)},
+  };
+}
+// clang-format on
+
+}  // namespace kgprobe

@@ -1,0 +1,6 @@
+target_sources(kgprobe PRIVATE
+  acceptance_tables.cc
+  question_result.cc
+  report.cc
+  results.cc
+  table.cc)

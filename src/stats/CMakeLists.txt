@@ -1,0 +1,3 @@
+target_sources(kgprobe PRIVATE
+  distribution.cc
+  summary.cc)
