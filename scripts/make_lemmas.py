@@ -75,7 +75,9 @@ def weigh_readings(folder: Path) -> dict[str, dict[str, float]]:
     for part in PARTS_OF_SPEECH:
         rows = [line.split() for line in (folder / f"{part}.exc").read_text().splitlines()]
         irregular = {row[0]: row[1] for row in rows if is_plain(row[0]) and is_plain(row[1])}
-        doubles_its_end = {lemma for form, lemma in irregular.items() if form.startswith(lemma + lemma[-1])}
+        doubles_its_end = {
+            lemma for form, lemma in irregular.items() if form.startswith(lemma + lemma[-1])
+        }
         pairs = set(irregular.items())
         for lemma in read_lemmas(folder, part):
             # Only short, common adjectives take -er and -est.

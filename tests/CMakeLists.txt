@@ -1,0 +1,40 @@
+find_package(GTest REQUIRED)
+# The header alone: its CMake package turns on TLS, compression and a resolver that needs libanl.
+find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+include(GoogleTest)
+
+add_executable(kgprobe_tests
+  acceptance/planner_test.cc
+  acceptance/stages_test.cc
+  base/download_test.cc
+  base/files_test.cc
+  base/progress_test.cc
+  cli/usage_test.cc
+  dataset/named_data_test.cc
+  dataset/reader_test.cc
+  graph/grounding_test.cc
+  graph/import_test.cc
+  graph/paths_test.cc
+  model/checkpoint_test.cc
+  model/hub_test.cc
+  model/plain_t5.cc
+  model/published_models_test.cc
+  model/score_queue_test.cc
+  model/scorer_test.cc
+  pipeline/config_test.cc
+  pipeline/run_test.cc
+  report/report_test.cc
+  stats/stats_test.cc
+  support/server.cc
+  support/support.cc
+  text/prompt_template_test.cc
+  text/tokenizer_test.cc)
+target_include_directories(kgprobe_tests PRIVATE . "${PROJECT_SOURCE_DIR}/src")
+target_include_directories(kgprobe_tests SYSTEM PRIVATE "${HTTPLIB_INCLUDE_DIR}")
+target_compile_definitions(kgprobe_tests PRIVATE
+  KGPROBE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KGPROBE_PROGRAM_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(kgprobe_tests PRIVATE
+  kgprobe::kgprobe fmt::fmt GTest::gmock GTest::gtest_main hwy::hwy Libtorch::ATen)
+add_dependencies(kgprobe_tests kgprobe_cli)
+gtest_discover_tests(kgprobe_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES
+  PROPERTIES TIMEOUT 900)

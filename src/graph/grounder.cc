@@ -94,6 +94,8 @@ auto lookup(const std::vector<std::pair<std::uint64_t, ConceptId>>& index, std::
 
 }  // namespace
 
+bool has_pattern(std::string_view term) { return gets_pattern(split_words(spelling_of(term))); }
+
 Grounder::Grounder(const Graph& graph) : graph_(&graph) {
   for (ConceptId id = 0; id < graph.concept_count(); ++id) {
     const std::string spelling = spelling_of(graph.term(id));

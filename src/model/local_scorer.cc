@@ -31,6 +31,7 @@ class LocalScorer final : public Scorer {
   LocalScorer(const T5Config& config, const Safetensors& tensors, const ModelOptions& options)
       : device_(options.device),
         dtype_(options.dtype == "float32" ? at::kFloat : at::kBFloat16),
+        is_tuned_(device_.is_cpu() && dtype_ == at::kFloat && !options.stock_kernels),
         workers_(device_.is_cpu() ? options.threads.value_or(cores_at_hand()) : 1),
         batch_tokens_(
             options.batch_tokens.value_or(device_.is_cpu() ? kCpuBatchTokens : kGpuBatchTokens)),
@@ -51,8 +52,7 @@ class LocalScorer final : public Scorer {
 
  private:
   std::unique_ptr<Kernels> make_kernels() const {
-    const bool is_tuned = device_.is_cpu() && dtype_ == at::kFloat;
-    return is_tuned ? make_cpu_kernels() : make_aten_kernels(device_, dtype_);
+    return is_tuned_ ? make_cpu_kernels() : make_aten_kernels(device_, dtype_);
   }
 
   std::unique_ptr<T5Forward> borrow_forward() {
@@ -65,6 +65,7 @@ class LocalScorer final : public Scorer {
 
   at::Device device_;
   at::ScalarType dtype_;
+  bool is_tuned_;
   std::size_t workers_;
   std::size_t batch_tokens_;
   T5Weights weights_;
@@ -76,7 +77,7 @@ class LocalScorer final : public Scorer {
 
 std::string resolve_device(const std::string& requested) {
   if (requested == "cpu") return requested;
-  const std::size_t gpus = at::hasCUDA() ? at::getNumGPUs() : 0;
+  const std::size_t gpus = gpu_count();
   if (requested == "auto") return gpus > 0 ? "cuda" : "cpu";
   for (std::size_t gpu = 0; gpu < gpus; ++gpu) {
     if (requested == "cuda" || requested == fmt::format("cuda:{}", gpu)) return requested;
@@ -99,6 +100,8 @@ std::unique_ptr<Scorer> load_local_scorer(const T5Config& config,
   const c10::InferenceMode no_gradients;
   return std::make_unique<LocalScorer>(config, Safetensors(weight_files), options);
 }
+
+std::size_t gpu_count() { return at::hasCUDA() ? at::getNumGPUs() : 0; }
 
 std::string libtorch_version() { return TORCH_VERSION; }
 

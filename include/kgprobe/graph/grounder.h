@@ -22,6 +22,9 @@ struct Grounding {
   std::vector<std::string> answer;
 };
 
+/// Whether the term can be matched in text. Long terms, and those of stop words only, cannot.
+bool has_pattern(std::string_view term);
+
 /// Finds a graph's concepts in text by QA-GNN's rules, which docs/method.md sets out. Matching
 /// ignores case, and takes underscores for spaces.
 class Grounder {

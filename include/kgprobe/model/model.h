@@ -17,6 +17,7 @@ struct ModelOptions {
   std::optional<std::size_t> batch_tokens{};  ///< By default, chosen for the device.
   std::optional<std::size_t> max_tokens{};    ///< By default, the length the model was trained on.
   std::optional<Path> cache_folder{};         ///< Where the weights' checksums are remembered.
+  bool stock_kernels = false;  ///< Runs the GPU's code on a CPU, so that it can be tested there.
 };
 
 struct T5Config;
@@ -59,6 +60,7 @@ class Model {
   mutable std::string fingerprint_;
 };
 
+std::size_t gpu_count();
 /// Such as "2.10.0".
 std::string libtorch_version();
 /// The vector instructions that the CPU kernels use on this processor, such as "AVX2".

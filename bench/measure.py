@@ -1,0 +1,62 @@
+"""What the benchmarks share: where things are, and how a command is measured."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ.get("KGPROBE_BUILD", ROOT / "build" / "default"))
+KGPROBE = BUILD / "kgprobe"
+CORES = len(os.sched_getaffinity(0))
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    peak_megabytes: float
+    stdout: str
+    stderr: str
+
+
+def measure(command: Sequence[object]) -> Measured:
+    """Runs the command to its end.
+
+    A child's peak memory starts from its parent's, so the caller must not import anything large.
+    """
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+        start = time.perf_counter()
+        child = subprocess.Popen([str(word) for word in command], stdout=stdout, stderr=stderr)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
+        stdout.seek(0)
+        stderr.seek(0)
+        if child.returncode != 0:
+            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{stderr.read()}")
+        return Measured(seconds, usage.ru_maxrss * 1024 / 1e6, stdout.read(), stderr.read())
+
+
+def study_inputs() -> tuple[Path, Path]:
+    """CommonsenseQA and the partial ConceptNet if they are beside the repository, else the demo's."""
+    shared = ROOT.parent / "shared" / "data"
+    if shared.exists():
+        return (
+            shared / "csqa" / "dev_rand_split.jsonl",
+            shared / "conceptnet" / "conceptnet-en-partial.tsv.gz",
+        )
+    return ROOT / "data" / "demo" / "questions.jsonl", ROOT / "data" / "demo" / "graph.tsv"
+
+
+def describe_machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    return f"{names[0] if names else 'CPU'}, {CORES} cores"
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    for row in (header, ["---"] + ["--:"] * (len(header) - 1), *rows):
+        print("| " + " | ".join(row) + " |")
