@@ -26,6 +26,7 @@ find_package(SQLite3 REQUIRED)
 find_package(utf8proc REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
+find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 add_subdirectory(src)

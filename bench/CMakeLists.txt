@@ -1,3 +1,16 @@
 add_executable(kgprobe_matrix_rate matrix_rate.cc)
 target_include_directories(kgprobe_matrix_rate PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(kgprobe_matrix_rate PRIVATE kgprobe::kgprobe)
+
+set(KGPROBE_LLAMA_PREFIX "${PROJECT_SOURCE_DIR}/.pixi/envs/llama" CACHE PATH
+  "Where llama.cpp is installed, for the benchmark")
+if(EXISTS "${KGPROBE_LLAMA_PREFIX}/include/llama.h")
+  add_executable(kgprobe_llama_peer llama_peer.cc)
+  set(lib "${KGPROBE_LLAMA_PREFIX}/lib")
+  target_include_directories(kgprobe_llama_peer SYSTEM PRIVATE "${KGPROBE_LLAMA_PREFIX}/include")
+  target_link_libraries(kgprobe_llama_peer PRIVATE
+    nlohmann_json::nlohmann_json "${lib}/libllama.so" "${lib}/libggml.so" "${lib}/libggml-base.so")
+  # Its own libraries are found when it runs, where bench/peers.py puts its prefix first.
+  target_link_options(kgprobe_llama_peer PRIVATE "LINKER:--allow-shlib-undefined")
+  file(WRITE "${PROJECT_BINARY_DIR}/llama-prefix.txt" "${KGPROBE_LLAMA_PREFIX}")
+endif()

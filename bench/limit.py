@@ -1,6 +1,6 @@
 """The matrix-product limit: how many prompts a second the linear layers alone would allow.
 
-limit.py MODEL PROMPTS    prints it as JSON
+limit.py WORKLOAD    prints the work that a prompt needs and the kernels' rates, as JSON
 """
 
 import json
@@ -16,31 +16,59 @@ from typing import Any
 import torch
 from measure import BUILD, CORES
 from transformers import AutoConfig
-from workload import Prompt, load_prompts
+from workload import Prompt, Workload
 
 SECONDS = 0.5
 ROW_COUNTS = (192, 1536)
+GPU_SIZE = 8192
+
+# The (inputs, outputs) of one layer's products.
+Shapes = list[tuple[int, int]]
 
 
 def trie_rows(sequences: Iterable[list[int]]) -> int:
-    return len({tuple(ids[: end + 1]) for ids in sequences for end in range(len(ids))})
+    rows, previous = 0, list[int]()
+    for ids in sorted(sequences):
+        shared = 0
+        while shared < len(previous) and previous[shared] == ids[shared]:
+            shared += 1
+        rows += len(ids) - shared
+        previous = ids
+    return rows
 
 
-def t5_work(config: Any, prompts: list[Prompt]) -> tuple[float, list[tuple[int, int]]]:
-    """The operations for all the prompts, and the (inputs, outputs) of one layer's products.
+def size_of(shapes: Shapes) -> int:
+    return sum(inputs * outputs for inputs, outputs in shapes)
 
-    A prompt is encoded once, its targets share their prefixes, and cross-attention's keys and values
-    are projected on the decoder's side.
-    """
+
+def target_rows(prompts: list[Prompt]) -> int:
+    return sum(trie_rows([0, *ids[:-1]] for ids in row["target_ids"]) for row in prompts)
+
+
+def t5_work(config: Any, prompts: list[Prompt]) -> tuple[float, Shapes]:
+    """A prompt is encoded once, and cross-attention is projected on the decoder's side."""
     width, inner = config.d_model, config.num_heads * config.d_kv
     wide = config.d_ff * (2 if config.is_gated_act else 1)
     shapes = [(width, 3 * inner), (inner, width), (width, wide), (config.d_ff, width)]
-    layer = sum(inputs * outputs for inputs, outputs in shapes)
-    encoder = config.num_layers * layer
-    decoder = config.num_decoder_layers * (layer + 4 * width * inner) + width * config.vocab_size
+    encoder = config.num_layers * size_of(shapes)
+    decoder = (
+        config.num_decoder_layers * (size_of(shapes) + 4 * width * inner)
+        + width * config.vocab_size
+    )
     tokens = sum(len(row["prompt_ids"]) for row in prompts)
-    nodes = sum(trie_rows([0, *ids[:-1]] for ids in row["target_ids"]) for row in prompts)
-    return 2.0 * (tokens * encoder + nodes * decoder), shapes
+    return 2.0 * (tokens * encoder + target_rows(prompts) * decoder), shapes
+
+
+def decoder_work(config: Any, prompts: list[Prompt]) -> tuple[float, Shapes]:
+    """All the prompts are one trie, and only rows that predict a target finish the last layer."""
+    width, hidden = config.hidden_size, config.intermediate_size
+    head = getattr(config, "head_dim", width // config.num_attention_heads)
+    queries, keys = head * config.num_attention_heads, head * config.num_key_value_heads
+    shapes = [(width, queries + 2 * keys), (queries, width), (width, 2 * hidden), (hidden, width)]
+    finish = size_of(shapes[1:])
+    nodes = trie_rows(row["prompt_ids"] + ids[:-1] for row in prompts for ids in row["target_ids"])
+    body = nodes * (config.num_hidden_layers * size_of(shapes) - finish)
+    return 2.0 * (body + target_rows(prompts) * (finish + width * config.vocab_size)), shapes
 
 
 def own_rate(rows: int, inputs: int, outputs: int) -> float:
@@ -48,21 +76,25 @@ def own_rate(rows: int, inputs: int, outputs: int) -> float:
     return float(subprocess.check_output(list(words)))
 
 
-def torch_rate(rows: int, inputs: int, outputs: int, packed: bool) -> float:
-    x, weights = torch.randn(rows, inputs), torch.randn(outputs, inputs)
+def calls_per_second(call: Callable[[], object]) -> float:
+    call()
+    start, calls = time.perf_counter(), 0
+    while time.perf_counter() - start < SECONDS:
+        call()
+        calls += 1
+    return calls / (time.perf_counter() - start)
+
+
+def torch_rate(rows: int, inputs: int, outputs: int, dtype: torch.dtype, packed: bool) -> float:
+    x, weights = torch.randn(rows, inputs, dtype=dtype), torch.randn(outputs, inputs, dtype=dtype)
     product: Callable[[], object] = partial(torch.nn.functional.linear, x, weights)
     if packed:
         weights = torch.ops.mkldnn._reorder_linear_weight(weights, rows)
         product = partial(torch.ops.mkldnn._linear_pointwise, x, weights, None, "none", [], "")
-    product()
-    start, calls = time.perf_counter(), 0
-    while time.perf_counter() - start < SECONDS:
-        product()
-        calls += 1
-    return 2e-9 * rows * inputs * outputs * calls / (time.perf_counter() - start)
+    return 2e-9 * rows * inputs * outputs * calls_per_second(product)
 
 
-def layer_rate(rate: Callable[[int, int, int], float], shapes: list[tuple[int, int]]) -> float:
+def layer_rate(rate: Callable[[int, int, int], float], shapes: Shapes) -> float:
     """GFLOP/s over one layer's products, each at its best number of rows, with every core busy."""
     seconds = 0.0
     with ThreadPoolExecutor(CORES) as pool:
@@ -72,20 +104,31 @@ def layer_rate(rate: Callable[[int, int, int], float], shapes: list[tuple[int, i
                 for rows in ROW_COUNTS
             )
             seconds += inputs * outputs / best
-    return sum(inputs * outputs for inputs, outputs in shapes) / seconds
+    return size_of(shapes) / seconds
 
 
-def main(model_name: str, prompts_file: str) -> None:
+def matrix_rates(workload: Workload, shapes: Shapes) -> dict[str, float]:
+    dtype = getattr(torch, workload.dtype)
+    if workload.device != "cpu":
+        x = torch.randn(GPU_SIZE, GPU_SIZE, dtype=dtype, device=workload.device)
+        ten_products = calls_per_second(lambda: [x @ x for _ in range(10)][-1][0, 0].item())
+        return {torch.cuda.get_device_name(x.device): 2e-9 * GPU_SIZE**3 * 10 * ten_products}
     torch.set_num_threads(1)
-    prompts = load_prompts(Path(prompts_file))
-    operations, shapes = t5_work(AutoConfig.from_pretrained(model_name), prompts)
     rates = {
-        "torch linear": layer_rate(partial(torch_rate, packed=False), shapes),
-        "oneDNN packed": layer_rate(partial(torch_rate, packed=True), shapes),
-        "kgprobe's kernel": layer_rate(own_rate, shapes),
+        "torch linear": layer_rate(partial(torch_rate, dtype=dtype, packed=False), shapes),
+        "oneDNN packed": layer_rate(partial(torch_rate, dtype=dtype, packed=True), shapes),
     }
-    print(json.dumps({"gigaflop": operations / len(prompts) / 1e9, "rates": rates}))
+    if dtype == torch.float32:
+        rates["kgprobe's kernel"] = layer_rate(own_rate, shapes)
+    return rates
+
+
+def main(workload: Workload) -> None:
+    work = t5_work if workload.is_t5 else decoder_work
+    operations, shapes = work(AutoConfig.from_pretrained(workload.model), workload.prompts)
+    gigaflop = operations / len(workload.prompts) / 1e9
+    print(json.dumps({"gigaflop": gigaflop, "rates": matrix_rates(workload, shapes)}))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(Workload.load(Path(sys.argv[1])))

@@ -1,25 +1,39 @@
-"""Scores the prompts with one other tool, and prints the result as JSON.
+"""Scores a workload with one other tool, and prints the result as JSON.
 
-peers.py PEER MODEL PROMPTS sweep      the fastest of the peer's settings
-peers.py PEER MODEL PROMPTS SETTING    its rate and its scores with that one
+peers.py PEER WORKLOAD sweep      the fastest of the peer's settings
+peers.py PEER WORKLOAD SETTING    its rate and its scores with that one
 """
 
 import json
+import os
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from measure import CORES
-from workload import Prompt, load_prompts
+from measure import BUILD, CORES
+from workload import Prompt, Workload
 
 Scores = list[list[float]]
-Scorer = Callable[[list[Prompt]], Scores]
-# A batch size, and for some peers a number of workers that share the cores.
-Setting = tuple[int, int]
+Setting = dict[str, int]
+# Gives the "rate" and the "scores".
+Trial = Callable[[Setting, list[Prompt]], dict[str, Any]]
+Peer = tuple[Trial, list[Setting]]
 
-SWEEP_PROMPTS = 32
+
+def settings(**values: Sequence[int]) -> list[Setting]:
+    return [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
+
+
+def timed(score: Callable[[list[Prompt]], Scores], prompts: list[Prompt]) -> dict[str, Any]:
+    score(prompts[-2:])
+    start = time.perf_counter()
+    scores = score(prompts)
+    return {"rate": len(prompts) / (time.perf_counter() - start), "scores": scores}
 
 
 def regroup(flat: Sequence[float], prompts: list[Prompt]) -> Scores:
@@ -27,125 +41,115 @@ def regroup(flat: Sequence[float], prompts: list[Prompt]) -> Scores:
     return [[next(values) for _ in prompt["targets"]] for prompt in prompts]
 
 
-def study_method(model_name: str, _: Path) -> Callable[[Setting], Scorer]:
-    """The study's own way, in transformers: the encoder once a prompt, the decoder once a choice."""
-    import torch
-    from transformers import AutoModelForSeq2SeqLM
+def study_method(workload: Workload, _: Path) -> Peer:
+    from study_method import StudyMethod
 
-    model = AutoModelForSeq2SeqLM.from_pretrained(model_name, dtype=torch.float32).eval()
-
-    def padded(rows: list[list[int]], value: int) -> torch.Tensor:
-        return torch.tensor([row + [value] * (max(map(len, rows)) - len(row)) for row in rows])
-
-    @torch.inference_mode()
-    def score_batch(batch: list[Prompt]) -> Scores:
-        ids = padded([prompt["prompt_ids"] for prompt in batch], -1)
-        mask = ids >= 0
-        encoded = model.get_encoder()(input_ids=ids.clamp(min=0), attention_mask=mask)
-        columns = []
-        for targets in zip(*(prompt["target_ids"] for prompt in batch), strict=True):
-            labels = padded(list(targets), -100)
-            inputs = model.prepare_decoder_input_ids_from_labels(labels)
-            output = model(
-                encoder_outputs=encoded,
-                attention_mask=mask,
-                decoder_input_ids=inputs,
-                use_cache=False,
-            )
-            picked = output.logits.log_softmax(-1).gather(2, labels.clamp(min=0)[..., None])
-            columns.append((picked[..., 0] * (labels >= 0)).sum(1))
-        return torch.stack(columns, 1).tolist()
-
-    def with_setting(setting: Setting) -> Scorer:
-        def score(prompts: list[Prompt]) -> Scores:
-            order = sorted(range(len(prompts)), key=lambda i: len(prompts[i]["prompt_ids"]))
-            scores: dict[int, list[float]] = {}
-            for start in range(0, len(order), setting[0]):
-                indices = order[start : start + setting[0]]
-                scores.update(zip(indices, score_batch([prompts[i] for i in indices]), strict=True))
-            return [scores[i] for i in range(len(prompts))]
-
-        return score
-
-    return with_setting
+    method = StudyMethod(workload)
+    batches = (8, 16, 32, 64) if workload.is_t5 else (2, 4, 8, 16)
+    return (
+        lambda setting, prompts: timed(partial(method.score, setting["batch"]), prompts),
+        settings(batch=batches if workload.device == "cpu" else [16 * size for size in batches]),
+    )
 
 
-def ctranslate2_scorer(model_name: str, folder: Path) -> Callable[[Setting], Scorer]:
+def ctranslate2_peer(workload: Workload, folder: Path) -> Peer:
     import ctranslate2
 
     converted = folder / "ctranslate2"
     if not converted.exists():
-        ctranslate2.converters.TransformersConverter(model_name).convert(str(converted))
+        ctranslate2.converters.TransformersConverter(workload.model).convert(str(converted))
     pieces = json.loads((converted / "shared_vocabulary.json").read_text())
 
-    def with_setting(setting: Setting) -> Scorer:
-        batch, workers = setting
+    def trial(setting: Setting, prompts: list[Prompt]) -> dict[str, Any]:
+        workers = setting["workers"]
         translator = ctranslate2.Translator(
             str(converted),
-            compute_type="float32",
+            compute_type=workload.dtype,
             inter_threads=workers,
             intra_threads=CORES // workers,
         )
 
-        def score(prompts: list[Prompt]) -> Scores:
-            pairs = [(row["prompt_ids"], ids) for row in prompts for ids in row["target_ids"]]
+        def score(some: list[Prompt]) -> Scores:
+            pairs = [(row["prompt_ids"], ids) for row in some for ids in row["target_ids"]]
             results = translator.score_batch(
                 [[pieces[i] for i in source] for source, _ in pairs],
                 [[pieces[i] for i in target[:-1]] for _, target in pairs],  # It adds the EOS.
-                max_batch_size=batch,
+                max_batch_size=setting["batch"],
             )
-            return regroup([sum(result.log_probs) for result in results], prompts)
+            return regroup([sum(result.log_probs) for result in results], some)
 
-        return score
+        return timed(score, prompts)
 
-    return with_setting
+    return trial, settings(batch=(5, 10, 20, 40), workers=sorted({1, CORES}))
 
 
-def lm_eval_scorer(model_name: str, _: Path) -> Callable[[Setting], Scorer]:
+def lm_eval_peer(workload: Workload, _: Path) -> Peer:
     from lm_eval.api.instance import Instance
     from lm_eval.models.huggingface import HFLM
 
-    def with_setting(setting: Setting) -> Scorer:
-        model = HFLM(model_name, batch_size=setting[0], device="cpu", dtype="float32")
+    def trial(setting: Setting, prompts: list[Prompt]) -> dict[str, Any]:
+        model = HFLM(
+            workload.model,
+            batch_size=setting["batch"],
+            device=workload.device,
+            dtype=workload.dtype,
+        )
 
-        def score(prompts: list[Prompt]) -> Scores:
+        def score(some: list[Prompt]) -> Scores:
             requests = [
                 Instance("loglikelihood", {}, (row["prompt"], " " + target), 0)
-                for row in prompts
+                for row in some
                 for target in row["targets"]
             ]
             results = model.loglikelihood(requests, disable_tqdm=True)
-            return regroup([logprob for logprob, _ in results], prompts)
+            return regroup([logprob for logprob, _ in results], some)
 
-        return score
+        return timed(score, prompts)
 
-    return with_setting
+    return trial, settings(batch=(20, 40, 80) if workload.is_t5 else (4, 8, 16))
 
 
-PEERS: dict[str, tuple[Callable[[str, Path], Callable[[Setting], Scorer]], list[Setting]]] = {
-    "study": (study_method, [(batch, 1) for batch in (2, 4, 8, 16, 32)]),
-    "ctranslate2": (ctranslate2_scorer, [(b, w) for b in (5, 10, 20, 40) for w in {1, CORES}]),
-    "lm-eval": (lm_eval_scorer, [(batch, 1) for batch in (5, 10, 20, 40)]),
+def llama_cpp_peer(workload: Workload, folder: Path) -> Peer:
+    model, listed = folder / "model.gguf", folder / "llama-prompts.json"
+    if not model.exists():
+        from llama_gguf import write_gguf
+        from transformers.utils import cached_file
+
+        write_gguf(Path(str(cached_file(workload.model, "model.safetensors"))).parent, model)
+    libraries = {"LD_LIBRARY_PATH": (BUILD / "llama-prefix.txt").read_text() + "/lib"}
+
+    def trial(setting: Setting, prompts: list[Prompt]) -> dict[str, Any]:
+        listed.write_text(json.dumps(prompts))
+        blas = "with-blas" if setting["blas"] else "without-blas"
+        command = [BUILD / "kgprobe_llama_peer", model, listed, setting["batch"], CORES, blas]
+        return dict(
+            json.loads(subprocess.check_output(list(map(str, command)), env=os.environ | libraries))
+        )
+
+    return trial, settings(batch=(1, 2, 4), blas=(0, 1))
+
+
+PEERS: dict[str, Callable[[Workload, Path], Peer]] = {
+    "study": study_method,
+    "ctranslate2": ctranslate2_peer,
+    "lm-eval": lm_eval_peer,
+    "llama.cpp": llama_cpp_peer,
 }
 
 
-def timed(score: Scorer, prompts: list[Prompt]) -> dict[str, Any]:
-    score(prompts[-2:])
-    start = time.perf_counter()
-    scores = score(prompts)
-    return {"rate": len(prompts) / (time.perf_counter() - start), "scores": scores}
-
-
-def main(peer: str, model_name: str, prompts_file: str, setting: str) -> None:
-    load, settings = PEERS[peer]
-    with_setting = load(model_name, Path(prompts_file).parent)
-    prompts = load_prompts(Path(prompts_file))
+def main(peer: str, workload_file: Path, setting: str) -> None:
+    workload = Workload.load(workload_file)
+    trial, candidates = PEERS[peer](workload, workload_file.parent)
     if setting == "sweep":
-        sample = prompts[:SWEEP_PROMPTS]
-        print(json.dumps(max(settings, key=lambda one: timed(with_setting(one), sample)["rate"])))
+        sample = (
+            workload.prompts
+            if workload.device != "cpu"
+            else workload.prompts[: 64 if workload.is_t5 else 16]
+        )
+        print(json.dumps(max(candidates, key=lambda one: trial(one, sample)["rate"])))
     else:
-        print(json.dumps(timed(with_setting(json.loads(setting)), prompts)))
+        print(json.dumps(trial(json.loads(setting), workload.prompts)))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1], Path(sys.argv[2]), sys.argv[3])

@@ -6,15 +6,22 @@ import math
 import re
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from measure import KGPROBE, describe_machine, measure, print_table
-from workload import Prompt, knowledge_prompts
+from workload import Workload, prepare
 
 HERE = Path(__file__).parent
-PEER_TITLES = {"study": "the study's method", "ctranslate2": "CTranslate2", "lm-eval": "lm-eval"}
-AGREEMENT = 1e-3
+MODELS = ["google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"]
+PEER_TITLES = {
+    "study": "the study's method",
+    "ctranslate2": "CTranslate2",
+    "lm-eval": "lm-eval",
+    "llama.cpp": "llama.cpp",
+}
+# The largest difference in a probability at which two tools still agree.
+AGREEMENT = {"float32": 1e-3, "bfloat16": 0.2}
 
 
 @dataclass(frozen=True)
@@ -23,30 +30,32 @@ class Result:
     rate: float
     peak_megabytes: float
     scores: list[list[float]]
+    build: str = ""
 
 
-def run_kgprobe(model: str, prompts: list[Prompt], folder: Path) -> Result:
+def run_kgprobe(workload: Workload, folder: Path) -> Result:
     """The program as users run it: tokenising, an empty cache and writing all count."""
     questions = folder / "questions.jsonl"
-    rows = ({"question": row["prompt"], "choices": row["targets"]} for row in prompts)
+    rows = ({"question": row["prompt"], "choices": row["targets"]} for row in workload.prompts)
     questions.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    flags = ["--base-template", "{question}", "--format", "plain", "--device", "cpu"]
-    run = measure(
-        [KGPROBE, "score", "-i", questions, "--model", model, "--cache-dir", folder, *flags]
-    )
+    model = ["--model", workload.model, "--device", workload.device, "--dtype", workload.dtype]
+    wording = ["--base-template", "{question}", "--format", "plain"]
+    run = measure([KGPROBE, "score", "-i", questions, "--cache-dir", folder, *model, *wording])
     scores = [json.loads(line)["base"]["logprobs"] for line in run.stdout.splitlines()]
     rate = float(re.findall(r"\(([\d.]+)/s\)", run.stderr)[-1])
     return Result("kgprobe", rate, run.peak_megabytes, scores)
 
 
-def run_peer(peer: str, model: str, prompts_file: Path) -> Result:
-    command = [sys.executable, HERE / "peers.py", peer, model, prompts_file]
+def run_peer(peer: str, workload_file: Path) -> Result:
+    command = [sys.executable, HERE / "peers.py", peer, workload_file]
     setting = measure([*command, "sweep"]).stdout.splitlines()[-1]
     run = measure([*command, setting])
     result = json.loads(run.stdout.splitlines()[-1])
-    batch, workers = json.loads(setting)
-    title = f"{PEER_TITLES[peer]} (batch {batch}{f', {workers} workers' if workers > 1 else ''})"
-    return Result(title, result["rate"], run.peak_megabytes, result["scores"])
+    chosen = ", ".join(f"{name} {value}" for name, value in json.loads(setting).items())
+    title = f"{PEER_TITLES[peer]} ({chosen})"
+    return Result(
+        title, result["rate"], run.peak_megabytes, result["scores"], result.get("build", "")
+    )
 
 
 def probabilities(scores: list[float]) -> list[float]:
@@ -54,31 +63,22 @@ def probabilities(scores: list[float]) -> list[float]:
     return [power / sum(powers) for power in powers]
 
 
-def errors(result: Result, reference: Result) -> list[float]:
-    """For each prompt, the largest difference in a choice's probability."""
-    return [
-        max(abs(p - q) for p, q in zip(probabilities(ours), probabilities(theirs), strict=True))
-        for ours, theirs in zip(result.scores, reference.scores, strict=True)
-    ]
+def largest_error(result: Result, reference: Result) -> float:
+    """The largest difference in a choice's probability, over the prompts that both scored."""
+    return max(
+        abs(p - q)
+        for ours, theirs in zip(result.scores, reference.scores, strict=False)
+        for p, q in zip(probabilities(ours), probabilities(theirs), strict=True)
+    )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="google/flan-t5-small")
-    parser.add_argument("--prompts", type=int, default=384)
-    options = parser.parse_args()
-
-    prompts = knowledge_prompts(options.model, options.prompts)
-    tokens = sum(len(row["prompt_ids"]) for row in prompts) / len(prompts)
-    print(f"{options.model}, {len(prompts)} prompts of {tokens:.0f} tokens; {describe_machine()}\n")
-    with tempfile.TemporaryDirectory() as name:
-        prompts_file = Path(name) / "prompts.json"
-        prompts_file.write_text(json.dumps(prompts))
-        limit = json.loads(
-            measure([sys.executable, HERE / "limit.py", options.model, prompts_file]).stdout
-        )
-        ours = run_kgprobe(options.model, prompts, Path(name))
-        peers = [run_peer(peer, options.model, prompts_file) for peer in PEER_TITLES]
+def compare(workload: Workload, peer_names: list[str], peer_prompts: int, folder: Path) -> None:
+    workload_file = folder / "workload.json"
+    workload.save(workload_file)
+    limit = json.loads(measure([sys.executable, HERE / "limit.py", workload_file]).stdout)
+    ours = run_kgprobe(workload, folder)
+    replace(workload, prompts=workload.prompts[:peer_prompts]).save(workload_file)
+    peers = [run_peer(peer, workload_file) for peer in peer_names]
 
     rows = [
         [
@@ -86,7 +86,7 @@ def main() -> None:
             f"{result.rate:.1f}",
             f"{ours.rate / result.rate:.2f}",
             f"{result.peak_megabytes:.0f}",
-            f"{max(errors(result, peers[0])):.1e}",
+            f"{largest_error(result, peers[0]):.1e}",
         ]
         for result in (ours, *peers)
     ]
@@ -96,10 +96,43 @@ def main() -> None:
     rates = ", ".join(f"{kernel} {rate:.0f}" for kernel, rate in limit["rates"].items())
     print(f"\nA prompt needs {limit['gigaflop']:.2f} GFLOP. GFLOP/s: {rates}.")
     for result in peers:
-        if max(errors(result, peers[0])) > AGREEMENT:
+        if result.build:
+            print(f"{result.title} was built with {result.build}")
+        if largest_error(result, peers[0]) > AGREEMENT[workload.dtype]:
             print(f"The scores of {result.title} do not agree with transformers'.")
-    if max(errors(ours, peers[0])) > AGREEMENT:
+    if largest_error(ours, peers[0]) > AGREEMENT[workload.dtype]:
         raise SystemExit("kgprobe's scores do not agree with transformers'")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", nargs="+", default=MODELS)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--dtype", choices=AGREEMENT, default="float32")
+    parser.add_argument("--prompts", type=int, help="by default 384 for T5 and 128 for a decoder")
+    parser.add_argument("--peer-prompts", type=int, help="give the peers only the first so many")
+    parser.add_argument("--peers", nargs="*", choices=PEER_TITLES, help="beside the study's method")
+    options = parser.parse_args()
+
+    for model in options.model:
+        workload = prepare(model, options.device, options.dtype, options.prompts or 384)
+        if not options.prompts and not workload.is_t5:
+            workload = replace(workload, prompts=workload.prompts[:128])
+        count = len(workload.prompts)
+        tokens = sum(len(row["prompt_ids"]) for row in workload.prompts) / count
+        print(
+            f"\n{model} in {workload.dtype}, {count} prompts of {tokens:.0f} tokens; {describe_machine()}\n",
+            flush=True,
+        )
+        usual = ["ctranslate2", "lm-eval"] if workload.is_t5 else ["lm-eval", "llama.cpp"]
+        others = usual if options.peers is None else options.peers
+        with tempfile.TemporaryDirectory() as name:
+            compare(
+                workload,
+                list(dict.fromkeys(["study", *others])),
+                options.peer_prompts or count,
+                Path(name),
+            )
 
 
 if __name__ == "__main__":

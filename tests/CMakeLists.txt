@@ -16,17 +16,21 @@ add_executable(kgprobe_tests
   graph/import_test.cc
   graph/paths_test.cc
   model/checkpoint_test.cc
+  model/decoder_test.cc
+  model/formats_test.cc
   model/hub_test.cc
   model/plain_t5.cc
   model/published_models_test.cc
   model/score_queue_test.cc
   model/scorer_test.cc
+  model/served_test.cc
   pipeline/config_test.cc
   pipeline/run_test.cc
   report/report_test.cc
   stats/stats_test.cc
   support/server.cc
   support/support.cc
+  text/jinja_test.cc
   text/prompt_template_test.cc
   text/tokenizer_test.cc)
 target_include_directories(kgprobe_tests PRIVATE . "${PROJECT_SOURCE_DIR}/src")

@@ -29,7 +29,8 @@ void require_same_scoring(const Record& record, const Json& now) {
   const Json& then = record.require("model");
   const auto differs = [&](std::string_view key) {
     // Another tool's base may say less about itself. A model's name may differ from its copy's.
-    return key != "name" && !member(then, key).is_null() && member(then, key) != member(now, key);
+    const bool is_stated = then.contains("fingerprint") || then.contains(key);
+    return key != "name" && is_stated && member(then, key) != member(now, key);
   };
   if (differs("fingerprint")) {
     record.reject(fmt::format(
@@ -37,11 +38,15 @@ void require_same_scoring(const Record& record, const Json& now) {
         "`score` and `intervene` the same model",
         member(then, "name").dump(), member(now, "name").dump()));
   }
-  for (const auto& [key, value] : now.items()) {
+  Json either = now;
+  if (then.contains("examples"))
+    either["examples"] = nullptr;  // The one setting that is not inherited.
+  for (const auto& entry : either.items()) {
+    const std::string& key = entry.key();
     if (!differs(key)) continue;
     record.reject(fmt::format(
         "the base was scored with `{}` {}, not {}; give `score` and `intervene` the same settings",
-        key, member(then, key).dump(), value.dump()));
+        key, member(then, key).dump(), member(now, key).dump()));
   }
 }
 

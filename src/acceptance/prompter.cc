@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/hash.h"
 #include "kgprobe/base/strings.h"
+#include "kgprobe/dataset/reader.h"
 
 namespace kgprobe {
 namespace {
@@ -34,6 +36,12 @@ void inherit(std::optional<T>& option, const Record& record, std::string_view ke
 PromptOptions inherit_options(PromptOptions options, const Record& record) {
   inherit(options.format.format, record, "format");
   inherit(options.format.eos, record, "eos");
+  inherit(options.format.separator, record, "separator");
+  inherit(options.format.system_prompt, record, "system_prompt");
+  inherit(options.format.chat_date, record, "chat_date");
+  inherit(options.format.system_turn, record, "system_turn");
+  inherit(options.format.user_turn, record, "user_turn");
+  inherit(options.format.assistant_turn, record, "assistant_turn");
   inherit(options.target, record, "target");
   inherit(options.reduce, record, "reduce");
   inherit(options.base_template, record, "base_template");
@@ -42,15 +50,38 @@ PromptOptions inherit_options(PromptOptions options, const Record& record) {
 
 Prompter::Prompter(const Model& model, const PromptOptions& options)
     : model_(&model),
-      encoder_(model, options.format),
+
       target_(options.target.value_or("text")),
       reduce_(options.reduce.value_or("sum")),
       base_text_(options.base_template.value_or(default_base_template(target_))),
       knowledge_text_(options.knowledge_template.value_or(kKnowledgeOpening + base_text_)),
       base_(base_text_),
-      knowledge_(knowledge_text_) {}
+      knowledge_(knowledge_text_),
+      examples_(read_examples(options)),
+      encoder_(model, options.format, examples_) {}
 
-Prompt Prompter::prompt(const Record& record, std::optional<std::string_view> statement) const {
+std::vector<Example> Prompter::read_examples(const PromptOptions& options) const {
+  std::vector<Example> examples;
+  if (options.examples.empty()) {
+    if (options.shots)
+      throw InputError("`shots` needs `examples`; name a file of questions with answers");
+    return examples;
+  }
+  const RecordStream records = read_records({{.path = options.examples}}, options.shots);
+  while (const auto record = records->next()) {
+    const Prompt worded = word(*record, std::nullopt);
+    const auto answer = record->answer(worded.targets.size());
+    if (!answer) record->reject("an example needs its answer; add it");
+    examples.push_back({.prompt = worded.text, .reply = worded.targets[*answer]});
+  }
+  if (examples.size() < options.shots.value_or(0)) {
+    throw InputError(fmt::format("{} holds only {}; lower `shots`", options.examples,
+                                 counted(examples.size(), "example")));
+  }
+  return examples;
+}
+
+Prompt Prompter::word(const Record& record, std::optional<std::string_view> statement) const {
   const std::string question = record.question();
   std::vector<std::string> targets = record.choices();
   std::vector<std::string> listed;
@@ -62,9 +93,14 @@ Prompt Prompter::prompt(const Record& record, std::optional<std::string_view> st
   std::string text =
       (statement ? knowledge_ : base_)
           .fill({.question = question, .choices = choices, .statement = statement.value_or("")});
+  return {.text = std::move(text), .targets = std::move(targets)};
+}
+
+Prompt Prompter::prompt(const Record& record, std::optional<std::string_view> statement) const {
+  Prompt worded = word(record, statement);
   try {
-    ScoreRequest request = encoder_.encode(text, targets);
-    return {.text = std::move(text), .targets = std::move(targets), .request = std::move(request)};
+    worded.request = encoder_.encode(worded.text, worded.targets);
+    return worded;
   } catch (const InputError& error) {
     record.reject(fmt::format("question {}{}: {}", record.id(),
                               statement ? ", with a statement" : "", error.what()));
@@ -76,6 +112,11 @@ Json Prompter::describe() const {
       {"name", model_->name()}, {"fingerprint", model_->fingerprint()}, {"dtype", model_->dtype()}};
   fields.update(encoder_.describe());
   fields.update({{"target", target_}, {"reduce", reduce_}, {"base_template", base_text_}});
+  // A hash, so that results can be shared without the examples' data set.
+  Hasher shown;
+  for (const Example& example : examples_) shown.add(example.prompt).add(example.reply);
+  if (!examples_.empty())
+    fields.update({{"shots", examples_.size()}, {"examples", shown.finish().hex()}});
   return fields;
 }
 

@@ -14,7 +14,7 @@ namespace {
 // What the tokenizer lost of a question, as further fields of `base`.
 Json spelling_losses(const Record& record, const Prompt& prompt, const Model& model) {
   Json losses = Json::object();
-  if (const auto unknown = model.tokenizer().unknown_id()) {
+  if (const auto unknown = model.vocabulary().tokenizer->unknown_id()) {
     const auto count = std::ranges::count(prompt.request.prompt, *unknown);
     if (count > 0) losses["unknown_tokens"] = count;
   }

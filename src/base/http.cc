@@ -3,6 +3,8 @@
 #include <curl/curl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <ctime>
 #include <exception>
 #include <memory>
 
@@ -56,8 +58,9 @@ void trust_site_certificates(CURL* handle) {
   }
 }
 
-// Without a receiver the request is a HEAD.
-HttpResponse perform(const HttpRequest& request, const BodyReceiver* receive) {
+enum class Method { kHead, kGet, kPost };
+
+HttpResponse perform(Method method, const HttpRequest& request, const BodyReceiver* receive) {
   static const CURLcode kStarted = curl_global_init(CURL_GLOBAL_DEFAULT);
   const std::unique_ptr<CURL, void (*)(CURL*)> owner(curl_easy_init(), curl_easy_cleanup);
   CURL* handle = owner.get();
@@ -74,10 +77,16 @@ HttpResponse perform(const HttpRequest& request, const BodyReceiver* receive) {
   curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
   curl_easy_setopt(handle, CURLOPT_HEADERDATA, &transfer);
   trust_site_certificates(handle);
-  if (receive == nullptr) {
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> json_headers(
+      curl_slist_append(nullptr, "Content-Type: application/json"), curl_slist_free_all);
+  if (method == Method::kPost) {
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, json_headers.get());
+    curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request.json.c_str());
+  }
+  if (method == Method::kGet) curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 1L);
+  if (method == Method::kHead) {
     curl_easy_setopt(handle, CURLOPT_NOBODY, 1L);
   } else {
-    curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, &transfer);
   }
@@ -102,10 +111,24 @@ std::string HttpResponse::header(const std::string& name) const {
   return found == headers.end() ? "" : found->second;
 }
 
-HttpResponse http_head(const HttpRequest& request) { return perform(request, nullptr); }
+std::optional<double> HttpResponse::retry_after_seconds() const {
+  const std::string value = header("retry-after");
+  if (const auto seconds = parse_number(value)) return std::max(*seconds, 0.0);
+  const std::time_t date = curl_getdate(value.c_str(), nullptr);
+  if (date < 0) return std::nullopt;
+  return std::max(std::difftime(date, std::time(nullptr)), 0.0);
+}
+
+HttpResponse http_head(const HttpRequest& request) {
+  return perform(Method::kHead, request, nullptr);
+}
 
 HttpResponse http_get(const HttpRequest& request, const BodyReceiver& receive) {
-  return perform(request, &receive);
+  return perform(Method::kGet, request, &receive);
+}
+
+HttpResponse http_post(const HttpRequest& request, const BodyReceiver& receive) {
+  return perform(Method::kPost, request, &receive);
 }
 
 }  // namespace kgprobe

@@ -142,6 +142,35 @@ char32_t next_character(std::string_view text, std::size_t& offset) {
   return length > 0 ? static_cast<char32_t>(character) : kReplacementCharacter;
 }
 
+std::string to_utf8(char32_t character) {
+  std::string text;
+  append(text, static_cast<utf8proc_int32_t>(character));
+  return text;
+}
+
+bool is_white_space(char32_t character) {
+  const utf8proc_category_t kind = category(character);
+  return (kind >= UTF8PROC_CATEGORY_ZS && kind <= UTF8PROC_CATEGORY_ZP) ||
+         (character >= '\t' && character <= '\r') || character == 0x85;
+}
+
+std::string_view trim_where(std::string_view text, Ends ends,
+                            const std::function<bool(char32_t)>& is_trimmed) {
+  std::size_t start = text.size();
+  std::size_t end = 0;
+  for (std::size_t at = 0, next = 0; at < text.size(); at = next) {
+    if (is_trimmed(next_character(text, next))) continue;
+    start = std::min(start, at);
+    end = next;
+  }
+  if (ends != Ends::kStart) text = text.substr(0, end);
+  return ends == Ends::kEnd ? text : text.substr(std::min(start, text.size()));
+}
+
+std::string_view trim_white_space(std::string_view text, Ends ends) {
+  return trim_where(text, ends, is_white_space);
+}
+
 bool is_letter(char32_t character) {
   const utf8proc_category_t kind = category(character);
   return kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_LO;

@@ -29,6 +29,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"report", kReportCommand, report_command, "Make the tables from records or a run folder"},
     {"prompts", kPromptsCommand, prompts_command, "Print the prompts and tokens of a run"},
     {"index", kIndexCommand, index_command, "Compile a graph, into the cache and to -o"},
+    {"doctor", kDoctorCommand, doctor_command, "Show the devices and libraries, and check a model"},
 });
 // clang-format on
 

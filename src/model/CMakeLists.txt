@@ -1,17 +1,31 @@
 target_sources(kgprobe PRIVATE
+  batch_splitter.cc
   checkpoint.cc
+  config_reader.cc
+  decoder/config.cc
+  decoder/forward.cc
+  decoder/rope.cc
+  decoder/weights.cc
+  forward.cc
   hub.cc
+  kernels/aten_attention.cc
   kernels/aten_kernels.cc
+  kernels/cpu_attention.cc
   kernels/cpu_kernels.cc
   kernels/matmul.cc
   kernels/row_ops.cc
   local_scorer.cc
+  machine.cc
   model.cc
   request_encoder.cc
   safetensors.cc
   score_cache.cc
   score_queue.cc
+  served_scorer.cc
+  server_client.cc
   t5/config.cc
   t5/forward.cc
   t5/weights.cc
-  token_trie.cc)
+  token_trie.cc
+  vocabulary.cc
+  weight_loader.cc)

@@ -1,16 +1,15 @@
 #include "model/local_scorer.h"
 
-#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <c10/core/InferenceMode.h>
-#include <fmt/format.h>
-#include <sched.h>
-#include <torch/headeronly/version.h>
+#include <c10/core/StreamGuard.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
 
 #include <mutex>
 
-#include "kgprobe/base/error.h"
-#include "kgprobe/base/strings.h"
+#include "kgprobe/model/machine.h"
+#include "model/batch_splitter.h"
+#include "model/decoder/forward.h"
 #include "model/t5/forward.h"
 
 namespace kgprobe {
@@ -19,90 +18,124 @@ namespace {
 // On a CPU, enough decoder rows to hide the reading of the weights, and little work to lose.
 constexpr std::size_t kCpuBatchTokens = 1536;
 constexpr std::size_t kGpuBatchTokens = 16384;
+// Each has its own stream, so one's transfers and host work overlap the other's kernels.
+constexpr std::size_t kGpuWorkers = 2;
 
-// Unlike hardware_concurrency, this respects taskset and a cluster's allocation.
-std::size_t cores_at_hand() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+std::size_t workers_for(const ModelOptions& options) {
+  return options.device == "cpu" ? options.threads.value_or(cores_at_hand()) : kGpuWorkers;
 }
 
+std::size_t batch_tokens_for(const ModelOptions& options) {
+  return options.batch_tokens.value_or(options.device == "cpu" ? kCpuBatchTokens : kGpuBatchTokens);
+}
+
+std::unique_ptr<Kernels> make_kernels(const ModelOptions& options) {
+  const at::ScalarType dtype = options.dtype == "float32" ? at::kFloat : at::kBFloat16;
+  const bool is_tuned = options.device == "cpu" && dtype == at::kFloat && !options.stock_kernels;
+  return is_tuned ? make_cpu_kernels()
+                  : make_aten_kernels(options.device == "cuda" ? "cuda:0" : options.device, dtype);
+}
+
+template <typename Weights>
 class LocalScorer final : public Scorer {
  public:
-  LocalScorer(const T5Config& config, const Safetensors& tensors, const ModelOptions& options)
-      : device_(options.device),
-        dtype_(options.dtype == "float32" ? at::kFloat : at::kBFloat16),
-        is_tuned_(device_.is_cpu() && dtype_ == at::kFloat && !options.stock_kernels),
-        workers_(device_.is_cpu() ? options.threads.value_or(cores_at_hand()) : 1),
-        batch_tokens_(
-            options.batch_tokens.value_or(device_.is_cpu() ? kCpuBatchTokens : kGpuBatchTokens)),
-        weights_(load_t5_weights(config, tensors, *make_kernels())) {}
+  template <typename Config>
+  LocalScorer(const Config& config, const std::vector<Path>& files, const ModelOptions& options)
+      : options_(options),
+        workers_(workers_for(options)),
+        tensors_(files),
+        weights_(load_weights(config, WeightLoader(tensors_, *make_kernels(options)))) {
+    // The workers' streams do not wait for the one that loaded the weights.
+    const at::Device device = make_kernels(options)->device();
+    if (device.is_cuda())
+      c10::impl::VirtualGuardImpl(device.type()).getStream(device).synchronize();
+  }
 
   std::vector<Logprobs> score(std::span<const ScoreRequest> batch) override {
     const c10::InferenceMode no_gradients;
     at::internal::lazy_init_num_threads();
-    std::unique_ptr<T5Forward> forward = borrow_forward();
-    std::vector<Logprobs> scores = forward->score(batch);
-    const std::scoped_lock lock(mutex_);
-    idle_.push_back(std::move(forward));
-    return scores;
+    return splitter_.score(batch, std::bind_front(&LocalScorer::attempt, this));
   }
 
   std::size_t workers() const override { return workers_; }
-  std::size_t batch_tokens() const override { return batch_tokens_; }
+  std::size_t batch_tokens() const override { return batch_tokens_for(options_); }
+  bool shares_prefixes() const override { return std::is_same_v<Weights, DecoderWeights>; }
 
  private:
-  std::unique_ptr<Kernels> make_kernels() const {
-    return is_tuned_ ? make_cpu_kernels() : make_aten_kernels(device_, dtype_);
+  struct Worker {
+    std::optional<c10::Stream> stream;
+    std::unique_ptr<Forward> forward;
+  };
+
+  std::optional<std::vector<Logprobs>> attempt(std::span<const ScoreRequest> batch) {
+    Worker worker = borrow_worker();
+    try {
+      const c10::OptionalStreamGuard on_own_stream(worker.stream);
+      std::vector<Logprobs> scores = worker.forward->score(batch);
+      const std::scoped_lock lock(mutex_);
+      idle_.push_back(std::move(worker));
+      return scores;
+    } catch (const c10::OutOfMemoryError&) {
+      return std::nullopt;  // The worker goes, and its buffers with it.
+    }
   }
 
-  std::unique_ptr<T5Forward> borrow_forward() {
+  Worker borrow_worker() {
     const std::scoped_lock lock(mutex_);
-    if (idle_.empty()) return std::make_unique<T5Forward>(weights_, make_kernels());
-    std::unique_ptr<T5Forward> forward = std::move(idle_.back());
-    idle_.pop_back();
-    return forward;
+    Worker worker;
+    if (idle_.empty()) {
+      std::unique_ptr<Kernels> kernels = make_kernels(options_);
+      const at::Device device = kernels->device();
+      if (device.is_cuda())
+        worker.stream = c10::impl::VirtualGuardImpl(device.type()).getStreamFromGlobalPool(device);
+      worker.forward = make_forward(weights_, std::move(kernels));
+    } else {
+      worker = std::move(idle_.back());
+      idle_.pop_back();
+    }
+    return worker;
   }
 
-  at::Device device_;
-  at::ScalarType dtype_;
-  bool is_tuned_;
+  ModelOptions options_;
   std::size_t workers_;
-  std::size_t batch_tokens_;
-  T5Weights weights_;
+  Safetensors tensors_;  // Some of the weights are read in place.
+  Weights weights_;
+  BatchSplitter splitter_;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<T5Forward>> idle_;
+  std::vector<Worker> idle_;
 };
 
 }  // namespace
 
-std::string resolve_device(const std::string& requested) {
-  if (requested == "cpu") return requested;
-  const std::size_t gpus = gpu_count();
-  if (requested == "auto") return gpus > 0 ? "cuda" : "cpu";
-  for (std::size_t gpu = 0; gpu < gpus; ++gpu) {
-    if (requested == "cuda" || requested == fmt::format("cuda:{}", gpu)) return requested;
-  }
-  if (!requested.starts_with("cuda")) {
-    throw InputError(
-        fmt::format("there is no device \"{}\"; use auto, cpu, cuda or cuda:N", requested));
-  }
-  throw InputError(fmt::format("--device {} needs a GPU, but {}; use --device cpu", requested,
-                               at::detail::getCUDAHooks().isBuilt()
-                                   ? "CUDA finds " + counted(gpus, "GPU")
-                                   : "this kgprobe was built without CUDA"));
-}
-
-std::unique_ptr<Scorer> load_local_scorer(const T5Config& config,
+std::unique_ptr<Scorer> load_local_scorer(const NetworkConfig& config,
                                           const std::vector<Path>& weight_files,
                                           const ModelOptions& options) {
   // Each worker has a core to itself, which beats threads inside operations this small.
   at::set_num_threads(1);
   const c10::InferenceMode no_gradients;
-  return std::make_unique<LocalScorer>(config, Safetensors(weight_files), options);
+  try {
+    if (const auto* t5 = std::get_if<T5Config>(&config)) {
+      return std::make_unique<LocalScorer<T5Weights>>(*t5, weight_files, options);
+    }
+    return std::make_unique<LocalScorer<DecoderWeights>>(std::get<DecoderConfig>(config),
+                                                         weight_files, options);
+  } catch (const c10::OutOfMemoryError&) {
+    throw std::runtime_error(
+        "the weights do not fit in the GPU's memory; see `kgprobe doctor --model`, or serve the "
+        "model");
+  }
 }
 
-std::size_t gpu_count() { return at::hasCUDA() ? at::getNumGPUs() : 0; }
-
-std::string libtorch_version() { return TORCH_VERSION; }
+std::size_t estimate_memory(const NetworkConfig& config, const ModelOptions& options) {
+  constexpr std::size_t kProgramBytes = 150'000'000;
+  // A batch's buffers hold about this many floats for each token and column of the model's width.
+  const std::size_t floats = options.device == "cpu" && options.dtype == "float32" ? 12 : 24;
+  const auto* t5 = std::get_if<T5Config>(&config);
+  const std::size_t width = t5 != nullptr ? t5->d_model : std::get<DecoderConfig>(config).width;
+  const std::size_t parameters =
+      std::visit([](const auto& one) { return one.parameter_count(); }, config);
+  return kProgramBytes + (parameters * (options.dtype == "float32" ? 4 : 2)) +
+         (workers_for(options) * batch_tokens_for(options) * width * floats * sizeof(float));
+}
 
 }  // namespace kgprobe

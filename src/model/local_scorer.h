@@ -1,19 +1,23 @@
 #pragma once
 
 #include <memory>
-#include <string>
+#include <variant>
 #include <vector>
 
 #include "kgprobe/model/model.h"
+#include "model/decoder/config.h"
+#include "model/t5/config.h"
 
 namespace kgprobe {
 
-/// Turns "auto" into a device. Throws InputError for one that this machine or build lacks.
-std::string resolve_device(const std::string& requested);
+using NetworkConfig = std::variant<T5Config, DecoderConfig>;
 
 /// A scorer that runs in this process. The options' device and dtype are no longer "auto".
-std::unique_ptr<Scorer> load_local_scorer(const T5Config& config,
+std::unique_ptr<Scorer> load_local_scorer(const NetworkConfig& config,
                                           const std::vector<Path>& weight_files,
                                           const ModelOptions& options);
+
+/// About how many bytes of the device's memory that scorer takes.
+std::size_t estimate_memory(const NetworkConfig& config, const ModelOptions& options);
 
 }  // namespace kgprobe

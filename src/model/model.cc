@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/json.h"
+#include "kgprobe/base/log.h"
+#include "kgprobe/model/machine.h"
 #include "model/local_scorer.h"
-#include "model/t5/config.h"
+#include "model/served_scorer.h"
 
 namespace kgprobe {
 namespace {
@@ -14,64 +17,114 @@ namespace {
 // Part of every cache key. Raise it when a change to the forward pass would change a score.
 constexpr int kScoreRevision = 1;
 
-ModelOptions settled(ModelOptions options) {
+void settle_device(ModelOptions& options) {
   options.device = resolve_device(options.device);
   if (options.dtype == "auto") options.dtype = options.device == "cpu" ? "float32" : "bfloat16";
   if (options.dtype != "float32" && options.dtype != "bfloat16") {
-    throw InputError(
-        fmt::format("--dtype {} is not supported{}; use float32 or bfloat16", options.dtype,
-                    options.dtype == "float16" ? ", because T5's activations overflow it" : ""));
+    throw InputError(fmt::format(
+        "--dtype {} is not supported{}; use float32 or bfloat16", options.dtype,
+        options.dtype == "float16" ? ", because some models' activations overflow it" : ""));
   }
-  return options;
 }
 
-T5Config read_config(const Path& file) {
-  const Json config = read_json_object(file);
-  if (const Json& type = member(config, "model_type"); type != "t5") {
-    throw InputError(
-        fmt::format("{}: the architecture (model_type {}) is not supported; use a T5 "
-                    "model (1.0, 1.1 or Flan)",
-                    file.string(), type.dump()));
+NetworkConfig parse_network(const ConfigReader& reader) {
+  const Json& type = member(reader.json(), "model_type");
+  if (type != "t5" && !is_decoder_type(type)) {
+    throw InputError(fmt::format(
+        "{}: the architecture (model_type {}) is not supported; use a t5, llama, mistral, "
+        "qwen2, qwen3 or gemma2 model, or serve this one with vLLM",
+        reader.file().string(), type.dump()));
   }
-  if (!member(config, "quantization_config").is_null()) {
-    throw InputError(file.string() + ": quantised weights are not supported; use the originals");
+  if (reader.has("quantization_config")) {
+    throw InputError(reader.file().string() +
+                     ": quantised weights are not supported; use the originals");
   }
-  return parse_t5_config(config, file);
-}
-
-Path find_tokenizer(const Checkpoint& checkpoint) {
-  if (auto file = checkpoint.find("tokenizer.json")) return *file;
-  // Without tokenizer.json, words added by fine-tuning would be split silently.
-  if (const auto added = checkpoint.find("added_tokens.json")) {
-    const Json tokens = read_json_object(*added);
-    for (const auto& token : tokens.items()) {
-      if (!token.key().starts_with("<extra_id_")) return checkpoint.require("tokenizer.json");
-    }
+  if (type == "t5") return parse_t5_config(reader);
+  // A classifier or a reward model has the same type, and would be given a head that it never had.
+  for (const std::string& name : reader.value("architectures", std::vector<std::string>())) {
+    if (!name.ends_with("ForCausalLM")) reader.reject("architectures");
   }
-  if (auto file = checkpoint.find("spiece.model")) return *file;
-  return checkpoint.require("tokenizer.json");
+  return parse_decoder_config(reader);
 }
 
 }  // namespace
 
-Model::Model(const std::string& folder_or_name, ModelOptions options)
-    : options_(settled(std::move(options))),
-      checkpoint_(folder_or_name),
-      config_(std::make_shared<T5Config>(read_config(checkpoint_.require("config.json")))),
-      tokenizer_file_(find_tokenizer(checkpoint_)),
-      tokenizer_(load_t5_tokenizer(tokenizer_file_)) {}
+struct Model::Network {
+  std::string architecture;
+  NetworkConfig config;
+};
 
-TokenId Model::eos_id() const { return config_->eos_id; }
+Model::Model(ModelSpec spec, ModelOptions options)
+    : spec_(std::move(spec)), options_(std::move(options)) {
+  if (spec_.server) {
+    open_served(*spec_.server);
+  } else {
+    open_local();
+  }
+}
 
-std::size_t Model::max_tokens() const {
-  return options_.max_tokens.value_or(config_->trained_length);
+void Model::open_local() {
+  settle_device(options_);
+  checkpoint_ = std::make_shared<Checkpoint>(spec_.name);
+  spec_.name = checkpoint_->name();
+  const Path file = checkpoint_->require("config.json");
+  const ConfigReader reader(read_json_object(file), file);
+  const NetworkConfig config = parse_network(reader);
+  network_ =
+      std::make_shared<Network>(Network{reader.value<std::string>("model_type", ""), config});
+
+  const std::size_t trained_length =
+      std::visit([](const auto& one) { return one.trained_length; }, config);
+  options_.max_tokens = options_.max_tokens.value_or(trained_length);
+  if (const auto* t5 = std::get_if<T5Config>(&config)) {
+    vocabulary_ = read_t5_vocabulary(*checkpoint_, t5->eos_id);
+    return;
+  }
+  if (std::get<DecoderConfig>(config).rope.depends_on_length && max_tokens() > trained_length) {
+    throw InputError(fmt::format(
+        "{} has dynamic RoPE scaling, which kgprobe takes only up to {} tokens; lower --max-tokens",
+        name(), trained_length));
+  }
+  vocabulary_ = read_decoder_vocabulary(*checkpoint_, reader.json());
+}
+
+void Model::open_served(const ServerSpec& server) {
+  options_.device = ServerClient(server).base_url();
+  options_.dtype = "served";
+  try {
+    checkpoint_ =
+        std::make_shared<Checkpoint>(spec_.tokenizer.empty() ? spec_.name : spec_.tokenizer);
+    const auto config = checkpoint_->find("config.json");
+    vocabulary_ =
+        read_decoder_vocabulary(*checkpoint_, config ? read_json_object(*config) : Json());
+  } catch (const std::runtime_error& error) {
+    load_scorer();  // If the server cannot score at all, that is the thing to say.
+    throw InputError(
+        fmt::format("the served model {} needs its tokenizer here, and {}; name its folder or "
+                    "Hugging Face name as the model's `tokenizer`",
+                    name(), error.what()));
+  }
+}
+
+std::optional<Model::Footprint> Model::footprint() const {
+  if (!network_) return std::nullopt;
+  return Footprint{
+      .architecture = network_->architecture,
+      .parameters = std::visit([](const auto& one) -> std::size_t { return one.parameter_count(); },
+                               network_->config),
+      .bytes = estimate_memory(network_->config, options_)};
 }
 
 const std::string& Model::fingerprint() const {
   if (fingerprint_.empty()) {
-    std::vector<Path> files = checkpoint_.weight_files();
-    files.insert(files.end(), {checkpoint_.require("config.json"), tokenizer_file_});
     Hasher hasher;
+    std::vector<Path> files = vocabulary_.files;
+    if (spec_.server) {
+      hasher.add(device()).add(name());
+    } else {
+      std::ranges::copy(checkpoint_->weight_files(), std::back_inserter(files));
+      files.push_back(checkpoint_->require("config.json"));
+    }
     for (const Path& file : files) hasher.add(file_sha256(file, options_.cache_folder));
     fingerprint_ = hasher.finish().hex();
   }
@@ -84,7 +137,14 @@ std::string Model::cache_scope() const {
 }
 
 std::unique_ptr<Scorer> Model::load_scorer() const {
-  return load_local_scorer(*config_, checkpoint_.weight_files(), options_);
+  if (spec_.server) return connect_served_scorer(*spec_.server, name(), options_);
+  if (const std::size_t bytes = estimate_memory(network_->config, options_);
+      device() == "cpu" && bytes > memory_bytes()) {
+    log_warning(fmt::format("{} needs about {:.0f} GB, more than this machine has{}", name(),
+                            static_cast<double>(bytes) / 1e9,
+                            dtype() == "float32" ? "; --dtype bfloat16 needs half" : ""));
+  }
+  return load_local_scorer(network_->config, checkpoint_->weight_files(), options_);
 }
 
 }  // namespace kgprobe

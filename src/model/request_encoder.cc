@@ -1,46 +1,193 @@
 #include "kgprobe/model/request_encoder.h"
 
-#include <fmt/format.h>
+#include <fmt/chrono.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
+namespace {
 
-RequestEncoder::RequestEncoder(const Model& model, const FormatOptions& options)
-    : model_(&model), format_(options.format.value_or("plain")), eos_(options.eos.value_or(true)) {
+std::string default_format(const Model& model, const FormatOptions& options) {
+  const Vocabulary& vocabulary = model.vocabulary();
+  const bool has_turns = options.user_turn || options.assistant_turn || options.system_turn;
+  return vocabulary.decoder_tokenizer != nullptr && (has_turns || !vocabulary.chat_template.empty())
+             ? "chat"
+             : "plain";
+}
+
+// Fixed at the first call, so that a run that passes midnight keeps its prompts.
+const std::string& today() {
+  static const std::string kToday = [] {
+    const std::time_t now = std::time(nullptr);
+    std::tm local{};
+    return fmt::format("{:%F}", *localtime_r(&now, &local));
+  }();
+  return kToday;
+}
+
+[[noreturn]] void reject_empty_target(const std::string& target, const Model& model) {
+  throw InputError(
+      fmt::format("the choice \"{}\" has no tokens for {}; reword it", target, model.name()));
+}
+
+// Cuts a reply's ids after the control token that ends its turn.
+void cut_after_turn(TokenIds& ids, const BpeTokenizer& tokenizer) {
+  const auto is_text = [&](TokenId id) {
+    return !tokenizer.is_control(id) || id == tokenizer.unknown_id();
+  };
+  const auto end = std::ranges::find_if_not(ids, is_text);
+  if (end != ids.end()) ids.erase(end + 1, ids.end());
+}
+
+}  // namespace
+
+RequestEncoder::RequestEncoder(const Model& model, const FormatOptions& options,
+                               const std::vector<Example>& examples)
+    : model_(&model),
+      decoder_(model.vocabulary().decoder_tokenizer),
+      format_(options.format.value_or(default_format(model, options))),
+      eos_(options.eos.value_or(decoder_ == nullptr)),
+      eos_id_(model.vocabulary().eos_id.value_or(-1)),
+      description_({{"format", format_}, {"eos", eos_}}) {
+  if (options.system_prompt) description_["system_prompt"] = *options.system_prompt;
   if (format_ == "chat") {
-    throw InputError(model.name() + " has no chat format; use --format plain or paper");
+    set_up_chat(options, examples);
+  } else {
+    set_up_text(options, examples);
   }
+  if (eos_ && end_of_turn_.empty() && eos_id_ < 0) {
+    throw InputError(model.name() + " names no EOS token; leave out --eos");
+  }
+}
+
+void RequestEncoder::set_up_text(const FormatOptions& options,
+                                 const std::vector<Example>& examples) {
+  if (decoder_ != nullptr) description_["separator"] = separator_ = options.separator.value_or(" ");
+  if (options.system_prompt) opening_ = *options.system_prompt + "\n\n";
+  for (const Example& example : examples) {
+    opening_ += fmt::format("{}{}{}\n\n", trim_end(example.prompt, " "),
+                            decoder_ != nullptr ? separator_ : " ", example.reply);
+  }
+}
+
+void RequestEncoder::set_up_chat(const FormatOptions& options,
+                                 const std::vector<Example>& examples) {
+  const Vocabulary& vocabulary = model_->vocabulary();
+  if (decoder_ == nullptr)
+    throw InputError(model_->name() + " has no chat format; use --format plain or paper");
+  if (options.user_turn && options.assistant_turn) {
+    chat_.emplace(
+        ChatTurns{options.system_turn.value_or(""), *options.user_turn, *options.assistant_turn});
+    if (options.system_turn) description_["system_turn"] = *options.system_turn;
+    description_.update(
+        {{"user_turn", *options.user_turn}, {"assistant_turn", *options.assistant_turn}});
+  } else if (options.user_turn || options.assistant_turn || options.system_turn) {
+    throw InputError(
+        "turn markers need both `user_turn` and `assistant_turn`; add what is missing");
+  } else if (vocabulary.chat_template.empty()) {
+    throw InputError(
+        model_->name() +
+        " has no chat template; give `user_turn` and `assistant_turn`, or use --format plain");
+  } else {
+    const std::string date = options.chat_date.value_or(today());
+    chat_.emplace(model_->name(), vocabulary.chat_template, vocabulary.special_tokens, date);
+    if (contains(vocabulary.chat_template, "strftime_now")) description_["chat_date"] = date;
+  }
+
+  if (options.system_prompt) history_.push_back({"system", *options.system_prompt});
+  for (const Example& example : examples) {
+    history_.insert(history_.end(), {{"user", example.prompt}, {"assistant", example.reply}});
+  }
+  dialogue("Sample", true);  // A template may refuse these roles, and should do so before any work.
+  const TokenIds closing = decoder_->encode_markup(chat_->after_reply());
+  if (eos_ && std::ranges::any_of(closing, [&](TokenId id) { return decoder_->is_control(id); })) {
+    end_of_turn_ = chat_->after_reply();
+  }
+}
+
+std::string RequestEncoder::dialogue(const std::string& prompt, bool is_shielded) const {
+  std::vector<ChatMessage> messages = history_;
+  messages.push_back({"user", prompt});
+  for (ChatMessage& message : messages) {
+    if (is_shielded) message.text = decoder_->shield(message.text);
+  }
+  return chat_ ? chat_->before_reply(messages) : "";
+}
+
+std::string RequestEncoder::full_text(const std::string& prompt) const {
+  return chat_ ? dialogue(prompt, false) : opening_ + prompt;
 }
 
 ScoreRequest RequestEncoder::encode(const std::string& prompt,
                                     const std::vector<std::string>& targets) const {
-  ScoreRequest request{.prompt = model_->tokenizer().encode(prompt), .targets = {}};
-  request.prompt.push_back(model_->eos_id());
-  for (const std::string& target : targets) {
-    TokenIds& ids = request.targets.emplace_back(model_->tokenizer().encode(target));
-    if (ids.empty()) {
-      throw InputError(
-          fmt::format("the choice \"{}\" has no tokens for {}; reword it", target, model_->name()));
-    }
-    if (eos_) ids.push_back(model_->eos_id());
+  const bool is_apart = decoder_ == nullptr || format_ == "paper";
+  ScoreRequest request = is_apart ? encode_apart(prompt, targets) : encode_joined(prompt, targets);
+  if (request.prompt.empty()) throw InputError("the prompt has no tokens of its own; lengthen it");
+  for (TokenIds& target : request.targets) {
+    if (!end_of_turn_.empty()) cut_after_turn(target, *decoder_);
+    if (eos_ && end_of_turn_.empty()) target.push_back(eos_id_);
   }
   check_length(request);
+  return request;
+}
+
+ScoreRequest RequestEncoder::encode_apart(const std::string& prompt,
+                                          const std::vector<std::string>& targets) const {
+  const Tokenizer& tokenizer = *model_->vocabulary().tokenizer;
+  ScoreRequest request{.prompt = tokenizer.encode(opening_ + prompt), .targets = {}};
+  if (decoder_ == nullptr) request.prompt.push_back(eos_id_);
+  for (const std::string& target : targets) {
+    if (request.targets.emplace_back(tokenizer.encode(separator_ + target)).empty())
+      reject_empty_target(target, *model_);
+  }
+  return request;
+}
+
+// Each choice is tokenised with the prompt, since a token may span the join. The prompt is then
+// what they all start with, so that every choice is scored from the same place.
+ScoreRequest RequestEncoder::encode_joined(const std::string& prompt,
+                                           const std::vector<std::string>& targets) const {
+  const auto tokens_of = [&](std::string_view text) {
+    TokenIds ids = chat_ ? decoder_->encode_markup(text) : decoder_->encode(text);
+    const TokenIds& bos = decoder_->opening_ids();
+    if (std::ranges::mismatch(bos, ids).in1 != bos.end())
+      ids.insert(ids.begin(), bos.begin(), bos.end());
+    return ids;
+  };
+  const std::string head = chat_ ? dialogue(prompt, true) : opening_ + prompt;
+  const std::string bare_head(trim_end(head, " "));
+  const std::string lead = chat_ || separator_.empty() ? head : bare_head + separator_;
+  const TokenIds alone = tokens_of(bare_head);
+
+  ScoreRequest request{.prompt = alone, .targets = {}};
+  for (const std::string& target : targets) {
+    const std::string reply =
+        chat_ ? chat_->reply(decoder_->shield(target)) + end_of_turn_ : target;
+    const TokenIds& whole = request.targets.emplace_back(tokens_of(lead + reply));
+    if (whole == alone || whole.empty()) reject_empty_target(target, *model_);
+    request.prompt.erase(
+        std::ranges::mismatch(request.prompt, std::span(whole).first(whole.size() - 1)).in1,
+        request.prompt.end());
+  }
+  for (TokenIds& whole : request.targets)
+    whole.erase(whole.begin(), whole.begin() + std::ssize(request.prompt));
   return request;
 }
 
 void RequestEncoder::check_length(const ScoreRequest& request) const {
   std::size_t longest = 0;
   for (const TokenIds& target : request.targets) longest = std::max(longest, target.size());
-  const std::size_t length = std::max(request.prompt.size(), longest);
+  const std::size_t length = decoder_ != nullptr ? request.prompt.size() + longest
+                                                 : std::max(request.prompt.size(), longest);
   if (length <= model_->max_tokens()) return;
   throw InputError(fmt::format(
       "{} is too long: {} tokens, and the limit for {} is {}; shorten it, or raise --max-tokens",
-      length == longest ? "a choice" : "the prompt", length, model_->name(), model_->max_tokens()));
+      longest > request.prompt.size() ? "a choice" : "the prompt", length, model_->name(),
+      model_->max_tokens()));
 }
-
-Json RequestEncoder::describe() const { return {{"format", format_}, {"eos", eos_}}; }
 
 }  // namespace kgprobe

@@ -49,15 +49,26 @@ ScoreQueue::Ticket ScoreQueue::submit(ScoreRequest request) {
   }
 
   if (!scorer_) start_workers();
+  job.tokens = count_new_tokens(job.request.prompt);
   const std::size_t backlog = (scorer_->workers() + 1) * scorer_->batch_tokens();
   lock.lock();
   changed_.wait(lock, [&] { return failure_ || waiting_tokens_ < backlog; });
   if (failure_) std::rethrow_exception(failure_);
   unfinished_.emplace(job.key, ticket);
-  waiting_tokens_ += job.request.prompt.size();
+  waiting_tokens_ += job.tokens;
   waiting_.push_back(std::move(job));
   if (waiting_tokens_ >= scorer_->batch_tokens()) changed_.notify_all();
   return ticket;
+}
+
+// Were a long opening, such as few-shot examples, counted for every prompt, each would fill a batch
+// alone and nothing would be shared.
+std::size_t ScoreQueue::count_new_tokens(const TokenIds& prompt) {
+  constexpr std::size_t kLeast = 8;  // The targets have rows too.
+  if (!scorer_->shares_prefixes()) return prompt.size();
+  const std::size_t fresh = prompt.end() - std::ranges::mismatch(prompt, last_prompt_).in1;
+  last_prompt_ = prompt;
+  return std::max(fresh, kLeast);
 }
 
 void ScoreQueue::flush() {
@@ -84,9 +95,8 @@ std::vector<ScoreQueue::Job> ScoreQueue::take_batch() {
     budget = std::clamp(waiting_tokens_ / scorer_->workers(), budget / 4, budget);
   std::vector<Job> jobs;
   std::size_t tokens = 0;
-  while (!waiting_.empty() &&
-         (jobs.empty() || tokens + waiting_.front().request.prompt.size() <= budget)) {
-    tokens += waiting_.front().request.prompt.size();
+  while (!waiting_.empty() && (jobs.empty() || tokens + waiting_.front().tokens <= budget)) {
+    tokens += waiting_.front().tokens;
     jobs.push_back(std::move(waiting_.front()));
     waiting_.pop_front();
   }

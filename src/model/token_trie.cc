@@ -5,6 +5,12 @@
 
 namespace kgprobe {
 
+std::vector<std::int32_t> TokenTrie::ancestors(std::int32_t node) const {
+  std::vector<std::int32_t> nodes(depth[node]);
+  for (node = parent[node]; node >= 0; node = parent[node]) nodes[depth[node]] = node;
+  return nodes;
+}
+
 std::vector<std::vector<std::int32_t>> TokenTrie::add(std::span<const TokenIds> sequences) {
   // In sorted order, a sequence shares its longest common prefix with the one before it.
   std::vector<std::size_t> order(sequences.size());
@@ -24,6 +30,7 @@ std::vector<std::vector<std::int32_t>> TokenTrie::add(std::span<const TokenIds> 
     path.resize(shared);
     for (const TokenId id : std::span(sequence).subspan(shared)) {
       depth.push_back(static_cast<std::int32_t>(path.size()));
+      parent.push_back(path.empty() ? -1 : path.back());
       path.push_back(size());
       token.push_back(id);
     }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <ctime>
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/log.h"
@@ -13,15 +14,6 @@ namespace {
 
 using Kind = YamlValue::Kind;
 using Shape = Setting::Shape;
-
-// A single value counts as a list of one.
-std::vector<GivenValue> items_of(const GivenValue& given) {
-  if (given.value.kind != Kind::kList) return {given};
-  std::vector<GivenValue> items;
-  for (const YamlValue& item : given.value.items) items.push_back({item, given.folder});
-  if (items.empty()) throw InputError("the list is empty; fill it or remove it");
-  return items;
-}
 
 Texts comma_separated(const GivenValue& given) {
   Texts parts;
@@ -39,6 +31,35 @@ bool truth_of(const GivenValue& given) {
   if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
   if (word == "false" || word == "no" || word == "off" || word == "0") return false;
   throw InputError(fmt::format("\"{}\" is neither true nor false; write one of those", word));
+}
+
+// `check` throws InputError for text that will not do.
+Binding checked_text(std::optional<std::string>& field, std::string hint,
+                     std::function<void(const std::string&)> check) {
+  auto assign = [&field, check_text = std::move(check)](const GivenValue& given) {
+    const std::string written = text_of(given);
+    if (!is_valid_utf8(written)) throw InputError("write it as UTF-8 text");
+    check_text(written);
+    if (contains(written, "\\n") && !contains(written, "\n")) {
+      log_warning(
+          given.value.where +
+          ": \\n is two characters here; for a new line use \"…\" in YAML, or $'…' in bash");
+    }
+    field = written;
+  };
+  return {.hint = std::move(hint), .assign = std::move(assign), .show = [&field] {
+            return value_or_null(field);
+          }};
+}
+
+}  // namespace
+
+std::vector<GivenValue> items_of(const GivenValue& given) {
+  if (given.value.kind != Kind::kList) return {given};
+  std::vector<GivenValue> items;
+  for (const YamlValue& item : given.value.items) items.push_back({item, given.folder});
+  if (items.empty()) throw InputError("the list is empty; fill it or remove it");
+  return items;
 }
 
 std::uint64_t whole_number(const GivenValue& given, std::uint64_t least, std::uint64_t most) {
@@ -64,8 +85,6 @@ std::string resolved(const GivenValue& given, IsName is_name) {
   if (is_name == nullptr || !is_name(written)) return given.folder / written;
   return std::filesystem::exists(place) ? place.string() : written;
 }
-
-}  // namespace
 
 std::string text_of(const GivenValue& given) {
   if (given.value.kind == Kind::kText) return given.value.text;
@@ -143,23 +162,35 @@ Binding paths(Texts& field, std::string hint, IsName is_name) {
           .show = [&field] { return Json(field); }};
 }
 
+Binding wording(std::optional<std::string>& field) {
+  return checked_text(field, "TEXT", [](const std::string&) {});
+}
+
+Binding turn(std::optional<std::string>& field) {
+  return checked_text(field, "TEXT", [](const std::string& markers) {
+    if (!contains(markers, "{text}") || markers.find("{text}") != markers.rfind("{text}")) {
+      throw InputError("it must hold {text} once, where the message goes");
+    }
+  });
+}
+
+Binding date(std::optional<std::string>& field) {
+  return checked_text(field, "YYYY-MM-DD", [](const std::string& written) {
+    std::tm parts{};
+    if (strptime(written.c_str(), "%Y-%m-%d", &parts) != written.c_str() + written.size()) {
+      throw InputError("write a date such as 2026-07-26");
+    }
+  });
+}
+
 Binding prompt_template(std::optional<std::string>& field, bool takes_statement) {
-  const auto assign = [&field, takes_statement](const GivenValue& given) {
-    const std::string wording = text_of(given);
-    if (!is_valid_utf8(wording) || trim(wording).empty())
-      throw InputError("write it as UTF-8 text");
-    if (PromptTemplate(wording).has_statement() != takes_statement) {
+  return checked_text(field, "TEXT", [takes_statement](const std::string& written) {
+    if (trim(written).empty()) throw InputError("it is empty; fill it or remove it");
+    if (PromptTemplate(written).has_statement() != takes_statement) {
       throw InputError(takes_statement ? "it has no {statement}; add one"
                                        : "the base prompt has no statement; remove {statement}");
     }
-    if (contains(wording, "\\n") && !contains(wording, "\n")) {
-      log_warning(
-          given.value.where +
-          ": \\n is two characters here; for a new line use \"…\" in YAML, or $'…' in bash");
-    }
-    field = wording;
-  };
-  return {.hint = "TEXT", .assign = assign, .show = [&field] { return value_or_null(field); }};
+  });
 }
 
 Binding band_edges(BandEdges& field) {

@@ -14,6 +14,9 @@ namespace kgprobe::bind {
 using Binding = Setting::Binding;
 using Texts = std::vector<std::string>;
 
+/// A single value counts as a list of one.
+std::vector<GivenValue> items_of(const GivenValue& given);
+std::uint64_t whole_number(const GivenValue& given, std::uint64_t least, std::uint64_t most);
 /// The value as one text.
 std::string text_of(const GivenValue& given);
 /// The value's place among `words`.
@@ -30,9 +33,15 @@ Binding word(std::optional<std::string>& field, const Texts& words);
 
 /// Tells a name, such as a data set's or a model's, from a path. A file of that name comes first.
 using IsName = bool (*)(std::string_view);
+std::string resolved(const GivenValue& given, IsName is_name);
 Binding path(std::string& field, std::string hint, IsName is_name = nullptr);
 Binding paths(Texts& field, std::string hint, IsName is_name);
 
+Binding models(std::vector<ModelSpec>& field);
+/// Text that goes into prompts.
+Binding wording(std::optional<std::string>& field);
+Binding turn(std::optional<std::string>& field);
+Binding date(std::optional<std::string>& field);
 Binding prompt_template(std::optional<std::string>& field, bool takes_statement);
 Binding band_edges(BandEdges& field);
 Binding conditions(ConditionList& field);

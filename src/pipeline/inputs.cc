@@ -48,7 +48,7 @@ std::optional<Graph> open_graph_if_named(const Settings& settings) {
   return open_graph(settings);
 }
 
-std::vector<Model> open_models(const Settings& settings) {
+std::vector<Model> open_models(const Settings& settings, bool checks_prompts) {
   if (settings.models.empty()) {
     throw InputError(
         "no model is named; give --model google/flan-t5-small, or `models` in a config");
@@ -56,8 +56,9 @@ std::vector<Model> open_models(const Settings& settings) {
   ModelOptions options = settings.model;
   options.cache_folder = settings.usable_cache();
   std::vector<Model> models;
-  for (const std::string& name : settings.models) {
-    Prompter(models.emplace_back(name, options), settings.prompt);
+  for (const ModelSpec& spec : settings.models) {
+    const Model& model = models.emplace_back(spec, options);
+    if (checks_prompts) Prompter(model, settings.prompt);
   }
   return models;
 }

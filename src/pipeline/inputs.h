@@ -19,9 +19,9 @@ Path graph_file(const Settings& settings);
 Graph open_graph(const Settings& settings);
 std::optional<Graph> open_graph_if_named(const Settings& settings);
 
-/// Reads each model's config and tokenizer, and checks the prompt settings against it. Throws
-/// InputError if there is none.
-std::vector<Model> open_models(const Settings& settings);
+/// Reads each model's config and tokenizer. Throws InputError if there is none, or with
+/// `checks_prompts` if one cannot take the prompt settings.
+std::vector<Model> open_models(const Settings& settings, bool checks_prompts = true);
 
 /// The graph, if any, must outlive the planner.
 Planner make_planner(const Settings& settings, const std::optional<Graph>& graph);

@@ -4,9 +4,10 @@
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/pipeline/commands.h"
+#include "kgprobe/model/machine.h"
 #include "kgprobe/pipeline/config.h"
 #include "pipeline/inputs.h"
+#include "pipeline/versions.h"
 
 namespace kgprobe {
 namespace {
@@ -30,16 +31,15 @@ Json describe_inputs(const Settings& settings) {
   for (const RecordFile& file : question_files(settings)) add("questions", file.path);
   if (!settings.graph.empty()) add("graph", graph_file(settings));
   if (!StatementStyle::is_built_in(settings.style)) add("style", settings.style);
+  if (!settings.prompt.examples.empty()) add("examples", settings.prompt.examples);
   return inputs;
 }
 
 }  // namespace
 
-std::string version() { return KGPROBE_VERSION; }
-
 Manifest::Manifest(const Settings& settings)
     : fields_({{"schema", kManifestSchema},
-               {"versions", {{"kgprobe", version()}, {"libtorch", libtorch_version()}}},
+               {"versions", library_versions()},
                {"started", now()},
                {"finished", nullptr},
                {"config", describe_settings(settings)},

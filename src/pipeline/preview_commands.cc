@@ -42,8 +42,9 @@ void visit_prompts(const Settings& settings, const Model& model, const std::opti
       notices.give_once(record->origin,
                         "with no graph and no `evidence`, there is only the base prompt");
     }
-    for (const PreviewedPrompt& previewed :
+    for (PreviewedPrompt& previewed :
          preview_prompts(*record, prompter, has_knowledge ? &planner : nullptr, lookup)) {
+      previewed.prompt.text = prompter.full_text(previewed.prompt);
       const ScoreRequest& request = previewed.prompt.request;
       if (seen.insert(score_key(scope, request)).second) {
         visit(*record, previewed, lookup(request).has_value());

@@ -95,7 +95,11 @@ class Run {
 
  private:
   std::string folder_for(const Model& model) {
-    const std::string stem = replace_all(model.name(), "/", "--");
+    // A served model's name may be any text, such as a path on its server.
+    const std::string stem =
+        replace_all(model.name().substr(
+                        std::min(model.name().find_first_not_of("./"), model.name().size() - 1)),
+                    "/", "--");
     std::string name = stem;
     for (int copy = 2; !folders_.insert(name).second; ++copy)
       name = fmt::format("{}-{}", stem, copy);
@@ -107,7 +111,7 @@ class Run {
   Manifest manifest_;
   OutputSet outputs_;
   Results results_;
-  std::set<std::string> folders_ = {"report", kManifestFile};
+  std::set<std::string> folders_ = {".", "report", kManifestFile};
 };
 
 }  // namespace
@@ -117,11 +121,7 @@ void run_command(const Settings& settings) {
   if (settings.output.empty() || settings.output == "-") {
     throw InputError("no output folder is named; give --config FILE with `output`, or -o FOLDER");
   }
-  for (auto name = settings.models.begin(); name != settings.models.end(); ++name) {
-    if (std::find(settings.models.begin(), name, *name) != name) {
-      throw InputError("the model " + *name + " is named twice; keep one");
-    }
-  }
+
   check_questions(settings);
   const std::vector<Model> models = open_models(settings);
   Run run(settings);

@@ -14,8 +14,10 @@ ScoringJob::ScoringJob(const Model& model, const std::optional<Path>& cache_fold
       queue_(
           cache_, model.cache_scope(),
           [&model] {
-            log_info(
-                fmt::format("loading {} on {} in {}", model.name(), model.device(), model.dtype()));
+            log_info(model.footprint()
+                         ? fmt::format("loading {} on {} in {}", model.name(), model.device(),
+                                       model.dtype())
+                         : fmt::format("asking {} for {}", model.device(), model.name()));
             return model.load_scorer();
           },
           progress_) {}

@@ -7,12 +7,13 @@
 namespace kgprobe {
 namespace {
 
-constexpr unsigned kReading = kEveryCommand & ~kIndexCommand;
+constexpr unsigned kWriting = kEveryCommand & ~kDoctorCommand;
+constexpr unsigned kReading = kWriting & ~kIndexCommand;
 constexpr unsigned kGrounding = kGroundCommand | kPromptsCommand;
 constexpr unsigned kPlanning = kInterveneCommand | kPromptsCommand;
 constexpr unsigned kWording = kExtractPathsCommand | kPlanning;
 constexpr unsigned kGraphing = kIndexCommand | kGroundCommand | kWording;
-constexpr unsigned kScoring = kScoreCommand | kPlanning;
+constexpr unsigned kScoring = kScoreCommand | kPlanning | kDoctorCommand;
 
 constexpr std::size_t kMostThreads = 1024;
 
@@ -31,7 +32,7 @@ std::vector<Setting> setting_table(Settings& settings) {
        bind::text(settings.dataset, "NAME")},
       {"limit", kReading, "Take only the first N questions of each file",
        bind::count(settings.limit)},
-      {"output", kEveryCommand, "A folder for run and report, else a file; by default stdout",
+      {"output", kWriting, "A folder for run and report, else a file; by default stdout",
        bind::path(settings.output, "PATH"), "-o"},
 
       {"graph", kGraphing, "An edge list, a ConceptNet dump, an index, or conceptnet/5.6",
@@ -49,8 +50,8 @@ std::vector<Setting> setting_table(Settings& settings) {
       {"seed", kEveryCommand, "The seed of that sample and of the noise",
        bind::seed(settings.sampling.seed)},
 
-      {"models", kScoring, "A Hugging Face name (name@revision pins one) or a folder",
-       bind::paths(settings.models, "NAME|FOLDER", is_hub_name), "--model"},
+      {"models", kScoring, "A Hugging Face name, a folder, or '{url: URL, name: NAME}'",
+       bind::models(settings.models), "--model"},
       {"device", kScoring, "Where the model runs",
        bind::text(model.device, "auto|cpu|cuda|cuda:N")},
       {"dtype", kScoring, "The precision; auto is float32 on a CPU and bfloat16 on a GPU",
@@ -74,6 +75,22 @@ std::vector<Setting> setting_table(Settings& settings) {
        bind::prompt_template(prompt.base_template, false)},
       {"knowledge_template", kScoring, "The prompt with a {statement}",
        bind::prompt_template(prompt.knowledge_template, true)},
+      {"system_prompt", kScoring, "Text to put before every prompt, or as a chat's system turn",
+       bind::wording(prompt.format.system_prompt)},
+      {"examples", kScoring, "Questions with answers, to show before every prompt",
+       bind::path(prompt.examples, "FILE")},
+      {"shots", kScoring, "Show only the first N examples",
+       bind::count(prompt.shots)},
+      {"separator", kScoring, "Between a decoder's prompt and a choice; by default a space",
+       bind::wording(prompt.format.separator)},
+      {"chat_date", kScoring, "The date for a chat template that prints one; by default today",
+       bind::date(prompt.format.chat_date)},
+      {"system_turn", kScoring, "The markers of a system turn, around {text}",
+       bind::turn(prompt.format.system_turn)},
+      {"user_turn", kScoring, "The markers of a user's turn, in place of the chat template",
+       bind::turn(prompt.format.user_turn)},
+      {"assistant_turn", kScoring, "The markers of the model's turn",
+       bind::turn(prompt.format.assistant_turn)},
 
       {"band_edges", kStratifyCommand, "The least and the greatest confidence in the mid band",
        bind::band_edges(settings.band_edges)},

@@ -23,7 +23,8 @@ Model open_one_model(const Settings& settings) {
     throw InputError(
         "a single stage takes one model; choose it with --model, or use `kgprobe run`");
   }
-  return std::move(open_models(settings).front());
+  // `intervene` learns most of its prompt settings from the records.
+  return open_models(settings, /*checks_prompts=*/false).front();
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "kgprobe/base/strings.h"
+#include "text/text_steps.h"
 
 namespace kgprobe {
 namespace {
@@ -64,11 +65,6 @@ std::string decode_base64(const std::string& text) {
   if (size < padding) throw std::invalid_argument("its character map is damaged");
   bytes.resize(size - padding);
   return bytes;
-}
-
-Json steps_of(const Json& stage, std::string_view list_name) {
-  if (member(stage, "type") == "Sequence") return member(stage, list_name);
-  return stage.is_null() ? Json::array() : Json::array({stage});
 }
 
 std::string read_charsmap(const Json& tokenizer) {

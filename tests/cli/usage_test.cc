@@ -34,6 +34,17 @@ TEST_F(Usage, AMalformedLineLeavesNoOutput) {
   EXPECT_FALSE(exists("out"));
 }
 
+TEST_F(Usage, DoctorDescribesTheMachineAndJudgesAModel) {
+  copy(tiny_model(), "m");
+  EXPECT_THAT(succeed("kgprobe doctor --model m"),
+              AllOf(HasSubstr("vector instructions"), HasSubstr("libtorch"), HasSubstr("/cache"),
+                    HasSubstr("yes"), HasSubstr("GB on")));
+  edit_json("m/config.json", [](Json& config) { config["model_type"] = "mamba"; });
+  const ShellResult result = shell("kgprobe doctor --model m");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.out, AllOf(HasSubstr("no: "), HasSubstr("mamba")));
+}
+
 TEST_F(Usage, AFullDiskIsAFailure) {
   EXPECT_THAT(fail("kgprobe ground -i $QUESTIONS --graph $GRAPH > /dev/full", 1),
               HasSubstr("No space"));

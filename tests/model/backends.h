@@ -1,5 +1,8 @@
 #pragma once
 
+#include <hwy/targets.h>
+
+#include "kgprobe/model/machine.h"
 #include "kgprobe/model/model.h"
 #include "support/support.h"
 
@@ -23,6 +26,24 @@ inline std::vector<Backend> backends() {
     found.push_back({"cuda_float32", {.device = "cuda", .dtype = "float32"}, 1e-4});
     found.push_back({"cuda_bfloat16", {.device = "cuda", .dtype = "bfloat16"}, 0.3});
   }
+  return found;
+}
+
+/// Runs `action` with each set of vector instructions that this processor has.
+inline void for_each_instruction_set(const std::function<void()>& action) {
+  for (std::int64_t rest = hwy::SupportedTargets(); (rest & HWY_STATIC_TARGET) != 0;
+       rest &= rest - 1) {
+    hwy::SetSupportedTargetsForTest(rest);
+    SCOPED_TRACE(vector_instructions());
+    action();
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+inline std::vector<Path> tiny_decoders() {
+  const std::filesystem::directory_iterator folders(reference_path("tiny_decoders"));
+  std::vector<Path> found(begin(folders), end(folders));
+  EXPECT_EQ(found.size(), 12);
   return found;
 }
 

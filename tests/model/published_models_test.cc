@@ -39,6 +39,11 @@ TEST(HubModels, T5SmallMatchesTheReference) {
   expect_reference_logprobs("google-t5/t5-small");
 }
 
+TEST(HubModels, SmolLm2MatchesTheReferenceInEachFormat) {
+  REQUIRE_SHARED_DATA();
+  expect_reference_logprobs("HuggingFaceTB/SmolLM2-135M-Instruct");
+}
+
 TEST(HubModels, FlanT5LargeMatchesTheReference) {
   REQUIRE_SHARED_DATA();
   if (!environment_variable("KGPROBE_TEST_LARGE"))

@@ -1,5 +1,3 @@
-#include <hwy/targets.h>
-
 #include "kgprobe/base/random.h"
 #include "kgprobe/model/request_encoder.h"
 #include "model/backends.h"
@@ -90,13 +88,7 @@ TEST(CpuScores, AreTheSameToTheBitInAnyBatch) {
 }
 
 TEST(CpuScores, MatchTransformersWithEveryInstructionSet) {
-  for (std::int64_t rest = hwy::SupportedTargets(); (rest & HWY_STATIC_TARGET) != 0;
-       rest &= rest - 1) {
-    hwy::SetSupportedTargetsForTest(rest);
-    SCOPED_TRACE(vector_instructions());
-    expect_transformers_scores(tiny_model(), backends().front());
-  }
-  hwy::SetSupportedTargetsForTest(0);
+  for_each_instruction_set([] { expect_transformers_scores(tiny_model(), backends().front()); });
 }
 
 }  // namespace

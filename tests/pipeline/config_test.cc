@@ -19,7 +19,7 @@ TEST_F(Configs, PathsAreRelativeToTheConfigAndNamesStay) {
   const Settings settings =
       parse("questions: [dev.jsonl, commonsenseqa/dev]\nmodels: [owner/name, local]\nstyle: names");
   EXPECT_THAT(settings.questions, ElementsAre(path("folder/dev.jsonl"), "commonsenseqa/dev"));
-  EXPECT_THAT(settings.models, ElementsAre("owner/name", path("folder/local")));
+  EXPECT_EQ(describe_settings(settings)["models"], Json({"owner/name", path("folder/local")}));
   EXPECT_EQ(settings.style, "names");
 }
 
@@ -27,6 +27,10 @@ TEST_F(Configs, FaultsNameTheirLineAndRemedy) {
   for (const auto& [line, remedy] : std::vector<std::pair<std::string, std::string>>{
            {"max_statments: 8", "did you mean `max_statements`"},
            {"model: a/b", "did you mean `models`"},
+           {"models: [{url: 'http://h', nam: x}]", "did you mean `name`"},
+           {"models: [{url: 'http://me:pw@h', name: x}]", "no password"},
+           {"models: [a/b, a/b]", "twice"},
+           {"user_turn: hello", "{text}"},
            {"limit: -1", "whole number"},
            {"limit:", "missing"},
            {"seed: 2", "twice"},

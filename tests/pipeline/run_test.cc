@@ -109,10 +109,10 @@ TEST_F(Runs, AFailureLeavesTheLastRunWhole) {
   succeed("diff -r before run");
 }
 
-TEST_F(Runs, ReportSeveralModels) {
-  run("--model m $MODEL/../tied_plain");
+TEST_F(Runs, ReportAT5AndADecoderTogether) {
+  run("--model m $MODEL/../../tiny_decoders/qwen3");
   EXPECT_THAT(read("run/report/table3.csv"),
-              AllOf(HasSubstr("\nm,dev,,right"), HasSubstr("\ntied_plain,dev,,right")));
+              AllOf(HasSubstr("\nm,dev,,right"), HasSubstr("\nqwen3,dev,,right")));
 }
 
 TEST_F(Runs, TheManifestHoldsTheSettingsAndTheInputsHashes) {

@@ -16,6 +16,8 @@ struct PromptOptions {
   std::optional<std::string> reduce{};  ///< The "sum" over a target's tokens, or their "mean".
   std::optional<std::string> base_template{};
   std::optional<std::string> knowledge_template{};
+  std::string examples{};              ///< A file of questions with answers, to show first.
+  std::optional<std::size_t> shots{};  ///< How many of those; by default all.
 };
 
 /// Fills what `options` leaves unset from the record's `model`, as `score` wrote it.
@@ -24,7 +26,7 @@ PromptOptions inherit_options(PromptOptions options, const Record& record);
 struct Prompt {
   std::string text;
   std::vector<std::string> targets;
-  ScoreRequest request;
+  ScoreRequest request{};
 };
 
 /// Words a question's prompts for one model.
@@ -36,6 +38,9 @@ class Prompter {
   /// The knowledge prompt, or without a statement the base prompt.
   Prompt prompt(const Record& record, std::optional<std::string_view> statement) const;
 
+  /// The prompt's text with the system prompt, examples and turn markers around it.
+  std::string full_text(const Prompt& prompt) const { return encoder_.full_text(prompt.text); }
+
   /// Whether a choice's score is the mean over its tokens.
   bool takes_mean() const { return reduce_ == "mean"; }
   const std::string& knowledge_template() const { return knowledge_text_; }
@@ -43,14 +48,18 @@ class Prompter {
   Json describe() const;
 
  private:
+  Prompt word(const Record& record, std::optional<std::string_view> statement) const;
+  std::vector<Example> read_examples(const PromptOptions& options) const;
+
   const Model* model_;
-  RequestEncoder encoder_;
   std::string target_;
   std::string reduce_;
   std::string base_text_;
   std::string knowledge_text_;
   PromptTemplate base_;
   PromptTemplate knowledge_;
+  std::vector<Example> examples_;
+  RequestEncoder encoder_;
 };
 
 }  // namespace kgprobe

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -19,6 +20,7 @@ struct HttpRequest {
   std::string url;
   std::string bearer_token{};  ///< Never follows a redirect to another host.
   std::size_t first_byte = 0;  ///< Asks for a range, which the server may ignore.
+  std::string json{};          ///< The body of a POST.
 };
 
 struct HttpResponse {
@@ -27,6 +29,8 @@ struct HttpResponse {
 
   /// Empty if absent.
   std::string header(const std::string& name) const;
+  /// From Retry-After, which is a number of seconds or a date.
+  std::optional<double> retry_after_seconds() const;
 };
 
 /// Does not follow redirects.
@@ -36,5 +40,7 @@ using BodyReceiver = std::function<void(const HttpResponse&, std::string_view)>;
 
 /// Follows redirects, and passes on the last response's body piece by piece.
 HttpResponse http_get(const HttpRequest& request, const BodyReceiver& receive);
+/// Does not follow redirects.
+HttpResponse http_post(const HttpRequest& request, const BodyReceiver& receive);
 
 }  // namespace kgprobe

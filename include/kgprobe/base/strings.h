@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,9 +31,17 @@ bool is_valid_utf8(std::string_view text);
 std::size_t character_count(std::string_view text);
 /// Decodes the character at `offset` and moves past it. A stray byte gives U+FFFD.
 char32_t next_character(std::string_view text, std::size_t& offset);
+std::string to_utf8(char32_t character);
 bool is_letter(char32_t character);
+/// Unicode's White_Space.
+bool is_white_space(char32_t character);
 /// A letter, a digit or a combining mark.
 bool is_word_character(char32_t character);
+
+enum class Ends { kStart, kEnd, kBoth };
+std::string_view trim_where(std::string_view text, Ends ends,
+                            const std::function<bool(char32_t)>& is_trimmed);
+std::string_view trim_white_space(std::string_view text, Ends ends = Ends::kBoth);
 
 /// Replaces control characters, which a terminal would obey, with spaces.
 std::string printable(std::string_view text);

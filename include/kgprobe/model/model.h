@@ -5,10 +5,19 @@
 #include <optional>
 #include <string>
 
-#include "kgprobe/model/checkpoint.h"
 #include "kgprobe/model/scorer.h"
+#include "kgprobe/model/server_client.h"
+#include "kgprobe/model/vocabulary.h"
 
 namespace kgprobe {
+
+/// Which model: one to run in this process, or one on a server.
+struct ModelSpec {
+  std::string name;  ///< A folder or a Hugging Face name; with a server, what that calls the model.
+  std::optional<ServerSpec> server{};
+  std::string
+      tokenizer{};  ///< A served model's folder or Hugging Face name, if that is not `name`.
+};
 
 struct ModelOptions {
   std::string device = "auto";  ///< "auto", "cpu", "cuda" or "cuda:N".
@@ -20,31 +29,40 @@ struct ModelOptions {
   bool stock_kernels = false;  ///< Runs the GPU's code on a CPU, so that it can be tested there.
 };
 
-struct T5Config;
-
 /// A language model. Opening one reads its config and tokenizer, but not yet its weights.
 ///
-///     Model model("google/flan-t5-small", {});
-///     ScoreRequest request{.prompt = model.tokenizer().encode("Is ice cold?"),
-///                          .targets = {model.tokenizer().encode("yes")}};
-///     request.prompt.push_back(model.eos_id());
-///     double logprob = model.load_scorer()->score({&request, 1})[0][0];
+///     const Model model("google/flan-t5-small", {});
+///     const ScoreRequest request = RequestEncoder(model, {}).encode("Is ice cold?", {"yes",
+///     "no"}); const Logprobs scores = model.load_scorer()->score({&request, 1})[0];
 class Model {
  public:
   /// Throws InputError for a model or a device that cannot be used.
-  Model(const std::string& folder_or_name, ModelOptions options);
+  Model(ModelSpec spec, ModelOptions options);
+  Model(const std::string& folder_or_name, ModelOptions options)
+      : Model(ModelSpec{.name = folder_or_name}, std::move(options)) {}
 
-  const std::string& name() const { return checkpoint_.name(); }
+  const std::string& name() const { return spec_.name; }
+  /// For a served model, its server's URL.
   const std::string& device() const { return options_.device; }
+  /// For a served model, "served".
   const std::string& dtype() const { return options_.dtype; }
-  const Tokenizer& tokenizer() const { return *tokenizer_; }
-  TokenId eos_id() const;
-  /// The most tokens that a prompt or a target may have.
-  std::size_t max_tokens() const;
+  const Vocabulary& vocabulary() const { return vocabulary_; }
+  /// The most tokens in one sequence.
+  std::size_t max_tokens() const { return options_.max_tokens.value_or(SIZE_MAX); }
+
+  /// What the model takes in this process.
+  struct Footprint {
+    std::string architecture;
+    std::size_t parameters = 0;
+    std::size_t bytes = 0;  ///< An estimate, with the buffers.
+  };
+  /// Nothing for a served model.
+  std::optional<Footprint> footprint() const;
 
   /// False if `fingerprint` and `load_scorer` would have to download.
-  bool has_weights_at_hand() const { return checkpoint_.has_weights_at_hand(); }
-  /// A hash of the contents of the config, the tokenizer and the weights.
+  bool has_weights_at_hand() const { return spec_.server || checkpoint_->has_weights_at_hand(); }
+  /// A hash of the contents of the config, the tokenizer and the weights. A server's weights cannot
+  /// be seen, so its URL and the model's name stand in for them.
   const std::string& fingerprint() const;
   /// All that shapes a score besides its tokens: the fingerprint, precision and kind of device.
   std::string cache_scope() const;
@@ -52,18 +70,17 @@ class Model {
   std::unique_ptr<Scorer> load_scorer() const;
 
  private:
+  struct Network;
+
+  void open_local();
+  void open_served(const ServerSpec& server);
+
+  ModelSpec spec_;
   ModelOptions options_;
-  Checkpoint checkpoint_;
-  std::shared_ptr<const T5Config> config_;
-  Path tokenizer_file_;
-  std::unique_ptr<Tokenizer> tokenizer_;
+  std::shared_ptr<const Checkpoint> checkpoint_;
+  std::shared_ptr<const Network> network_;
+  Vocabulary vocabulary_;
   mutable std::string fingerprint_;
 };
-
-std::size_t gpu_count();
-/// Such as "2.10.0".
-std::string libtorch_version();
-/// The vector instructions that the CPU kernels use on this processor, such as "AVX2".
-std::string vector_instructions();
 
 }  // namespace kgprobe

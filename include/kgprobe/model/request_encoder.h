@@ -6,33 +6,66 @@
 
 #include "kgprobe/base/json.h"
 #include "kgprobe/model/model.h"
+#include "kgprobe/text/chat_format.h"
 
 namespace kgprobe {
 
-/// How text becomes tokens. What is unset takes the model's default.
+/// How text becomes tokens; docs/models.md has the formats. What is unset takes the model's
+/// default.
 struct FormatOptions {
-  std::optional<std::string> format{};  ///< "paper", "plain" or "chat".
-  std::optional<bool> eos{};            ///< Whether a target ends in a scored EOS.
+  std::optional<std::string> format{};     ///< "paper", "plain" or "chat".
+  std::optional<bool> eos{};               ///< Whether a target ends in a scored EOS.
+  std::optional<std::string> separator{};  ///< Between a prompt and its target, outside a chat.
+  std::optional<std::string> system_prompt{};
+  std::optional<std::string> chat_date{};  ///< YYYY-MM-DD, for a template that prints the date.
+  /// Markers to use in place of the chat template, each with "{text}".
+  std::optional<std::string> system_turn{};
+  std::optional<std::string> user_turn{};
+  std::optional<std::string> assistant_turn{};
+};
+
+/// A solved prompt to show before the real one.
+struct Example {
+  std::string prompt;
+  std::string reply;
 };
 
 /// Turns a prompt and its targets into the tokens that one model scores.
 class RequestEncoder {
  public:
   /// Throws InputError for a format that the model cannot take. The model must outlive the encoder.
-  RequestEncoder(const Model& model, const FormatOptions& options);
+  RequestEncoder(const Model& model, const FormatOptions& options,
+                 const std::vector<Example>& examples = {});
 
   /// Throws InputError if a target has no tokens, or the request is too long for the model.
   ScoreRequest encode(const std::string& prompt, const std::vector<std::string>& targets) const;
+  /// The prompt with all that the format puts around it.
+  std::string full_text(const std::string& prompt) const;
 
-  /// The options with their defaults filled in.
-  Json describe() const;
+  /// The options that bear on this model, with their defaults filled in.
+  const Json& describe() const { return description_; }
 
  private:
+  void set_up_chat(const FormatOptions& options, const std::vector<Example>& examples);
+  void set_up_text(const FormatOptions& options, const std::vector<Example>& examples);
+  std::string dialogue(const std::string& prompt, bool is_shielded) const;
+  ScoreRequest encode_apart(const std::string& prompt,
+                            const std::vector<std::string>& targets) const;
+  ScoreRequest encode_joined(const std::string& prompt,
+                             const std::vector<std::string>& targets) const;
   void check_length(const ScoreRequest& request) const;
 
   const Model* model_;
+  const BpeTokenizer* decoder_;  ///< Null for T5.
   std::string format_;
   bool eos_;
+  TokenId eos_id_;
+  std::string separator_;
+  std::string opening_;  ///< The system prompt and the examples, outside a chat.
+  std::optional<ChatFormat> chat_;
+  std::vector<ChatMessage> history_;
+  std::string end_of_turn_;  ///< The markup to score after a reply, if `eos_`.
+  Json description_;
 };
 
 }  // namespace kgprobe

@@ -41,10 +41,12 @@ class ScoreQueue {
   struct Job {
     Hash128 key;
     ScoreRequest request;
+    std::size_t tokens = 0;  ///< What it counts for in a batch.
     std::promise<Logprobs> promise{};
   };
 
   void start_workers();
+  std::size_t count_new_tokens(const TokenIds& prompt);
   void work();
   std::vector<Job> take_batch();
   void score_batch(std::vector<Job>& jobs);
@@ -54,6 +56,7 @@ class ScoreQueue {
   ScorerLoader load_;
   Progress* progress_;
   std::unique_ptr<Scorer> scorer_;
+  TokenIds last_prompt_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -35,6 +35,8 @@ class Scorer {
   virtual std::size_t workers() const = 0;
   /// How many prompt tokens a batch should hold.
   virtual std::size_t batch_tokens() const = 0;
+  /// Whether a start that a batch's prompts share is computed once, and so counts once.
+  virtual bool shares_prefixes() const { return false; }
 };
 
 }  // namespace kgprobe

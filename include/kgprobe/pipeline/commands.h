@@ -20,6 +20,9 @@ void dry_run_command(const Settings& settings);
 /// Prints those prompts.
 void prompts_command(const Settings& settings);
 
+/// Describes the machine and the build, and whether each model can be used. It loads no weights.
+void doctor_command(const Settings& settings);
+
 /// Such as "0.1.0".
 std::string version();
 

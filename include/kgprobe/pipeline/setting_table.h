@@ -20,6 +20,7 @@ enum CommandSet : unsigned {
   kInterveneCommand = 1U << 5U,
   kReportCommand = 1U << 6U,
   kPromptsCommand = 1U << 7U,
+  kDoctorCommand = 1U << 8U,
   kEveryCommand = ~0U,
 };
 

@@ -27,7 +27,7 @@ struct Settings {
   std::string style = "phrases";
   StatementSampling sampling;
 
-  std::vector<std::string> models;
+  std::vector<ModelSpec> models;
   ModelOptions model;
   PromptOptions prompt;
   BandEdges band_edges;

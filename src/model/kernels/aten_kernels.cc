@@ -1,26 +1,20 @@
 #include <ATen/ATen.h>
 
 #include <algorithm>
-#include <limits>
 
+#include "model/kernels/aten_attention.h"
 #include "model/kernels/kernels.h"
 
 namespace kgprobe {
 namespace {
 
-constexpr std::int64_t kVocabularyTile = 4096;
+constexpr std::int64_t kVocabularyTile = 8192;
 
 at::Tensor activate(const at::Tensor& x, Activation activation) {
   if (activation == Activation::kRelu) return at::relu(x);
   if (activation == Activation::kSilu) return at::silu(x);
   return at::gelu(x, activation == Activation::kGeluTanh ? "tanh" : "none");
 }
-
-// One side of every segment, padded to a common length by repeating its last row.
-struct PaddedRows {
-  at::Tensor rows;     // [segments, longest]
-  at::Tensor is_real;  // [segments, longest]
-};
 
 class AtenKernels final : public Kernels {
  public:
@@ -32,13 +26,14 @@ class AtenKernels final : public Kernels {
     return {.data = keep_embedding(weights), .outputs = weights.size(0), .inputs = weights.size(1)};
   }
 
+  // On a CPU, weights that are stored in this type stay in their mapped file.
   at::Tensor keep_embedding(const at::Tensor& table) const override {
-    return table.to(device_, dtype_, /*non_blocking=*/false, /*copy=*/true).contiguous();
+    return table.to(device_, dtype_).contiguous();
   }
 
-  void embed(const at::Tensor& table, std::span<const TokenId> ids,
-             const at::Tensor& out) override {
-    out.copy_(table.index_select(0, upload(ids)));
+  void gather(const at::Tensor& table, std::span<const std::int32_t> rows,
+              const at::Tensor& out) override {
+    out.copy_(table.index_select(0, upload(rows, device_)));
   }
 
   void rms_norm(const at::Tensor& x, const at::Tensor& gain, float epsilon,
@@ -47,38 +42,40 @@ class AtenKernels final : public Kernels {
   }
 
   void linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& out) override {
-    out.copy_(product(x, weights.data));
+    out.copy_(product(x, weights));
   }
 
   void add_linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& sum) override {
-    sum.add_(product(x, weights.data));
+    sum.add_(product(x, weights));
   }
 
   void add_feed_forward(const at::Tensor& x, const FeedForwardWeights& weights,
                         const at::Tensor& sum) override {
     const std::int64_t width = weights.out.inputs;
-    const at::Tensor wide = product(x, weights.in.data);
+    const at::Tensor wide = product(x, weights.in);
     const at::Tensor hidden = activate(wide.narrow(1, 0, width), weights.activation);
     if (weights.is_gated()) hidden.mul_(wide.narrow(1, width, width));
     add_linear(hidden, weights.out, sum);
   }
 
-  void attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
-              const AttentionPattern& pattern, const at::Tensor& out) override {
-    const PaddedRows query_rows = pad(pattern, &AttentionPattern::Segment::queries);
-    const PaddedRows key_rows = pad(pattern, &AttentionPattern::Segment::keys);
-    const auto by_head = [&](const at::Tensor& x, const PaddedRows& padded) {
-      // [segments, heads, longest, head width]
-      return x.index({padded.rows}).unflatten(2, {pattern.heads, -1}).transpose(1, 2);
-    };
-    const at::Tensor mixed = at::scaled_dot_product_attention(
-        by_head(queries, query_rows), by_head(keys, key_rows), by_head(values, key_rows),
-        score_offsets(pattern, query_rows, key_rows), /*dropout_p=*/0, /*is_causal=*/false,
-        /*scale=*/1.0);
-    out.copy_(mixed.transpose(1, 2).flatten(2).index({query_rows.is_real}));
+  void rotate(const at::Tensor& x, const at::Tensor& angles, const HeadScaling& scaling) override {
+    const at::Tensor heads = x.unflatten(1, {-1, angles.size(1)});  // [rows, heads, head width]
+    if (scaling.norm_gain.defined()) {
+      heads.copy_(at::rms_norm(heads, {angles.size(1)}, scaling.norm_gain, scaling.norm_epsilon));
+    }
+    const auto halves = heads.chunk(2, 2);
+    const auto cosine_sine = (angles * scaling.factor).unsqueeze(1).chunk(2, 2);
+    const at::Tensor crossed = halves[0] * cosine_sine[1];
+    halves[0].mul_(cosine_sine[0]).addcmul_(halves[1], cosine_sine[1], -1);
+    halves[1].mul_(cosine_sine[0]).add_(crossed);
   }
 
-  std::vector<float> pick_logprobs(const at::Tensor& x, const Matrix& head,
+  std::unique_ptr<Attention> prepare_attention(const AttentionPattern& pattern) override {
+    // On a CPU, attention is a small part of the work and gains nothing from a narrower type.
+    return make_aten_attention(pattern, device_, device_.is_cpu() ? at::kFloat : dtype_);
+  }
+
+  std::vector<float> pick_logprobs(const at::Tensor& x, const Matrix& head, float logit_cap,
                                    std::span<const Pick> picks) override {
     std::vector<std::int32_t> rows;
     TokenIds tokens;
@@ -86,63 +83,37 @@ class AtenKernels final : public Kernels {
       rows.push_back(static_cast<std::int32_t>(pick.row));
       tokens.push_back(pick.token);
     }
-    const at::Tensor row = upload(rows);      // [picks]
-    const at::Tensor token = upload(tokens);  // [picks]
+    const at::Tensor row = upload(rows, device_);      // [picks]
+    const at::Tensor token = upload(tokens, device_);  // [picks]
+    const auto capped = [&](const at::Tensor& logits) {
+      return logit_cap == 0 ? logits : logits.div_(logit_cap).tanh_().mul_(logit_cap);
+    };
     at::Tensor picked = at::zeros({row.size(0)}, x.options());
     std::vector<at::Tensor> tile_sums;
     for (std::int64_t first = 0; first < head.outputs; first += kVocabularyTile) {
-      const at::Tensor logits = product(x, head.data.slice(0, first, first + kVocabularyTile));
+      const at::Tensor logits =
+          capped(wide_product(x, head.data.slice(0, first, first + kVocabularyTile)));
       const at::Tensor column = (token - first).clamp(0, logits.size(1) - 1);
       picked = at::where(column + first == token, logits.index({row, column}), picked);
       tile_sums.push_back(logits.logsumexp(1));
     }
+    // The batch's one wait for the device.
     const at::Tensor result = (picked - at::stack(tile_sums).logsumexp(0).index({row})).cpu();
     return {result.const_data_ptr<float>(), result.const_data_ptr<float>() + result.numel()};
   }
 
  private:
-  at::Tensor upload(std::span<const std::int32_t> values) const {
-    return at::tensor(at::ArrayRef(values.data(), values.size())).to(device_, at::kLong);
+  // In `dtype_`.
+  at::Tensor product(const at::Tensor& x, const Matrix& weights) const {
+    if (!weights.bias.defined()) return at::linear(x.to(dtype_), weights.data);
+    return at::linear(x.to(dtype_), weights.data, weights.bias.to(dtype_));
   }
 
-  at::Tensor product(const at::Tensor& x, const at::Tensor& weights) const {
-    return at::linear(x.to(dtype_), weights).to(at::kFloat);
-  }
-
-  PaddedRows pad(const AttentionPattern& pattern,
-                 RowRange AttentionPattern::Segment::* side) const {
-    std::vector<std::int32_t> begins;
-    std::vector<std::int32_t> sizes;
-    for (const auto& segment : pattern.segments) {
-      begins.push_back(static_cast<std::int32_t>((segment.*side).begin));
-      sizes.push_back(static_cast<std::int32_t>((segment.*side).size));
-    }
-    const at::Tensor size = upload(sizes).unsqueeze(1);
-    const at::Tensor offset = at::arange(std::ranges::max(sizes), size.options()).unsqueeze(0);
-    return {.rows = upload(begins).unsqueeze(1) + at::minimum(offset, size - 1),
-            .is_real = offset < size};
-  }
-
-  // The position bias and the mask in one: [segments, heads or 1, queries or 1, keys].
-  at::Tensor score_offsets(const AttentionPattern& pattern, const PaddedRows& queries,
-                           const PaddedRows& keys) const {
-    const at::Tensor query = queries.rows.unsqueeze(2);
-    const at::Tensor key = keys.rows.unsqueeze(1);
-    at::Tensor is_seen = keys.is_real.unsqueeze(1);
-    at::Tensor distance = key - query;
-    if (pattern.trie != nullptr) {
-      const at::Tensor depth = upload(pattern.trie->depth);
-      is_seen = is_seen & (key <= query) & (query < upload(pattern.trie->subtree_end).index({key}));
-      distance = depth.index({key}) - depth.index({query});
-    }
-    at::Tensor bias = at::zeros({}, at::dtype(at::kFloat).device(device_));
-    if (pattern.position_bias.defined()) {
-      const std::int64_t reach = pattern.position_bias.size(1) / 2;
-      const at::Tensor column = distance.clamp(-reach, reach) + reach;
-      bias = pattern.position_bias.t().index({column}).permute({0, 3, 1, 2});
-    }
-    return at::where(is_seen.unsqueeze(1), bias, -std::numeric_limits<float>::infinity())
-        .contiguous();
+  // In float32, since bfloat16 would round a logit of 20 by up to 0.06.
+  at::Tensor wide_product(const at::Tensor& x, const at::Tensor& weights) const {
+    if (device_.is_cuda() && dtype_ != at::kFloat)
+      return at::mm(x.to(dtype_), weights.t(), at::kFloat);
+    return at::linear(x, weights.to(at::kFloat));
   }
 
   at::Device device_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/kernels/cpu_attention.h"
 #include "model/kernels/kernels.h"
 #include "model/kernels/matmul.h"
 #include "model/kernels/row_ops.h"
@@ -10,42 +11,51 @@ namespace kgprobe {
 namespace {
 
 // Tiles that stay in L2 between the product that writes them and the step that reads them.
-constexpr std::size_t kQueryTile = 96;
 constexpr std::size_t kFeedForwardTile = 120;
 constexpr std::size_t kVocabularyTile = 256;
 
-Rows rows_of(const at::Tensor& tensor) {
-  return {.data = tensor.data_ptr<float>(),
-          .count = static_cast<std::size_t>(tensor.size(0)),
-          .width = static_cast<std::size_t>(tensor.size(1)),
-          .stride = static_cast<std::size_t>(tensor.stride(0))};
-}
-
 const float* panels_of(const Matrix& weights) { return weights.data.const_data_ptr<float>(); }
+
+void apply_linear(Rows x, const Matrix& weights, Rows out, Write write) {
+  multiply(x, panels_of(weights), out, write);
+  if (!weights.bias.defined()) return;
+  const float* bias = weights.bias.const_data_ptr<float>();
+  for (std::size_t row = 0; row < out.count; ++row) {
+    for (std::size_t column = 0; column < out.width; ++column) out[row][column] += bias[column];
+  }
+}
 
 class CpuKernels final : public Kernels {
  public:
   at::Device device() const override { return at::kCPU; }
 
   Matrix pack(const at::Tensor& weights) const override {
-    const at::Tensor plain = weights.to(at::kFloat).contiguous();
-    const auto size = static_cast<std::int64_t>(packed_size(plain.size(0), plain.size(1)));
+    const std::int64_t inputs = weights.size(1);
+    const auto size = static_cast<std::int64_t>(packed_size(weights.size(0), inputs));
     Matrix matrix{
-        .data = at::empty({size}, at::kFloat), .outputs = plain.size(0), .inputs = plain.size(1)};
-    pack_by_output(rows_of(plain), matrix.data.data_ptr<float>());
+        .data = at::empty({size}, at::kFloat), .outputs = weights.size(0), .inputs = inputs};
+    // In slices, so that a stored type is never converted all at once.
+    float* packed = matrix.data.data_ptr<float>();
+    for (std::int64_t first = 0; const at::Tensor& slice : weights.split(kVocabularyTile)) {
+      pack_by_output(rows_of(slice.to(at::kFloat).contiguous()), packed + (first * inputs));
+      first += slice.size(0);
+    }
     return matrix;
   }
 
-  at::Tensor keep_embedding(const at::Tensor& table) const override {
-    return table.to(at::kFloat, /*non_blocking=*/false, /*copy=*/true);
-  }
+  // Left in its file, since a run reads few of its rows.
+  at::Tensor keep_embedding(const at::Tensor& table) const override { return table; }
 
-  void embed(const at::Tensor& table, std::span<const TokenId> ids,
-             const at::Tensor& out) override {
+  void gather(const at::Tensor& table, std::span<const std::int32_t> rows,
+              const at::Tensor& out) override {
+    if (table.scalar_type() != at::kFloat) {
+      for (std::int64_t i = 0; i < std::ssize(rows); ++i) out[i].copy_(table[rows[i]]);
+      return;
+    }
     const Rows source = rows_of(table);
     const Rows target = rows_of(out);
-    for (std::size_t i = 0; i < ids.size(); ++i)
-      std::ranges::copy(source[ids[i]], target[i].data());
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      std::ranges::copy(source[rows[i]], target[i].data());
   }
 
   void rms_norm(const at::Tensor& x, const at::Tensor& gain, float epsilon,
@@ -59,11 +69,11 @@ class CpuKernels final : public Kernels {
   }
 
   void linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& out) override {
-    multiply(rows_of(x), panels_of(weights), rows_of(out), Write::kReplace);
+    apply_linear(rows_of(x), weights, rows_of(out), Write::kReplace);
   }
 
   void add_linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& sum) override {
-    multiply(rows_of(x), panels_of(weights), rows_of(sum), Write::kAdd);
+    apply_linear(rows_of(x), weights, rows_of(sum), Write::kAdd);
   }
 
   void add_feed_forward(const at::Tensor& x, const FeedForwardWeights& weights,
@@ -74,34 +84,33 @@ class CpuKernels final : public Kernels {
       const std::size_t count = std::min(kFeedForwardTile, input.count - first);
       const Rows wide = tile_.rows(count, weights.in.outputs);
       const Rows hidden = wide.columns(0, width);
-      multiply(input.rows(first, count), panels_of(weights.in), wide, Write::kReplace);
+      apply_linear(input.rows(first, count), weights.in, wide, Write::kReplace);
       for (std::size_t i = 0; i < count; ++i) {
         activate_row(hidden[i], weights.is_gated() ? &wide[i][width] : nullptr, weights.activation);
       }
-      multiply(hidden, panels_of(weights.out), rows_of(sum).rows(first, count), Write::kAdd);
+      apply_linear(hidden, weights.out, rows_of(sum).rows(first, count), Write::kAdd);
     }
   }
 
-  void attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
-              const AttentionPattern& pattern, const at::Tensor& out) override {
-    const std::size_t width = queries.size(1) / pattern.heads;
-    for (const auto& segment : pattern.segments) {
-      for (std::int64_t head = 0; head < pattern.heads; ++head) {
-        const auto part = [&](const at::Tensor& tensor, RowRange range) {
-          return rows_of(tensor).rows(range.begin, range.size).columns(head * width, width);
-        };
-        const std::span<const float> bias = pattern.position_bias.defined()
-                                                ? rows_of(pattern.position_bias)[head]
-                                                : std::span<float>();
-        attend_head(
-            part(queries, segment.queries), part(keys, segment.keys), part(values, segment.keys),
-            part(out, segment.queries),
-            [&](std::int64_t query) { return score_offsets(pattern.trie, bias, segment, query); });
+  void rotate(const at::Tensor& x, const at::Tensor& angles, const HeadScaling& scaling) override {
+    const Rows heads = rows_of(x);
+    const Rows turns = rows_of(angles);
+    const float* gain =
+        scaling.norm_gain.defined() ? scaling.norm_gain.const_data_ptr<float>() : nullptr;
+    for (std::size_t row = 0; row < heads.count; ++row) {
+      for (std::size_t column = 0; column < heads.width; column += turns.width) {
+        const std::span<float> head = heads[row].subspan(column, turns.width);
+        if (gain != nullptr) rms_norm_row(head, gain, scaling.norm_epsilon, head.data());
+        rotate_row(head, turns[row].data(), scaling.factor);
       }
     }
   }
 
-  std::vector<float> pick_logprobs(const at::Tensor& x, const Matrix& head,
+  std::unique_ptr<Attention> prepare_attention(const AttentionPattern& pattern) override {
+    return make_cpu_attention(pattern, attention_scratch_);
+  }
+
+  std::vector<float> pick_logprobs(const at::Tensor& x, const Matrix& head, float logit_cap,
                                    std::span<const Pick> picks) override {
     const Rows input = rows_of(x);
     const std::size_t vocabulary = head.outputs;
@@ -110,7 +119,10 @@ class CpuKernels final : public Kernels {
     for (std::size_t first = 0; first < vocabulary; first += kVocabularyTile) {
       const Rows logits = tile_.rows(input.count, std::min(kVocabularyTile, vocabulary - first));
       multiply(input, panels_of(head) + (first * input.width), logits, Write::kReplace);
-      for (std::size_t row = 0; row < input.count; ++row) totals[row].add(logits[row]);
+      for (std::size_t row = 0; row < input.count; ++row) {
+        if (logit_cap != 0) soft_cap_row(logits[row], logit_cap);
+        totals[row].add(logits[row]);
+      }
       for (std::size_t i = 0; i < picks.size(); ++i) {
         const std::size_t column = picks[i].token - first;  // Wraps around for earlier tiles.
         if (column < logits.width) picked[i] = logits[picks[i].row][column];
@@ -123,50 +135,8 @@ class CpuKernels final : public Kernels {
   }
 
  private:
-  template <typename Offsets>
-  void attend_head(Rows queries, Rows keys, Rows values, Rows out, const Offsets& offsets_of) {
-    float* packed_keys = keys_.floats(packed_size(keys.count, keys.width));
-    float* packed_values = values_.floats(packed_size(values.width, values.count));
-    pack_by_output(keys, packed_keys);
-    pack_by_input(values, packed_values);
-    for (std::size_t first = 0; first < queries.count; first += kQueryTile) {
-      const std::size_t count = std::min(kQueryTile, queries.count - first);
-      // As wide as whole panels, which the product writes fastest.
-      const Rows padded = tile_.rows(count, packed_size(keys.count, 1));
-      const Rows scores = padded.columns(0, keys.count);
-      multiply(queries.rows(first, count), packed_keys, padded, Write::kReplace);
-      for (std::size_t i = 0; i < count; ++i) {
-        softmax_row(scores[i], offsets_of(static_cast<std::int64_t>(first + i)));
-      }
-      multiply(scores, packed_values, out.rows(first, count), Write::kReplace);
-    }
-  }
-
-  // The bias and the mask of a segment's `query`-th row, or null if it has neither.
-  const float* score_offsets(const TokenTrie* trie, std::span<const float> bias,
-                             const AttentionPattern::Segment& segment, std::int64_t query) {
-    const std::int64_t reach = std::ssize(bias) / 2;
-    if (trie == nullptr) {
-      if (bias.empty()) return nullptr;
-      if (query <= reach && segment.keys.size - 1 - query <= reach) return &bias[reach - query];
-    }
-    float* offsets = offsets_.floats(segment.keys.size);
-    const std::int64_t row = segment.queries.begin + query;
-    for (std::int64_t i = 0; i < segment.keys.size; ++i) {
-      const std::int64_t key = segment.keys.begin + i;
-      const std::int64_t distance =
-          trie != nullptr ? trie->depth[key] - trie->depth[row] : i - query;
-      const bool is_seen = trie == nullptr || (key <= row && row < trie->subtree_end[key]);
-      const float offset = bias.empty() ? 0 : bias[reach + std::clamp(distance, -reach, reach)];
-      offsets[i] = is_seen ? offset : -std::numeric_limits<float>::infinity();
-    }
-    return offsets;
-  }
-
   Scratch tile_;
-  Scratch keys_;
-  Scratch values_;
-  Scratch offsets_;
+  AttentionScratch attention_scratch_;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/kernels/activation.h"
-#include "model/token_trie.h"
+#include "model/kernels/attention.h"
 
 namespace kgprobe {
 
@@ -16,6 +16,7 @@ struct Matrix {
   at::Tensor data;
   std::int64_t outputs = 0;
   std::int64_t inputs = 0;
+  at::Tensor bias{};  ///< In float32, or undefined.
 };
 
 struct FeedForwardWeights {
@@ -26,27 +27,11 @@ struct FeedForwardWeights {
   bool is_gated() const { return in.outputs == 2 * out.inputs; }
 };
 
-struct RowRange {
-  std::int64_t begin = 0;
-  std::int64_t size = 0;
-};
-
-/// Says which keys each query sees. Sequences lie end to end in the rows, without padding.
-struct AttentionPattern {
-  struct Segment {
-    RowRange queries;
-    RowRange keys;
-  };
-
-  std::vector<Segment> segments;  ///< Together they cover the queries, in order.
-  std::int64_t heads = 1;
-  /// If set, the rows are its nodes: a query sees only itself and its ancestors, and a row's
-  /// position is its depth. Otherwise a query sees its whole segment, and positions count from the
-  /// segment's start.
-  const TokenTrie* trie = nullptr;
-  /// [heads, 2 * reach + 1], added by the key's position less the query's, clamped to the reach.
-  /// May be undefined.
-  at::Tensor position_bias{};
+/// What is done to each head besides turning it.
+struct HeadScaling {
+  at::Tensor norm_gain;  ///< Unless undefined, the head is first normalised.
+  float norm_epsilon = 0;
+  float factor = 1;
 };
 
 /// One token's log-probability after one row.
@@ -65,31 +50,35 @@ class Kernels {
 
   virtual at::Device device() const = 0;
 
-  /// Copies [outputs, inputs] weights of any float type.
+  // These two take any float type, and may keep their argument rather than copy it.
+  /// From [outputs, inputs].
   virtual Matrix pack(const at::Tensor& weights) const = 0;
-  /// Copies a [tokens, width] embedding of any float type.
   virtual at::Tensor keep_embedding(const at::Tensor& table) const = 0;
 
-  virtual void embed(const at::Tensor& table, std::span<const TokenId> ids,
-                     const at::Tensor& out) = 0;
+  /// Copies rows of an embedding or of activations.
+  virtual void gather(const at::Tensor& table, std::span<const std::int32_t> rows,
+                      const at::Tensor& out) = 0;
   virtual void rms_norm(const at::Tensor& x, const at::Tensor& gain, float epsilon,
                         const at::Tensor& out) = 0;
   virtual void linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& out) = 0;
   virtual void add_linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& sum) = 0;
   virtual void add_feed_forward(const at::Tensor& x, const FeedForwardWeights& weights,
                                 const at::Tensor& sum) = 0;
-  /// The heads lie side by side in the columns. Scores are not scaled.
-  virtual void attend(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
-                      const AttentionPattern& pattern, const at::Tensor& out) = 0;
-  /// The log-softmax of x times `head`, at the picks only. The full logits never exist.
-  virtual std::vector<float> pick_logprobs(const at::Tensor& x, const Matrix& head,
+  /// RoPE on each head of x, in place. `angles` is [rows, head width]: cosines, then sines.
+  virtual void rotate(const at::Tensor& x, const at::Tensor& angles,
+                      const HeadScaling& scaling) = 0;
+  /// These kernels, and the pattern's trie, must outlive the result.
+  virtual std::unique_ptr<Attention> prepare_attention(const AttentionPattern& pattern) = 0;
+  /// The log-softmax of x times `head`, at the picks only; the full logits never exist. They are
+  /// soft-capped unless `logit_cap` is 0.
+  virtual std::vector<float> pick_logprobs(const at::Tensor& x, const Matrix& head, float logit_cap,
                                            std::span<const Pick> picks) = 0;
 };
 
 /// Tuned for float32 on one core. A row's result is the same, to the bit, in any batch.
 std::unique_ptr<Kernels> make_cpu_kernels();
 
-/// Stock ATen operations, for any device. Matrix products use `dtype`, and all else float32.
+/// Stock ATen operations, for any device. Matrix products take `dtype`, and all else float32.
 std::unique_ptr<Kernels> make_aten_kernels(at::Device device, at::ScalarType dtype);
 
 }  // namespace kgprobe

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "kgprobe/model/model.h"
+#include "kgprobe/model/machine.h"
 
 // Highway compiles this file once for each instruction set, and picks one at run time.
 #undef HWY_TARGET_INCLUDE
@@ -114,6 +114,25 @@ void softmax_row(std::span<float> x, const float* offsets) {
   for (float& value : x) value *= scale;
 }
 
+void soft_cap_row(std::span<float> x, float cap) {
+  apply(x, nullptr, [&](Vector v) HWY_ATTR {
+    // Adding 0 * v lets a NaN through, which Tanh would lose.
+    return hn::MulAdd(v, splat(0), hn::Mul(splat(cap), hn::Tanh(kFloats, hn::Div(v, splat(cap)))));
+  });
+}
+
+void rotate_row(std::span<float> x, const float* angles, float factor) {
+  const std::size_t half = x.size() / 2;
+  for (std::size_t i = 0; i < half; i += kLanes) {
+    const Vector first = hn::Mul(hn::LoadN(kFloats, &x[i], half - i), splat(factor));
+    const Vector second = hn::Mul(hn::LoadN(kFloats, &x[half + i], half - i), splat(factor));
+    const Vector cosine = hn::LoadN(kFloats, angles + i, half - i);
+    const Vector sine = hn::LoadN(kFloats, angles + half + i, half - i);
+    hn::StoreN(hn::NegMulAdd(second, sine, hn::Mul(first, cosine)), kFloats, &x[i], half - i);
+    hn::StoreN(hn::MulAdd(first, sine, hn::Mul(second, cosine)), kFloats, &x[half + i], half - i);
+  }
+}
+
 void add_exponentials(LogSumExp& total, std::span<const float> x) {
   const float largest = std::max(total.largest, largest_of(x));
   Vector sum = splat(0);
@@ -126,7 +145,9 @@ void add_exponentials(LogSumExp& total, std::span<const float> x) {
   total.largest = largest;
 }
 
-const char* target_name() { return hwy::TargetName(HWY_TARGET); }
+const char* target_name() {
+  return HWY_TARGET == HWY_AVX3 ? "AVX-512" : hwy::TargetName(HWY_TARGET);
+}
 
 }  // namespace
 }  // namespace kgprobe::HWY_NAMESPACE
@@ -138,6 +159,8 @@ namespace kgprobe {
 HWY_EXPORT(activate_row);
 HWY_EXPORT(add_exponentials);
 HWY_EXPORT(rms_norm_row);
+HWY_EXPORT(rotate_row);
+HWY_EXPORT(soft_cap_row);
 HWY_EXPORT(softmax_row);
 HWY_EXPORT(target_name);
 
@@ -151,6 +174,12 @@ void activate_row(std::span<float> x, const float* factor, Activation activation
 
 void softmax_row(std::span<float> x, const float* offsets) {
   HWY_DYNAMIC_DISPATCH(softmax_row)(x, offsets);
+}
+
+void soft_cap_row(std::span<float> x, float cap) { HWY_DYNAMIC_DISPATCH(soft_cap_row)(x, cap); }
+
+void rotate_row(std::span<float> x, const float* angles, float factor) {
+  HWY_DYNAMIC_DISPATCH(rotate_row)(x, angles, factor);
 }
 
 void LogSumExp::add(std::span<const float> x) { HWY_DYNAMIC_DISPATCH(add_exponentials)(*this, x); }

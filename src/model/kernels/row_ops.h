@@ -14,7 +14,13 @@ void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, fl
 /// x = activation(x), times `factor` unless that is null.
 void activate_row(std::span<float> x, const float* factor, Activation activation);
 
-/// x = softmax(x + offsets). `offsets` may be null, and may hold minus infinity.
+/// x = cap * tanh(x / cap).
+void soft_cap_row(std::span<float> x, float cap);
+
+/// Turns each pair (x[i], x[i + half]) and scales it. `angles` holds the cosines, then the sines.
+void rotate_row(std::span<float> x, const float* angles, float factor);
+
+/// x = softmax(x + offsets). `offsets` may be null.
 void softmax_row(std::span<float> x, const float* offsets);
 
 /// The log of a sum of exponentials, taken in pieces.

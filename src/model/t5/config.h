@@ -2,9 +2,8 @@
 
 #include <cstdint>
 
-#include "kgprobe/base/json.h"
 #include "kgprobe/text/tokenizer.h"
-#include "model/kernels/activation.h"
+#include "model/config_reader.h"
 
 namespace kgprobe {
 
@@ -26,9 +25,11 @@ struct T5Config {
   bool scales_output = true;  ///< Whether the head's input is scaled by d_model^-1/2, as in T5 1.0.
   TokenId start_id = 0;
   TokenId eos_id = 0;
+
+  std::int64_t parameter_count() const;
 };
 
-/// Takes transformers' defaults for absent keys. `file` is for messages.
-T5Config parse_t5_config(const Json& json, const Path& file);
+/// Takes transformers' defaults for absent keys.
+T5Config parse_t5_config(const ConfigReader& reader);
 
 }  // namespace kgprobe

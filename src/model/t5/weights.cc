@@ -1,6 +1,5 @@
 #include "model/t5/weights.h"
 
-#include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
 #include <fmt/format.h>
 
@@ -26,61 +25,37 @@ std::int64_t position_bucket(std::int64_t key_less_query, bool both_ways, const 
   return first + std::min(exact + static_cast<std::int64_t>(step), buckets - 1);
 }
 
-class Loader {
+class T5Loader : private WeightLoader {
  public:
-  Loader(const T5Config& config, const Safetensors& tensors, const Kernels& kernels)
-      : config_(config),
-        tensors_(&tensors),
-        kernels_(&kernels),
-        inner_(config.heads * config.d_kv) {}
+  T5Loader(const T5Config& config, const WeightLoader& loader)
+      : WeightLoader(loader), config_(config), inner_(config.heads * config.d_kv) {}
 
   T5Weights load() const {
-    const at::Tensor encoder_table = embedding("encoder");
-    const at::Tensor decoder_table = embedding("decoder");
-    T5Weights weights{.config = config_,
-                      .encoder = stack("encoder", config_.encoder_layers),
-                      .decoder = stack("decoder", config_.decoder_layers),
-                      .head = pack(head(decoder_table))};
-    weights.encoder.embedding = kernels_->keep_embedding(encoder_table);
-    const bool is_shared = encoder_table.data_ptr() == decoder_table.data_ptr() ||
-                           encoder_table.to(at::kFloat).equal(decoder_table.to(at::kFloat));
-    weights.decoder.embedding =
-        is_shared ? weights.encoder.embedding : kernels_->keep_embedding(decoder_table);
+    const at::Tensor encoder_table = token_table("encoder");
+    const at::Tensor decoder_table = token_table("decoder");
+    const bool is_tied = config_.may_tie_head && !has("lm_head");
+    T5Weights weights{
+        .config = config_,
+        .encoder = stack("encoder", config_.encoder_layers),
+        .decoder = stack("decoder", config_.decoder_layers),
+        .head = pack(is_tied ? decoder_table : view("lm_head", decoder_table.sizes()))};
+    weights.encoder.embedding = embedding(encoder_table);
+    const bool is_shared = encoder_table.data_ptr() == decoder_table.data_ptr();
+    weights.decoder.embedding = is_shared ? weights.encoder.embedding : embedding(decoder_table);
     if (config_.scales_output) weights.decoder.final_norm.div_(std::sqrt(config_.d_model));
     return weights;
   }
 
  private:
-  at::Tensor tensor(const std::string& name, at::IntArrayRef shape) const {
-    return tensors_->view(name + ".weight", shape);
-  }
-
-  Matrix pack(const at::Tensor& weights) const {
-    Matrix matrix = kernels_->pack(weights);
-    tensors_->release_pages();
-    return matrix;
-  }
-
-  at::Tensor keep(const at::Tensor& values) const {
-    return values.to(kernels_->device(), at::kFloat, /*non_blocking=*/false, /*copy=*/true);
-  }
-
-  at::Tensor norm(const std::string& name) const { return keep(tensor(name, {config_.d_model})); }
+  at::Tensor norm(const std::string& name) const { return gain(name, config_.d_model); }
 
   // Of tied tensors, a writer may have kept any one.
-  at::Tensor embedding(const std::string& stack_name) const {
-    for (const std::string& name :
-         std::vector<std::string>{stack_name + ".embed_tokens", "shared", "encoder.embed_tokens",
-                                  "decoder.embed_tokens"}) {
-      if (tensors_->has(name + ".weight"))
-        return tensor(name, {config_.vocab_size, config_.d_model});
-    }
-    return tensor("shared", {config_.vocab_size, config_.d_model});
-  }
-
-  at::Tensor head(const at::Tensor& table) const {
-    if (config_.may_tie_head && !tensors_->has("lm_head.weight")) return table;
-    return tensor("lm_head", {config_.vocab_size, config_.d_model});
+  at::Tensor token_table(const std::string& stack_name) const {
+    const std::vector<std::string> names = {stack_name + ".embed_tokens", "shared",
+                                            "encoder.embed_tokens", "decoder.embed_tokens"};
+    const auto stored =
+        std::ranges::find_if(names, [&](const std::string& name) { return has(name); });
+    return view(stored == names.end() ? "shared" : *stored, {config_.vocab_size, config_.d_model});
   }
 
   at::Tensor position_bias(const std::string& stack_name) const {
@@ -89,45 +64,44 @@ class Loader {
       buckets.push_back(position_bucket(offset, stack_name == "encoder", config_));
     }
     const at::Tensor table =
-        tensor(stack_name + ".block.0.layer.0.SelfAttention.relative_attention_bias",
-               {config_.position_buckets, config_.heads});
+        view(stack_name + ".block.0.layer.0.SelfAttention.relative_attention_bias",
+             {config_.position_buckets, config_.heads});
     return keep(table.to(at::kFloat).index_select(0, at::tensor(buckets)).t().contiguous());
-  }
-
-  at::Tensor projection(const std::string& name, std::int64_t outputs) const {
-    return tensor(name, {outputs, config_.d_model}).to(at::kFloat);
   }
 
   T5Weights::SelfAttention self_attention(const std::string& layer) const {
     const std::string name = layer + ".SelfAttention.";
-    return {.norm = norm(layer + ".layer_norm"),
-            .queries_keys_values =
-                pack(at::cat({projection(name + "q", inner_), projection(name + "k", inner_),
-                              projection(name + "v", inner_)})),
-            .output = pack(tensor(name + "o", {config_.d_model, inner_}))};
+    return {
+        .norm = norm(layer + ".layer_norm"),
+        .queries_keys_values = fuse(
+            {{name + "q", inner_}, {name + "k", inner_}, {name + "v", inner_}}, config_.d_model),
+        .output = pack(view(name + "o", {config_.d_model, inner_}))};
   }
 
   T5Weights::CrossAttention cross_attention(const std::string& layer) const {
     const std::string name = layer + ".EncDecAttention.";
+    const auto projection = [&](const char* part) {
+      return view(name + part, {inner_, config_.d_model});
+    };
     T5Weights::CrossAttention weights;
     weights.norm = norm(layer + ".layer_norm");
-    weights.queries = pack(projection(name + "q", inner_));
-    for (const at::Tensor& one_head : projection(name + "k", inner_).split(config_.d_kv)) {
-      weights.transposed_keys.push_back(kernels_->pack(one_head.t()));
+    weights.queries = pack(projection("q"));
+    for (const at::Tensor& one_head : projection("k").split(config_.d_kv)) {
+      weights.transposed_keys.push_back(pack(one_head.t()));
     }
-    for (const at::Tensor& one_head : projection(name + "v", inner_).split(config_.d_kv)) {
-      weights.values.push_back(kernels_->pack(one_head));
-    }
-    weights.output = pack(tensor(name + "o", {config_.d_model, inner_}));
+    for (const at::Tensor& one_head : projection("v").split(config_.d_kv))
+      weights.values.push_back(pack(one_head));
+    weights.output = pack(view(name + "o", {config_.d_model, inner_}));
     return weights;
   }
 
   FeedForwardWeights feed_forward(const std::string& layer) const {
     const std::string name = layer + ".DenseReluDense.";
-    return {.in = pack(config_.is_gated ? at::cat({projection(name + "wi_0", config_.d_ff),
-                                                   projection(name + "wi_1", config_.d_ff)})
-                                        : projection(name + "wi", config_.d_ff)),
-            .out = pack(tensor(name + "wo", {config_.d_model, config_.d_ff})),
+    const std::int64_t hidden = config_.d_ff;
+    std::vector<Linear> inputs = {{name + (config_.is_gated ? "wi_0" : "wi"), hidden}};
+    if (config_.is_gated) inputs.emplace_back(name + "wi_1", hidden);
+    return {.in = fuse(inputs, config_.d_model),
+            .out = pack(view(name + "wo", {config_.d_model, hidden})),
             .activation = config_.activation};
   }
 
@@ -150,16 +124,13 @@ class Loader {
   }
 
   T5Config config_;
-  const Safetensors* tensors_;
-  const Kernels* kernels_;
   std::int64_t inner_;  // All heads side by side.
 };
 
 }  // namespace
 
-T5Weights load_t5_weights(const T5Config& config, const Safetensors& tensors,
-                          const Kernels& kernels) {
-  return Loader(config, tensors, kernels).load();
+T5Weights load_weights(const T5Config& config, const WeightLoader& loader) {
+  return T5Loader(config, loader).load();
 }
 
 }  // namespace kgprobe

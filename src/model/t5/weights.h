@@ -2,9 +2,8 @@
 
 #include <vector>
 
-#include "model/kernels/kernels.h"
-#include "model/safetensors.h"
 #include "model/t5/config.h"
+#include "model/weight_loader.h"
 
 namespace kgprobe {
 
@@ -46,8 +45,6 @@ struct T5Weights {
   Matrix head;
 };
 
-/// Copies the checkpoint to the kernels' device, in their layout.
-T5Weights load_t5_weights(const T5Config& config, const Safetensors& tensors,
-                          const Kernels& kernels);
+T5Weights load_weights(const T5Config& config, const WeightLoader& loader);
 
 }  // namespace kgprobe

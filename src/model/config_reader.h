@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "kgprobe/base/json.h"
+#include "model/kernels/activation.h"
+
+namespace kgprobe {
+
+/// Reads a config.json's values. A key that is absent or null takes its fallback, and a value that
+/// cannot be used is an InputError.
+class ConfigReader {
+ public:
+  ConfigReader(Json json, Path file) : json_(std::move(json)), file_(std::move(file)) {}
+
+  [[noreturn]] void reject(std::string_view key) const;
+
+  const Json& json() const { return json_; }
+  const Path& file() const { return file_; }
+  bool has(std::string_view key) const { return !member(json_, key).is_null(); }
+
+  /// With a fallback below `least`, the key must be there.
+  std::int32_t integer(std::string_view key, std::int64_t fallback, std::size_t least = 1) const;
+  double positive(std::string_view key, double fallback) const;
+  Activation activation(std::string_view key, const std::string& fallback) const;
+
+  template <typename T>
+  T value(std::string_view key, T fallback) const {
+    try {
+      return has(key) ? member(json_, key).get<T>() : fallback;
+    } catch (const Json::exception&) {
+      reject(key);
+    }
+  }
+
+ private:
+  Json json_;
+  Path file_;
+};
+
+}  // namespace kgprobe

@@ -1,0 +1,55 @@
+#include "model/forward.h"
+
+#include <ATen/ops/empty.h>
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "kgprobe/base/error.h"
+#include "model/kernels/rows.h"
+
+namespace kgprobe {
+
+at::Tensor Buffer::block(std::int64_t rows, std::int64_t width, at::Device device) {
+  const std::int64_t stride =
+      device.is_cpu() ? static_cast<std::int64_t>(padded_stride(width)) : width;
+  if (!memory_.defined() || memory_.numel() < rows * stride) {
+    // Batches vary a little in size; the spare room spares most of them a fresh allocation.
+    memory_ = at::empty({rows * stride * 5 / 4}, at::dtype(at::kFloat).device(device));
+  }
+  return memory_.as_strided({rows, width}, {stride, 1});
+}
+
+void check_requests(std::span<const ScoreRequest> requests, std::int64_t vocab_size) {
+  const auto check = [&](const TokenIds& ids) {
+    if (ids.empty()) throw std::invalid_argument("an empty prompt or target cannot be scored");
+    for (const TokenId id : ids) {
+      if (id >= 0 && id < vocab_size) continue;
+      throw InputError(
+          fmt::format("token {} is outside the model's vocabulary of {}; use the "
+                      "tokenizer and config that belong to these weights",
+                      id, vocab_size));
+    }
+  };
+  for (const ScoreRequest& request : requests) {
+    if (request.targets.empty()) throw std::invalid_argument("a prompt needs a target to score");
+    check(request.prompt);
+    for (const TokenIds& target : request.targets) check(target);
+  }
+}
+
+std::vector<Logprobs> sum_by_target(std::span<const ScoreRequest> requests,
+                                    const std::vector<float>& picked) {
+  std::vector<Logprobs> scores;
+  auto next = picked.begin();
+  for (const ScoreRequest& request : requests) {
+    Logprobs& sums = scores.emplace_back();
+    for (const TokenIds& target : request.targets) {
+      sums.push_back(std::accumulate(next, next + std::ssize(target), 0.0));
+      next += std::ssize(target);
+    }
+  }
+  return scores;
+}
+
+}  // namespace kgprobe

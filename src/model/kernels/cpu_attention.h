@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/kernels/attention.h"
+#include "model/kernels/rows.h"
+
+namespace kgprobe {
+
+/// A float32 matrix on the CPU.
+inline Rows rows_of(const at::Tensor& tensor) {
+  return {.data = tensor.data_ptr<float>(),
+          .count = static_cast<std::size_t>(tensor.size(0)),
+          .width = static_cast<std::size_t>(tensor.size(1)),
+          .stride = static_cast<std::size_t>(tensor.stride(0))};
+}
+
+struct AttentionScratch {
+  Scratch gathered;
+  Scratch keys;
+  Scratch values;
+  Scratch scores;
+  Scratch bias;
+};
+
+std::unique_ptr<Attention> make_cpu_attention(const AttentionPattern& pattern,
+                                              AttentionScratch& scratch);
+
+}  // namespace kgprobe

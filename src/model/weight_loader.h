@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/kernels/kernels.h"
+#include "model/safetensors.h"
+
+namespace kgprobe {
+
+/// Brings a checkpoint's tensors to the kernels' device and layout. Names leave out ".weight".
+class WeightLoader {
+ public:
+  WeightLoader(const Safetensors& tensors, const Kernels& kernels)
+      : tensors_(&tensors), kernels_(&kernels) {}
+
+  bool has(const std::string& name) const { return tensors_->has(name + ".weight"); }
+  /// In place, and in its stored type.
+  at::Tensor view(const std::string& name, at::IntArrayRef shape) const {
+    return tensors_->view(name + ".weight", shape);
+  }
+
+  /// A float32 copy on the device.
+  at::Tensor keep(const at::Tensor& values) const;
+  at::Tensor gain(const std::string& name, std::int64_t width) const {
+    return keep(view(name, {width}));
+  }
+  at::Tensor embedding(const at::Tensor& table) const { return kernels_->keep_embedding(table); }
+  Matrix pack(const at::Tensor& weights) const;
+
+  struct Linear {
+    std::string name;
+    std::int64_t outputs = 0;
+  };
+
+  /// One matrix for layers that share their input, with their outputs side by side.
+  Matrix fuse(const std::vector<Linear>& layers, std::int64_t inputs, bool has_bias = false) const;
+
+ private:
+  const Safetensors* tensors_;
+  const Kernels* kernels_;
+};
+
+}  // namespace kgprobe

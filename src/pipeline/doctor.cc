@@ -1,0 +1,66 @@
+#include <fmt/format.h>
+
+#include "kgprobe/base/error.h"
+#include "kgprobe/base/output_file.h"
+#include "kgprobe/base/strings.h"
+#include "kgprobe/model/machine.h"
+#include "kgprobe/pipeline/commands.h"
+#include "pipeline/inputs.h"
+#include "pipeline/versions.h"
+
+namespace kgprobe {
+namespace {
+
+void show(std::string_view label, const std::string& text) {
+  write_file("-", fmt::format("{:<22}{}\n", label, printable(text)));
+}
+
+std::string gigabytes(std::size_t bytes) {
+  return fmt::format("{:.1f} GB", static_cast<double>(bytes) / 1e9);
+}
+
+void show_machine(const Settings& settings) {
+  show("cpu", counted(cores_at_hand(), "core") + ", " + gigabytes(memory_bytes()) + " of memory");
+  show("vector instructions", vector_instructions());
+  show("cuda", has_cuda_support() ? counted(gpu_count(), "GPU") : "not in this build");
+  const Json versions = library_versions();
+  for (const auto& [name, number] : versions.items()) show(name, number);
+  show("cache", std::filesystem::absolute(settings.cache_folder()));
+  show("model cache", HubSettings::from_environment().cache_folder);
+}
+
+void show_model(const ModelSpec& spec, const Settings& settings) {
+  const Model model(spec, settings.model);
+  const std::string format = RequestEncoder(model, settings.prompt.format).describe().at("format");
+  const auto footprint = model.footprint();
+  if (!footprint) model.load_scorer();  // This tries the server.
+  show("  supported", "yes, in the format " + format);
+  if (!footprint) return show("  memory", "none here; it is served at " + model.device());
+  show("  architecture", fmt::format("{}, {:.0f} million parameters", footprint->architecture,
+                                     static_cast<double>(footprint->parameters) / 1e6));
+  const bool is_too_large = model.device() == "cpu" && footprint->bytes > memory_bytes();
+  show("  memory",
+       fmt::format("about {} on {} in {}{}", gigabytes(footprint->bytes), model.device(),
+                   model.dtype(), is_too_large ? ", which is more than this machine has" : ""));
+  show("  weights", model.has_weights_at_hand() ? "need no download" : "will be downloaded");
+}
+
+}  // namespace
+
+void doctor_command(const Settings& settings) {
+  show_machine(settings);
+  std::vector<std::string> unusable;
+  for (const ModelSpec& spec : settings.models) {
+    show("model", spec.name);
+    try {
+      show_model(spec, settings);
+    } catch (const std::runtime_error& error) {
+      show("  supported", std::string("no: ") + error.what());
+      unusable.push_back(spec.name);
+    }
+  }
+  if (!unusable.empty())
+    throw InputError(join(unusable, ", ") + " cannot be used; the reason is listed above");
+}
+
+}  // namespace kgprobe

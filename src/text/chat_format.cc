@@ -1,0 +1,99 @@
+#include "kgprobe/text/chat_format.h"
+
+#include "kgprobe/base/error.h"
+#include "kgprobe/base/strings.h"
+#include "text/jinja/template.h"
+
+namespace kgprobe {
+namespace {
+
+constexpr std::string_view kPlaceholder = "{text}";
+constexpr const char* kSampleQuestion = "SampleQuestion";
+constexpr std::string_view kSampleReply = "SampleReply";
+
+[[noreturn]] void refuse(const std::string& model_name, const std::string& problem) {
+  throw InputError("the chat template of " + model_name + " cannot be used (" + problem +
+                   "); give the turn markers as `user_turn`, `assistant_turn` and `system_turn`, "
+                   "or use --format plain");
+}
+
+template <typename Action>
+auto or_refuse(const std::string& model_name, const Action& action) {
+  try {
+    return action();
+  } catch (const jinja::TemplateError& error) {
+    refuse(model_name, error.what());
+  }
+}
+
+std::string render_turns(const ChatTurns& turns, const std::vector<ChatMessage>& messages,
+                         bool opens_reply) {
+  std::string text;
+  for (const ChatMessage& message : messages) {
+    if (message.role == "system" && turns.system.empty()) {
+      throw InputError("a system prompt needs `system_turn` beside the other turn markers; add it");
+    }
+    const std::string& other = message.role == "user" ? turns.user : turns.assistant;
+    text +=
+        replace_all(message.role == "system" ? turns.system : other, kPlaceholder, message.text);
+  }
+  return opens_reply ? text + turns.assistant.substr(0, turns.assistant.find(kPlaceholder)) : text;
+}
+
+}  // namespace
+
+ChatFormat::ChatFormat(std::string model_name, const std::string& jinja_template, Json variables,
+                       const std::string& today)
+    : model_name_(std::move(model_name)) {
+  variables.update({{"tools", nullptr}, {"documents", nullptr}});
+  render_ = [variables, today, name = model_name_,
+             compiled = or_refuse(model_name_, [&] { return jinja::compile(jinja_template); })](
+                const std::vector<ChatMessage>& messages, bool opens_reply) {
+    Json given = variables;
+    given["add_generation_prompt"] = opens_reply;
+    for (const ChatMessage& message : messages) {
+      given["messages"].push_back({{"role", message.role}, {"content", message.text}});
+    }
+    return or_refuse(name, [&] { return compiled(given, today); });
+  };
+  locate_reply();
+}
+
+ChatFormat::ChatFormat(const ChatTurns& turns)
+    : model_name_("the config"), render_(std::bind_front(render_turns, turns)) {
+  locate_reply();
+}
+
+void ChatFormat::locate_reply() {
+  const std::string opening = render_({{"user", kSampleQuestion}}, true);
+  const std::string whole =
+      render_({{"user", kSampleQuestion}, {"assistant", std::string(kSampleReply)}}, false);
+  const std::size_t start = whole.find(kSampleReply, opening.size());
+  if (!whole.starts_with(opening) || start == std::string::npos) {
+    refuse(model_name_, "a reply does not continue its generation prompt");
+  }
+  sample_start_ = whole.substr(0, start);
+  reply_lead_ = sample_start_.substr(opening.size());
+  after_reply_ = whole.substr(start + kSampleReply.size());
+}
+
+std::string ChatFormat::before_reply(const std::vector<ChatMessage>& messages) const {
+  const std::string text = render_(messages, true);
+  for (const ChatMessage& message : messages) {
+    if (!contains(text, trim_white_space(message.text))) {
+      refuse(model_name_, "it drops or rewrites the " + message.role + " message");
+    }
+  }
+  return text + reply_lead_;
+}
+
+std::string ChatFormat::reply(const std::string& text) const {
+  std::string whole = render_({{"user", kSampleQuestion}, {"assistant", text}}, false);
+  if (!whole.starts_with(sample_start_) ||
+      !whole.erase(0, sample_start_.size()).ends_with(after_reply_)) {
+    refuse(model_name_, "it writes other markers around the reply \"" + text + '"');
+  }
+  return whole.substr(0, whole.size() - after_reply_.size());
+}
+
+}  // namespace kgprobe

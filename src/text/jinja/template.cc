@@ -1,0 +1,171 @@
+#include "text/jinja/template.h"
+
+#include <algorithm>
+
+#include "text/jinja/expression.h"
+
+namespace kgprobe::jinja {
+namespace {
+
+enum class Flow { kOn, kBreak, kContinue };
+
+using Block = std::function<Flow(Scope&, std::string& out)>;
+
+Block parse_block(TokenStream& tokens);
+
+// Reads the rest of an opening tag, the body, and the start of the tag that ends it.
+Block parse_body(TokenStream& tokens) {
+  tokens.expect("%}");
+  Block body = parse_block(tokens);
+  tokens.expect("{%");
+  return body;
+}
+
+Block parse_if(TokenStream& tokens) {
+  std::vector<std::pair<Expression, Block>> branches;
+  do {
+    const Expression condition = parse_unconditional(tokens);
+    branches.emplace_back(condition, parse_body(tokens));
+  } while (tokens.accept("elif"));
+  if (tokens.accept("else"))
+    branches.emplace_back([](Scope&) { return Json(true); }, parse_body(tokens));
+  tokens.expect("endif");
+  return [branches](Scope& scope, std::string& out) {
+    for (const auto& [condition, body] : branches) {
+      if (is_true(condition(scope))) return body(scope, out);
+    }
+    return Flow::kOn;
+  };
+}
+
+Json loop_state(const Json& items, std::size_t index) {
+  Json loop = {{"index0", index},
+               {"index", index + 1},
+               {"revindex0", items.size() - index - 1},
+               {"revindex", items.size() - index},
+               {"first", index == 0},
+               {"last", index + 1 == items.size()},
+               {"length", items.size()}};
+  if (index > 0) loop["previtem"] = items[index - 1];
+  if (index + 1 < items.size()) loop["nextitem"] = items[index + 1];
+  return loop;
+}
+
+Scope scope_of_item(Scope& outer, const std::vector<std::string>& names, const Json& item) {
+  Scope scope{.outer = &outer};
+  for (std::size_t i = 0; i < names.size(); ++i)
+    scope.variables[names[i]] = names.size() == 1 ? item : item.at(i);
+  return scope;
+}
+
+Block parse_for(TokenStream& tokens) {
+  std::vector<std::string> names = {tokens.take_name()};
+  while (tokens.accept(",")) names.push_back(tokens.take_name());
+  tokens.expect("in");
+  const Expression source = parse_unconditional(tokens);
+  const Expression filter = tokens.accept("if") ? parse_expression(tokens) : nullptr;
+  const Block body = parse_body(tokens);
+  tokens.expect("endfor");
+  return [=](Scope& outer, std::string& out) {
+    Json items = Json::array();
+    for (const Json& item : to_list(source(outer))) {
+      Scope scope = scope_of_item(outer, names, item);
+      if (!filter || is_true(filter(scope))) items.push_back(item);
+    }
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      Scope scope = scope_of_item(outer, names, items[i]);
+      scope.variables["loop"] = loop_state(items, i);
+      if (body(scope, out) == Flow::kBreak) break;
+    }
+    return Flow::kOn;
+  };
+}
+
+Block parse_set(TokenStream& tokens) {
+  const std::string name = tokens.take_name();
+  const std::string field = tokens.accept(".") ? tokens.take_name() : "";
+  tokens.expect("=");
+  return [=, expression = parse_expression(tokens)](Scope& scope, std::string&) {
+    Json value = expression(scope);
+    Json* const holder = field.empty() ? &scope.variables[name] : scope.find(name);
+    if (holder == nullptr) throw TemplateError("it sets a field of an undefined value");
+    (field.empty() ? *holder : (*holder)[field]) = std::move(value);
+    return Flow::kOn;
+  };
+}
+
+Block parse_tag(TokenStream& tokens) {
+  if (tokens.accept("if")) return parse_if(tokens);
+  if (tokens.accept("for")) return parse_for(tokens);
+  if (tokens.accept("set")) return parse_set(tokens);
+  if (tokens.accept("break")) return [](Scope&, std::string&) { return Flow::kBreak; };
+  if (tokens.accept("continue")) return [](Scope&, std::string&) { return Flow::kContinue; };
+  tokens.expect("generation");  // transformers' mark for the model's own words.
+  const Block body = parse_body(tokens);
+  tokens.expect("endgeneration");
+  return [body](Scope& outer, std::string& out) {
+    Scope scope{.outer = &outer};
+    return body(scope, out);
+  };
+}
+
+Block printing(Expression expression) {
+  return [value = std::move(expression)](Scope& scope, std::string& out) {
+    out += to_text(value(scope));
+    return Flow::kOn;
+  };
+}
+
+bool is_at_end_of_block(const TokenStream& tokens) {
+  return tokens.peek().kind == Token::Kind::kEnd ||
+         (tokens.is_at("{%") && (tokens.peek(1).text.starts_with("end") ||
+                                 tokens.is_at("elif", 1) || tokens.is_at("else", 1)));
+}
+
+Block parse_block(TokenStream& tokens) {
+  const TokenStream::Nesting nesting(tokens);
+  std::vector<Block> parts;
+  while (!is_at_end_of_block(tokens)) {
+    if (tokens.accept("{{")) {
+      parts.push_back(printing(parse_expression(tokens)));
+      tokens.expect("}}");
+    } else if (tokens.accept("{%")) {
+      parts.push_back(parse_tag(tokens));
+      tokens.expect("%}");
+    } else {
+      parts.push_back(printing([text = tokens.take().text](Scope&) { return Json(text); }));
+    }
+  }
+  return [parts](Scope& scope, std::string& out) {
+    for (const Block& part : parts) {
+      if (const Flow flow = part(scope, out); flow != Flow::kOn) return flow;
+    }
+    return Flow::kOn;
+  };
+}
+
+// The JSON library's complaints about a value's type are the template's errors too.
+template <typename Action>
+auto guarded(const Action& action) {
+  try {
+    return action();
+  } catch (const Json::exception& error) {
+    throw TemplateError(describe(error));
+  }
+}
+
+}  // namespace
+
+Template compile(std::string_view source) {
+  TokenStream tokens(source);
+  const Block body = guarded([&] { return parse_block(tokens); });
+  if (tokens.accept("{%")) tokens.reject_next();
+  return [body](const Json& variables, const std::string& today) {
+    Scope scope{.today = today, .variables = variables};
+    std::string out;
+    guarded([&] { return body(scope, out); });
+    return out;
+  };
+}
+
+}  // namespace kgprobe::jinja

@@ -1,0 +1,169 @@
+#include "text/text_steps.h"
+
+#include <utf8proc.h>
+
+#include <array>
+#include <cstdlib>
+#include <memory>
+#include <stdexcept>
+
+#include "kgprobe/base/strings.h"
+#include "text/regex.h"
+
+namespace kgprobe {
+namespace {
+
+// GPT-2's, which a ByteLevel step implies.
+constexpr std::string_view kByteLevelPattern =
+    R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)";
+
+Regex read_pattern(const Json& step) {
+  const Json& pattern = step.at("pattern");
+  const bool is_literal = pattern.contains("String");
+  return {pattern.at(is_literal ? "String" : "Regex").get<std::string>(), is_literal};
+}
+
+std::string composed(const std::string& text, int options) {
+  if (character_count(text) == text.size()) return text;
+  utf8proc_uint8_t* bytes = nullptr;
+  const auto size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
+  if (size < 0) throw std::runtime_error("cannot tokenise text that is not UTF-8");
+  return {bytes, bytes + size};
+}
+
+Normaliser read_normalising_step(const Json& step) {
+  const std::string type = step.at("type");
+  if (type == "Sequence") return read_normaliser(step);
+  if (type == "NFC" || type == "NFKC") {
+    return [options = type == "NFC" ? 0 : UTF8PROC_COMPAT](const std::string& text) {
+      return composed(text, options);
+    };
+  }
+  if (type == "Prepend") {
+    return [prefix = step.at("prepend").get<std::string>()](const std::string& text) {
+      return text.empty() ? text : prefix + text;
+    };
+  }
+  if (type != "Replace") throw std::invalid_argument("it has the normaliser " + type);
+  return [pattern = read_pattern(step),
+          content = step.at("content").get<std::string>()](const std::string& text) {
+    std::string result;
+    for (const Regex::Part& part : pattern.partition(text))
+      result += part.is_match ? content : part.text;
+    return result;
+  };
+}
+
+PreTokenizer splitting(const Regex& pattern, const std::string& behaviour,
+                       bool is_inverted = false) {
+  const bool removes = behaviour == "Removed";
+  const bool joins_previous = behaviour == "MergedWithPrevious";
+  const bool joins_next = behaviour == "MergedWithNext";
+  if (!removes && !joins_previous && !joins_next && behaviour != "Isolated") {
+    throw std::invalid_argument("it splits with the behaviour " + behaviour);
+  }
+  return [=](const Words& words, bool /*opens_text*/) {
+    Words result;
+    for (const std::string& word : words) {
+      std::optional<bool> was_match;
+      for (const Regex::Part& part : pattern.partition(word)) {
+        const bool is_match = part.is_match != is_inverted;
+        const bool joins = was_match == !is_match && (is_match ? joins_previous : joins_next);
+        if (!removes || !is_match) (joins ? result.back() : result.emplace_back()) += part.text;
+        was_match = is_match;
+      }
+    }
+    return result;
+  };
+}
+
+// Each byte's stand-in: itself if it is printable in Latin-1, else the next unused code from 256
+// up.
+std::array<std::string, 256> byte_characters() {
+  std::array<std::string, 256> characters;
+  char32_t unused = 256;
+  for (char32_t byte = 0; byte < 256; ++byte) {
+    const bool is_printable = (byte > 0x20 && byte < 0x7F) || (byte > 0xA0 && byte != 0xAD);
+    characters[byte] = to_utf8(is_printable ? byte : unused++);
+  }
+  return characters;
+}
+
+PreTokenizer byte_level(const Json& step) {
+  const bool adds_space = step.at("add_prefix_space");
+  const PreTokenizer divide =
+      step.value("use_regex", true) ? splitting({kByteLevelPattern, false}, "Isolated") : nullptr;
+  return [=, characters = byte_characters()](Words words, bool opens_text) {
+    for (std::string& word : words) {
+      if (adds_space && !word.starts_with(' ')) word.insert(0, 1, ' ');
+    }
+    if (divide) words = divide(std::move(words), opens_text);
+    for (std::string& word : words) {
+      std::string spelt;
+      for (const unsigned char byte : word) spelt += characters[byte];
+      word = std::move(spelt);
+    }
+    return words;
+  };
+}
+
+PreTokenizer metaspace(const Json& step) {
+  const std::string mark = step.at("replacement");
+  const std::string scheme =
+      step.value("prepend_scheme", step.value("add_prefix_space", true) ? "always" : "never");
+  const PreTokenizer divide =
+      step.value("split", true) ? splitting({mark, true}, "MergedWithNext") : nullptr;
+  return [=](Words words, bool opens_text) {
+    for (std::string& word : words) {
+      word = replace_all(word, " ", mark);
+      const bool is_marked =
+          scheme == "always" || (scheme == "first" && opens_text && &word == words.data());
+      if (is_marked && !word.starts_with(mark)) word.insert(0, mark);
+    }
+    return divide ? divide(std::move(words), opens_text) : words;
+  };
+}
+
+PreTokenizer read_splitting_step(const Json& step) {
+  const std::string type = step.at("type");
+  if (type == "Sequence") return read_pre_tokenizer(step);
+  if (type == "ByteLevel") return byte_level(step);
+  if (type == "Metaspace") return metaspace(step);
+  if (type == "Split") return splitting(read_pattern(step), step.at("behavior"), step.at("invert"));
+  if (type == "Digits")
+    return splitting({step.at("individual_digits") == true ? "\\p{N}" : "\\p{N}+", false},
+                     "Isolated");
+  throw std::invalid_argument("it has the pre-tokenizer " + type);
+}
+
+}  // namespace
+
+Json steps_of(const Json& stage, std::string_view list_name) {
+  if (member(stage, "type") == "Sequence") return member(stage, list_name);
+  return stage.is_null() ? Json::array() : Json::array({stage});
+}
+
+Normaliser read_normaliser(const Json& description) {
+  std::vector<Normaliser> steps;
+  for (const Json& step : steps_of(description, "normalizers"))
+    steps.push_back(read_normalising_step(step));
+  return [steps](std::string text) {
+    for (const Normaliser& step : steps) text = step(std::move(text));
+    return text;
+  };
+}
+
+PreTokenizer read_pre_tokenizer(const Json& description) {
+  std::vector<PreTokenizer> steps;
+  for (const Json& step : steps_of(description, "pretokenizers"))
+    steps.push_back(read_splitting_step(step));
+  return [steps](Words words, bool opens_text) {
+    for (const PreTokenizer& step : steps) words = step(std::move(words), opens_text);
+    return words;
+  };
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+
+#include "kgprobe/text/tokenizer.h"
+
+namespace kgprobe {
+
+/// The likeliest way to cut a word into pieces.
+///
+/// SentencePiece has its own, but sums in float32, and so breaks ties such as that in "----" by
+/// rounding, where Hugging Face's tokenizers take the first.
+class Unigram {
+ public:
+  explicit Unigram(TokenId unknown_id) : unknown_id_(unknown_id) {}
+
+  /// The text must outlive this object.
+  void add_piece(std::string_view text, TokenId id, double score);
+  void encode(std::string_view word, TokenIds& ids) const;
+
+ private:
+  struct Piece {
+    TokenId id = 0;
+    double score = 0;
+  };
+
+  std::unordered_map<std::string_view, Piece> pieces_;
+  std::size_t longest_ = 0;
+  double lowest_score_ = 0;
+  TokenId unknown_id_;
+};
+
+}  // namespace kgprobe

@@ -1,0 +1,122 @@
+#include <algorithm>
+
+#include "model/backends.h"
+#include "model/batch_splitter.h"
+
+namespace kgprobe {
+namespace {
+
+std::vector<ScoreRequest> requests_in(const std::vector<Json>& rows) {
+  std::vector<ScoreRequest> requests;
+  requests.reserve(rows.size());
+  for (const Json& row : rows)
+    requests.push_back({.prompt = row["prompt_ids"], .targets = row["target_ids"]});
+  return requests;
+}
+
+void expect_transformers_scores(const Path& folder, const Backend& backend,
+                                std::size_t batch_size) {
+  SCOPED_TRACE(folder);
+  const std::vector<Json> expected = read_jsonl(folder / "expected.jsonl");
+  const std::vector<ScoreRequest> requests = requests_in(expected);
+  const auto scorer = Model(folder, backend.options).load_scorer();
+  ASSERT_GT(requests.size(), 20);
+  for (std::size_t first = 0; first < requests.size(); first += batch_size) {
+    const auto scores = scorer->score(
+        std::span(requests).subspan(first, std::min(batch_size, requests.size() - first)));
+    for (std::size_t i = 0; i < scores.size(); ++i) {
+      ASSERT_THAT(scores[i], Pointwise(DoubleNear(backend.tolerance),
+                                       expected[first + i]["logprobs"].get<Logprobs>()));
+    }
+  }
+}
+
+using DecoderScores = EveryBackend;
+
+TEST_P(DecoderScores, OfEveryFamilyMatchTransformersInAnyBatch) {
+  for (const Path& folder : tiny_decoders()) {
+    for (const std::size_t batch_size : {1, 5, 100})
+      expect_transformers_scores(folder, GetParam(), batch_size);
+  }
+}
+
+FOR_EVERY_BACKEND(DecoderScores);
+
+TEST(CpuDecoderScores, AreTheSameToTheBitInAnyBatch) {
+  for (const Path& folder : tiny_decoders()) {
+    const auto scorer = Model(folder, {.device = "cpu"}).load_scorer();
+    const std::vector<ScoreRequest> requests = requests_in(read_jsonl(folder / "expected.jsonl"));
+    const std::vector<Logprobs> together = scorer->score(requests);
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      ASSERT_EQ(scorer->score({&requests[i], 1})[0], together[i]) << folder;
+    }
+  }
+}
+
+TEST(CpuDecoderScores, MatchTransformersWithEveryInstructionSet) {
+  for_each_instruction_set([] {
+    for (const char* name : {"gemma2", "qwen3"}) {
+      expect_transformers_scores(reference_path("tiny_decoders") / name, backends().front(), 100);
+    }
+  });
+}
+
+class DecoderConfigs : public Sandbox {
+ public:
+  std::string refusal_of(const Json& change) const {
+    copy(reference_path("tiny_decoders/llama2"), "m");
+    edit_json("m/config.json", [&](Json& config) { config.update(change); });
+    return fail("kgprobe score -i $QUESTIONS --model m --max-tokens 9999");
+  }
+};
+
+TEST_F(DecoderConfigs, AsTransformers4WroteThemGiveTheSameScores) {
+  for (const Path& original : tiny_decoders()) {
+    const Path folder = copy(original, original.filename());
+    std::filesystem::rename(folder / "config-transformers-4.json", folder / "config.json");
+    expect_transformers_scores(folder, backends().front(), 100);
+  }
+}
+
+TEST_F(DecoderConfigs, MayLeaveOutTheSlidingWindow) {
+  const Path folder = copy(reference_path("tiny_decoders/mistral"), "m");
+  edit_json("m/config.json", [](Json& config) { config.erase("sliding_window"); });
+  expect_transformers_scores(folder, backends().front(), 100);
+}
+
+TEST_F(DecoderConfigs, AnUnknownRopeScalingIsRefused) {
+  EXPECT_THAT(refusal_of({{"rope_scaling", {{"type", "longrope"}}}}),
+              HasSubstr("\"longrope\" is not supported"));
+}
+
+TEST_F(DecoderConfigs, DynamicRopeStopsAtTheTrainedLength) {
+  EXPECT_THAT(refusal_of({{"rope_scaling", {{"type", "dynamic"}}}}), HasSubstr("up to 512 tokens"));
+}
+
+TEST_F(DecoderConfigs, AClassifierIsRefused) {
+  EXPECT_THAT(refusal_of({{"architectures", {"LlamaForSequenceClassification"}}}),
+              HasSubstr("`architectures`"));
+}
+
+TEST(OutOfMemory, HalvesTheBatchAndKeepsItSmall) {
+  std::vector<ScoreRequest> batch;
+  for (TokenId id = 0; id < 8; ++id) batch.push_back({.prompt = {id}, .targets = {}});
+  std::vector<std::size_t> sizes;
+  const auto fits_three =
+      [&](std::span<const ScoreRequest> part) -> std::optional<std::vector<Logprobs>> {
+    sizes.push_back(part.size());
+    if (part.size() > 3) return std::nullopt;
+    std::vector<Logprobs> scores;
+    for (const ScoreRequest& request : part) scores.push_back({1.0 * request.prompt[0]});
+    return scores;
+  };
+  BatchSplitter splitter;
+  EXPECT_EQ(splitter.score(batch, fits_three),
+            (std::vector<Logprobs>{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}));
+  splitter.score(std::span(batch).first(3), fits_three);
+  EXPECT_THAT(sizes, ElementsAre(8, 4, 2, 2, 2, 2, 2, 1));
+  EXPECT_THROW(splitter.score(batch, [](auto) { return std::nullopt; }), std::runtime_error);
+}
+
+}  // namespace
+}  // namespace kgprobe

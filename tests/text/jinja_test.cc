@@ -1,0 +1,36 @@
+#include "support/support.h"
+#include "text/jinja/template.h"
+
+namespace kgprobe {
+namespace {
+
+TEST(Jinja, RendersAsTransformersDoes) {
+  const std::vector<Json> cases = read_jsonl(reference_path("jinja_cases/cases.jsonl"));
+  ASSERT_GT(cases.size(), 50);
+  for (const Json& row : cases) {
+    const std::string source = row["template"];
+    EXPECT_NO_THROW(
+        EXPECT_EQ(jinja::compile(source)(row["variables"], ""), row["text"].get<std::string>())
+        << source)
+        << source;
+  }
+}
+
+TEST(Jinja, PrintsTheGivenDay) {
+  EXPECT_EQ(jinja::compile("{{ strftime_now('%A %d %b %Y') }}")(Json::object(), "2024-07-26"),
+            "Friday 26 Jul 2024");
+}
+
+TEST(Jinja, RefusesWhatItCannotReproduce) {
+  for (const std::string& source :
+       std::vector<std::string>{"{% macro m() %}{% endmacro %}", "{{ 1 | tojson }}", "{{ [1] }}",
+                                "{{ 1 / 2 }}", "{{ 1.5 }}", "{{ 1 < 2 < 3 }}", "{{ 'a' + absent }}",
+                                "{{ absent.x }}", "{% if 1 %}", "{% endif %}", "{{ 'a }}", "{# a",
+                                "{{ 1 % 0 }}", "{{ range(1, 2, 0) }}{{ range(9999999) }}",
+                                "{{ 1 in 'a' }}", "{{ " + std::string(5000, '(')}) {
+    EXPECT_THROW(jinja::compile(source)(Json::object(), ""), jinja::TemplateError) << source;
+  }
+}
+
+}  // namespace
+}  // namespace kgprobe
