@@ -37,7 +37,7 @@ def write_gguf(folder: Path, target: Path) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config.num_hidden_layers)
     for name, weight in load_file(folder / "model.safetensors").items():
         if "q_proj" in name or "k_proj" in name:
-            # llama.cpp's RoPE turns neighbouring columns, where transformers' pairs a head's halves.
+            # llama.cpp's RoPE pairs neighbouring columns, and transformers' a head's halves.
             weight = (
                 weight.unflatten(0, (-1, 2, config.head_dim // 2)).transpose(1, 2).flatten(0, 2)
             )

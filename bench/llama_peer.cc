@@ -34,13 +34,13 @@ struct Pick {
   double* sum = nullptr;
 };
 
-int add_token(llama_batch& batch, llama_token token, llama_pos position, int first_sequence,
-              int sequences, bool predicts) {
+int add_token(llama_batch& batch, llama_token token, llama_pos position, int sequence, int copies,
+              bool predicts) {
   const int row = batch.n_tokens++;
   batch.token[row] = token;
   batch.pos[row] = position;
-  batch.n_seq_id[row] = sequences;
-  std::iota(batch.seq_id[row], batch.seq_id[row] + sequences, first_sequence);
+  batch.n_seq_id[row] = copies;
+  std::iota(batch.seq_id[row], batch.seq_id[row] + copies, sequence);
   batch.logits[row] = predicts ? 1 : 0;
   return row;
 }

@@ -41,7 +41,7 @@ def measure(command: Sequence[object]) -> Measured:
 
 
 def study_inputs() -> tuple[Path, Path]:
-    """CommonsenseQA and the partial ConceptNet if they are beside the repository, else the demo's."""
+    """CommonsenseQA and the partial ConceptNet if they are at hand, else the demo's data."""
     shared = ROOT.parent / "shared" / "data"
     if shared.exists():
         return (

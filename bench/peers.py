@@ -113,7 +113,7 @@ def llama_cpp_peer(workload: Workload, folder: Path) -> Peer:
     model, listed = folder / "model.gguf", folder / "llama-prompts.json"
     if not model.exists():
         from llama_gguf import write_gguf
-        from transformers.utils import cached_file
+        from transformers.utils.hub import cached_file
 
         write_gguf(Path(str(cached_file(workload.model, "model.safetensors"))).parent, model)
     libraries = {"LD_LIBRARY_PATH": (BUILD / "llama-prefix.txt").read_text() + "/lib"}

@@ -62,7 +62,7 @@ def random_like(name: str, shape: torch.Size, pool: torch.Tensor) -> torch.Tenso
     start = int(torch.randint(len(pool) - shape.numel(), ()))
     # T5 leaves the scaling of attention to its query weights.
     scale = shape[-1] ** -0.5 / (8 if name.endswith(".q.weight") else 1)
-    return (pool[start : start + shape.numel()] * scale).view(shape)
+    return pool[start : start + shape.numel()].mul(scale).view(shape)
 
 
 def write_weights(folder: Path, shapes: dict[str, torch.Size]) -> None:

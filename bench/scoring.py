@@ -120,10 +120,8 @@ def main() -> None:
             workload = replace(workload, prompts=workload.prompts[:128])
         count = len(workload.prompts)
         tokens = sum(len(row["prompt_ids"]) for row in workload.prompts) / count
-        print(
-            f"\n{model} in {workload.dtype}, {count} prompts of {tokens:.0f} tokens; {describe_machine()}\n",
-            flush=True,
-        )
+        print(f"\n{model} in {workload.dtype}, {count} prompts of {tokens:.0f} tokens")
+        print(f"{describe_machine()}\n", flush=True)
         usual = ["ctranslate2", "lm-eval"] if workload.is_t5 else ["lm-eval", "llama.cpp"]
         others = usual if options.peers is None else options.peers
         with tempfile.TemporaryDirectory() as name:

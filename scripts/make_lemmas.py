@@ -20,7 +20,11 @@ FORMS_PER_LEMMA = {"noun": 2, "verb": 4, "adj": 3}
 FUNCTION_WORDS = {
     **{word: word for word in ["always", "hers", "its", "ours", "perhaps", "theirs", "yours"]},
     **{word: word for word in ["as", "besides", "sometimes", "towards", "whereas"]},
-    **{"does": "do", "has": "have", "is": "be", "was": "be", "might": "may"},
+    "does": "do",
+    "has": "have",
+    "is": "be",
+    "was": "be",
+    "might": "may",
 }
 
 

@@ -13,13 +13,12 @@ kgprobe_embed_resources(kgprobe
 
 target_include_directories(kgprobe PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
 target_compile_features(kgprobe PUBLIC cxx_std_20)
-target_compile_definitions(kgprobe PRIVATE KGPROBE_VERSION="${PROJECT_VERSION}"
-  KGPROBE_SENTENCEPIECE_VERSION="${sentencepiece_VERSION}")
+target_compile_definitions(kgprobe PRIVATE KGPROBE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kgprobe
   PUBLIC nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE CURL::libcurl fmt::fmt hwy::hwy Iconv::Iconv Libtorch::ATen OpenSSL::Crypto
-          sentencepiece spdlog::spdlog SQLite3::SQLite3 utf8proc::utf8proc
-          yaml-cpp::yaml-cpp ZLIB::ZLIB "${PCRE2_LIBRARY}" "${XXHASH_LIBRARY}")
+          spdlog::spdlog utf8proc::utf8proc yaml-cpp::yaml-cpp ZLIB::ZLIB "${PCRE2_LIBRARY}"
+          "${SENTENCEPIECE_LIBRARY}" "${SQLite3_LIBRARY}" "${XXHASH_LIBRARY}")
 
 # The kernels are built for SSE2, AVX2, AVX-512 and NEON. The other x86 targets add nothing that
 # float32 uses, and scalable vectors cannot be held in arrays.

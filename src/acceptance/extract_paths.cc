@@ -67,9 +67,12 @@ RecordStream extract_paths(RecordStream input, const Graph& graph, const Stateme
                            const StatementSampling& sampling) {
   return transform_records(
       std::move(input), [&graph, style, sampling, notices = Notices()](Record& record) mutable {
-        if (!has_own_evidence(record)) return add_paths(record, graph, style, sampling);
-        notices.give_once(record.origin,
-                          "a question with its own `evidence` keeps it, and gets no paths");
+        if (has_own_evidence(record)) {
+          notices.give_once(record.origin,
+                            "a question with its own `evidence` keeps it, and gets no paths");
+        } else {
+          add_paths(record, graph, style, sampling);
+        }
       });
 }
 

@@ -39,7 +39,7 @@ void fetch_rest(const Download& download, const Path& partial) {
       }
       progress.skip(kept);
     }
-    if (!file.write(bytes.data(), std::ssize(bytes)).flush()) throw_file_error("write", partial);
+    if (!(file << bytes).flush()) throw_file_error("write", partial);
     progress.advance(std::ssize(bytes));
   };
   const long status =

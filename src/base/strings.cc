@@ -8,7 +8,10 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
+#include <memory>
 #include <numeric>
+#include <stdexcept>
 #include <utility>
 
 namespace kgprobe {
@@ -118,6 +121,19 @@ std::string capitalise(std::string_view text) {
   std::size_t offset = 0;
   append(result, utf8proc_toupper(static_cast<utf8proc_int32_t>(next_character(text, offset))));
   return result.append(text.substr(offset));
+}
+
+std::string composed(std::string_view text, Composition form) {
+  if (is_ascii(text)) return std::string(text);
+  const int options =
+      UTF8PROC_STABLE | UTF8PROC_COMPOSE | (form == Composition::kCompatible ? UTF8PROC_COMPAT : 0);
+  utf8proc_uint8_t* bytes = nullptr;
+  const auto size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(std::to_address(text.begin())),
+                   std::ssize(text), &bytes, static_cast<utf8proc_option_t>(options));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
+  if (size < 0) throw std::runtime_error("cannot normalise text that is not UTF-8");
+  return {bytes, bytes + size};
 }
 
 bool is_valid_utf8(std::string_view text) {

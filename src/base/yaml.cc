@@ -6,6 +6,7 @@
 #include <set>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -43,6 +44,13 @@ YamlValue convert(const YAML::Node& node, const std::string& file_name, int dept
 }
 
 }  // namespace
+
+std::optional<bool> parse_truth(const std::string& text) {
+  const std::string word = ascii_lower(text);
+  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
+  return std::nullopt;
+}
 
 YamlValue parse_yaml_map(const std::string& text, const std::string& file_name) {
   std::vector<YAML::Node> documents;

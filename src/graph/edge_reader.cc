@@ -131,7 +131,7 @@ std::optional<RawEdge> EdgeReader::read_assertion(std::string_view line) const {
 
 std::optional<RawEdge> EdgeReader::read_listed_edge(std::string_view line) {
   lines_.require_utf8(line);
-  split_fields(line);
+  split_fields(composed(line));  // macOS writes an accent apart from its letter.
   const auto field = [&](Column column) {
     return position_[column] < fields_.size() ? std::string_view(fields_[position_[column]]) : "";
   };

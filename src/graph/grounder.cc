@@ -18,7 +18,8 @@ constexpr std::size_t kMaxPatternWords = 4;
 constexpr std::size_t kConceptsPerMention = 3;
 
 std::string spelling_of(std::string_view text) {
-  std::string spelling = replace_all(lower(text), "\u2019", "'");
+  std::string spelling =
+      replace_all(lower(composed(text, Composition::kCompatible)), "\u2019", "'");
   std::ranges::replace(spelling, '_', ' ');
   return spelling;
 }
@@ -33,7 +34,8 @@ bool is_blacklisted(std::string_view spelling) {
 
 std::string lemmas_of(Words words) {
   std::string lemmas;
-  for (const std::string_view word : words) lemmas += (lemmas.empty() ? "" : " ") + lemma_of(word);
+  for (const std::string_view word : words)
+    lemmas.append(lemmas.empty() ? "" : " ").append(lemma_of(word));
   return lemmas;
 }
 

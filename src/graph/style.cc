@@ -34,8 +34,9 @@ StatementStyle::StatementStyle(const std::string& name_or_file) {
                                : read_text_file(name_or_file);
   for (const YamlValue& entry : parse_yaml_map(text, name_or_file).items) {
     if (entry.key == "spaces_in_concepts") {
-      expect(entry.text == "true" || entry.text == "false", entry, "true or false");
-      spaces_in_concepts_ = entry.text == "true";
+      const auto truth = parse_truth(entry.text);
+      expect(truth.has_value(), entry, "true or false");
+      spaces_in_concepts_ = truth == true;
     } else if (entry.key == "other_inverse") {
       expect(entry.kind == Kind::kText, entry, "a text, in quotes if it starts with {");
       other_inverse_ = entry.text;

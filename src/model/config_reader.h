@@ -25,7 +25,7 @@ class ConfigReader {
   Activation activation(std::string_view key, const std::string& fallback) const;
 
   template <typename T>
-  T value(std::string_view key, T fallback) const {
+  T value(std::string_view key, const T& fallback) const {
     try {
       return has(key) ? member(json_, key).get<T>() : fallback;
     } catch (const Json::exception&) {

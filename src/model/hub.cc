@@ -153,7 +153,7 @@ void HubRepository::reject_response(const HttpResponse& response) const {
 }
 
 std::optional<Path> HubRepository::fetch(const std::string& file) const {
-  const Path link = snapshot_folder() / file;
+  Path link = snapshot_folder() / file;
   const Path absence_marker = folder_ / ".no_exist" / commit_ / file;
   if (fs::exists(link)) return link;
   if (settings_.offline || fs::exists(absence_marker)) return std::nullopt;

@@ -27,9 +27,8 @@ Texts comma_separated(const GivenValue& given) {
 }
 
 bool truth_of(const GivenValue& given) {
-  const std::string word = ascii_lower(text_of(given));
-  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
-  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
+  const std::string word = text_of(given);
+  if (const auto truth = parse_truth(word)) return *truth;
   throw InputError(fmt::format("\"{}\" is neither true nor false; write one of those", word));
 }
 
@@ -57,6 +56,7 @@ Binding checked_text(std::optional<std::string>& field, std::string hint,
 std::vector<GivenValue> items_of(const GivenValue& given) {
   if (given.value.kind != Kind::kList) return {given};
   std::vector<GivenValue> items;
+  items.reserve(given.value.items.size());
   for (const YamlValue& item : given.value.items) items.push_back({item, given.folder});
   if (items.empty()) throw InputError("the list is empty; fill it or remove it");
   return items;

@@ -35,7 +35,10 @@ void show_model(const ModelSpec& spec, const Settings& settings) {
   const auto footprint = model.footprint();
   if (!footprint) model.load_scorer();  // This tries the server.
   show("  supported", "yes, in the format " + format);
-  if (!footprint) return show("  memory", "none here; it is served at " + model.device());
+  if (!footprint) {
+    show("  memory", "none here; it is served at " + model.device());
+    return;
+  }
   show("  architecture", fmt::format("{}, {:.0f} million parameters", footprint->architecture,
                                      static_cast<double>(footprint->parameters) / 1e6));
   const bool is_too_large = model.device() == "cpu" && footprint->bytes > memory_bytes();

@@ -117,7 +117,10 @@ class Run {
 }  // namespace
 
 void run_command(const Settings& settings) {
-  if (settings.dry_run) return dry_run_command(settings);
+  if (settings.dry_run) {
+    dry_run_command(settings);
+    return;
+  }
   if (settings.output.empty() || settings.output == "-") {
     throw InputError("no output folder is named; give --config FILE with `output`, or -o FOLDER");
   }

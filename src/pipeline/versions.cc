@@ -18,7 +18,7 @@ Json library_versions() {
   return {{"kgprobe", version()},
           {"libtorch", libtorch_version()},
           {"highway", fmt::format("{}.{}.{}", HWY_MAJOR, HWY_MINOR, HWY_PATCH)},
-          {"sentencepiece", KGPROBE_SENTENCEPIECE_VERSION},
+
           {"unicode", utf8proc_unicode_version()},
           {"sqlite", sqlite3_libversion()},
           {"libcurl", curl_version_info(CURLVERSION_NOW)->version},

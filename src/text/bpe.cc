@@ -18,7 +18,8 @@ std::uint64_t pair_key(TokenId left, TokenId right) {
 
 bool is_set(const nlohmann::json& model, const char* key) {
   const nlohmann::json value = model.value(key, nlohmann::json());
-  return !value.is_null() && value != false && value != "" && value != 0;
+  if (value.is_string()) return !value.get_ref<const std::string&>().empty();
+  return !value.is_null() && value != false && value != 0;
 }
 
 // Older files write a merge as one string, with a space between its halves.
@@ -81,8 +82,10 @@ TokenIds Bpe::spell(const std::string& word) const {
 }
 
 void Bpe::encode(const std::string& word, TokenIds& ids) const {
-  if (const auto whole = takes_whole_words_ ? find(word) : std::nullopt)
-    return ids.push_back(*whole);
+  if (const auto whole = takes_whole_words_ ? find(word) : std::nullopt) {
+    ids.push_back(*whole);
+    return;
+  }
 
   // The symbols form a linked list, and a heap gives the best merge: the lowest rank, then the
   // leftmost. A SentencePiece model's "word" is a whole prompt, so rescanning would be too slow.

@@ -1,10 +1,6 @@
 #include "text/text_steps.h"
 
-#include <utf8proc.h>
-
 #include <array>
-#include <cstdlib>
-#include <memory>
 #include <stdexcept>
 
 #include "kgprobe/base/strings.h"
@@ -23,24 +19,12 @@ Regex read_pattern(const Json& step) {
   return {pattern.at(is_literal ? "String" : "Regex").get<std::string>(), is_literal};
 }
 
-std::string composed(const std::string& text, int options) {
-  if (character_count(text) == text.size()) return text;
-  utf8proc_uint8_t* bytes = nullptr;
-  const auto size =
-      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
-                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
-  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
-  if (size < 0) throw std::runtime_error("cannot tokenise text that is not UTF-8");
-  return {bytes, bytes + size};
-}
-
 Normaliser read_normalising_step(const Json& step) {
   const std::string type = step.at("type");
   if (type == "Sequence") return read_normaliser(step);
   if (type == "NFC" || type == "NFKC") {
-    return [options = type == "NFC" ? 0 : UTF8PROC_COMPAT](const std::string& text) {
-      return composed(text, options);
-    };
+    return [form = type == "NFC" ? Composition::kCanonical : Composition::kCompatible](
+               const std::string& text) { return composed(text, form); };
   }
   if (type == "Prepend") {
     return [prefix = step.at("prepend").get<std::string>()](const std::string& text) {

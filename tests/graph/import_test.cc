@@ -71,6 +71,11 @@ TEST_F(Import, SpreadsheetFormsReadAlike) {
   }
 }
 
+TEST_F(Import, AnAccentIsTheSameHoweverItIsEncoded) {
+  EXPECT_THAT(edges_of("IsA\tcafe\u0301\tshop\nIsA\tcaf\u00E9\tshop\n"),
+              ElementsAre("caf\u00E9|isa|shop|1"));
+}
+
 TEST_F(Import, BadRowsNameTheirLine) {
   for (const char* row : {"r\ta\n", "r\ta\tb\theavy\n", "r\ta\tb\t1\textra\n"}) {
     EXPECT_THAT(input_error_of([&] { edges_of(std::string("r\ta\tb\n") + row); }),

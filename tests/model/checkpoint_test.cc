@@ -67,7 +67,7 @@ TEST_F(Checkpoints, AnOverflowNeverReachesAFile) {
 
 TEST_F(Checkpoints, CudaWithoutAGpuSaysSo) {
   copy(tiny_model(), "m");
-  EXPECT_THAT(fail("CUDA_VISIBLE_DEVICES= kgprobe score -i $QUESTIONS --model m --device cuda"),
+  EXPECT_THAT(fail("kgprobe score -i $QUESTIONS --model m --device cuda"),
               HasSubstr("needs a GPU"));
 }
 

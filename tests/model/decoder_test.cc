@@ -99,8 +99,8 @@ TEST_F(DecoderConfigs, AClassifierIsRefused) {
 }
 
 TEST(OutOfMemory, HalvesTheBatchAndKeepsItSmall) {
-  std::vector<ScoreRequest> batch;
-  for (TokenId id = 0; id < 8; ++id) batch.push_back({.prompt = {id}, .targets = {}});
+  std::vector<ScoreRequest> batch(8);
+  for (TokenId id = 0; ScoreRequest& request : batch) request.prompt = {id++};
   std::vector<std::size_t> sizes;
   const auto fits_three =
       [&](std::span<const ScoreRequest> part) -> std::optional<std::vector<Logprobs>> {

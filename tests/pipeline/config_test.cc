@@ -42,7 +42,7 @@ TEST_F(Configs, FaultsNameTheirLineAndRemedy) {
            {"knowledge_template: '{question}'", "no {statement}"},
            {"graph: a: b", "not valid YAML"},
        }) {
-    EXPECT_THAT(input_error_of([&] { parse("seed: 1\n" + line); }),
+    EXPECT_THAT(input_error_of([&, text = "seed: 1\n" + line] { parse(text); }),
                 AllOf(HasSubstr("exp.yaml, line 2"), HasSubstr(remedy)));
   }
 }

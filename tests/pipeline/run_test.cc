@@ -20,12 +20,12 @@ class Runs : public Sandbox {
 };
 
 TEST_F(Runs, GiveTheSameRecordsAndTablesAsThePipe) {
-  run("--max-statements 2 --seed 5 --device cpu");
+  run("--max-statements 2 --seed 5");
   succeed(R"(export KGPROBE_CACHE=other
       kgprobe ground -i dev.jsonl --graph g.tsv | tee ground.jsonl \
       | kgprobe extract-paths --graph g.tsv --max-statements 2 --seed 5 | tee extract-paths.jsonl \
-      | kgprobe score --model m --threads 1 --device cpu | tee score.jsonl | kgprobe stratify | tee stratify.jsonl \
-      | kgprobe intervene --model m --graph g.tsv --seed 5 --batch-tokens 300 --device cpu | tee intervene.jsonl \
+      | kgprobe score --model m --threads 1 | tee score.jsonl | kgprobe stratify | tee stratify.jsonl \
+      | kgprobe intervene --model m --graph g.tsv --seed 5 --batch-tokens 300 | tee intervene.jsonl \
       | kgprobe report -o report)");
   for (const std::string stage : {"ground", "extract-paths", "score", "stratify", "intervene"}) {
     EXPECT_EQ(read(stage + ".jsonl"), read("run/m/" + stage + ".jsonl")) << stage;
@@ -34,10 +34,10 @@ TEST_F(Runs, GiveTheSameRecordsAndTablesAsThePipe) {
 }
 
 TEST_F(Runs, AQuestionsResultIsFreeOfItsNeighbours) {
-  run("--device cpu");
+  run();
   const Json among_others = read_jsonl(path("run/m/intervene.jsonl")).at(5);
   succeed("tail -n 1 dev.jsonl > last.jsonl");
-  run("-i last.jsonl --no-cache --device cpu");
+  run("-i last.jsonl --no-cache");
   const Json alone = read_jsonl(path("run/m/intervene.jsonl")).at(0);
   EXPECT_EQ(alone["statements"], among_others["statements"]);
   EXPECT_EQ(alone["conditions"], among_others["conditions"]);
@@ -77,17 +77,16 @@ TEST_F(Runs, AKilledStageKeepsItsScoresAndLeavesNoFile) {
       until kgprobe run -i grounded.jsonl --model m --dry-run | grep -qv ' 0 cached'; do sleep 0.1; done
       kill -9 $scorer; wait $scorer || true)");
   EXPECT_FALSE(exists("out.jsonl"));
-  const ShellResult resumed = shell("kgprobe score -i grounded.jsonl --model m --device cpu");
+  const ShellResult resumed = shell("kgprobe score -i grounded.jsonl --model m");
   EXPECT_THAT(resumed.err, Not(HasSubstr("; 0 cached")));
-  EXPECT_EQ(resumed.out,
-            succeed("kgprobe score -i grounded.jsonl --model m --no-cache --device cpu"));
+  EXPECT_EQ(resumed.out, succeed("kgprobe score -i grounded.jsonl --model m --no-cache"));
 }
 
 TEST_F(Runs, ShareACacheAtTheSameTime) {
   succeed(
-      R"(for out in a b c; do kgprobe run --config exp.yaml --device cpu -o $out & jobs+=($!); done
+      R"(for out in a b c; do kgprobe run --config exp.yaml -o $out & jobs+=($!); done
       for job in "${jobs[@]}"; do wait $job; done; diff -r a/m b/m; diff -r a/m c/m)");
-  EXPECT_EQ(run("--device cpu"), 0);
+  EXPECT_EQ(run(), 0);
 }
 
 TEST_F(Runs, APipeWhoseMiddleDiesGivesNoReport) {

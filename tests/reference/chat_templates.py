@@ -8,7 +8,8 @@ LLAMA2 = """
 {%- endif %}
 {%- for turn in messages %}
   {%- if loop.index0 % 2 == 0 %}
-    {{- bos_token ~ '[INST] ' ~ ((preface if loop.first else '') + turn.content).strip() ~ ' [/INST]' }}
+    {%- set words = (preface if loop.first else '') + turn.content %}
+    {{- bos_token ~ '[INST] ' ~ words.strip() ~ ' [/INST]' }}
   {%- else %}
     {{- ' ' ~ turn.content.strip() ~ ' ' ~ eos_token }}
   {%- endif %}
@@ -43,12 +44,16 @@ LLAMA3 = """
 
 {{ turn.content | trim }}<|eot_id|>
 {%- endfor %}
-{%- if add_generation_prompt %}<|start_header_id|>assistant<|end_header_id|>{{ '\\n\\n' }}{% endif %}"""
+{%- if add_generation_prompt %}
+<|start_header_id|>assistant<|end_header_id|>{{ '\\n\\n' }}
+{%- endif %}"""
 
 # The last reply opens with an empty thought, which the generation prompt lacks.
 QWEN = """
 {%- set state = namespace(last_question=0) %}
-{%- for turn in messages %}{% if turn.role == 'user' %}{% set state.last_question = loop.index %}{% endif %}{% endfor %}
+{%- for turn in messages %}
+  {%- if turn.role == 'user' %}{% set state.last_question = loop.index %}{% endif %}
+{%- endfor %}
 {%- for turn in messages %}
 <|im_start|>{{ turn.role }}
 {% if loop.index > state.last_question %}<think>

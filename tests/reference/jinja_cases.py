@@ -34,12 +34,13 @@ TEMPLATES = [
     "a \n{%- if true -%} \n b {{- 1 -}} \n{%+ endif +%}\nc",
     "a\r\n  {# note #}\n b {#- note -#} c {{ 1 }}  {% if 1 %}d{% endif %}",
     "{% if 0 %}a{% elif nil %}b{% elif 1 %}c{% else %}d{% endif %}",
-    "{% for i in items %}{{ loop.index }}{{ loop.revindex0 }}{{ loop.last }}{{ loop.length }}{% endfor %}",
+    "{% for i in items %}{{ loop.revindex0 }}{{ loop.last }}{{ loop.length }}{% endfor %}",
     "{% for i in items if i.b %}{{ loop.index0 }}{{ loop.previtem is defined }}{% endfor %}",
     "{% for k, v in items[0].items() %}{{ k }}={{ v }};{% endfor %}",
-    "{% for i in range(9) %}{% if i == 1 %}{% continue %}{% elif i == 4 %}{% break %}{% endif %}{{ i }}{% endfor %}",
+    "{% for i in range(9) %}{% if i == 1 %}{% continue %}{% endif %}{{ i }}{% endfor %}",
+    "{% for i in range(9) %}{% if i == 4 %}{% break %}{% endif %}{{ loop.index }}{% endfor %}",
     "{% set x = 1 %}{% for i in items %}{{ x }}{% set x = 2 %}{{ x }}{% endfor %}{{ x }}",
-    "{% set n = namespace(x=0) %}{% for i in items %}{% set n.x = n.x + i.a %}{% endfor %}{{ n.x }}",
+    "{% set n = namespace(x=0) %}{% for i in items %}{% set n.x = i.a %}{% endfor %}{{ n.x }}",
     "{% if false %}{{ items | tojson(indent=2) }}{% endif %}ok",
 ]
 

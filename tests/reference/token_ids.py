@@ -17,8 +17,9 @@ AWKWARD = [
 FRAGMENTS = [*AWKWARD, "bank", "oven", "The", "'ll", "'S", "1234", "(A)", "?!", "--", "..", "__"]
 CONTROLS = ["<s>", "</s>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "[INST]", "<think>", "<b>"]
 # Long-settled blocks, which every library's version of Unicode agrees on.
-BLOCKS = [(0, 0x250), (0x300, 0x370), (0x400, 0x500), (0x180E, 0x180F), (0x2000, 0x2060), (0x2580, 0x2582),
-          (0x3000, 0x3003), (0x4E00, 0x4F00), (0xFDD0, 0xFDD2), (0x1F600, 0x1F640)]  # fmt: skip
+BLOCKS = [(0, 0x250), (0x300, 0x370), (0x400, 0x500), (0x180E, 0x180F), (0x2000, 0x2060)]
+BLOCKS += [(0x2580, 0x2582), (0x3000, 0x3003), (0x4E00, 0x4F00), (0xFDD0, 0xFDD2)]
+BLOCKS += [(0x1F600, 0x1F640)]
 
 
 def fuzzed(fragments, blocks=(), count=4000):

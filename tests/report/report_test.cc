@@ -61,7 +61,7 @@ TEST_F(Reports, NamesStayText) {
 }
 
 TEST_F(Reports, AnEmptyBandHasARowWithoutNumbers) {
-  succeed("sed 's/\"mid\"/\"low\"/' all.jsonl | kgprobe report -o r");
+  succeed(R"(sed 's/"mid"/"low"/' all.jsonl | kgprobe report -o r)");
   EXPECT_THAT(read("r/table2.csv"), HasSubstr("m,random,,mid,0,,,,,,,,,\n"));
 }
 

@@ -11,7 +11,10 @@ namespace {
 void send(const ServedReply& reply, httplib::Response& response) {
   if (reply.status != 0) response.status = reply.status;
   for (const auto& [name, value] : reply.headers) response.set_header(name, value);
-  if (!reply.break_after) return response.set_content(reply.body, "application/octet-stream");
+  if (!reply.break_after) {
+    response.set_content(reply.body, "application/octet-stream");
+    return;
+  }
   response.set_content_provider(
       reply.body.size(), "application/octet-stream",
       [body = reply.body, most = *reply.break_after](std::size_t offset, std::size_t length,

@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string shell_word(const Path& path) {
-  return "'" + replace_all(path.string(), "'", "'\\''") + "'";
+  return fmt::format("'{}'", replace_all(path.string(), "'", "'\\''"));
 }
 
 }  // namespace
@@ -92,6 +92,7 @@ ShellResult Sandbox::shell(const std::string& script) const {
   std::string text = fmt::format(
       "cd {} && exec </dev/null >.out 2>.err && set -o pipefail\n"
       "export PATH={}:$PATH KGPROBE_CACHE=$PWD/cache no_proxy=127.0.0.1,$no_proxy\n"
+      "export CUDA_VISIBLE_DEVICES=\n"
       "MODEL={} QUESTIONS={} GRAPH={}\n{}",
       shell_word(folder_), shell_word(KGPROBE_PROGRAM_DIR), shell_word(tiny_model()),
       shell_word(source_path("data/demo/questions.jsonl")),

@@ -65,8 +65,8 @@ class Sandbox : public testing::Test {
   Path copy(const Path& from, const Path& name) const;
   void edit_json(const Path& name, const std::function<void(Json&)>& change) const;
 
-  /// Runs bash in the folder, with pipefail, `kgprobe` on the PATH and a cache of its own. $MODEL
-  /// is a tiny model; $QUESTIONS and $GRAPH are the demo's.
+  /// Runs bash in the folder, with pipefail, `kgprobe` on the PATH, its own cache and no GPU.
+  /// $MODEL is a tiny model; $QUESTIONS and $GRAPH are the demo's.
   ShellResult shell(const std::string& script) const;
   /// The script's output. Fails the test unless it succeeds.
   std::string succeed(const std::string& script) const;

@@ -27,6 +27,10 @@ std::string ascii_lower(std::string_view text);
 std::string lower(std::string_view text);
 std::string capitalise(std::string_view text);
 
+enum class Composition { kCanonical, kCompatible };
+/// Unicode's NFC or NFKC. The text must be valid UTF-8.
+std::string composed(std::string_view text, Composition form = Composition::kCanonical);
+
 bool is_valid_utf8(std::string_view text);
 std::size_t character_count(std::string_view text);
 /// Decodes the character at `offset` and moves past it. A stray byte gives U+FFFD.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ struct YamlValue {
   std::string text{};
   std::vector<YamlValue> items{};
 };
+
+/// What true, yes, on and 1 or their opposites mean, in any case.
+std::optional<bool> parse_truth(const std::string& text);
 
 /// Parses one document whose top is a map. Throws InputError for bad syntax or a repeated key.
 YamlValue parse_yaml_map(const std::string& text, const std::string& file_name);

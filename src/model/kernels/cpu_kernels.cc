@@ -1,4 +1,5 @@
 #include <ATen/ops/empty.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 
@@ -19,11 +20,35 @@ const float* panels_of(const Matrix& weights) { return weights.data.const_data_p
 void apply_linear(Rows x, const Matrix& weights, Rows out, Write write) {
   multiply(x, panels_of(weights), out, write);
   if (!weights.bias.defined()) return;
-  const float* bias = weights.bias.const_data_ptr<float>();
+  const auto* bias = weights.bias.const_data_ptr<float>();
   for (std::size_t row = 0; row < out.count; ++row) {
     for (std::size_t column = 0; column < out.width; ++column) out[row][column] += bias[column];
   }
 }
+
+// Hands out memory in huge pages. Every batch reads all the weights, and with small pages it would
+// miss the TLB every 4 KB.
+class WeightArena {
+ public:
+  at::Tensor take(std::int64_t floats) {
+    constexpr std::int64_t kPageFloats = (std::int64_t{2} << 20) / sizeof(float);
+    constexpr std::int64_t kBlockFloats = 128 * kPageFloats;  // Pages never touched cost nothing.
+    if (!rest_.defined() || rest_.numel() < floats) {
+      const at::Tensor block =
+          at::empty({std::max(floats, kBlockFloats) + kPageFloats}, at::kFloat);
+      const auto address =
+          reinterpret_cast<std::intptr_t>(block.data_ptr()) / std::intptr_t{sizeof(float)};
+      rest_ = block.slice(0, kPageFloats - (address % kPageFloats));
+      madvise(rest_.data_ptr(), rest_.nbytes(), MADV_HUGEPAGE);
+    }
+    at::Tensor taken = rest_.slice(0, 0, floats);
+    rest_ = rest_.slice(0, floats);
+    return taken;
+  }
+
+ private:
+  at::Tensor rest_;
+};
 
 class CpuKernels final : public Kernels {
  public:
@@ -32,10 +57,9 @@ class CpuKernels final : public Kernels {
   Matrix pack(const at::Tensor& weights) const override {
     const std::int64_t inputs = weights.size(1);
     const auto size = static_cast<std::int64_t>(packed_size(weights.size(0), inputs));
-    Matrix matrix{
-        .data = at::empty({size}, at::kFloat), .outputs = weights.size(0), .inputs = inputs};
+    Matrix matrix{.data = arena_.take(size), .outputs = weights.size(0), .inputs = inputs};
     // In slices, so that a stored type is never converted all at once.
-    float* packed = matrix.data.data_ptr<float>();
+    auto* packed = matrix.data.data_ptr<float>();
     for (std::int64_t first = 0; const at::Tensor& slice : weights.split(kVocabularyTile)) {
       pack_by_output(rows_of(slice.to(at::kFloat).contiguous()), packed + (first * inputs));
       first += slice.size(0);
@@ -62,7 +86,7 @@ class CpuKernels final : public Kernels {
                 const at::Tensor& out) override {
     const Rows source = rows_of(x);
     const Rows target = rows_of(out);
-    const float* gains = gain.const_data_ptr<float>();
+    const auto* gains = gain.const_data_ptr<float>();
     for (std::size_t i = 0; i < source.count; ++i) {
       rms_norm_row(source[i], gains, epsilon, target[i].data());
     }
@@ -135,6 +159,7 @@ class CpuKernels final : public Kernels {
   }
 
  private:
+  mutable WeightArena arena_;
   Scratch tile_;
   AttentionScratch attention_scratch_;
 };

@@ -7,7 +7,6 @@
 #define HWY_TARGET_INCLUDE "model/kernels/matmul.cc"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
-#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -23,26 +22,42 @@ constexpr std::size_t kTileVectors = HWY_ARCH_ARM_A64 || HWY_MAX_BYTES >= 64 ? 4
 constexpr std::size_t kLanes = hn::MaxLanes(Floats());
 constexpr std::size_t kPanel = kTileVectors * kLanes;
 
+using PanelRow = std::array<hn::Vec<Floats>, kTileVectors>;
+
 // The rows of x in one block stay in L2 while all the panels pass over them.
 constexpr std::size_t kBlockBytes = std::size_t{256} * 1024;
 constexpr std::size_t kLeastBlockRows = 96;
 
+// While the tiles pass over one panel, each asks for its share of the next, a little with every
+// input. Otherwise the first tile of each panel would wait for main memory.
+struct Panel {
+  const float* weights = nullptr;
+  const char* upcoming = nullptr;
+  std::size_t upcoming_step = 0;
+};
+
 template <std::size_t kRows>
-HWY_NOINLINE void multiply_tile(const Rows& x, const float* HWY_RESTRICT panel, const Rows& out,
-                                Write write) {
+HWY_NOINLINE void multiply_tile(const Rows& x, const Panel& source, const Rows& out, Write write) {
   const Floats d;
-  hn::Vec<Floats> sums[kRows][kTileVectors];
+  std::array<PanelRow, kRows> sums;
   HWY_UNROLL(6)
   for (std::size_t row = 0; row < kRows; ++row) {
     HWY_UNROLL(4)
-    for (std::size_t v = 0; v < kTileVectors; ++v) sums[row][v] = hn::Zero(d);
+    for (std::size_t v = 0; v < kTileVectors; ++v) {
+      sums[row][v] = hn::Zero(d);
+      __builtin_prefetch(out.data + (row * out.stride) + (v * kLanes), 1, 2);
+    }
   }
 
   const float* HWY_RESTRICT input = x.data;
   const std::size_t stride = x.stride;
+  const float* HWY_RESTRICT panel = source.weights;
+  const char* upcoming = source.upcoming;
+  const std::size_t step = source.upcoming_step;
   HWY_UNROLL(4)
-  for (std::size_t left = x.width; left > 0; --left, ++input, panel += kPanel) {
-    hn::Vec<Floats> weights[kTileVectors];
+  for (std::size_t left = x.width; left > 0; --left, ++input, panel += kPanel, upcoming += step) {
+    __builtin_prefetch(upcoming, 0, 2);  // Into L2.
+    PanelRow weights;
     HWY_UNROLL(4)
     for (std::size_t v = 0; v < kTileVectors; ++v) weights[v] = hn::LoadU(d, panel + (v * kLanes));
     HWY_UNROLL(6)
@@ -68,7 +83,7 @@ HWY_NOINLINE void multiply_tile(const Rows& x, const float* HWY_RESTRICT panel, 
 
 // `out` has room for a whole panel.
 template <std::size_t kRows = kTileRows>
-void multiply_rows(const Rows& x, const float* panel, const Rows& out, Write write) {
+void multiply_rows(const Rows& x, const Panel& panel, const Rows& out, Write write) {
   if (x.count == kRows) {
     multiply_tile<kRows>(x, panel, out, write);
   } else if constexpr (kRows > 1) {
@@ -76,9 +91,9 @@ void multiply_rows(const Rows& x, const float* panel, const Rows& out, Write wri
   }
 }
 
-void multiply_last_columns(const Rows& x, const float* panel, const Rows& out, Write write) {
-  float buffer[kTileRows * kPanel];
-  const Rows whole{.data = buffer, .count = x.count, .width = kPanel, .stride = kPanel};
+void multiply_last_columns(const Rows& x, const Panel& panel, const Rows& out, Write write) {
+  std::array<float, kTileRows * kPanel> buffer;
+  const Rows whole{.data = buffer.data(), .count = x.count, .width = kPanel, .stride = kPanel};
   multiply_rows(x, panel, whole, Write::kReplace);
   for (std::size_t row = 0; row < x.count; ++row) {
     for (std::size_t column = 0; column < out.width; ++column) {
@@ -88,10 +103,12 @@ void multiply_last_columns(const Rows& x, const float* panel, const Rows& out, W
 }
 
 void multiply_block(const Rows& x, const float* packed, const Rows& out, Write write) {
+  const std::size_t step = hwy::DivCeil(kPanel * sizeof(float), hwy::DivCeil(x.count, kTileRows));
   for (std::size_t column = 0; column < out.width; column += kPanel) {
-    const float* panel = packed + (column * x.width);
+    const float* weights = packed + (column * x.width);
+    Panel panel{weights, reinterpret_cast<const char*>(weights + (kPanel * x.width)), step};
     const Rows strip = out.columns(column, std::min(kPanel, out.width - column));
-    for (std::size_t row = 0; row < x.count; row += kTileRows) {
+    for (std::size_t row = 0; row < x.count; row += kTileRows, panel.upcoming += step * x.width) {
       const std::size_t count = std::min(kTileRows, x.count - row);
       if (strip.width == kPanel) {
         multiply_rows(x.rows(row, count), panel, strip.rows(row, count), write);

@@ -43,7 +43,8 @@ bool is_undefined(const Json& value) { return value.is_discarded(); }
 
 bool is_true(const Json& value) {
   if (is_whole(value)) return to_integer(value) != 0;
-  return !is_undefined(value) && !value.empty() && value != "";
+  if (value.is_string()) return !to_text(value).empty();
+  return !is_undefined(value) && !value.empty();
 }
 
 std::string to_text(const Json& value) {
