@@ -12,5 +12,7 @@ if(EXISTS "${KGPROBE_LLAMA_PREFIX}/include/llama.h")
     nlohmann_json::nlohmann_json "${lib}/libllama.so" "${lib}/libggml.so" "${lib}/libggml-base.so")
   # Its own libraries are found when it runs, where bench/peers.py puts its prefix first.
   target_link_options(kgprobe_llama_peer PRIVATE "LINKER:--allow-shlib-undefined")
+  # Later versions deprecate the batch API of the pinned one.
+  target_compile_options(kgprobe_llama_peer PRIVATE -Wno-deprecated-declarations)
   file(WRITE "${PROJECT_BINARY_DIR}/llama-prefix.txt" "${KGPROBE_LLAMA_PREFIX}")
 endif()

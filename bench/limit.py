@@ -18,7 +18,7 @@ from measure import BUILD, CORES
 from transformers import AutoConfig
 from workload import Prompt, Workload
 
-SECONDS = 0.5
+SECONDS = 0.25
 ROW_COUNTS = (192, 1536)
 GPU_SIZE = 8192
 

@@ -20,8 +20,10 @@ PEER_TITLES = {
     "lm-eval": "lm-eval",
     "llama.cpp": "llama.cpp",
 }
-# The largest difference in a probability at which two tools still agree.
-AGREEMENT = {"float32": 1e-3, "bfloat16": 0.2}
+REPEATS = 3
+# The largest difference in a probability at which kgprobe still agrees with transformers.
+AGREEMENT = {"float32": 1e-4, "bfloat16": 0.2}
+PEER_AGREEMENT = 0.01  # llama.cpp keeps its keys and values in float16.
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,14 @@ class Result:
     build: str = ""
 
 
-def run_kgprobe(workload: Workload, folder: Path) -> Result:
+def run_kgprobe(workload: Workload, folder: Path, cache: Path) -> Result:
     """The program as users run it: tokenising, an empty cache and writing all count."""
     questions = folder / "questions.jsonl"
     rows = ({"question": row["prompt"], "choices": row["targets"]} for row in workload.prompts)
     questions.write_text("".join(json.dumps(row) + "\n" for row in rows))
     model = ["--model", workload.model, "--device", workload.device, "--dtype", workload.dtype]
     wording = ["--base-template", "{question}", "--format", "plain"]
-    run = measure([KGPROBE, "score", "-i", questions, "--cache-dir", folder, *model, *wording])
+    run = measure([KGPROBE, "score", "-i", questions, "--cache-dir", cache, *model, *wording])
     scores = [json.loads(line)["base"]["logprobs"] for line in run.stdout.splitlines()]
     rate = float(re.findall(r"\(([\d.]+)/s\)", run.stderr)[-1])
     return Result("kgprobe", rate, run.peak_megabytes, scores)
@@ -75,8 +77,16 @@ def largest_error(result: Result, reference: Result) -> float:
 def compare(workload: Workload, peer_names: list[str], peer_prompts: int, folder: Path) -> None:
     workload_file = folder / "workload.json"
     workload.save(workload_file)
-    limit = json.loads(measure([sys.executable, HERE / "limit.py", workload_file]).stdout)
-    ours = run_kgprobe(workload, folder)
+    # kgprobe's run and the limit's are short, so a busy moment on the machine would sway either.
+    # They alternate, and the table has kgprobe's median against the limit's best.
+    limits, runs = [], []
+    for repeat in range(REPEATS):
+        limits.append(
+            json.loads(measure([sys.executable, HERE / "limit.py", workload_file]).stdout)
+        )
+        runs.append(run_kgprobe(workload, folder, cache=folder / f"cache-{repeat}"))
+    limit = max(limits, key=lambda one: max(one["rates"].values()))
+    ours = sorted(runs, key=lambda run: run.rate)[REPEATS // 2]
     replace(workload, prompts=workload.prompts[:peer_prompts]).save(workload_file)
     peers = [run_peer(peer, workload_file) for peer in peer_names]
 
@@ -98,7 +108,7 @@ def compare(workload: Workload, peer_names: list[str], peer_prompts: int, folder
     for result in peers:
         if result.build:
             print(f"{result.title} was built with {result.build}")
-        if largest_error(result, peers[0]) > AGREEMENT[workload.dtype]:
+        if largest_error(result, peers[0]) > max(PEER_AGREEMENT, AGREEMENT[workload.dtype]):
             print(f"The scores of {result.title} do not agree with transformers'.")
     if largest_error(ours, peers[0]) > AGREEMENT[workload.dtype]:
         raise SystemExit("kgprobe's scores do not agree with transformers'")

@@ -64,7 +64,7 @@ void Progress::add_to_total(std::int64_t change) {
 
 void Progress::start_clock() {
   const std::scoped_lock lock(mutex_);
-  started_ = Clock::now();
+  started_ = shown_ = Clock::now();
 }
 
 void Progress::advance(std::int64_t amount) {

@@ -18,13 +18,12 @@ void write_records(const RecordStream& records, const Settings& settings) {
   file.commit();
 }
 
-Model open_one_model(const Settings& settings) {
+Model open_one_model(const Settings& settings, bool checks_prompts) {
   if (settings.models.size() > 1) {
     throw InputError(
         "a single stage takes one model; choose it with --model, or use `kgprobe run`");
   }
-  // `intervene` learns most of its prompt settings from the records.
-  return open_models(settings, /*checks_prompts=*/false).front();
+  return open_models(settings, checks_prompts).front();
 }
 
 }  // namespace
@@ -46,7 +45,7 @@ void extract_paths_command(const Settings& settings) {
 }
 
 void score_command(const Settings& settings) {
-  const Model model = open_one_model(settings);
+  const Model model = open_one_model(settings, /*checks_prompts=*/true);
   ScoringJob job(model, settings.usable_cache());
   write_records(score(open_questions(settings), model, job.queue(), settings.prompt), settings);
   job.finish();
@@ -57,7 +56,8 @@ void stratify_command(const Settings& settings) {
 }
 
 void intervene_command(const Settings& settings) {
-  const Model model = open_one_model(settings);
+  // Most of its prompt settings come from the records.
+  const Model model = open_one_model(settings, /*checks_prompts=*/false);
   const std::optional<Graph> graph = open_graph_if_named(settings);
   Planner planner = make_planner(settings, graph);
   ScoringJob job(model, settings.usable_cache());
