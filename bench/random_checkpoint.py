@@ -4,6 +4,7 @@ random_checkpoint.py flan-t5-small|mistral-7b FOLDER
 """
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -36,11 +37,11 @@ def write_tokenizer(folder: Path, is_t5: bool) -> None:
         "data/styles/phrases.yaml",
         "docs/method.md",
     ]
-    text = " ".join((ROOT / name).read_text() for name in sources)
-    words = ["▁" + word for word in "".join(c if c.isalnum() else " " for c in text).split()]
+    text = " ".join((ROOT / name).read_text().replace("_", " ") for name in sources)
+    words = [mark + word for word in re.findall(r"[A-Za-z]{2,}|\(", text) for mark in ("▁", "")]
     controls = ["<pad>", "</s>", "<unk>"]
     if is_t5:
-        pieces = [*controls, "▁", *map(chr, range(33, 127)), *sorted(set(words))]
+        pieces = [*controls, "▁", *sorted({*map(chr, range(33, 127)), *words})]
         tokenizer = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], 2))
         tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
         tokenizer.add_special_tokens(controls)
