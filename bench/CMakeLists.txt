@@ -1,6 +1,8 @@
-add_executable(kgprobe_matrix_rate matrix_rate.cc)
-target_include_directories(kgprobe_matrix_rate PRIVATE "${PROJECT_SOURCE_DIR}/src")
-target_link_libraries(kgprobe_matrix_rate PRIVATE kgprobe::kgprobe)
+foreach(name IN ITEMS matrix_rate overhead)
+  add_executable(kgprobe_${name} ${name}.cc)
+  target_include_directories(kgprobe_${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
+  target_link_libraries(kgprobe_${name} PRIVATE kgprobe::kgprobe)
+endforeach()
 
 set(KGPROBE_LLAMA_PREFIX "${PROJECT_SOURCE_DIR}/.pixi/envs/llama" CACHE PATH
   "Where llama.cpp is installed, for the benchmark")

@@ -71,8 +71,8 @@ def decoder_work(config: Any, prompts: list[Prompt]) -> tuple[float, Shapes]:
     return 2.0 * (body + target_rows(prompts) * (finish + width * config.vocab_size)), shapes
 
 
-def own_rate(rows: int, inputs: int, outputs: int) -> float:
-    words = map(str, (BUILD / "kgprobe_matrix_rate", rows, inputs, outputs, SECONDS))
+def own_rate(dtype: str, rows: int, inputs: int, outputs: int) -> float:
+    words = map(str, (BUILD / "kgprobe_matrix_rate", dtype, rows, inputs, outputs, SECONDS))
     return float(subprocess.check_output(list(words)))
 
 
@@ -91,6 +91,16 @@ def torch_rate(rows: int, inputs: int, outputs: int, dtype: torch.dtype, packed:
     if packed:
         weights = torch.ops.mkldnn._reorder_linear_weight(weights, rows)
         product = partial(torch.ops.mkldnn._linear_pointwise, x, weights, None, "none", [], "")
+    return 2e-9 * rows * inputs * outputs * calls_per_second(product)
+
+
+def onednn_int8_rate(rows: int, inputs: int, outputs: int) -> float:
+    x = torch.randint(256, (rows, inputs), dtype=torch.uint8)
+    weights = torch.randint(-127, 128, (outputs, inputs), dtype=torch.int8)
+    packed = torch.ops.onednn.qlinear_prepack(weights, [rows, inputs])
+    scaled_weights = (packed, torch.ones(outputs), torch.zeros(outputs, dtype=torch.long))
+    plain_output = (None, 1.0, 0, torch.float32, "none", list[float](), "")
+    product = partial(torch.ops.onednn.qlinear_pointwise, x, 1.0, 0, *scaled_weights, *plain_output)
     return 2e-9 * rows * inputs * outputs * calls_per_second(product)
 
 
@@ -114,13 +124,14 @@ def matrix_rates(workload: Workload, shapes: Shapes) -> dict[str, float]:
         ten_products = calls_per_second(lambda: [x @ x for _ in range(10)][-1][0, 0].item())
         return {torch.cuda.get_device_name(x.device): 2e-9 * GPU_SIZE**3 * 10 * ten_products}
     torch.set_num_threads(1)
-    rates = {
-        "torch linear": layer_rate(partial(torch_rate, dtype=dtype, packed=False), shapes),
-        "oneDNN packed": layer_rate(partial(torch_rate, dtype=dtype, packed=True), shapes),
-    }
-    if dtype == torch.float32:
-        rates["kgprobe's kernel"] = layer_rate(own_rate, shapes)
-    return rates
+    kernels: dict[str, Callable[[int, int, int], float]] = {"oneDNN packed": onednn_int8_rate}
+    if dtype != torch.int8:
+        kernels = {
+            "torch linear": partial(torch_rate, dtype=dtype, packed=False),
+            "oneDNN packed": partial(torch_rate, dtype=dtype, packed=True),
+        }
+    kernels["kgprobe's kernel"] = partial(own_rate, workload.dtype)
+    return {name: layer_rate(rate, shapes) for name, rate in kernels.items()}
 
 
 def main(workload: Workload) -> None:

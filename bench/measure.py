@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -51,10 +52,14 @@ def study_inputs() -> tuple[Path, Path]:
     return ROOT / "data" / "demo" / "questions.jsonl", ROOT / "data" / "demo" / "graph.tsv"
 
 
+@cache
+def doctor() -> dict[str, str]:
+    lines = measure([KGPROBE, "doctor"]).stdout.splitlines()
+    return {label: text.strip() for label, _, text in (line.partition("  ") for line in lines)}
+
+
 def describe_machine() -> str:
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
-    return f"{names[0] if names else 'CPU'}, {CORES} cores"
+    return f"{doctor()['processor']} with {doctor()['vector instructions']}, {CORES} cores"
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -58,11 +58,15 @@ def ctranslate2_peer(workload: Workload, folder: Path) -> Peer:
     converted = folder / "ctranslate2"
     if not converted.exists():
         ctranslate2.converters.TransformersConverter(workload.model).convert(str(converted))
-    pieces = json.loads((converted / "shared_vocabulary.json").read_text())
+    (vocabulary,) = converted.glob("*vocabulary.json")
+    pieces = json.loads(vocabulary.read_text())
+
+    def spelt(ids: list[int]) -> list[str]:
+        return [pieces[i] for i in ids]
 
     def trial(setting: Setting, prompts: list[Prompt]) -> dict[str, Any]:
-        workers = setting["workers"]
-        translator = ctranslate2.Translator(
+        workers, batch = setting["workers"], setting["batch"]
+        model = (ctranslate2.Translator if workload.is_t5 else ctranslate2.Generator)(
             str(converted),
             compute_type=workload.dtype,
             inter_threads=workers,
@@ -71,16 +75,18 @@ def ctranslate2_peer(workload: Workload, folder: Path) -> Peer:
 
         def score(some: list[Prompt]) -> Scores:
             pairs = [(row["prompt_ids"], ids) for row in some for ids in row["target_ids"]]
-            results = translator.score_batch(
-                [[pieces[i] for i in source] for source, _ in pairs],
-                [[pieces[i] for i in target[:-1]] for _, target in pairs],  # It adds the EOS.
-                max_batch_size=setting["batch"],
-            )
-            return regroup([sum(result.log_probs) for result in results], some)
+            if workload.is_t5:
+                sources = [spelt(source) for source, _ in pairs]
+                # It adds the EOS.
+                texts = [sources, [spelt(target[:-1]) for _, target in pairs]]
+            else:
+                texts = [[spelt(source + target) for source, target in pairs]]
+            results = zip(model.score_batch(*texts, max_batch_size=batch), pairs, strict=True)
+            return regroup([sum(one.log_probs[-len(pair[1]) :]) for one, pair in results], some)
 
         return timed(score, prompts)
 
-    return trial, settings(batch=(5, 10, 20, 40), workers=sorted({1, CORES}))
+    return trial, settings(batch=(5, 10, 20), workers=sorted({1, CORES}))
 
 
 def lm_eval_peer(workload: Workload, _: Path) -> Peer:
@@ -144,7 +150,7 @@ def main(peer: str, workload_file: Path, setting: str) -> None:
         sample = (
             workload.prompts
             if workload.device != "cpu"
-            else workload.prompts[: 64 if workload.is_t5 else 16]
+            else workload.prompts[: min(64, max(8, len(workload.prompts) // 2))]
         )
         print(json.dumps(max(candidates, key=lambda one: trial(one, sample)["rate"])))
     else:

@@ -1,146 +1,155 @@
-"""Measures kgprobe's scoring beside other tools', on the same knowledge prompts."""
+"""Measures kgprobe's scoring in each precision beside other tools', on the same prompts."""
 
 import argparse
-import json
-import math
-import re
-import sys
+import statistics
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from measure import KGPROBE, describe_machine, measure, print_table
+from contenders import (
+    PEER_TITLES,
+    Limit,
+    Result,
+    mean_error,
+    run_kgprobe,
+    run_limit,
+    run_peer,
+    score_once,
+)
+from measure import CORES, describe_machine, doctor, print_table
 from workload import Workload, prepare
 
-HERE = Path(__file__).parent
-MODELS = ["google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"]
-PEER_TITLES = {
-    "study": "the study's method",
-    "ctranslate2": "CTranslate2",
-    "lm-eval": "lm-eval",
-    "llama.cpp": "llama.cpp",
+# How many prompts kgprobe scores, and how many of those the peers do.
+SIZES = {
+    "google/flan-t5-small": (768, 128),
+    "google/flan-t5-large": (108, 16),
+    "HuggingFaceTB/SmolLM2-135M-Instruct": (256, 24),
 }
-REPEATS = 3
-# The largest difference in a probability at which kgprobe still agrees with transformers.
-AGREEMENT = {"float32": 1e-4, "bfloat16": 0.2}
-PEER_AGREEMENT = 0.01  # llama.cpp keeps its keys and values in float16.
+OTHER_SIZES = (256, 256)
+# The mean error beyond which a contender's scores are wrong, rather than rounded.
+AGREEMENT = {"float32": 1e-4, "bfloat16": 0.05, "int8": 0.05}
 
 
-@dataclass(frozen=True)
-class Result:
-    title: str
-    rate: float
-    peak_megabytes: float
-    scores: list[list[float]]
-    build: str = ""
+@dataclass
+class Precision:
+    workload: Workload
+    limits: list[Limit] = field(default_factory=list)
+    runs: list[Result] = field(default_factory=list)
+    peers: dict[str, Result] = field(default_factory=dict)
+
+    @property
+    def ours(self) -> Result:
+        return sorted(self.runs, key=lambda run: run.rate)[len(self.runs) // 2]
+
+    @property
+    def limit(self) -> Limit:
+        return max(self.limits, key=lambda one: one.prompts_per_second)
 
 
-def run_kgprobe(workload: Workload, folder: Path, cache: Path) -> Result:
-    """The program as users run it: tokenising, an empty cache and writing all count."""
-    questions = folder / "questions.jsonl"
-    rows = ({"question": row["prompt"], "choices": row["targets"]} for row in workload.prompts)
-    questions.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    model = ["--model", workload.model, "--device", workload.device, "--dtype", workload.dtype]
-    wording = ["--base-template", "{question}", "--format", "plain"]
-    run = measure([KGPROBE, "score", "-i", questions, "--cache-dir", cache, *model, *wording])
-    scores = [json.loads(line)["base"]["logprobs"] for line in run.stdout.splitlines()]
-    rate = float(re.findall(r"\(([\d.]+)/s\)", run.stderr)[-1])
-    return Result("kgprobe", rate, run.peak_megabytes, scores)
+def is_emulated(workload: Workload) -> bool:
+    on_cpu = workload.device == "cpu" and workload.dtype == "bfloat16"
+    return on_cpu and doctor()["bfloat16"].endswith("float32")
 
 
-def run_peer(peer: str, workload_file: Path) -> Result:
-    command = [sys.executable, HERE / "peers.py", peer, workload_file]
-    setting = measure([*command, "sweep"]).stdout.splitlines()[-1]
-    run = measure([*command, setting])
-    result = json.loads(run.stdout.splitlines()[-1])
-    chosen = ", ".join(f"{name} {value}" for name, value in json.loads(setting).items())
-    title = f"{PEER_TITLES[peer]} ({chosen})"
-    return Result(
-        title, result["rate"], run.peak_megabytes, result["scores"], result.get("build", "")
-    )
+def usual_peers(workload: Workload) -> list[str]:
+    if workload.device != "cpu":
+        return ["study"]
+    if workload.dtype == "float32":
+        return ["study", "lm-eval", "ctranslate2" if workload.is_t5 else "llama.cpp"]
+    if workload.dtype == "int8":
+        return ["ctranslate2"]
+    return [] if is_emulated(workload) else ["study"]
 
 
-def probabilities(scores: list[float]) -> list[float]:
-    powers = [math.exp(score - max(scores)) for score in scores]
-    return [power / sum(powers) for power in powers]
+def print_results(precisions: list[Precision], study: Result) -> None:
+    """Errors are against the first precision, whose own is against transformers."""
+    rows = []
+    first = precisions[0].ours
+    for precision in precisions:
+        ours, most = precision.ours, precision.limit.prompts_per_second
+        dtype = precision.workload.dtype + (", emulated" if is_emulated(precision.workload) else "")
+        for result in (ours, *precision.peers.values()):
+            rows.append(
+                [
+                    f"{result.title}, {dtype}",
+                    f"{result.rate:.2f}",
+                    f"{ours.rate / most:.0%} of {most:.1f}" if result is ours else "",
+                    f"{ours.rate / (study if result is ours else result).rate:.1f}",
+                    f"{mean_error(result, study if result is first else first):.1e}",
+                    f"{result.peak_megabytes:.0f}",
+                ]
+            )
+    print_table(["", "prompts/s", "limit", "kgprobe's ratio", "mean error", "peak MB"], rows)
+    print(f"\nA prompt needs {precisions[0].limit.gigaflop:.2f} GFLOP. Matrix rates, in GFLOP/s:")
+    for precision in precisions:
+        rates = ", ".join(f"{kernel} {rate:.0f}" for kernel, rate in precision.limit.rates.items())
+        print(f"  {precision.workload.dtype}: {rates}")
+        for peer in precision.peers.values():
+            if peer.build:
+                print(f"  {peer.title} was built with {peer.build}")
 
 
-def largest_error(result: Result, reference: Result) -> float:
-    """The largest difference in a choice's probability, over the prompts that both scored."""
-    return max(
-        abs(p - q)
-        for ours, theirs in zip(result.scores, reference.scores, strict=False)
-        for p, q in zip(probabilities(ours), probabilities(theirs), strict=True)
-    )
+def print_starts(precisions: list[Precision]) -> None:
+    for precision in precisions:
+        one_prompt = replace(precision.workload, prompts=precision.workload.prompts[:1])
+        seconds = statistics.median(score_once(one_prompt).seconds for _ in precision.runs)
+        print(f"Start to exit, for one prompt in {one_prompt.dtype}: {seconds:.2f} s")
 
 
-def compare(workload: Workload, peer_names: list[str], peer_prompts: int, folder: Path) -> None:
-    workload_file = folder / "workload.json"
-    workload.save(workload_file)
-    # kgprobe's run and the limit's are short, so a busy moment on the machine would sway either.
-    # They alternate, and the table has kgprobe's median against the limit's best.
-    limits, runs = [], []
-    for repeat in range(REPEATS):
-        limits.append(
-            json.loads(measure([sys.executable, HERE / "limit.py", workload_file]).stdout)
-        )
-        runs.append(run_kgprobe(workload, folder, cache=folder / f"cache-{repeat}"))
-    limit = max(limits, key=lambda one: max(one["rates"].values()))
-    ours = sorted(runs, key=lambda run: run.rate)[REPEATS // 2]
-    replace(workload, prompts=workload.prompts[:peer_prompts]).save(workload_file)
-    peers = [run_peer(peer, workload_file) for peer in peer_names]
+def compare(workload: Workload, peer_prompts: int, options: argparse.Namespace) -> None:
+    precisions = [Precision(replace(workload, dtype=dtype)) for dtype in options.dtype]
+    half = replace(precisions[0].workload, prompts=workload.prompts[: len(workload.prompts) // 2])
+    single_rates = []
+    with tempfile.TemporaryDirectory() as name:
+        # These runs are short, so a busy moment on the machine would sway any one. They alternate,
+        # and the table has kgprobe's median against the limit's best.
+        for _ in range(options.repeats):
+            for precision in precisions:
+                own = precision.workload
+                products = replace(own, dtype="float32") if is_emulated(own) else own
+                precision.limits.append(run_limit(products, Path(name)))
+                precision.runs.append(run_kgprobe(own))
+            if workload.device == "cpu":
+                single_rates.append(run_kgprobe(half, ["--threads", 1]).rate)
+        for precision in precisions:
+            fewer = replace(precision.workload, prompts=workload.prompts[:peer_prompts])
+            for peer in usual_peers(fewer):
+                if peer == "study" or f"{peer}:{fewer.dtype}" not in options.skip:
+                    precision.peers[peer] = run_peer(peer, fewer, Path(name))
+        fewer = replace(workload, dtype="float32", prompts=workload.prompts[:peer_prompts])
+        study = precisions[0].peers.get("study") or run_peer("study", fewer, Path(name))
 
-    rows = [
-        [
-            result.title,
-            f"{result.rate:.1f}",
-            f"{ours.rate / result.rate:.2f}",
-            f"{result.peak_megabytes:.0f}",
-            f"{largest_error(result, peers[0]):.1e}",
-        ]
-        for result in (ours, *peers)
-    ]
-    most = max(limit["rates"].values()) / limit["gigaflop"]
-    rows.append(["the matrix-product limit", f"{most:.1f}", f"{ours.rate / most:.2f}", "", ""])
-    print_table(["", "prompts/s", "kgprobe's ratio", "peak MB", "largest error"], rows)
-    rates = ", ".join(f"{kernel} {rate:.0f}" for kernel, rate in limit["rates"].items())
-    print(f"\nA prompt needs {limit['gigaflop']:.2f} GFLOP. GFLOP/s: {rates}.")
-    for result in peers:
-        if result.build:
-            print(f"{result.title} was built with {result.build}")
-        if largest_error(result, peers[0]) > max(PEER_AGREEMENT, AGREEMENT[workload.dtype]):
-            print(f"The scores of {result.title} do not agree with transformers'.")
-    if largest_error(ours, peers[0]) > AGREEMENT[workload.dtype]:
-        raise SystemExit("kgprobe's scores do not agree with transformers'")
+    print_results(precisions, study)
+    if single_rates:
+        gain = precisions[0].ours.rate / statistics.median(single_rates)
+        print(f"{CORES} threads give {gain:.2f} times one, in {half.dtype}")
+    print_starts(precisions)
+    for precision in precisions:
+        if mean_error(precision.ours, study) > AGREEMENT[precision.workload.dtype]:
+            raise SystemExit(f"kgprobe's {precision.workload.dtype} disagrees with transformers")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", nargs="+", default=MODELS)
+    parser.add_argument("--model", nargs="+", default=list(SIZES))
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--dtype", choices=AGREEMENT, default="float32")
-    parser.add_argument("--prompts", type=int, help="by default 384 for T5 and 128 for a decoder")
+    parser.add_argument("--dtype", nargs="+", choices=AGREEMENT, default=list(AGREEMENT))
+    parser.add_argument("--prompts", type=int, help="by default, chosen for the model")
     parser.add_argument("--peer-prompts", type=int, help="give the peers only the first so many")
-    parser.add_argument("--peers", nargs="*", choices=PEER_TITLES, help="beside the study's method")
+    parser.add_argument("--repeats", type=int, default=3)
+    rows = [f"{peer}:{dtype}" for peer in PEER_TITLES if peer != "study" for dtype in AGREEMENT]
+    parser.add_argument("--skip", nargs="+", default=[], choices=rows, metavar="PEER:DTYPE")
     options = parser.parse_args()
 
     for model in options.model:
-        workload = prepare(model, options.device, options.dtype, options.prompts or 384)
-        if not options.prompts and not workload.is_t5:
-            workload = replace(workload, prompts=workload.prompts[:128])
+        count, peer_count = SIZES.get(model, OTHER_SIZES)
+        workload = prepare(model, options.device, "float32", options.prompts or count)
         count = len(workload.prompts)
+        peer_count = min(count, options.peer_prompts or options.prompts or peer_count)
         tokens = sum(len(row["prompt_ids"]) for row in workload.prompts) / count
-        print(f"\n{model} in {workload.dtype}, {count} prompts of {tokens:.0f} tokens")
+        print(f"\n{model}: {count} prompts of {tokens:.0f} tokens, {peer_count} for the peers")
         print(f"{describe_machine()}\n", flush=True)
-        usual = ["ctranslate2", "lm-eval"] if workload.is_t5 else ["lm-eval", "llama.cpp"]
-        others = usual if options.peers is None else options.peers
-        with tempfile.TemporaryDirectory() as name:
-            compare(
-                workload,
-                list(dict.fromkeys(["study", *others])),
-                options.peer_prompts or count,
-                Path(name),
-            )
+        compare(workload, peer_count, options)
 
 
 if __name__ == "__main__":

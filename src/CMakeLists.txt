@@ -8,7 +8,7 @@ endforeach()
 
 include(EmbedResources)
 kgprobe_embed_resources(kgprobe
-  lexicon/lemmas.tsv lexicon/more-stop-words.txt lexicon/stop-words.txt
+  calibration.json lexicon/lemmas.tsv lexicon/more-stop-words.txt lexicon/stop-words.txt
   styles/labels.yaml styles/names.yaml styles/phrases.yaml)
 
 target_include_directories(kgprobe PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
@@ -20,12 +20,13 @@ target_link_libraries(kgprobe
           spdlog::spdlog utf8proc::utf8proc yaml-cpp::yaml-cpp ZLIB::ZLIB "${PCRE2_LIBRARY}"
           "${SENTENCEPIECE_LIBRARY}" "${SQLite3_LIBRARY}" "${XXHASH_LIBRARY}")
 
-# The kernels are built for SSE2, AVX2, AVX-512 and NEON. The other x86 targets add nothing that
-# float32 uses, and scalable vectors cannot be held in arrays.
-set(unused_targets HWY_SSSE3 HWY_SSE4 HWY_AVX3_DL HWY_AVX3_ZEN4 HWY_AVX3_SPR HWY_AVX10_2
-                   HWY_ALL_SVE HWY_RVV)
+# The kernels are built for SSE2, AVX2, AVX-512 (plain, with VNNI, and with BF16 too) and NEON. The
+# other x86 targets add nothing that they use, and scalable vectors cannot be held in arrays.
+set(unused_targets HWY_SSSE3 HWY_SSE4 HWY_AVX3_SPR HWY_AVX10_2 HWY_ALL_SVE HWY_RVV)
 list(JOIN unused_targets "|" unused_targets)
-set_source_files_properties(model/kernels/matmul.cc model/kernels/row_ops.cc
+set_source_files_properties(
+  model/kernels/arithmetic.cc model/kernels/matmul.cc model/kernels/narrowing.cc
+  model/kernels/row_ops.cc
   PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(${unused_targets})")
 
 add_subdirectory(cli)

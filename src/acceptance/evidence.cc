@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "kgprobe/base/hash.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -37,12 +36,16 @@ Statement describe_path(const Graph& graph, const GraphPath& path, const Stateme
           .path = {{"concepts", concepts}, {"relations", relations}, {"weights", weights}}};
 }
 
+Hash128 sampling_rank(std::string_view text, std::uint64_t seed, const std::string& question_id) {
+  return Hasher().add(seed).add(question_id).add(text).finish();
+}
+
 ChoiceEvidence sample_evidence(std::vector<Statement> statements, const StatementSampling& sampling,
                                const std::string& question_id) {
   std::set<Hash128> seen;
   std::vector<std::pair<Hash128, Statement>> distinct;
   for (Statement& statement : statements) {
-    const Hash128 hash = Hasher().add(sampling.seed).add(question_id).add(statement.text).finish();
+    const Hash128 hash = sampling_rank(statement.text, sampling.seed, question_id);
     if (seen.insert(hash).second) distinct.emplace_back(hash, std::move(statement));
   }
   while (seen.size() > sampling.max_statements.value_or(SIZE_MAX)) seen.erase(--seen.end());

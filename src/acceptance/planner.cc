@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "kgprobe/base/hash.h"
 #include "kgprobe/base/strings.h"
@@ -74,6 +75,27 @@ std::vector<Statement> Planner::draw_noise(const Record& record, std::size_t cou
   return noise;
 }
 
+// Walks are random as they come, but the user's own noise may be sorted.
+void Planner::order_for_drawing(const Record& record, InterventionPlan& plan) const {
+  const std::string id = record.id();
+  const auto shuffle = [&](std::span<std::size_t> statements, bool may_repeat) {
+    std::vector<std::pair<Hash128, std::size_t>> ranked;
+    ranked.reserve(statements.size());
+    for (const std::size_t index : statements) {
+      const std::string name =
+          may_repeat ? std::to_string(ranked.size()) : plan.statements[index].statement.text;
+      ranked.emplace_back(sampling_rank(name, sampling_.seed, id), index);
+    }
+    std::ranges::sort(ranked);
+    std::ranges::copy(ranked | std::views::values, statements.begin());
+  };
+  for (PlannedCondition& planned : plan.conditions) {
+    const std::span all(planned.statements);
+    shuffle(all.first(planned.evidence_count), false);
+    if (record.has("noise") && planned.target) shuffle(all.subspan(planned.evidence_count), true);
+  }
+}
+
 InterventionPlan Planner::plan(const Record& record, std::span<const std::size_t> ranking) {
   InterventionPlan plan;
   StatementList statements;
@@ -91,17 +113,22 @@ InterventionPlan Planner::plan(const Record& record, std::span<const std::size_t
         planned.statements.push_back(statements.index_of(statement, planned.target));
       }
     }
+    planned.evidence_count = planned.statements.size();
     most_noise = std::max(most_noise, condition.noise_count(planned.statements.size()));
   }
 
   // Every condition takes a prefix of one sequence, so each noise statement is scored once.
   const std::vector<Statement> noise = draw_noise(record, most_noise);
+  std::vector<std::size_t> noise_indices;
+  noise_indices.reserve(noise.size());
+  for (const Statement& statement : std::span(noise).first(std::min(most_noise, noise.size()))) {
+    noise_indices.push_back(statements.index_of(statement, std::nullopt));
+  }
   for (PlannedCondition& planned : plan.conditions) {
-    const std::size_t wanted = planned.condition.noise_count(planned.statements.size());
-    for (const Statement& statement : std::span(noise).first(std::min(wanted, noise.size()))) {
-      planned.statements.push_back(statements.index_of(statement, std::nullopt));
-      ++planned.total;
-    }
+    const std::size_t wanted = planned.condition.noise_count(planned.evidence_count);
+    const auto taken = std::span(noise_indices).first(std::min(wanted, noise.size()));
+    planned.statements.insert(planned.statements.end(), taken.begin(), taken.end());
+    planned.total += taken.size();
     planned.missing_noise = wanted - std::min(wanted, noise.size());
   }
   if (noise.size() < most_noise) {
@@ -109,6 +136,7 @@ InterventionPlan Planner::plan(const Record& record, std::span<const std::size_t
                        "`noise` is shorter than a condition needs, which then takes all there is");
   }
   plan.statements = statements.take();
+  if (sampling_.tolerance) order_for_drawing(record, plan);
   return plan;
 }
 

@@ -4,18 +4,18 @@
 #include <map>
 #include <numeric>
 
+#include "kgprobe/acceptance/statement_sampler.h"
 #include "kgprobe/stats/distribution.h"
 
 namespace kgprobe {
 namespace {
 
+using Probs = std::optional<std::vector<double>>;
+
 // The true ranking, or else its rotations, which between them put every choice at every rank.
-std::vector<std::vector<std::size_t>> possible_rankings(const ScoreRequest& base, bool takes_mean,
-                                                        const ScoreLookup& lookup) {
-  if (auto scores = lookup(base)) {
-    if (takes_mean) divide_by_target_lengths(*scores, base);
-    return {rank_descending(softmax(*scores))};
-  }
+std::vector<std::vector<std::size_t>> possible_rankings(const ScoreRequest& base,
+                                                        const Probs& probs) {
+  if (probs) return {rank_descending(*probs)};
   std::vector<std::size_t> ranking(base.targets.size());
   std::iota(ranking.begin(), ranking.end(), 0);
   std::vector<std::vector<std::size_t>> rotations;
@@ -26,29 +26,67 @@ std::vector<std::vector<std::size_t>> possible_rankings(const ScoreRequest& base
   return rotations;
 }
 
+struct Drawing {
+  std::set<std::size_t> statements;
+  bool is_over = true;
+};
+
+// Goes through the sampler's rounds for as long as their scores are known.
+Drawing draw_known(StatementSampler& sampler, const std::function<Probs(std::size_t)>& probs_of) {
+  Drawing drawing;
+  for (auto round = sampler.next_round(); !round.empty(); round = sampler.next_round()) {
+    drawing.statements.insert(round.begin(), round.end());
+    for (const std::size_t statement : round) {
+      Probs probs = probs_of(statement);
+      if (!probs) return {.statements = std::move(drawing.statements), .is_over = false};
+      sampler.add(statement, std::move(*probs));
+    }
+  }
+  return drawing;
+}
+
 }  // namespace
 
 std::vector<PreviewedPrompt> preview_prompts(const Record& record, const Prompter& prompter,
                                              Planner* planner, const ScoreLookup& lookup) {
-  std::vector<PreviewedPrompt> prompts = {{.prompt = prompter.prompt(record, std::nullopt)}};
+  QuestionPrompter question(prompter, record);
+  std::vector<PreviewedPrompt> prompts = {{.prompt = question.prompt(std::nullopt)}};
   if (planner == nullptr) return prompts;
 
-  const auto rankings = possible_rankings(prompts[0].prompt.request, prompter.takes_mean(), lookup);
-  std::map<std::string, std::set<std::size_t>> needed_by;
+  const auto known_probs = [&](const ScoreRequest& request) -> Probs {
+    auto scores = lookup(request);
+    if (!scores) return std::nullopt;
+    if (prompter.takes_mean()) divide_by_target_lengths(*scores, request);
+    return softmax(*scores);
+  };
+  struct Use {
+    std::size_t place = 0;
+    std::set<std::size_t> rankings{};
+  };
+  std::map<std::string, Use> uses;
+  const auto rankings =
+      possible_rankings(prompts[0].prompt.request, known_probs(prompts[0].prompt.request));
   for (std::size_t i = 0; i < rankings.size(); ++i) {
-    for (const PlannedStatement& planned : planner->plan(record, rankings[i]).statements) {
-      std::set<std::size_t>& needs = needed_by[planned.statement.text];
-      if (needs.empty()) {
+    StatementSampler sampler(planner->plan(record, rankings[i]), planner->sampling());
+    const std::vector<PlannedStatement>& planned = sampler.plan().statements;
+    const Drawing drawing = draw_known(sampler, [&](std::size_t statement) {
+      return known_probs(question.prompt(planned[statement].statement.text).request);
+    });
+    for (std::size_t statement = 0; statement < planned.size(); ++statement) {
+      const bool is_drawn = drawing.statements.contains(statement);
+      if (drawing.is_over && !is_drawn) continue;
+      const std::string& text = planned[statement].statement.text;
+      const auto [use, is_new] = uses.try_emplace(text, Use{.place = prompts.size()});
+      if (is_new) {
         prompts.push_back(
-            {.prompt = prompter.prompt(record, planned.statement.text), .statement = planned});
+            {.prompt = question.prompt(text), .statement = planned[statement], .is_drawn = false});
       }
-      needs.insert(i);
+      use->second.rankings.insert(i);
+      prompts[use->second.place].is_drawn |= is_drawn;
     }
   }
-  for (PreviewedPrompt& previewed : prompts) {
-    if (!previewed.statement) continue;
-    previewed.is_certain = needed_by[previewed.statement->statement.text].size() == rankings.size();
-  }
+  for (const auto& [text, use] : uses)
+    prompts[use.place].is_certain = use.rankings.size() == rankings.size();
   return prompts;
 }
 

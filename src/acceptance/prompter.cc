@@ -69,7 +69,7 @@ std::vector<Example> Prompter::read_examples(const PromptOptions& options) const
   }
   const RecordStream records = read_records({{.path = options.examples}}, options.shots);
   while (const auto record = records->next()) {
-    const Prompt worded = word(*record, std::nullopt);
+    const Prompt worded = QuestionPrompter(*this, *record).word(std::nullopt);
     const auto answer = record->answer(worded.targets.size());
     if (!answer) record->reject("an example needs its answer; add it");
     examples.push_back({.prompt = worded.text, .reply = worded.targets[*answer]});
@@ -81,30 +81,8 @@ std::vector<Example> Prompter::read_examples(const PromptOptions& options) const
   return examples;
 }
 
-Prompt Prompter::word(const Record& record, std::optional<std::string_view> statement) const {
-  const std::string question = record.question();
-  std::vector<std::string> targets = record.choices();
-  std::vector<std::string> listed;
-  for (std::size_t i = 0; i < targets.size(); ++i) {
-    listed.push_back(fmt::format("({}) {}", choice_label(i), targets[i]));
-    if (target_ == "letter") targets[i] = choice_label(i);
-  }
-  const std::string choices = join(listed, " ");
-  std::string text =
-      (statement ? knowledge_ : base_)
-          .fill({.question = question, .choices = choices, .statement = statement.value_or("")});
-  return {.text = std::move(text), .targets = std::move(targets)};
-}
-
 Prompt Prompter::prompt(const Record& record, std::optional<std::string_view> statement) const {
-  Prompt worded = word(record, statement);
-  try {
-    worded.request = encoder_.encode(worded.text, worded.targets);
-    return worded;
-  } catch (const InputError& error) {
-    record.reject(fmt::format("question {}{}: {}", record.id(),
-                              statement ? ", with a statement" : "", error.what()));
-  }
+  return QuestionPrompter(*this, record).prompt(statement);
 }
 
 Json Prompter::describe() const {
@@ -118,6 +96,34 @@ Json Prompter::describe() const {
   if (!examples_.empty())
     fields.update({{"shots", examples_.size()}, {"examples", shown.finish().hex()}});
   return fields;
+}
+
+QuestionPrompter::QuestionPrompter(const Prompter& prompter, const Record& record)
+    : prompter_(&prompter),
+      where_(record.origin + (record.has("id") ? ": question " + record.id() : "")),
+      question_(record.question()),
+      targets_(record.choices()) {
+  for (std::size_t i = 0; i < targets_.size(); ++i) {
+    listed_choices_ += fmt::format("{}({}) {}", i == 0 ? "" : " ", choice_label(i), targets_[i]);
+    if (prompter.target_ == "letter") targets_[i] = choice_label(i);
+  }
+}
+
+Prompt QuestionPrompter::word(std::optional<std::string_view> statement) const {
+  const PromptTemplate& wording = statement ? prompter_->knowledge_ : prompter_->base_;
+  return {.text = wording.fill({question_, listed_choices_, statement.value_or("")}),
+          .targets = targets_};
+}
+
+Prompt QuestionPrompter::prompt(std::optional<std::string_view> statement) {
+  Prompt worded = word(statement);
+  try {
+    worded.request = prompter_->encoder_.encode(worded.text, targets_, memory_);
+    return worded;
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("{}{}: {}", where_, statement ? ", with a statement" : "", error.what()));
+  }
 }
 
 }  // namespace kgprobe

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "acceptance/scored_stream.h"
 #include "kgprobe/base/log.h"
+#include "kgprobe/model/precision_error.h"
 #include "kgprobe/stats/distribution.h"
 
 namespace kgprobe {
@@ -28,6 +30,29 @@ Json spelling_losses(const Record& record, const Prompt& prompt, const Model& mo
   return losses;
 }
 
+class BaseTask final : public ScoringTask {
+ public:
+  BaseTask(ScoreRequest request, const Prompter& prompter, Json losses)
+      : requests_({std::move(request)}), prompter_(&prompter), losses_(std::move(losses)) {}
+
+  std::vector<ScoreRequest> next_round() override { return std::exchange(requests_, {}); }
+  bool takes_mean() const override { return prompter_->takes_mean(); }
+  void take_scores(std::vector<Logprobs> scores) override { scores_ = std::move(scores[0]); }
+
+  void finish(Record& record) override {
+    Json base = {{"logprobs", scores_}, {"probs", softmax(scores_)}};
+    base.update(losses_);
+    record.set("model", prompter_->describe());
+    record.set("base", std::move(base));
+  }
+
+ private:
+  std::vector<ScoreRequest> requests_;
+  const Prompter* prompter_;
+  Json losses_;
+  Logprobs scores_;
+};
+
 }  // namespace
 
 RecordStream score(RecordStream input, const Model& model, ScoreQueue& queue,
@@ -41,17 +66,9 @@ RecordStream score(RecordStream input, const Model& model, ScoreQueue& queue,
           record.origin,
           model.name() + " cannot spell some characters; `base.unknown_tokens` counts them");
     }
-    return ScoringTask{.requests = {std::move(prompt.request)},
-                       .takes_mean = prompter.takes_mean(),
-                       .finish = [described = prompter.describe(), losses](
-                                     Record& scored, const std::vector<Logprobs>& scores) {
-                         Json base = {{"logprobs", scores[0]}, {"probs", softmax(scores[0])}};
-                         base.update(losses);
-                         scored.set("model", described);
-                         scored.set("base", std::move(base));
-                       }};
+    return std::make_unique<BaseTask>(std::move(prompt.request), prompter, std::move(losses));
   };
-  return score_tasks(std::move(input), queue, std::move(plan));
+  return score_tasks(std::move(input), model, queue, kBaseCheckField, std::move(plan));
 }
 
 }  // namespace kgprobe

@@ -1,23 +1,34 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "kgprobe/dataset/record_stream.h"
+#include "kgprobe/model/model.h"
 #include "kgprobe/model/score_queue.h"
 
 namespace kgprobe {
 
-/// What one record needs from the model.
-struct ScoringTask {
-  std::vector<ScoreRequest> requests;
-  bool takes_mean = false;  ///< Divides each score by its target's number of tokens.
-  std::function<void(Record&, const std::vector<Logprobs>&)> finish;
+/// What one record needs from the model, in rounds that may depend on the scores so far.
+class ScoringTask {
+ public:
+  virtual ~ScoringTask() = default;
+
+  /// Empty when there is nothing more to score.
+  virtual std::vector<ScoreRequest> next_round() = 0;
+  /// Whether each score is divided by its target's number of tokens.
+  virtual bool takes_mean() const = 0;
+  virtual void take_scores(std::vector<Logprobs> scores) = 0;
+  virtual void finish(Record& record) = 0;
 };
 
+using TaskPlanner = std::function<std::unique_ptr<ScoringTask>(const Record&)>;
+
 /// Scores each record's task. It reads ahead, so that batches fill across questions, but only a
-/// little, so that memory stays flat; records come out in their order.
-RecordStream score_tasks(RecordStream input, ScoreQueue& queue,
-                         std::function<ScoringTask(const Record&)> plan);
+/// little, so that memory stays flat; records come out in their order. In a lower precision, the
+/// last one gets the stage's PrecisionError as `check_field`.
+RecordStream score_tasks(RecordStream input, const Model& model, ScoreQueue& queue,
+                         std::string check_field, TaskPlanner plan);
 
 }  // namespace kgprobe

@@ -64,7 +64,9 @@ void Progress::add_to_total(std::int64_t change) {
 
 void Progress::start_clock() {
   const std::scoped_lock lock(mutex_);
-  started_ = shown_ = Clock::now();
+  shown_ = Clock::now();
+  started_ =
+      shown_ - std::chrono::round<Clock::duration>(std::chrono::duration<double>(state_.seconds));
 }
 
 void Progress::advance(std::int64_t amount) {

@@ -23,6 +23,7 @@ constexpr auto kStageFields = std::to_array<StageField>({
     {.name = "evidence_total", .stage = "extract-paths", .computed_from = {"evidence"}},
     {.name = "model", .stage = "score"},
     {.name = "base", .stage = "score", .computed_from = {"model"}},
+    {.name = "base_check", .stage = "score", .computed_from = {"base"}},
     {.name = "band", .stage = "stratify", .computed_from = {"base"}},
     {.name = "band_edges", .stage = "stratify", .computed_from = {"base"}},
     {.name = "confidence", .stage = "stratify", .computed_from = {"base"}},
@@ -30,6 +31,7 @@ constexpr auto kStageFields = std::to_array<StageField>({
     {.name = "intervention", .stage = "intervene", .computed_from = {"base", "evidence"}},
     {.name = "statements", .stage = "intervene", .computed_from = {"intervention"}},
     {.name = "conditions", .stage = "intervene", .computed_from = {"intervention"}},
+    {.name = "statements_check", .stage = "intervene", .computed_from = {"intervention"}},
 });
 
 void erase_dependants(Json& fields, std::string_view changed) {

@@ -1,5 +1,6 @@
 target_sources(kgprobe PRIVATE
   batch_splitter.cc
+  calibration.cc
   checkpoint.cc
   config_reader.cc
   decoder/config.cc
@@ -8,15 +9,23 @@ target_sources(kgprobe PRIVATE
   decoder/weights.cc
   forward.cc
   hub.cc
+  kernels/arithmetic.cc
   kernels/aten_attention.cc
   kernels/aten_kernels.cc
   kernels/cpu_attention.cc
   kernels/cpu_kernels.cc
   kernels/matmul.cc
+  kernels/narrowing.cc
+  kernels/packed_matrix.cc
+  kernels/packing.cc
   kernels/row_ops.cc
+  kernels/smoothing.cc
+  kernels/weight_arena.cc
   local_scorer.cc
   machine.cc
   model.cc
+  precision_check.cc
+  precision_error.cc
   request_encoder.cc
   safetensors.cc
   score_cache.cc
@@ -26,6 +35,7 @@ target_sources(kgprobe PRIVATE
   t5/config.cc
   t5/forward.cc
   t5/weights.cc
+  time_trial.cc
   token_trie.cc
   vocabulary.cc
   weight_loader.cc)

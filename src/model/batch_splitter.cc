@@ -1,7 +1,6 @@
 #include "model/batch_splitter.h"
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
@@ -16,7 +15,7 @@ std::vector<Logprobs> BatchSplitter::score(std::span<const ScoreRequest> batch,
     if (const auto part = attempt(batch.subspan(scores.size(), size))) {
       scores.insert(scores.end(), part->begin(), part->end());
     } else if (size == 1) {
-      throw std::runtime_error(
+      throw OutOfDeviceMemory(
           "the GPU has too little memory for even one prompt; use --dtype bfloat16, a larger GPU, "
           "or --device cpu");
     } else {

@@ -20,6 +20,20 @@ at::Tensor Buffer::block(std::int64_t rows, std::int64_t width, at::Device devic
   return memory_.as_strided({rows, width}, {stride, 1});
 }
 
+at::Tensor rms_norm(Kernels& kernels, const at::Tensor& x, const at::Tensor& gain, float epsilon,
+                    Buffer& buffer) {
+  at::Tensor out = buffer.block(x.size(0), x.size(1), x.device());
+  kernels.rms_norm(x, gain, epsilon, out);
+  return out;
+}
+
+at::Tensor gather(Kernels& kernels, const at::Tensor& table, std::span<const std::int32_t> rows,
+                  Buffer& buffer) {
+  at::Tensor out = buffer.block(std::ssize(rows), table.size(1), kernels.device());
+  kernels.gather(table, rows, out);
+  return out;
+}
+
 void check_requests(std::span<const ScoreRequest> requests, std::int64_t vocab_size) {
   const auto check = [&](const TokenIds& ids) {
     if (ids.empty()) throw std::invalid_argument("an empty prompt or target cannot be scored");

@@ -25,6 +25,13 @@ class Buffer {
   at::Tensor memory_;
 };
 
+/// The RMS norm of x, in `buffer`.
+at::Tensor rms_norm(Kernels& kernels, const at::Tensor& x, const at::Tensor& gain, float epsilon,
+                    Buffer& buffer);
+/// Some rows of an embedding or of activations, in `buffer`.
+at::Tensor gather(Kernels& kernels, const at::Tensor& table, std::span<const std::int32_t> rows,
+                  Buffer& buffer);
+
 /// Throws unless each prompt and target has tokens, all of them in the vocabulary.
 void check_requests(std::span<const ScoreRequest> requests, std::int64_t vocab_size);
 

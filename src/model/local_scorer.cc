@@ -30,10 +30,16 @@ std::size_t batch_tokens_for(const ModelOptions& options) {
 }
 
 std::unique_ptr<Kernels> make_kernels(const ModelOptions& options) {
-  const at::ScalarType dtype = options.dtype == "float32" ? at::kFloat : at::kBFloat16;
-  const bool is_tuned = options.device == "cpu" && dtype == at::kFloat && !options.stock_kernels;
-  return is_tuned ? make_cpu_kernels()
-                  : make_aten_kernels(options.device == "cuda" ? "cuda:0" : options.device, dtype);
+  if (options.device == "cpu" && !options.stock_kernels) {
+    return make_cpu_kernels(best_arithmetic(options.dtype));
+  }
+  return make_aten_kernels(options.device == "cuda" ? "cuda:0" : options.device,
+                           options.dtype == "float32" ? at::kFloat : at::kBFloat16);
+}
+
+std::size_t bytes_per_weight(const std::string& dtype) {
+  if (dtype == "int8") return 1;
+  return dtype == "bfloat16" ? 2 : 4;
 }
 
 template <typename Weights>
@@ -109,18 +115,23 @@ class LocalScorer final : public Scorer {
 
 std::unique_ptr<Scorer> load_local_scorer(const NetworkConfig& config,
                                           const std::vector<Path>& weight_files,
-                                          const ModelOptions& options) {
+                                          const ModelOptions& options,
+                                          std::span<const ScoreRequest> calibration) {
   // Each worker has a core to itself, which beats threads inside operations this small.
   at::set_num_threads(1);
   const c10::InferenceMode no_gradients;
   try {
+    std::unique_ptr<Scorer> scorer;
     if (const auto* t5 = std::get_if<T5Config>(&config)) {
-      return std::make_unique<LocalScorer<T5Weights>>(*t5, weight_files, options);
+      scorer = std::make_unique<LocalScorer<T5Weights>>(*t5, weight_files, options);
+    } else {
+      scorer = std::make_unique<LocalScorer<DecoderWeights>>(std::get<DecoderConfig>(config),
+                                                             weight_files, options);
     }
-    return std::make_unique<LocalScorer<DecoderWeights>>(std::get<DecoderConfig>(config),
-                                                         weight_files, options);
+    scorer->score(calibration);
+    return scorer;
   } catch (const c10::OutOfMemoryError&) {
-    throw std::runtime_error(
+    throw OutOfDeviceMemory(
         "the weights do not fit in the GPU's memory; see `kgprobe doctor --model`, or serve the "
         "model");
   }
@@ -129,12 +140,12 @@ std::unique_ptr<Scorer> load_local_scorer(const NetworkConfig& config,
 std::size_t estimate_memory(const NetworkConfig& config, const ModelOptions& options) {
   constexpr std::size_t kProgramBytes = 150'000'000;
   // A batch's buffers hold about this many floats for each token and column of the model's width.
-  const std::size_t floats = options.device == "cpu" && options.dtype == "float32" ? 12 : 24;
+  const std::size_t floats = options.device == "cpu" ? 12 : 24;
   const auto* t5 = std::get_if<T5Config>(&config);
   const std::size_t width = t5 != nullptr ? t5->d_model : std::get<DecoderConfig>(config).width;
   const std::size_t parameters =
       std::visit([](const auto& one) { return one.parameter_count(); }, config);
-  return kProgramBytes + (parameters * (options.dtype == "float32" ? 4 : 2)) +
+  return kProgramBytes + (parameters * bytes_per_weight(options.dtype)) +
          (workers_for(options) * batch_tokens_for(options) * width * floats * sizeof(float));
 }
 

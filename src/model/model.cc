@@ -7,7 +7,9 @@
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/base/log.h"
+#include "kgprobe/base/resources.h"
 #include "kgprobe/model/machine.h"
+#include "model/calibration.h"
 #include "model/local_scorer.h"
 #include "model/served_scorer.h"
 
@@ -18,11 +20,15 @@ namespace {
 constexpr int kScoreRevision = 1;
 
 void settle_device(ModelOptions& options) {
-  options.device = resolve_device(options.device);
+  const bool is_int8 = options.dtype == "int8";
+  options.device = resolve_device(is_int8 && options.device == "auto" ? "cpu" : options.device);
+  if (is_int8 && options.device != "cpu") {
+    throw InputError("--dtype int8 runs on a CPU only; use --dtype bfloat16 on a GPU");
+  }
   if (options.dtype == "auto") options.dtype = options.device == "cpu" ? "float32" : "bfloat16";
-  if (options.dtype != "float32" && options.dtype != "bfloat16") {
+  if (options.dtype != "float32" && options.dtype != "bfloat16" && !is_int8) {
     throw InputError(fmt::format(
-        "--dtype {} is not supported{}; use float32 or bfloat16", options.dtype,
+        "--dtype {} is not supported{}; use float32, bfloat16 or int8", options.dtype,
         options.dtype == "float16" ? ", because some models' activations overflow it" : ""));
   }
 }
@@ -106,13 +112,21 @@ void Model::open_served(const ServerSpec& server) {
   }
 }
 
-std::optional<Model::Footprint> Model::footprint() const {
-  if (!network_) return std::nullopt;
-  return Footprint{
+Model Model::in_float32() const {
+  Model exact = *this;
+  exact.options_.dtype = "float32";
+  return exact;
+}
+
+Model::Footprint Model::footprint() const {
+  if (is_served()) return {};
+  const std::size_t bytes = estimate_memory(network_->config, options_);
+  return {
       .architecture = network_->architecture,
       .parameters = std::visit([](const auto& one) -> std::size_t { return one.parameter_count(); },
                                network_->config),
-      .bytes = estimate_memory(network_->config, options_)};
+      .bytes = bytes,
+      .exceeds_memory = device() == "cpu" && bytes > memory_bytes()};
 }
 
 const std::string& Model::fingerprint() const {
@@ -132,19 +146,24 @@ const std::string& Model::fingerprint() const {
 }
 
 std::string Model::cache_scope() const {
-  return fmt::format("{} {} {} {}", kScoreRevision, fingerprint(), dtype(),
-                     device().substr(0, device().find(':')));
+  std::string scope = fmt::format("{} {} {} {}", kScoreRevision, fingerprint(), dtype(),
+                                  device().substr(0, device().find(':')));
+  // Products in float32 leave the activations unrounded, which gives other scores.
+  if (device() == "cpu" && dtype() == "bfloat16") scope += " " + cpu_products(dtype());
+  if (dtype() == "int8") scope += " " + Hasher().add(resource("calibration.json")).finish().hex();
+  return scope;
 }
 
 std::unique_ptr<Scorer> Model::load_scorer() const {
   if (spec_.server) return connect_served_scorer(*spec_.server, name(), options_);
-  if (const std::size_t bytes = estimate_memory(network_->config, options_);
-      device() == "cpu" && bytes > memory_bytes()) {
+  if (const Footprint needed = footprint(); needed.exceeds_memory) {
     log_warning(fmt::format("{} needs about {:.0f} GB, more than this machine has{}", name(),
-                            static_cast<double>(bytes) / 1e9,
+                            static_cast<double>(needed.bytes) / 1e9,
                             dtype() == "float32" ? "; --dtype bfloat16 needs half" : ""));
   }
-  return load_local_scorer(network_->config, checkpoint_->weight_files(), options_);
+  return load_local_scorer(
+      network_->config, checkpoint_->weight_files(), options_,
+      dtype() == "int8" ? calibration_requests(vocabulary_) : std::vector<ScoreRequest>());
 }
 
 }  // namespace kgprobe

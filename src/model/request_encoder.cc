@@ -102,30 +102,37 @@ void RequestEncoder::set_up_chat(const FormatOptions& options,
   for (const Example& example : examples) {
     history_.insert(history_.end(), {{"user", example.prompt}, {"assistant", example.reply}});
   }
-  dialogue("Sample", true);  // A template may refuse these roles, and should do so before any work.
+  for (const ChatMessage& message : history_) {
+    shielded_history_.push_back({message.role, decoder_->shield(message.text)});
+  }
+  // A template may refuse these roles, and should do so before any work.
+  dialogue(shielded_history_, "Sample");
   const TokenIds closing = decoder_->encode_markup(chat_->after_reply());
   if (eos_ && std::ranges::any_of(closing, [&](TokenId id) { return decoder_->is_control(id); })) {
     end_of_turn_ = chat_->after_reply();
   }
 }
 
-std::string RequestEncoder::dialogue(const std::string& prompt, bool is_shielded) const {
-  std::vector<ChatMessage> messages = history_;
-  messages.push_back({"user", prompt});
-  for (ChatMessage& message : messages) {
-    if (is_shielded) message.text = decoder_->shield(message.text);
-  }
-  return chat_ ? chat_->before_reply(messages) : "";
+std::string RequestEncoder::dialogue(std::vector<ChatMessage> history, std::string prompt) const {
+  history.push_back({"user", std::move(prompt)});
+  return chat_ ? chat_->before_reply(history) : "";
 }
 
 std::string RequestEncoder::full_text(const std::string& prompt) const {
-  return chat_ ? dialogue(prompt, false) : opening_ + prompt;
+  return chat_ ? dialogue(history_, prompt) : opening_ + prompt;
 }
 
 ScoreRequest RequestEncoder::encode(const std::string& prompt,
                                     const std::vector<std::string>& targets) const {
+  Memory memory;
+  return encode(prompt, targets, memory);
+}
+
+ScoreRequest RequestEncoder::encode(const std::string& prompt,
+                                    const std::vector<std::string>& targets, Memory& memory) const {
   const bool is_apart = decoder_ == nullptr || format_ == "paper";
-  ScoreRequest request = is_apart ? encode_apart(prompt, targets) : encode_joined(prompt, targets);
+  ScoreRequest request =
+      is_apart ? encode_apart(prompt, targets, memory) : encode_joined(prompt, targets, memory);
   if (request.prompt.empty()) throw InputError("the prompt has no tokens of its own; lengthen it");
   for (TokenIds& target : request.targets) {
     if (!end_of_turn_.empty()) cut_after_turn(target, *decoder_);
@@ -136,38 +143,64 @@ ScoreRequest RequestEncoder::encode(const std::string& prompt,
 }
 
 ScoreRequest RequestEncoder::encode_apart(const std::string& prompt,
-                                          const std::vector<std::string>& targets) const {
+                                          const std::vector<std::string>& targets,
+                                          Memory& memory) const {
   const Tokenizer& tokenizer = *model_->vocabulary().tokenizer;
-  ScoreRequest request{.prompt = tokenizer.encode(opening_ + prompt), .targets = {}};
-  if (decoder_ == nullptr) request.prompt.push_back(eos_id_);
-  for (const std::string& target : targets) {
-    if (request.targets.emplace_back(tokenizer.encode(separator_ + target)).empty())
-      reject_empty_target(target, *model_);
+  for (const std::string& target : std::span(targets).subspan(memory.targets.size())) {
+    TokenIds ids = tokenizer.encode(separator_ + target);
+    if (ids.empty()) reject_empty_target(target, *model_);
+    memory.targets.push_back(std::move(ids));
   }
+  ScoreRequest request{.prompt = tokenizer.encode(opening_ + prompt), .targets = memory.targets};
+  if (decoder_ == nullptr) request.prompt.push_back(eos_id_);
+  return request;
+}
+
+TokenIds RequestEncoder::tokens_from_start(std::string_view text) const {
+  TokenIds ids = chat_ ? decoder_->encode_markup(text) : decoder_->encode(text);
+  const TokenIds& bos = decoder_->opening_ids();
+  if (std::ranges::mismatch(bos, ids).in1 != bos.end())
+    ids.insert(ids.begin(), bos.begin(), bos.end());
+  return ids;
+}
+
+// Tokens are a text's BPE exactly when each neighbouring pair is. So prompts that end in the same
+// tokens, some of which the choices leave alone, have the same tokens after those too.
+ScoreRequest RequestEncoder::encode_joined(const std::string& prompt,
+                                           const std::vector<std::string>& targets,
+                                           Memory& memory) const {
+  constexpr std::size_t kLastBytes = 32;
+  constexpr std::size_t kLastTokens = 8;
+  const std::string head =
+      chat_ ? dialogue(shielded_history_, decoder_->shield(prompt)) : opening_ + prompt;
+  TokenIds alone = tokens_from_start(trim_end(head, " "));
+  std::string last_text = head.substr(head.size() - std::min(head.size(), kLastBytes));
+  const auto last_ids = std::span(alone).last(std::min(alone.size(), kLastTokens));
+  if (last_ids.size() == kLastTokens && memory.resplit <= kLastTokens / 2 &&
+      last_text == memory.last_text && std::ranges::equal(last_ids, memory.last_ids)) {
+    alone.resize(alone.size() - memory.resplit);
+    return {.prompt = std::move(alone), .targets = memory.targets};
+  }
+  ScoreRequest request = split_at_join(head, alone, targets);
+  memory = {.targets = request.targets,
+            .last_text = std::move(last_text),
+            .last_ids = {last_ids.begin(), last_ids.end()},
+            .resplit = alone.size() - request.prompt.size()};
   return request;
 }
 
 // Each choice is tokenised with the prompt, since a token may span the join. The prompt is then
 // what they all start with, so that every choice is scored from the same place.
-ScoreRequest RequestEncoder::encode_joined(const std::string& prompt,
+ScoreRequest RequestEncoder::split_at_join(const std::string& head, const TokenIds& alone,
                                            const std::vector<std::string>& targets) const {
-  const auto tokens_of = [&](std::string_view text) {
-    TokenIds ids = chat_ ? decoder_->encode_markup(text) : decoder_->encode(text);
-    const TokenIds& bos = decoder_->opening_ids();
-    if (std::ranges::mismatch(bos, ids).in1 != bos.end())
-      ids.insert(ids.begin(), bos.begin(), bos.end());
-    return ids;
-  };
-  const std::string head = chat_ ? dialogue(prompt, true) : opening_ + prompt;
-  const std::string bare_head(trim_end(head, " "));
-  const std::string lead = chat_ || separator_.empty() ? head : bare_head + separator_;
-  const TokenIds alone = tokens_of(bare_head);
+  const std::string lead =
+      chat_ || separator_.empty() ? head : std::string(trim_end(head, " ")) + separator_;
 
   ScoreRequest request{.prompt = alone, .targets = {}};
   for (const std::string& target : targets) {
     const std::string reply =
         chat_ ? chat_->reply(decoder_->shield(target)) + end_of_turn_ : target;
-    const TokenIds& whole = request.targets.emplace_back(tokens_of(lead + reply));
+    const TokenIds& whole = request.targets.emplace_back(tokens_from_start(lead + reply));
     if (whole == alone || whole.empty()) reject_empty_target(target, *model_);
     request.prompt.erase(
         std::ranges::mismatch(request.prompt, std::span(whole).first(whole.size() - 1)).in1,

@@ -22,13 +22,27 @@ void require_finite(const std::vector<Logprobs>& scores) {
 ScoreQueue::ScoreQueue(ScoreCache& cache, std::string scope, ScorerLoader load, Progress& progress)
     : cache_(&cache), scope_(std::move(scope)), load_(std::move(load)), progress_(&progress) {}
 
-ScoreQueue::~ScoreQueue() {
+ScoreQueue::~ScoreQueue() { stop_workers(); }
+
+void ScoreQueue::stop_workers() {
   {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
   }
   changed_.notify_all();
-  for (std::thread& worker : workers_) worker.join();
+  for (std::thread& worker : std::exchange(workers_, {})) worker.join();
+}
+
+void ScoreQueue::unload() {
+  flush();
+  {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return waiting_.empty(); });
+  }
+  stop_workers();
+  if (failure_) std::rethrow_exception(failure_);
+  scorer_.reset();
+  stopping_ = false;
 }
 
 ScoreQueue::Ticket ScoreQueue::submit(ScoreRequest request) {

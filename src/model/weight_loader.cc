@@ -8,10 +8,9 @@ at::Tensor WeightLoader::keep(const at::Tensor& values) const {
   return values.to(kernels_->device(), at::kFloat, /*non_blocking=*/false, /*copy=*/true);
 }
 
-Matrix WeightLoader::pack(const at::Tensor& weights) const {
-  Matrix matrix = kernels_->pack(weights);
-  tensors_->release_pages();
-  return matrix;
+Matrix WeightLoader::pack_parts(MatrixParts parts) const {
+  parts.when_read = [tensors = tensors_] { tensors->release_pages(); };
+  return kernels_->pack(parts);
 }
 
 Matrix WeightLoader::fuse(const std::vector<Linear>& layers, std::int64_t inputs,
@@ -19,14 +18,10 @@ Matrix WeightLoader::fuse(const std::vector<Linear>& layers, std::int64_t inputs
   std::vector<at::Tensor> weights;
   std::vector<at::Tensor> biases;
   for (const Linear& layer : layers) {
-    const at::Tensor stored = view(layer.name, {layer.outputs, inputs});
-    // Joining promotes mixed types, except those of one byte.
-    weights.push_back(stored.element_size() == 1 ? stored.to(at::kFloat) : stored);
+    weights.push_back(view(layer.name, {layer.outputs, inputs}));
     if (has_bias) biases.push_back(keep(tensors_->view(layer.name + ".bias", {layer.outputs})));
   }
-  Matrix matrix = pack(weights.size() == 1 ? weights.front() : at::cat(weights));
-  if (has_bias) matrix.bias = at::cat(biases);
-  return matrix;
+  return pack_parts({.weights = weights, .bias = has_bias ? at::cat(biases) : at::Tensor()});
 }
 
 }  // namespace kgprobe

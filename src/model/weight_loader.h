@@ -26,7 +26,7 @@ class WeightLoader {
     return keep(view(name, {width}));
   }
   at::Tensor embedding(const at::Tensor& table) const { return kernels_->keep_embedding(table); }
-  Matrix pack(const at::Tensor& weights) const;
+  Matrix pack(const at::Tensor& weights) const { return pack_parts({.weights = {weights}}); }
 
   struct Linear {
     std::string name;
@@ -37,6 +37,7 @@ class WeightLoader {
   Matrix fuse(const std::vector<Linear>& layers, std::int64_t inputs, bool has_bias = false) const;
 
  private:
+  Matrix pack_parts(MatrixParts parts) const;
   const Safetensors* tensors_;
   const Kernels* kernels_;
 };

@@ -128,10 +128,24 @@ Binding count(std::optional<std::size_t>& field, std::size_t most) {
       .show = [&field] { return value_or_null(field); }};
 }
 
-Binding seed(std::uint64_t& field) {
+Binding number(std::uint64_t& field, std::uint64_t least) {
   return {.hint = "N",
-          .assign = [&field](const GivenValue& given) { field = whole_number(given, 0, SIZE_MAX); },
+          .assign = [&field, least](
+                        const GivenValue& given) { field = whole_number(given, least, SIZE_MAX); },
           .show = [&field] { return Json(field); }};
+}
+
+Binding fraction(std::optional<double>& field) {
+  const auto assign = [&field](const GivenValue& given) {
+    const double value = parse_number(text_of(given)).value_or(-1);
+    if (value < 0 || value >= 1) {
+      throw InputError(
+          fmt::format("\"{}\" will not do; give a probability below 1, such as 0.05, or 0 for none",
+                      text_of(given)));
+    }
+    field = value == 0 ? std::nullopt : std::optional(value);
+  };
+  return {.hint = "E", .assign = assign, .show = [&field] { return value_or_null(field); }};
 }
 
 Binding word(std::optional<std::string>& field, const Texts& words) {

@@ -27,7 +27,9 @@ Binding flag(bool& field);
 Binding flag(std::optional<bool>& field);
 Binding text(std::string& field, std::string hint);
 Binding count(std::optional<std::size_t>& field, std::size_t most = SIZE_MAX);
-Binding seed(std::uint64_t& field);
+Binding number(std::uint64_t& field, std::uint64_t least = 0);
+/// Below 1. A 0 unsets the field.
+Binding fraction(std::optional<double>& field);
 /// One of `words`; or "auto", which unsets the field, if that is among them.
 Binding word(std::optional<std::string>& field, const Texts& words);
 

@@ -21,7 +21,10 @@ std::string gigabytes(std::size_t bytes) {
 
 void show_machine(const Settings& settings) {
   show("cpu", counted(cores_at_hand(), "core") + ", " + gigabytes(memory_bytes()) + " of memory");
+  show("processor", processor_name());
   show("vector instructions", vector_instructions());
+  for (const char* dtype : {"bfloat16", "int8"})
+    show(dtype, "multiplied in " + cpu_products(dtype));
   show("cuda", has_cuda_support() ? counted(gpu_count(), "GPU") : "not in this build");
   const Json versions = library_versions();
   for (const auto& [name, number] : versions.items()) show(name, number);
@@ -32,19 +35,19 @@ void show_machine(const Settings& settings) {
 void show_model(const ModelSpec& spec, const Settings& settings) {
   const Model model(spec, settings.model);
   const std::string format = RequestEncoder(model, settings.prompt.format).describe().at("format");
-  const auto footprint = model.footprint();
-  if (!footprint) model.load_scorer();  // This tries the server.
+  if (model.is_served()) model.load_scorer();  // This tries the server.
   show("  supported", "yes, in the format " + format);
-  if (!footprint) {
+  if (model.is_served()) {
     show("  memory", "none here; it is served at " + model.device());
     return;
   }
-  show("  architecture", fmt::format("{}, {:.0f} million parameters", footprint->architecture,
-                                     static_cast<double>(footprint->parameters) / 1e6));
-  const bool is_too_large = model.device() == "cpu" && footprint->bytes > memory_bytes();
+  const Model::Footprint footprint = model.footprint();
+  show("  architecture", fmt::format("{}, {:.0f} million parameters", footprint.architecture,
+                                     static_cast<double>(footprint.parameters) / 1e6));
   show("  memory",
-       fmt::format("about {} on {} in {}{}", gigabytes(footprint->bytes), model.device(),
-                   model.dtype(), is_too_large ? ", which is more than this machine has" : ""));
+       fmt::format("about {} on {} in {}{}", gigabytes(footprint.bytes), model.device(),
+                   model.dtype(),
+                   footprint.exceeds_memory ? ", which is more than this machine has" : ""));
   show("  weights", model.has_weights_at_hand() ? "need no download" : "will be downloaded");
 }
 

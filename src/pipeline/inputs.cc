@@ -55,6 +55,7 @@ std::vector<Model> open_models(const Settings& settings, bool checks_prompts) {
   }
   ModelOptions options = settings.model;
   options.cache_folder = settings.usable_cache();
+  options.check_seed = settings.sampling.seed;
   std::vector<Model> models;
   for (const ModelSpec& spec : settings.models) {
     const Model& model = models.emplace_back(spec, options);

@@ -47,14 +47,18 @@ Manifest::Manifest(const Settings& settings)
                {"models", Json::array()}}) {}
 
 void Manifest::add_model(const Model& model, const Prompter& prompter,
-                         const std::vector<std::string>& files, const ProgressState& prompts) {
+                         const std::vector<std::string>& files, const ProgressState& prompts,
+                         const PrecisionError& error) {
   Json entry = prompter.describe();
   entry.update({{"knowledge_template", prompter.knowledge_template()},
                 {"device", model.device()},
+                {"processor", processor_name()},
                 {"vector_instructions", vector_instructions()},
                 {"prompts", {{"new", prompts.worked}, {"cached", prompts.skipped}}},
                 {"scoring_seconds", prompts.seconds},
                 {"files", files}});
+  if (model.device() == "cpu") entry["products"] = cpu_products(model.dtype());
+  if (is_lower_precision(model.dtype())) entry["precision_error"] = error.to_json();
   fields_["models"].push_back(std::move(entry));
   fields_["finished"] = now();
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kgprobe/base/progress.h"
+#include "kgprobe/model/precision_error.h"
 #include "kgprobe/pipeline/settings.h"
 
 namespace kgprobe {
@@ -18,7 +19,8 @@ class Manifest {
 
   /// `files` are the stages' outputs in order, relative to the run folder.
   void add_model(const Model& model, const Prompter& prompter,
-                 const std::vector<std::string>& files, const ProgressState& prompts);
+                 const std::vector<std::string>& files, const ProgressState& prompts,
+                 const PrecisionError& error);
   std::string text() const;
 
  private:

@@ -79,8 +79,13 @@ class Run {
     records = files.keep("stratify", stratify(std::move(records), settings.band_edges));
     records = files.keep("intervene", intervene(std::move(records), model, job.queue(),
                                                 settings.prompt, make_planner(settings, graph_)));
-    while (const auto record = records->next()) results_.add(*record);
-    manifest_.add_model(model, Prompter(model, settings.prompt), files.names(), job.finish());
+    PrecisionError error;
+    while (const auto record = records->next()) {
+      results_.add(*record);
+      error.add_checks(*record);
+    }
+    manifest_.add_model(model, Prompter(model, settings.prompt), files.names(), job.finish(),
+                        error);
   }
 
   void finish() {

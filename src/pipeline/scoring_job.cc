@@ -4,23 +4,33 @@
 
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
+#include "kgprobe/model/machine.h"
 
 namespace kgprobe {
+namespace {
+
+std::unique_ptr<Scorer> load_and_say_so(const Model& model) {
+  if (model.is_served()) {
+    log_info(fmt::format("asking {} for {}", model.device(), model.name()));
+    return model.load_scorer();
+  }
+  log_info(fmt::format("loading {} on {} in {}", model.name(), model.device(), model.dtype()));
+  if (model.device() == "cpu" && cpu_products(model.dtype()) != model.dtype()) {
+    log_info(
+        fmt::format("this processor would only emulate {0}, so the weights stay in {0} and are "
+                    "multiplied in {1}",
+                    model.dtype(), cpu_products(model.dtype())));
+  }
+  return model.load_scorer();
+}
+
+}  // namespace
 
 ScoringJob::ScoringJob(const Model& model, const std::optional<Path>& cache_folder)
     : model_(&model),
       cache_(cache_folder),
       progress_(model.name(), ProgressUnit::kPrompts),
-      queue_(
-          cache_, model.cache_scope(),
-          [&model] {
-            log_info(model.footprint()
-                         ? fmt::format("loading {} on {} in {}", model.name(), model.device(),
-                                       model.dtype())
-                         : fmt::format("asking {} for {}", model.device(), model.name()));
-            return model.load_scorer();
-          },
-          progress_) {}
+      queue_(cache_, model.cache_scope(), [&model] { return load_and_say_so(model); }, progress_) {}
 
 ProgressState ScoringJob::finish() const {
   const ProgressState state = progress_.state();

@@ -1,5 +1,6 @@
 target_sources(kgprobe PRIVATE
   acceptance_tables.cc
+  error_table.cc
   question_result.cc
   report.cc
   results.cc

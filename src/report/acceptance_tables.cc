@@ -99,6 +99,9 @@ TableSection& add_section(Table& table, const Unit& unit, const Conditions& show
   };
   note(&Outcome::is_sampled, "use a sample of their statements");
   note(&Outcome::lacks_noise, "have fewer noise statements than their condition names");
+  if (is_lower_precision(unit.dtype) && !shown.empty()) {
+    section.notes.push_back(unit.precision_error.describe(unit.dtype));
+  }
   if (shown.empty())
     section.notes.emplace_back("The records hold none of this table's conditions.");
   return section;

@@ -36,6 +36,11 @@ class OutcomeReader {
                     .is_correct = is_correct(top),
                     .is_sampled = as_count(member(fields, "total")).value_or(0) > *count,
                     .lacks_noise = as_count(member(fields, "missing_noise")).value_or(0) > 0};
+    if (const Json& error = member(fields, "standard_error"); !error.is_null()) {
+      if (!error.is_number() || error < 0)
+        record_->reject_field(name + ".standard_error", "a number from 0 up");
+      outcome.standard_error = error.get<double>();
+    }
     if (condition.family == Condition::Family::kNoise) return outcome;
 
     const std::size_t target = as_count(member(fields, "target")).value_or(probs.size());

@@ -1,11 +1,15 @@
 #include "kgprobe/report/report.h"
 
 #include "kgprobe/report/acceptance_tables.h"
+#include "kgprobe/report/error_table.h"
 
 namespace kgprobe {
 
-Report::Report(const Results& results, const ReportOptions& options)
-    : tables_(acceptance_tables(results.units(options.partial), options.skip_pathless)) {}
+Report::Report(const Results& results, const ReportOptions& options) {
+  const std::vector<Unit> units = results.units(options.partial);
+  tables_ = acceptance_tables(units, options.skip_pathless);
+  if (auto errors = error_table(units)) tables_.push_back(std::move(*errors));
+}
 
 std::string Report::terminal_text() const {
   std::string text;

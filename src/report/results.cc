@@ -64,6 +64,7 @@ void Results::add(const Record& record) {
         record.id(), setups_[group.setup].name, first->second));
   }
   group.questions.push_back(std::move(result));
+  setups_[group.setup].precision_error.add_checks(record);
   ++setups_[group.setup].arrivals[record.count("of")][record.count("index")];
 }
 
@@ -97,8 +98,10 @@ std::vector<Unit> Results::units(bool allow_partial) const {
   std::vector<Unit> units;
   for (const Group& group : groups_) {
     const Setup& setup = setups_[group.setup];
-    const Unit& unit = units.emplace_back(label_of(setup), group.dataset, group.variant,
-                                          shortfall_of(setup), group.questions);
+    const nlohmann::json dtype = setup.settings.value("dtype", nlohmann::json());
+    const Unit& unit = units.emplace_back(
+        label_of(setup), group.dataset, group.variant, shortfall_of(setup), group.questions,
+        dtype.is_string() ? dtype.get<std::string>() : "", setup.precision_error);
     if (!unit.shortfall.empty() && !allow_partial) {
       throw InputError(fmt::format(
           "the records for {} are incomplete: {}; an earlier stage may have died, so run it again, "

@@ -112,7 +112,7 @@ std::string to_markdown(const Table& table) {
       text += '\n';
       for (const Texts& row : grid) text += "| " + join(row, " | ") + " |\n";
     }
-    for (const std::string& note : section.notes) text += '\n' + note + '\n';
+    for (const std::string& note : section.notes) text += '\n' + escape_markdown(note) + '\n';
   }
   return text;
 }

@@ -1,3 +1,4 @@
 target_sources(kgprobe PRIVATE
   distribution.cc
+  stratified.cc
   summary.cc)

@@ -9,6 +9,7 @@
 #include "text/added_tokens.h"
 #include "text/bpe.h"
 #include "text/text_steps.h"
+#include "text/word_cache.h"
 
 namespace kgprobe {
 namespace {
@@ -78,6 +79,7 @@ struct BpeTokenizer::Pipeline {
   AddedTokenFinder in_raw_text;
   AddedTokenFinder in_normalised_text;
   AddedTokenFinder controls;
+  mutable WordCache words;
 };
 
 BpeTokenizer::BpeTokenizer(const Path& file) {
@@ -111,7 +113,7 @@ TokenIds BpeTokenizer::encode(std::string_view text, bool is_markup) const {
       } else {
         Words whole = {is_markup ? unshielded(part.text) : std::string(part.text)};
         for (const std::string& word : pipeline_->pre_tokenize(std::move(whole), opens_text)) {
-          pipeline_->bpe.encode(word, ids);
+          pipeline_->words.append(word, ids, std::bind_front(&Bpe::encode, &pipeline_->bpe));
         }
       }
       opens_text = false;

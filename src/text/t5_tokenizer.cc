@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <sentencepiece_processor.h>
 
+#include <functional>
 #include <stdexcept>
 
 #include "kgprobe/base/error.h"
@@ -8,6 +9,7 @@
 #include "text/added_tokens.h"
 #include "text/unigram.h"
 #include "text/unigram_proto.h"
+#include "text/word_cache.h"
 
 namespace kgprobe {
 namespace {
@@ -50,7 +52,7 @@ class T5Tokenizer final : public Tokenizer {
     if (!status.ok()) throw std::runtime_error("cannot tokenise: " + status.ToString());
     for (std::string_view rest = normalised; !rest.empty();) {
       const std::string_view word = rest.substr(0, rest.find(kWordMark, 1));
-      unigram_.encode(word, ids);
+      words_.append(word, ids, std::bind_front(&Unigram::encode, &unigram_));
       rest.remove_prefix(word.size());
     }
   }
@@ -58,6 +60,7 @@ class T5Tokenizer final : public Tokenizer {
   sentencepiece::SentencePieceProcessor processor_;
   Unigram unigram_{0};
   AddedTokenFinder added_;
+  mutable WordCache words_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "kgprobe/base/hash.h"
 #include "kgprobe/dataset/record.h"
 #include "kgprobe/graph/style.h"
 
@@ -21,7 +22,13 @@ Statement describe_path(const Graph& graph, const GraphPath& path, const Stateme
 struct StatementSampling {
   std::optional<std::size_t> max_statements{};
   std::uint64_t seed = 0;
+  /// If set, a condition's statements are drawn only until its standard error is under this.
+  std::optional<double> tolerance{};
+  std::size_t min_statements = 4;  ///< Drawn in any case, since a few may agree by chance.
 };
+
+/// Statements are sampled from the lowest of these up.
+Hash128 sampling_rank(std::string_view text, std::uint64_t seed, const std::string& question_id);
 
 /// The statements for one choice.
 struct ChoiceEvidence {

@@ -20,9 +20,12 @@ struct PlannedStatement {
 struct PlannedCondition {
   Condition condition;
   std::optional<std::size_t> target{};
-  std::vector<std::size_t> statements{};  ///< Indices into the plan's. Noise may repeat.
-  std::size_t total = 0;                  ///< Counting the evidence that sampling left out.
-  std::size_t missing_noise = 0;          ///< How far the record's own `noise` falls short.
+  /// Indices into the plan's: the evidence, then the noise, which may repeat. With a tolerance,
+  /// each of the two is in a random order.
+  std::vector<std::size_t> statements{};
+  std::size_t evidence_count = 0;
+  std::size_t total = 0;          ///< Counting the evidence that sampling left out.
+  std::size_t missing_noise = 0;  ///< How far the record's own `noise` falls short.
 };
 
 /// What is put to one question. Each statement is listed once.
@@ -41,11 +44,13 @@ class Planner {
   /// `ranking` lists the choices from the base's best down.
   InterventionPlan plan(const Record& record, std::span<const std::size_t> ranking);
 
-  std::uint64_t seed() const { return sampling_.seed; }
+  const StatementSampling& sampling() const { return sampling_; }
 
  private:
   std::vector<Condition> feasible_conditions(const Record& record, std::size_t choice_count);
   std::vector<Statement> draw_noise(const Record& record, std::size_t count) const;
+
+  void order_for_drawing(const Record& record, InterventionPlan& plan) const;
 
   ConditionList conditions_;
   StatementSampling sampling_;

@@ -48,7 +48,7 @@ class Prompter {
   Json describe() const;
 
  private:
-  Prompt word(const Record& record, std::optional<std::string_view> statement) const;
+  friend class QuestionPrompter;
   std::vector<Example> read_examples(const PromptOptions& options) const;
 
   const Model* model_;
@@ -60,6 +60,26 @@ class Prompter {
   PromptTemplate knowledge_;
   std::vector<Example> examples_;
   RequestEncoder encoder_;
+};
+
+/// Makes many prompts for one question, and words and tokenises its choices only once.
+class QuestionPrompter {
+ public:
+  /// The prompter must outlive this one.
+  QuestionPrompter(const Prompter& prompter, const Record& record);
+
+  /// As Prompter::prompt.
+  Prompt prompt(std::optional<std::string_view> statement);
+  /// The same without its tokens.
+  Prompt word(std::optional<std::string_view> statement) const;
+
+ private:
+  const Prompter* prompter_;
+  std::string where_;
+  std::string question_;
+  std::string listed_choices_;
+  std::vector<std::string> targets_;
+  RequestEncoder::Memory memory_;
 };
 
 }  // namespace kgprobe

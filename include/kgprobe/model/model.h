@@ -20,12 +20,14 @@ struct ModelSpec {
 };
 
 struct ModelOptions {
-  std::string device = "auto";  ///< "auto", "cpu", "cuda" or "cuda:N".
-  std::string dtype = "auto";   ///< "float32" or "bfloat16"; "auto" is the latter on a GPU.
+  std::string device = "auto";                ///< "auto", "cpu", "cuda" or "cuda:N".
+  std::string dtype = "auto";                 ///< "float32", "bfloat16" (a GPU's "auto") or "int8".
   std::optional<std::size_t> threads{};       ///< By default, one for each core at hand.
   std::optional<std::size_t> batch_tokens{};  ///< By default, chosen for the device.
   std::optional<std::size_t> max_tokens{};    ///< By default, the length the model was trained on.
   std::optional<Path> cache_folder{};         ///< Where the weights' checksums are remembered.
+  std::size_t check_prompts = 32;  ///< In lower precision, how many a stage rescores in float32.
+  std::uint64_t check_seed = 0;
   bool stock_kernels = false;  ///< Runs the GPU's code on a CPU, so that it can be tested there.
 };
 
@@ -46,6 +48,10 @@ class Model {
   const std::string& device() const { return options_.device; }
   /// For a served model, "served".
   const std::string& dtype() const { return options_.dtype; }
+  bool is_served() const { return spec_.server.has_value(); }
+  const ModelOptions& options() const { return options_; }
+  /// The same model at full precision. This one must not be served.
+  Model in_float32() const;
   const Vocabulary& vocabulary() const { return vocabulary_; }
   /// The most tokens in one sequence.
   std::size_t max_tokens() const { return options_.max_tokens.value_or(SIZE_MAX); }
@@ -54,10 +60,11 @@ class Model {
   struct Footprint {
     std::string architecture;
     std::size_t parameters = 0;
-    std::size_t bytes = 0;  ///< An estimate, with the buffers.
+    std::size_t bytes = 0;        ///< An estimate, with the buffers.
+    bool exceeds_memory = false;  ///< Known only for a CPU.
   };
-  /// Nothing for a served model.
-  std::optional<Footprint> footprint() const;
+  /// Empty for a served model.
+  Footprint footprint() const;
 
   /// False if `fingerprint` and `load_scorer` would have to download.
   bool has_weights_at_hand() const { return spec_.server || checkpoint_->has_weights_at_hand(); }

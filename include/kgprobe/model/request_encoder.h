@@ -39,6 +39,17 @@ class RequestEncoder {
 
   /// Throws InputError if a target has no tokens, or the request is too long for the model.
   ScoreRequest encode(const std::string& prompt, const std::vector<std::string>& targets) const;
+  /// What one prompt has shown about the tokens of its targets.
+  struct Memory {
+    std::vector<TokenIds> targets;
+    std::string last_text;  ///< How that prompt ended.
+    TokenIds last_ids;
+    std::size_t resplit = 0;  ///< How many of those tokens went to the targets.
+  };
+  /// The same, but faster for a series of prompts that have the same targets and share `memory`.
+  ScoreRequest encode(const std::string& prompt, const std::vector<std::string>& targets,
+                      Memory& memory) const;
+
   /// The prompt with all that the format puts around it.
   std::string full_text(const std::string& prompt) const;
 
@@ -48,10 +59,13 @@ class RequestEncoder {
  private:
   void set_up_chat(const FormatOptions& options, const std::vector<Example>& examples);
   void set_up_text(const FormatOptions& options, const std::vector<Example>& examples);
-  std::string dialogue(const std::string& prompt, bool is_shielded) const;
-  ScoreRequest encode_apart(const std::string& prompt,
-                            const std::vector<std::string>& targets) const;
-  ScoreRequest encode_joined(const std::string& prompt,
+  std::string dialogue(std::vector<ChatMessage> history, std::string prompt) const;
+  ScoreRequest encode_apart(const std::string& prompt, const std::vector<std::string>& targets,
+                            Memory& memory) const;
+  ScoreRequest encode_joined(const std::string& prompt, const std::vector<std::string>& targets,
+                             Memory& memory) const;
+  TokenIds tokens_from_start(std::string_view text) const;
+  ScoreRequest split_at_join(const std::string& head, const TokenIds& alone,
                              const std::vector<std::string>& targets) const;
   void check_length(const ScoreRequest& request) const;
 
@@ -64,6 +78,7 @@ class RequestEncoder {
   std::string opening_;  ///< The system prompt and the examples, outside a chat.
   std::optional<ChatFormat> chat_;
   std::vector<ChatMessage> history_;
+  std::vector<ChatMessage> shielded_history_;
   std::string end_of_turn_;  ///< The markup to score after a reply, if `eos_`.
   Json description_;
 };

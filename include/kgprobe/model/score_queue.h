@@ -35,6 +35,10 @@ class ScoreQueue {
   /// Lets all that has been submitted be scored, even in batches that are not full.
   void flush();
 
+  /// Finishes all that has been submitted, and frees the scorer until a request needs it again.
+  void unload();
+
+  ScoreCache& cache() const { return *cache_; }
   Progress& progress() const { return *progress_; }
 
  private:
@@ -46,6 +50,7 @@ class ScoreQueue {
   };
 
   void start_workers();
+  void stop_workers();
   std::size_t count_new_tokens(const TokenIds& prompt);
   void work();
   std::vector<Job> take_batch();

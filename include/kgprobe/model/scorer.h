@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "kgprobe/text/tokenizer.h"
@@ -23,6 +24,12 @@ inline void divide_by_target_lengths(Logprobs& scores, const ScoreRequest& reque
     scores[i] /= static_cast<double>(request.targets[i].size());
   }
 }
+
+/// A GPU cannot hold the weights, or even one prompt.
+class OutOfDeviceMemory : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 class Scorer {
  public:

@@ -15,7 +15,7 @@ void report_command(const Settings& settings);
 
 /// Chains the stages for each model, and writes a run folder.
 void run_command(const Settings& settings);
-/// Counts the prompts that `run_command` would score.
+/// Counts the prompts that `run_command` would score, and estimates its time from a short trial.
 void dry_run_command(const Settings& settings);
 /// Prints those prompts.
 void prompts_command(const Settings& settings);

@@ -19,7 +19,8 @@ struct Outcome {
   bool switched = false;  ///< The top choice has changed.
   std::optional<bool> is_correct{};
   bool has_no_path = false;
-  bool is_sampled = false;  ///< Some of the target's statements were left out.
+  bool is_sampled = false;                 ///< Some of the target's statements were left out.
+  std::optional<double> standard_error{};  ///< Under a tolerance.
   bool lacks_noise = false;
 };
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "kgprobe/model/precision_error.h"
 #include "kgprobe/report/question_result.h"
 
 namespace kgprobe {
@@ -16,6 +17,8 @@ struct Unit {
   std::string variant;
   std::string shortfall;  ///< "150 of 200 questions", if the model's records are incomplete.
   std::vector<QuestionResult> questions;
+  std::string dtype{};
+  PrecisionError precision_error{};  ///< Over all the model's data sets and variants.
 };
 
 /// Gathers records into units, and checks that none is missing or repeated.
@@ -34,6 +37,7 @@ class Results {
     nlohmann::json settings;  ///< With sorted keys, since tools such as jq reorder them.
     /// For each `of`, how often each `index` came.
     std::map<std::size_t, std::map<std::size_t, std::size_t>> arrivals{};
+    PrecisionError precision_error{};
   };
 
   struct Group {

@@ -71,9 +71,10 @@ class DecoderForward final : public Forward {
   std::vector<Logprobs> score(std::span<const ScoreRequest> requests) override {
     check_requests(requests, config_->vocab_size);
     const Batch batch = arrange(requests);
-    const at::Tensor angles = gathered(angle_table(batch.trie), batch.trie.depth, angle_buffer_);
-    at::Tensor x =
-        gathered(weights_->embedding, batch.trie.token, residual_buffer_);  // [nodes, width]
+    const at::Tensor angles =
+        gather(*kernels_, angle_table(batch.trie), batch.trie.depth, angle_buffer_);
+    at::Tensor x = gather(*kernels_, weights_->embedding, batch.trie.token,
+                          residual_buffer_);  // [nodes, width]
     if (config_->is_gemma) x.mul_(std::sqrt(config_->width));
 
     std::map<std::int64_t, std::unique_ptr<Attention>> by_window;
@@ -83,8 +84,8 @@ class DecoderForward final : public Forward {
       if (!attention) attention = prepare_attention(batch, config_->windows[index]);
       at::Tensor heads = attend(layer, *attention, angles, x);
       if (index + 1 == weights_->layers.size()) {
-        heads = gathered(heads, batch.predicting_nodes, projection_buffer_);
-        x = gathered(x, batch.predicting_nodes, heads_buffer_);
+        heads = gather(*kernels_, heads, batch.predicting_nodes, projection_buffer_);
+        x = gather(*kernels_, x, batch.predicting_nodes, heads_buffer_);
       }
       add_block(x, layer.after_attention_norm,
                 [&](const at::Tensor& sum) { kernels_->add_linear(heads, layer.output, sum); });
@@ -134,15 +135,7 @@ class DecoderForward final : public Forward {
   }
 
   at::Tensor normalised(const at::Tensor& x, const at::Tensor& gain) {
-    at::Tensor out = norm_buffer_.block(x.size(0), x.size(1), x.device());
-    kernels_->rms_norm(x, gain, config_->norm_epsilon, out);
-    return out;
-  }
-
-  at::Tensor gathered(const at::Tensor& table, std::span<const std::int32_t> rows, Buffer& buffer) {
-    at::Tensor out = buffer.block(std::ssize(rows), table.size(1), kernels_->device());
-    kernels_->gather(table, rows, out);
-    return out;
+    return rms_norm(*kernels_, x, gain, config_->norm_epsilon, norm_buffer_);
   }
 
   // [positions, head width], grown as needed.

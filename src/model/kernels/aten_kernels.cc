@@ -22,8 +22,13 @@ class AtenKernels final : public Kernels {
 
   at::Device device() const override { return device_; }
 
-  Matrix pack(const at::Tensor& weights) const override {
-    return {.data = keep_embedding(weights), .outputs = weights.size(0), .inputs = weights.size(1)};
+  Matrix pack(const MatrixParts& parts) const override {
+    std::vector<at::Tensor> kept;
+    kept.reserve(parts.weights.size());
+    for (const at::Tensor& part : parts.weights) kept.push_back(keep_embedding(part));
+    const at::Tensor data = kept.size() == 1 ? kept.front() : at::cat(kept);
+    parts.when_read();
+    return {.outputs = data.size(0), .inputs = data.size(1), .data = data, .bias = parts.bias};
   }
 
   // On a CPU, weights that are stored in this type stay in their mapped file.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/kernels/matmul.h"
+#include "model/kernels/packing.h"
 #include "model/kernels/row_ops.h"
 
 namespace kgprobe {
@@ -44,6 +45,7 @@ class CpuAttention final : public Attention {
       : pattern_(pattern), scratch_(&scratch) {
     for (const auto& given : pattern.segments) {
       PreparedSegment& segment = segments_.emplace_back(given.queries, pattern.key_rows(given));
+      segment.sights.reserve(given.queries.size);
       for (std::int64_t query = 0; query < given.queries.size; ++query) {
         const auto node = static_cast<std::int32_t>(given.queries.begin + query);
         segment.sights.push_back(
@@ -98,9 +100,9 @@ class CpuAttention final : public Attention {
       // As wide as whole panels, which the product writes fastest.
       const Rows padded = scratch_->scores.rows(count, packed_size(segment.key_rows.size(), 1));
       const Rows scores = padded.columns(0, segment.key_rows.size());
-      multiply(queries.rows(first, count), keys, padded, Write::kReplace);
+      multiply({queries.rows(first, count)}, {keys, queries.width}, padded, Write::kReplace);
       for (std::size_t i = 0; i < count; ++i) weigh(scores[i], segment.sights[first + i], bias);
-      multiply(scores, values, out.rows(first, count), Write::kReplace);
+      multiply({scores}, {values, scores.width}, out.rows(first, count), Write::kReplace);
     }
   }
 

@@ -1,11 +1,10 @@
-#include <ATen/ops/empty.h>
-#include <sys/mman.h>
+#include <ATen/ops/from_blob.h>
 
 #include <algorithm>
 
 #include "model/kernels/cpu_attention.h"
 #include "model/kernels/kernels.h"
-#include "model/kernels/matmul.h"
+#include "model/kernels/packed_matrix.h"
 #include "model/kernels/row_ops.h"
 
 namespace kgprobe {
@@ -15,55 +14,36 @@ namespace {
 constexpr std::size_t kFeedForwardTile = 120;
 constexpr std::size_t kVocabularyTile = 256;
 
-const float* panels_of(const Matrix& weights) { return weights.data.const_data_ptr<float>(); }
-
-void apply_linear(Rows x, const Matrix& weights, Rows out, Write write) {
-  multiply(x, panels_of(weights), out, write);
-  if (!weights.bias.defined()) return;
-  const auto* bias = weights.bias.const_data_ptr<float>();
-  for (std::size_t row = 0; row < out.count; ++row) {
-    for (std::size_t column = 0; column < out.width; ++column) out[row][column] += bias[column];
+void read_outputs(const std::vector<at::Tensor>& parts, std::int64_t first, Rows rows) {
+  const auto size = [](std::size_t number) { return static_cast<std::int64_t>(number); };
+  const at::Tensor target = at::from_blob(rows.data, {size(rows.count), size(rows.width)},
+                                          {size(rows.stride), 1}, at::kFloat);
+  for (const at::Tensor& part : parts) {
+    const std::int64_t begin = std::max<std::int64_t>(first, 0);
+    const std::int64_t end = std::min(first + target.size(0), part.size(0));
+    if (begin < end) target.slice(0, begin - first, end - first).copy_(part.slice(0, begin, end));
+    first -= part.size(0);
   }
 }
 
-// Hands out memory in huge pages. Every batch reads all the weights, and with small pages it would
-// miss the TLB every 4 KB.
-class WeightArena {
- public:
-  at::Tensor take(std::int64_t floats) {
-    constexpr std::int64_t kPageFloats = (std::int64_t{2} << 20) / sizeof(float);
-    constexpr std::int64_t kBlockFloats = 128 * kPageFloats;  // Pages never touched cost nothing.
-    if (!rest_.defined() || rest_.numel() < floats) {
-      const at::Tensor block =
-          at::empty({std::max(floats, kBlockFloats) + kPageFloats}, at::kFloat);
-      const auto address =
-          reinterpret_cast<std::intptr_t>(block.data_ptr()) / std::intptr_t{sizeof(float)};
-      rest_ = block.slice(0, kPageFloats - (address % kPageFloats));
-      madvise(rest_.data_ptr(), rest_.nbytes(), MADV_HUGEPAGE);
-    }
-    at::Tensor taken = rest_.slice(0, 0, floats);
-    rest_ = rest_.slice(0, floats);
-    return taken;
-  }
-
- private:
-  at::Tensor rest_;
-};
-
 class CpuKernels final : public Kernels {
  public:
+  explicit CpuKernels(Arithmetic arithmetic) : arithmetic_(arithmetic) {}
+
   at::Device device() const override { return at::kCPU; }
 
-  Matrix pack(const at::Tensor& weights) const override {
-    const std::int64_t inputs = weights.size(1);
-    const auto size = static_cast<std::int64_t>(packed_size(weights.size(0), inputs));
-    Matrix matrix{.data = arena_.take(size), .outputs = weights.size(0), .inputs = inputs};
-    // In slices, so that a stored type is never converted all at once.
-    auto* packed = matrix.data.data_ptr<float>();
-    for (std::int64_t first = 0; const at::Tensor& slice : weights.split(kVocabularyTile)) {
-      pack_by_output(rows_of(slice.to(at::kFloat).contiguous()), packed + (first * inputs));
-      first += slice.size(0);
+  Matrix pack(const MatrixParts& parts) const override {
+    Matrix matrix{.inputs = parts.weights.front().size(1)};
+    for (const at::Tensor& part : parts.weights) matrix.outputs += part.size(0);
+    StoredMatrix stored{.outputs = static_cast<std::size_t>(matrix.outputs),
+                        .inputs = static_cast<std::size_t>(matrix.inputs),
+                        .read = std::bind_front(read_outputs, parts.weights),
+                        .when_read = parts.when_read};
+    if (parts.bias.defined()) {
+      const auto* bias = parts.bias.const_data_ptr<float>();
+      stored.bias.assign(bias, bias + matrix.outputs);
     }
+    matrix.packed = std::make_shared<PackedMatrix>(std::move(stored), arithmetic_, arena_);
     return matrix;
   }
 
@@ -104,8 +84,10 @@ class CpuKernels final : public Kernels {
                         const at::Tensor& sum) override {
     const Rows input = rows_of(x);
     const std::size_t width = weights.out.inputs;
-    for (std::size_t first = 0; first < input.count; first += kFeedForwardTile) {
-      const std::size_t count = std::min(kFeedForwardTile, input.count - first);
+    const std::size_t tile =
+        weights.in.packed->needs_calibration() ? input.count : kFeedForwardTile;
+    for (std::size_t first = 0; first < input.count; first += tile) {
+      const std::size_t count = std::min(tile, input.count - first);
       const Rows wide = tile_.rows(count, weights.in.outputs);
       const Rows hidden = wide.columns(0, width);
       apply_linear(input.rows(first, count), weights.in, wide, Write::kReplace);
@@ -138,14 +120,15 @@ class CpuKernels final : public Kernels {
                                    std::span<const Pick> picks) override {
     const Rows input = rows_of(x);
     const std::size_t vocabulary = head.outputs;
-    std::vector<LogSumExp> totals(input.count);
+    const Operand operand = operand_for(input, head);
+    totals_.assign(input.count, {});
     std::vector<float> picked(picks.size());
     for (std::size_t first = 0; first < vocabulary; first += kVocabularyTile) {
       const Rows logits = tile_.rows(input.count, std::min(kVocabularyTile, vocabulary - first));
-      multiply(input, panels_of(head) + (first * input.width), logits, Write::kReplace);
+      multiply(operand, head.packed->panels().from(first), logits, Write::kReplace);
       for (std::size_t row = 0; row < input.count; ++row) {
         if (logit_cap != 0) soft_cap_row(logits[row], logit_cap);
-        totals[row].add(logits[row]);
+        totals_[row].add(logits[row]);
       }
       for (std::size_t i = 0; i < picks.size(); ++i) {
         const std::size_t column = picks[i].token - first;  // Wraps around for earlier tiles.
@@ -153,19 +136,34 @@ class CpuKernels final : public Kernels {
       }
     }
     for (std::size_t i = 0; i < picks.size(); ++i) {
-      picked[i] = static_cast<float>(picked[i] - totals[picks[i].row].value());
+      picked[i] = static_cast<float>(picked[i] - totals_[picks[i].row].value());
     }
     return picked;
   }
 
  private:
+  Operand operand_for(Rows x, const Matrix& weights) {
+    if (weights.packed->needs_calibration()) weights.packed->calibrate(x);
+    return weights.packed->prepare(x, operand_scratch_);
+  }
+
+  void apply_linear(Rows x, const Matrix& weights, Rows out, Write write) {
+    const Operand operand = operand_for(x, weights);
+    multiply(operand, weights.packed->panels(), out, write);
+  }
+
+  Arithmetic arithmetic_;
   mutable WeightArena arena_;
+  OperandScratch operand_scratch_;
+  std::vector<LogSumExp> totals_;
   Scratch tile_;
   AttentionScratch attention_scratch_;
 };
 
 }  // namespace
 
-std::unique_ptr<Kernels> make_cpu_kernels() { return std::make_unique<CpuKernels>(); }
+std::unique_ptr<Kernels> make_cpu_kernels(Arithmetic arithmetic) {
+  return std::make_unique<CpuKernels>(arithmetic);
+}
 
 }  // namespace kgprobe

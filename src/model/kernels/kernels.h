@@ -2,21 +2,33 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "model/kernels/activation.h"
+#include "model/kernels/arithmetic.h"
 #include "model/kernels/attention.h"
 
 namespace kgprobe {
 
-/// A linear layer's weights, in the layout and precision of the kernels that packed them.
+class PackedMatrix;
+
+/// Linear layers that share their input, as their checkpoint has them, in any float type.
+struct MatrixParts {
+  std::vector<at::Tensor> weights;          ///< Each [outputs, inputs].
+  at::Tensor bias{};                        ///< For all the outputs, in float32; or undefined.
+  std::function<void()> when_read = [] {};  ///< Called once the weights have been copied.
+};
+
+/// Those layers as one, in the layout and precision of the kernels that packed them.
 struct Matrix {
-  at::Tensor data;
   std::int64_t outputs = 0;
   std::int64_t inputs = 0;
-  at::Tensor bias{};  ///< In float32, or undefined.
+  std::shared_ptr<PackedMatrix> packed{};  ///< For the CPU's kernels.
+  at::Tensor data{};                       ///< For ATen's, as is the bias.
+  at::Tensor bias{};
 };
 
 struct FeedForwardWeights {
@@ -50,9 +62,8 @@ class Kernels {
 
   virtual at::Device device() const = 0;
 
-  // These two take any float type, and may keep their argument rather than copy it.
-  /// From [outputs, inputs].
-  virtual Matrix pack(const at::Tensor& weights) const = 0;
+  // These two may keep their argument rather than copy it.
+  virtual Matrix pack(const MatrixParts& parts) const = 0;
   virtual at::Tensor keep_embedding(const at::Tensor& table) const = 0;
 
   /// Copies rows of an embedding or of activations.
@@ -75,8 +86,12 @@ class Kernels {
                                            std::span<const Pick> picks) = 0;
 };
 
-/// Tuned for float32 on one core. A row's result is the same, to the bit, in any batch.
-std::unique_ptr<Kernels> make_cpu_kernels();
+/// Tuned for one core. Linear layers take `arithmetic`, and all else float32. A row's result is the
+/// same, to the bit, in any batch.
+///
+/// In int8, a matrix is calibrated on the first rows that it is given. So the first batch must be
+/// the calibration's, and run before any other thread starts.
+std::unique_ptr<Kernels> make_cpu_kernels(Arithmetic arithmetic);
 
 /// Stock ATen operations, for any device. Matrix products take `dtype`, and all else float32.
 std::unique_ptr<Kernels> make_aten_kernels(at::Device device, at::ScalarType dtype);

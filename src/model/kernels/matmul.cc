@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/kernels/narrowing.h"
+
 // Highway compiles this file once for each instruction set, and picks one at run time.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/kernels/matmul.cc"
@@ -15,6 +17,8 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::ScalableTag<float>;
+using Integers = hn::RebindToSigned<Floats>;
+using Words = hn::Vec<Floats>;
 
 // A tile's sums, one panel row and one broadcast fill the registers: 16 of them, or 32.
 constexpr std::size_t kTileRows = 6;
@@ -22,133 +26,181 @@ constexpr std::size_t kTileVectors = HWY_ARCH_ARM_A64 || HWY_MAX_BYTES >= 64 ? 4
 constexpr std::size_t kLanes = hn::MaxLanes(Floats());
 constexpr std::size_t kPanel = kTileVectors * kLanes;
 
-using PanelRow = std::array<hn::Vec<Floats>, kTileVectors>;
-
 // The rows of x in one block stay in L2 while all the panels pass over them.
 constexpr std::size_t kBlockBytes = std::size_t{256} * 1024;
 constexpr std::size_t kLeastBlockRows = 96;
 
+template <typename Number>
+HWY_INLINE auto as(Words words) {
+  return hn::BitCast(hn::Repartition<Number, Floats>(), words);
+}
+
+// Each of these adds the products of the numbers in two words to a sum.
+struct OneFloat {
+  using Sums = Floats;
+  static HWY_INLINE Words add(Words x, Words weights, Words sum) {
+    return hn::MulAdd(x, weights, sum);
+  }
+};
+
+struct TwoBfloats {
+  using Sums = Floats;
+  static HWY_INLINE Words add(Words x, Words weights, Words sum) {
+    Words odd = hn::Zero(Sums());  // Unused where the processor has the instruction.
+    sum = hn::ReorderWidenMulAccumulate(Sums(), as<hwy::bfloat16_t>(x),
+                                        as<hwy::bfloat16_t>(weights), sum, odd);
+    return hn::RearrangeToOddPlusEven(sum, odd);
+  }
+};
+
+// AVX2 can multiply bytes too, but no faster, and its sums of them saturate.
+struct TwoShorts {
+  using Sums = Integers;
+  static constexpr std::int32_t kOffset = 0;
+  static HWY_INLINE hn::Vec<Sums> add(Words x, Words weights, hn::Vec<Sums> sum) {
+    return hn::Add(sum,
+                   hn::WidenMulPairwiseAdd(Sums(), as<std::int16_t>(x), as<std::int16_t>(weights)));
+  }
+};
+
+struct FourBytes {
+  using Sums = Integers;
+  static constexpr std::int32_t kOffset = kUnsignedOffset;
+  static HWY_INLINE hn::Vec<Sums> add(Words x, Words weights, hn::Vec<Sums> sum) {
+    return hn::SumOfMulQuadAccumulate(Sums(), as<std::uint8_t>(x), as<std::int8_t>(weights), sum);
+  }
+};
+
 // While the tiles pass over one panel, each asks for its share of the next, a little with every
-// input. Otherwise the first tile of each panel would wait for main memory.
-struct Panel {
-  const float* weights = nullptr;
+// word. Otherwise the first tile of each panel would wait for main memory.
+struct Pass {
+  Panels panel;
   const char* upcoming = nullptr;
   std::size_t upcoming_step = 0;
 };
 
-template <std::size_t kRows>
-HWY_NOINLINE void multiply_tile(const Rows& x, const Panel& source, const Rows& out, Write write) {
+template <typename Step>
+HWY_INLINE Words finished(hn::Vec<typename Step::Sums> sum, const Operand& x, std::size_t row,
+                          const Panels& panel, std::size_t column) {
   const Floats d;
-  std::array<PanelRow, kRows> sums;
+  const Words bias = panel.bias != nullptr ? hn::LoadU(d, panel.bias + column) : hn::Zero(d);
+  if constexpr (std::is_same_v<typename Step::Sums, Floats>) {
+    return hn::Add(sum, bias);
+  } else {
+    const Integers di;
+    sum = hn::Sub(sum, hn::Mul(hn::LoadU(di, panel.sums + column), hn::Set(di, Step::kOffset)));
+    const Words scale = hn::Mul(hn::Set(d, x.scales[row]), hn::LoadU(d, panel.scales + column));
+    return hn::MulAdd(hn::ConvertTo(d, sum), scale, bias);
+  }
+}
+
+template <typename Step, std::size_t kRows>
+HWY_NOINLINE void multiply_tile(const Operand& given, const Pass& pass, const Rows& target,
+                                Write write) {
+  const Floats d;
+  std::array<std::array<hn::Vec<typename Step::Sums>, kTileVectors>, kRows> sums;
   HWY_UNROLL(6)
   for (std::size_t row = 0; row < kRows; ++row) {
     HWY_UNROLL(4)
     for (std::size_t v = 0; v < kTileVectors; ++v) {
-      sums[row][v] = hn::Zero(d);
-      __builtin_prefetch(out.data + (row * out.stride) + (v * kLanes), 1, 2);
+      sums[row][v] = hn::Zero(typename Step::Sums());
+      __builtin_prefetch(target.data + (row * target.stride) + (v * kLanes), 1, 2);
     }
   }
 
-  const float* HWY_RESTRICT input = x.data;
-  const std::size_t stride = x.stride;
-  const float* HWY_RESTRICT panel = source.weights;
-  const char* upcoming = source.upcoming;
-  const std::size_t step = source.upcoming_step;
+  const float* HWY_RESTRICT input = given.words.data;
+  const std::size_t stride = given.words.stride;
+  const float* HWY_RESTRICT words = pass.panel.words;
+  const char* upcoming = pass.upcoming;
+  const std::size_t step = pass.upcoming_step;
   HWY_UNROLL(4)
-  for (std::size_t left = x.width; left > 0; --left, ++input, panel += kPanel, upcoming += step) {
+  for (std::size_t left = given.words.width; left > 0;
+       --left, ++input, words += kPanel, upcoming += step) {
     __builtin_prefetch(upcoming, 0, 2);  // Into L2.
-    PanelRow weights;
+    std::array<Words, kTileVectors> weights;
     HWY_UNROLL(4)
-    for (std::size_t v = 0; v < kTileVectors; ++v) weights[v] = hn::LoadU(d, panel + (v * kLanes));
+    for (std::size_t v = 0; v < kTileVectors; ++v) weights[v] = hn::LoadU(d, words + (v * kLanes));
     HWY_UNROLL(6)
     for (std::size_t row = 0; row < kRows; ++row) {
-      const auto value = hn::Set(d, input[row * stride]);
+      const Words value = hn::Set(d, input[row * stride]);
       HWY_UNROLL(4)
       for (std::size_t v = 0; v < kTileVectors; ++v) {
-        sums[row][v] = hn::MulAdd(value, weights[v], sums[row][v]);
+        sums[row][v] = Step::add(value, weights[v], sums[row][v]);
       }
     }
   }
 
+  // Copies, since a vector store may alias anything, and they would be read again after each.
+  const Operand x = given;
+  const Panels panel = pass.panel;
+  const Rows out = target;
   HWY_UNROLL(6)
   for (std::size_t row = 0; row < kRows; ++row) {
     HWY_UNROLL(4)
     for (std::size_t v = 0; v < kTileVectors; ++v) {
-      float* target = out.data + (row * out.stride) + (v * kLanes);
-      const auto before = write == Write::kAdd ? hn::LoadU(d, target) : hn::Zero(d);
-      hn::StoreU(hn::Add(before, sums[row][v]), d, target);
+      float* place = out.data + (row * out.stride) + (v * kLanes);
+      const Words before = write == Write::kAdd ? hn::LoadU(d, place) : hn::Zero(d);
+      hn::StoreU(hn::Add(before, finished<Step>(sums[row][v], x, row, panel, v * kLanes)), d,
+                 place);
     }
   }
 }
 
 // `out` has room for a whole panel.
-template <std::size_t kRows = kTileRows>
-void multiply_rows(const Rows& x, const Panel& panel, const Rows& out, Write write) {
-  if (x.count == kRows) {
-    multiply_tile<kRows>(x, panel, out, write);
+template <typename Step, std::size_t kRows = kTileRows>
+void multiply_rows(const Operand& x, const Pass& pass, const Rows& out, Write write) {
+  if (out.count == kRows) {
+    multiply_tile<Step, kRows>(x, pass, out, write);
   } else if constexpr (kRows > 1) {
-    multiply_rows<kRows - 1>(x, panel, out, write);
+    multiply_rows<Step, kRows - 1>(x, pass, out, write);
   }
 }
 
-void multiply_last_columns(const Rows& x, const Panel& panel, const Rows& out, Write write) {
+template <typename Step>
+void multiply_last_columns(const Operand& x, const Pass& pass, const Rows& out, Write write) {
   std::array<float, kTileRows * kPanel> buffer;
-  const Rows whole{.data = buffer.data(), .count = x.count, .width = kPanel, .stride = kPanel};
-  multiply_rows(x, panel, whole, Write::kReplace);
-  for (std::size_t row = 0; row < x.count; ++row) {
+  const Rows whole{.data = buffer.data(), .count = out.count, .width = kPanel, .stride = kPanel};
+  multiply_rows<Step>(x, pass, whole, Write::kReplace);
+  for (std::size_t row = 0; row < out.count; ++row) {
     for (std::size_t column = 0; column < out.width; ++column) {
       out[row][column] = (write == Write::kAdd ? out[row][column] : 0) + whole[row][column];
     }
   }
 }
 
-void multiply_block(const Rows& x, const float* packed, const Rows& out, Write write) {
-  const std::size_t step = hwy::DivCeil(kPanel * sizeof(float), hwy::DivCeil(x.count, kTileRows));
+template <typename Step>
+void multiply_block(const Operand& x, const Panels& panels, const Rows& out, Write write) {
+  const std::size_t words = x.words.width;
+  const std::size_t step = hwy::DivCeil(panels.depth * kPanel * sizeof(float),
+                                        hwy::DivCeil(out.count, kTileRows) * words);
   for (std::size_t column = 0; column < out.width; column += kPanel) {
-    const float* weights = packed + (column * x.width);
-    Panel panel{weights, reinterpret_cast<const char*>(weights + (kPanel * x.width)), step};
+    const Panels panel = panels.from(column);
+    Pass pass{panel, reinterpret_cast<const char*>(panel.from(kPanel).words), step};
+    pass.panel.words = widened(panel, kPanel);
     const Rows strip = out.columns(column, std::min(kPanel, out.width - column));
-    for (std::size_t row = 0; row < x.count; row += kTileRows, panel.upcoming += step * x.width) {
-      const std::size_t count = std::min(kTileRows, x.count - row);
+    for (std::size_t row = 0; row < out.count; row += kTileRows, pass.upcoming += step * words) {
+      const std::size_t count = std::min(kTileRows, out.count - row);
       if (strip.width == kPanel) {
-        multiply_rows(x.rows(row, count), panel, strip.rows(row, count), write);
+        multiply_rows<Step>(x.rows(row, count), pass, strip.rows(row, count), write);
       } else {
-        multiply_last_columns(x.rows(row, count), panel, strip.rows(row, count), write);
+        multiply_last_columns<Step>(x.rows(row, count), pass, strip.rows(row, count), write);
       }
     }
   }
 }
 
-void multiply(Rows x, const float* packed, Rows out, Write write) {
-  const std::size_t most = std::max(kLeastBlockRows, kBlockBytes / (x.width * sizeof(float)));
-  const std::size_t blocks = std::max<std::size_t>(1, hwy::DivCeil(x.count, most));
-  const std::size_t block_rows = hwy::RoundUpTo(hwy::DivCeil(x.count, blocks), kTileRows);
-  for (std::size_t row = 0; row < x.count; row += block_rows) {
-    const std::size_t count = std::min(block_rows, x.count - row);
-    multiply_block(x.rows(row, count), packed, out.rows(row, count), write);
-  }
-}
+void multiply(const Operand& x, const Panels& panels, Rows out, Write write) {
+  auto* block = multiply_block<OneFloat>;
+  if (panels.arithmetic == Arithmetic::kBfloat16) block = multiply_block<TwoBfloats>;
+  if (panels.arithmetic == Arithmetic::kInt8) block = multiply_block<FourBytes>;
+  if (panels.arithmetic == Arithmetic::kInt8InInt16) block = multiply_block<TwoShorts>;
 
-void pack_by_output(Rows weights, float* packed) {
-  for (std::size_t first = 0; first < weights.count; first += kPanel) {
-    const std::size_t outputs = std::min(kPanel, weights.count - first);
-    const float* source = weights[first].data();
-    if (outputs < kPanel) std::fill_n(packed, weights.width * kPanel, 0.0F);
-    for (std::size_t input = 0; input < weights.width; ++input, packed += kPanel) {
-      for (std::size_t i = 0; i < outputs; ++i) packed[i] = source[(i * weights.stride) + input];
-    }
-  }
-}
-
-void pack_by_input(Rows weights, float* packed) {
-  const Floats d;
-  for (std::size_t first = 0; first < weights.width; first += kPanel) {
-    for (std::size_t input = 0; input < weights.count; ++input) {
-      for (std::size_t at = first; at < first + kPanel; at += kLanes, packed += kLanes) {
-        const std::size_t start = std::min(at, weights.width);
-        hn::StoreU(hn::LoadN(d, weights[input].data() + start, weights.width - start), d, packed);
-      }
-    }
+  const std::size_t most = std::max(kLeastBlockRows, kBlockBytes / (x.words.width * sizeof(float)));
+  const std::size_t blocks = std::max<std::size_t>(1, hwy::DivCeil(out.count, most));
+  const std::size_t block_rows = hwy::RoundUpTo(hwy::DivCeil(out.count, blocks), kTileRows);
+  for (std::size_t row = 0; row < out.count; row += block_rows) {
+    const std::size_t count = std::min(block_rows, out.count - row);
+    block(x.rows(row, count), panels, out.rows(row, count), write);
   }
 }
 
@@ -162,26 +214,12 @@ HWY_AFTER_NAMESPACE();
 namespace kgprobe {
 
 HWY_EXPORT(multiply);
-HWY_EXPORT(pack_by_input);
-HWY_EXPORT(pack_by_output);
 HWY_EXPORT(panel_width);
 
 std::size_t panel_width() { return HWY_DYNAMIC_DISPATCH(panel_width)(); }
 
-std::size_t packed_size(std::size_t outputs, std::size_t inputs) {
-  return hwy::RoundUpTo(outputs, panel_width()) * inputs;
-}
-
-void pack_by_output(Rows weights, float* packed) {
-  HWY_DYNAMIC_DISPATCH(pack_by_output)(weights, packed);
-}
-
-void pack_by_input(Rows weights, float* packed) {
-  HWY_DYNAMIC_DISPATCH(pack_by_input)(weights, packed);
-}
-
-void multiply(Rows x, const float* packed, Rows out, Write write) {
-  HWY_DYNAMIC_DISPATCH(multiply)(x, packed, out, write);
+void multiply(const Operand& x, const Panels& panels, Rows out, Write write) {
+  HWY_DYNAMIC_DISPATCH(multiply)(x, panels, out, write);
 }
 
 }  // namespace kgprobe

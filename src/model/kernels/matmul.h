@@ -1,28 +1,49 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
+#include "model/kernels/arithmetic.h"
 #include "model/kernels/rows.h"
 
-// The float32 matrix product for one core. Its right-hand side is packed into panels: runs of
-// `panel_width()` outputs, each stored input by input, so the inner loop reads memory in order.
+// The matrix product for one core. It works on *words* of 32 bits, each of which holds one, two or
+// four numbers, so every precision has the same layout and loop. Words are stored as floats.
 namespace kgprobe {
 
 /// A divisor of 64 that depends on the processor's vector registers.
 std::size_t panel_width();
 
-/// The floats that packed weights take. Output n, if it starts a panel, starts at n * inputs.
-std::size_t packed_size(std::size_t outputs, std::size_t inputs);
+/// The right-hand side: runs of `panel_width()` outputs, each stored word by word, so that the
+/// inner loop reads memory in order. The values for each output fill whole panels too.
+struct Panels {
+  const float* words = nullptr;
+  std::size_t depth = 0;  ///< Words for each output.
+  Arithmetic arithmetic = Arithmetic::kFloat32;
+  const float* bias = nullptr;    ///< May be null.
+  const float* scales = nullptr;  ///< In int8, what one step of each output's weights is worth.
+  const std::int32_t* sums = nullptr;  ///< In int8, each output's weights, summed.
 
-/// Packs [outputs, inputs], as linear layers and attention keys are stored.
-void pack_by_output(Rows weights, float* packed);
-/// Packs [inputs, outputs], as attention values are stored.
-void pack_by_input(Rows weights, float* packed);
+  /// Without the outputs before this one, which starts a panel.
+  Panels from(std::size_t output) const {
+    const auto moved = [&](const auto* values) { return values ? values + output : nullptr; };
+    return {words + (output * depth), depth, arithmetic, moved(bias), moved(scales), moved(sums)};
+  }
+};
+
+/// The left-hand side, in the form that the panels' arithmetic takes; see narrowing.h.
+struct Operand {
+  Rows words;
+  const float* scales = nullptr;  ///< In int8, what one step of each row is worth.
+
+  Operand rows(std::size_t first, std::size_t count) const {
+    return {words.rows(first, count), scales != nullptr ? scales + first : nullptr};
+  }
+};
 
 enum class Write { kReplace, kAdd };
 
-/// out (+)= x [rows, inputs] times the packed [inputs, out.width]. Each sum runs over the inputs in
+/// out (+)= x times the first out.width outputs, plus their bias. Each sum runs over the inputs in
 /// order, whatever the number of rows.
-void multiply(Rows x, const float* packed, Rows out, Write write);
+void multiply(const Operand& x, const Panels& panels, Rows out, Write write);
 
 }  // namespace kgprobe

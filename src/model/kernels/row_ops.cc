@@ -1,9 +1,8 @@
 #include "model/kernels/row_ops.h"
 
 #include <algorithm>
+#include <array>
 #include <numbers>
-
-#include "kgprobe/model/machine.h"
 
 // Highway compiles this file once for each instruction set, and picks one at run time.
 #undef HWY_TARGET_INCLUDE
@@ -66,6 +65,10 @@ void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, fl
   for (std::size_t i = 0; i < x.size(); ++i) out[i] = x[i] * scale * gain[i];
 }
 
+void rescale_row(std::span<const float> x, const float* centre, const float* factors, float* out) {
+  for (std::size_t i = 0; i < x.size(); ++i) out[i] = (x[i] - centre[i]) * factors[i];
+}
+
 template <typename Function>
 HWY_INLINE void apply(std::span<float> x, const float* factor, const Function& function) {
   if (factor == nullptr) {
@@ -98,20 +101,26 @@ void activate_row(std::span<float> x, const float* factor, Activation activation
   }
 }
 
+// Masked stores are slow on AVX2, so the ragged end is worked on in whole vectors, elsewhere.
 void softmax_row(std::span<float> x, const float* offsets) {
   if (offsets != nullptr) {
     for (std::size_t i = 0; i < x.size(); ++i) x[i] += offsets[i];
   }
+  const std::size_t whole = x.size() / kLanes * kLanes;
+  const Vector rest = hn::LoadNOr(splat(kLowest), kFloats, x.data() + whole, x.size() - whole);
   const Vector largest = splat(largest_of(x));
-  Vector sum = splat(0);
-  for (std::size_t i = 0; i < x.size(); i += kLanes) {
-    const Vector value = hn::LoadNOr(splat(kLowest), kFloats, &x[i], x.size() - i);
-    const Vector power = exp_of_negative(hn::Sub(value, largest));
+  const Vector rest_powers = exp_of_negative(hn::Sub(rest, largest));
+  Vector sum = rest_powers;
+  for (std::size_t i = 0; i < whole; i += kLanes) {
+    const Vector power = exp_of_negative(hn::Sub(hn::LoadU(kFloats, &x[i]), largest));
     sum = hn::Add(sum, power);
-    hn::StoreN(power, kFloats, &x[i], x.size() - i);
+    hn::StoreU(power, kFloats, &x[i]);
   }
   const float scale = 1 / hn::ReduceSum(kFloats, sum);
-  for (float& value : x) value *= scale;
+  for (float& value : x.first(whole)) value *= scale;
+  std::array<float, kLanes> ending;
+  hn::StoreU(hn::Mul(rest_powers, splat(scale)), kFloats, ending.data());
+  std::copy_n(ending.begin(), x.size() - whole, x.data() + whole);
 }
 
 void soft_cap_row(std::span<float> x, float cap) {
@@ -123,13 +132,13 @@ void soft_cap_row(std::span<float> x, float cap) {
 
 void rotate_row(std::span<float> x, const float* angles, float factor) {
   const std::size_t half = x.size() / 2;
-  for (std::size_t i = 0; i < half; i += kLanes) {
-    const Vector first = hn::Mul(hn::LoadN(kFloats, &x[i], half - i), splat(factor));
-    const Vector second = hn::Mul(hn::LoadN(kFloats, &x[half + i], half - i), splat(factor));
-    const Vector cosine = hn::LoadN(kFloats, angles + i, half - i);
-    const Vector sine = hn::LoadN(kFloats, angles + half + i, half - i);
-    hn::StoreN(hn::NegMulAdd(second, sine, hn::Mul(first, cosine)), kFloats, &x[i], half - i);
-    hn::StoreN(hn::MulAdd(first, sine, hn::Mul(second, cosine)), kFloats, &x[half + i], half - i);
+  float* HWY_RESTRICT first = x.data();
+  float* HWY_RESTRICT second = x.data() + half;
+  for (std::size_t i = 0; i < half; ++i) {
+    const float one = first[i] * factor;
+    const float other = second[i] * factor;
+    first[i] = (one * angles[i]) - (other * angles[half + i]);
+    second[i] = (one * angles[half + i]) + (other * angles[i]);
   }
 }
 
@@ -145,10 +154,6 @@ void add_exponentials(LogSumExp& total, std::span<const float> x) {
   total.largest = largest;
 }
 
-const char* target_name() {
-  return HWY_TARGET == HWY_AVX3 ? "AVX-512" : hwy::TargetName(HWY_TARGET);
-}
-
 }  // namespace
 }  // namespace kgprobe::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -158,11 +163,11 @@ namespace kgprobe {
 
 HWY_EXPORT(activate_row);
 HWY_EXPORT(add_exponentials);
+HWY_EXPORT(rescale_row);
 HWY_EXPORT(rms_norm_row);
 HWY_EXPORT(rotate_row);
 HWY_EXPORT(soft_cap_row);
 HWY_EXPORT(softmax_row);
-HWY_EXPORT(target_name);
 
 void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, float* out) {
   HWY_DYNAMIC_DISPATCH(rms_norm_row)(x, gain, epsilon, out);
@@ -184,7 +189,9 @@ void rotate_row(std::span<float> x, const float* angles, float factor) {
 
 void LogSumExp::add(std::span<const float> x) { HWY_DYNAMIC_DISPATCH(add_exponentials)(*this, x); }
 
-std::string vector_instructions() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
+void rescale_row(std::span<const float> x, const float* centre, const float* factors, float* out) {
+  HWY_DYNAMIC_DISPATCH(rescale_row)(x, centre, factors, out);
+}
 
 }  // namespace kgprobe
 #endif

@@ -11,6 +11,9 @@ namespace kgprobe {
 
 void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, float* out);
 
+/// out = (x - centre) * factors.
+void rescale_row(std::span<const float> x, const float* centre, const float* factors, float* out);
+
 /// x = activation(x), times `factor` unless that is null.
 void activate_row(std::span<float> x, const float* factor, Activation activation);
 

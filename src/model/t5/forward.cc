@@ -1,5 +1,7 @@
 #include "model/t5/forward.h"
 
+#include <algorithm>
+
 namespace kgprobe {
 namespace {
 
@@ -70,26 +72,47 @@ class T5Forward final : public Forward {
   // Returns [ids, d_model], in `norm_buffer_`.
   at::Tensor run_stack(const T5Weights::Stack& stack, const TokenIds& ids, Attention& self,
                        Attention* cross) {
-    const at::Tensor x =
-        residual_buffer_.block(std::ssize(ids), weights_->config.d_model, kernels_->device());
-    kernels_->gather(stack.embedding, ids, x);
+    const at::Tensor x = gather(*kernels_, stack.embedding, ids, residual_buffer_);
     for (const T5Weights::Layer& layer : stack.layers) {
-      add_self_attention(layer.self_attention, self, x);
+      const T5Weights::SelfAttention& weights = layer.self_attention;
+      const at::Tensor projected = &layer == stack.layers.data()
+                                       ? project_tokens(weights, stack.embedding, ids)
+                                       : project(weights, x, projection_buffer_);
+      add_self_attention(projected, weights.output, self, x);
       if (cross != nullptr) add_cross_attention(layer.cross_attention, *cross, x);
       kernels_->add_feed_forward(normalised(x, layer.feed_forward_norm), layer.feed_forward, x);
     }
     return normalised(x, stack.final_norm);
   }
 
-  void add_self_attention(const T5Weights::SelfAttention& weights, Attention& attention,
-                          const at::Tensor& x) {
-    const std::int64_t inner = weights.output.inputs;
-    const at::Tensor projected = projection_buffer_.block(x.size(0), 3 * inner, x.device());
-    const at::Tensor heads = heads_buffer_.block(x.size(0), inner, x.device());
+  // Returns [rows, 3 * heads * d_kv]: the queries, keys and values.
+  at::Tensor project(const T5Weights::SelfAttention& weights, const at::Tensor& x, Buffer& buffer) {
+    at::Tensor projected = buffer.block(x.size(0), weights.queries_keys_values.outputs, x.device());
     kernels_->linear(normalised(x, weights.norm), weights.queries_keys_values, projected);
-    const auto parts = projected.split(inner, 1);
+    return projected;
+  }
+
+  // In the first layer those depend on the token alone, and a batch's prompts share most of theirs.
+  at::Tensor project_tokens(const T5Weights::SelfAttention& weights, const at::Tensor& embedding,
+                            const TokenIds& ids) {
+    distinct_ids_ = ids;
+    std::ranges::sort(distinct_ids_);
+    distinct_ids_.erase(std::ranges::unique(distinct_ids_).begin(), distinct_ids_.end());
+    places_.clear();
+    for (const TokenId id : ids) {
+      places_.push_back(static_cast<std::int32_t>(std::ranges::lower_bound(distinct_ids_, id) -
+                                                  distinct_ids_.begin()));
+    }
+    const at::Tensor tokens = gather(*kernels_, embedding, distinct_ids_, heads_buffer_);
+    return gather(*kernels_, project(weights, tokens, mixed_buffer_), places_, projection_buffer_);
+  }
+
+  void add_self_attention(const at::Tensor& projected, const Matrix& output, Attention& attention,
+                          const at::Tensor& x) {
+    const at::Tensor heads = heads_buffer_.block(x.size(0), output.inputs, x.device());
+    const auto parts = projected.split(output.inputs, 1);
     attention.apply(parts[0], parts[1], parts[2], heads);
-    kernels_->add_linear(heads, weights.output, x);
+    kernels_->add_linear(heads, output, x);
   }
 
   void add_cross_attention(const T5Weights::CrossAttention& weights, Attention& attention,
@@ -118,14 +141,14 @@ class T5Forward final : public Forward {
   }
 
   at::Tensor normalised(const at::Tensor& x, const at::Tensor& gain) {
-    at::Tensor out = norm_buffer_.block(x.size(0), x.size(1), x.device());
-    kernels_->rms_norm(x, gain, weights_->config.norm_epsilon, out);
-    return out;
+    return rms_norm(*kernels_, x, gain, weights_->config.norm_epsilon, norm_buffer_);
   }
 
   const T5Weights* weights_;
   std::unique_ptr<Kernels> kernels_;
   at::Tensor encoded_;  // The encoder's output for this batch, in `encoded_buffer_`.
+  TokenIds distinct_ids_;
+  std::vector<std::int32_t> places_;
   Buffer encoded_buffer_;
   Buffer residual_buffer_;
   Buffer norm_buffer_;

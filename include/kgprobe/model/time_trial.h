@@ -1,0 +1,15 @@
+#pragma once
+
+#include "kgprobe/model/model.h"
+
+namespace kgprobe {
+
+/// About how many prompts a local model scores in a few seconds, judged by its size alone.
+std::size_t trial_size(const Model& model);
+
+/// Scores the requests with all the scorer's workers, and returns prompt tokens a second. A GPU
+/// `needs_warming`, since it sets itself up at its first batch.
+double measure_token_rate(Scorer& scorer, std::span<const ScoreRequest> requests,
+                          bool needs_warming);
+
+}  // namespace kgprobe

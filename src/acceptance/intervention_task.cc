@@ -1,0 +1,113 @@
+#include "acceptance/intervention_task.h"
+
+#include <algorithm>
+
+#include "kgprobe/acceptance/stratify.h"
+#include "kgprobe/stats/distribution.h"
+#include "kgprobe/stats/summary.h"
+
+namespace kgprobe {
+namespace {
+
+Json mean_weight(const Json& path) {
+  const Json& weights = member(path, "weights");
+  if (!weights.is_array() || weights.empty() || !std::ranges::all_of(weights, &Json::is_number)) {
+    return nullptr;
+  }
+  return mean(weights.get<std::vector<double>>());
+}
+
+// Key by key, since a braced list builds each pair as an array first, and takes three times as
+// long.
+Json describe_statement(const PlannedStatement& planned, const Logprobs& logprobs) {
+  const Json& relations = member(planned.statement.path, "relations");
+  Json fields = Json::object();
+  fields.get_ref<Json::object_t&>().reserve(6);
+  fields["kind"] = planned.kind();
+  fields["target"] = value_or_null(planned.target);
+  fields["text"] = planned.statement.text;
+  fields["relations"] = relations.is_array() ? relations : Json::array();
+  fields["weight"] = mean_weight(planned.statement.path);
+  fields["logprobs"] = logprobs;
+  return fields;
+}
+
+}  // namespace
+
+InterventionTask::InterventionTask(const Record& record, InterventionPlan plan,
+                                   const StatementSampling& sampling,
+                                   std::shared_ptr<const Prompter> prompter)
+    : prompter_(std::move(prompter)),
+      question_(*prompter_, record),
+      sampling_(sampling),
+      sampler_(std::move(plan), sampling),
+      scores_(sampler_.plan().statements.size()) {}
+
+std::vector<ScoreRequest> InterventionTask::next_round() {
+  round_ = sampler_.next_round();
+  std::vector<ScoreRequest> requests;
+  requests.reserve(round_.size());
+  for (const std::size_t index : round_) {
+    requests.push_back(question_.prompt(sampler_.plan().statements[index].statement.text).request);
+  }
+  return requests;
+}
+
+void InterventionTask::take_scores(std::vector<Logprobs> scores) {
+  for (std::size_t i = 0; i < round_.size(); ++i) {
+    sampler_.add(round_[i], softmax(scores[i]));
+    scores_[round_[i]] = std::move(scores[i]);
+  }
+}
+
+Json InterventionTask::describe_settings() const {
+  Json settings = {{"knowledge_template", prompter_->knowledge_template()},
+                   {"seed", sampling_.seed}};
+  if (sampling_.tolerance) {
+    settings.update(
+        {{"tolerance", *sampling_.tolerance}, {"min_statements", sampling_.min_statements}});
+  }
+  return settings;
+}
+
+Json InterventionTask::describe_condition(const PlannedCondition& planned,
+                                          const std::vector<double>& base,
+                                          const std::vector<std::size_t>& places) const {
+  std::vector<std::size_t> drawn = sampler_.drawn(planned);
+  for (std::size_t& statement : drawn) statement = places[statement];
+  const MeanEstimate estimate = drawn.empty() ? MeanEstimate{base} : sampler_.estimate(planned);
+  Json fields = {{"target", value_or_null(planned.target)},
+                 {"count", drawn.size()},
+                 {"total", planned.total},
+                 {"probs", estimate.mean},
+                 {"statements", drawn}};
+  if (sampling_.tolerance) {
+    fields["standard_error"] = estimate.standard_error;
+    if (planned.condition.family == Condition::Family::kGoldNoise && !drawn.empty()) {
+      fields["noise_share"] = 1 - (static_cast<double>(planned.evidence_count) /
+                                   static_cast<double>(planned.statements.size()));
+    }
+  }
+  if (planned.missing_noise > 0) fields["missing_noise"] = planned.missing_noise;
+  return fields;
+}
+
+void InterventionTask::finish(Record& record) {
+  const InterventionPlan& plan = sampler_.plan();
+  Json statements = Json::array();
+  std::vector<std::size_t> places(scores_.size());  // Among those that were scored.
+  for (std::size_t i = 0; i < scores_.size(); ++i) {
+    places[i] = statements.size();
+    if (sampler_.has(i)) statements.push_back(describe_statement(plan.statements[i], scores_[i]));
+  }
+  const std::vector<double> base = base_distribution(record);
+  Json conditions = Json::object();
+  for (const PlannedCondition& planned : plan.conditions) {
+    conditions[planned.condition.name()] = describe_condition(planned, base, places);
+  }
+  record.set("intervention", describe_settings());
+  record.set("statements", std::move(statements));
+  record.set("conditions", std::move(conditions));
+}
+
+}  // namespace kgprobe

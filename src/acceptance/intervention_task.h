@@ -1,0 +1,33 @@
+#pragma once
+
+#include "acceptance/scored_stream.h"
+#include "kgprobe/acceptance/prompter.h"
+#include "kgprobe/acceptance/statement_sampler.h"
+
+namespace kgprobe {
+
+/// Scores one question's statements, and writes `intervention`, `statements` and `conditions`.
+class InterventionTask final : public ScoringTask {
+ public:
+  InterventionTask(const Record& record, InterventionPlan plan, const StatementSampling& sampling,
+                   std::shared_ptr<const Prompter> prompter);
+
+  std::vector<ScoreRequest> next_round() override;
+  bool takes_mean() const override { return prompter_->takes_mean(); }
+  void take_scores(std::vector<Logprobs> scores) override;
+  void finish(Record& record) override;
+
+ private:
+  Json describe_settings() const;
+  Json describe_condition(const PlannedCondition& planned, const std::vector<double>& base,
+                          const std::vector<std::size_t>& places) const;
+
+  std::shared_ptr<const Prompter> prompter_;
+  QuestionPrompter question_;
+  StatementSampling sampling_;
+  StatementSampler sampler_;
+  std::vector<std::size_t> round_;
+  std::vector<Logprobs> scores_;  ///< By planned statement.
+};
+
+}  // namespace kgprobe

@@ -1,0 +1,198 @@
+#include "model/kernels/narrowing.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+// Highway compiles this file once for each instruction set, and picks one at run time.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/kernels/narrowing.cc"
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace kgprobe::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+
+constexpr Floats kFloats;
+constexpr hn::RebindToSigned<Floats> kIntegers;
+constexpr hn::Repartition<std::int16_t, Floats> kShorts;
+constexpr hn::Repartition<std::int8_t, Floats> kBytes;
+constexpr hn::Repartition<hwy::bfloat16_t, Floats> kBfloats;
+constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
+
+template <typename Numbers>
+HWY_INLINE void store_words(Numbers numbers, float* words) {
+  hn::StoreU(hn::BitCast(kFloats, numbers), kFloats, words);
+}
+
+void round_to_bfloat16(std::span<const float> x, float* words) {
+  std::size_t at = 0;
+  for (; at + (2 * kLanes) <= x.size(); at += 2 * kLanes) {
+    store_words(hn::OrderedDemote2To(kBfloats, hn::LoadU(kFloats, &x[at]),
+                                     hn::LoadU(kFloats, &x[at + kLanes])),
+                words + (at / 2));
+  }
+  if (at == x.size()) return;
+  std::array<float, 2 * kLanes> rest{};
+  std::array<float, kLanes> rest_words{};
+  std::ranges::copy(x.subspan(at), rest.begin());
+  round_to_bfloat16(rest, rest_words.data());
+  std::copy_n(rest_words.begin(), (x.size() - at + 1) / 2, words + (at / 2));
+}
+
+// Each pair of lanes this far apart becomes its sum and its difference.
+template <std::size_t kDistance>
+HWY_INLINE Vector butterfly(Vector v) {
+  if constexpr (kDistance >= kLanes) {
+    return v;
+  } else {
+    const auto lane = hn::Iota(kIntegers, 0);
+    const auto distance = hn::Set(kIntegers, kDistance);
+    const Vector sign = hn::IfThenElse(hn::RebindMask(kFloats, hn::TestBit(lane, distance)),
+                                       hn::Set(kFloats, -1), hn::Set(kFloats, 1));
+    if constexpr (kDistance == 1) return hn::MulAdd(v, sign, hn::Reverse2(kFloats, v));
+    if constexpr (kDistance == 2) return hn::MulAdd(v, sign, hn::Shuffle1032(v));
+    const auto partner = hn::IndicesFromVec(kFloats, hn::Xor(lane, distance));
+    return hn::MulAdd(v, sign, hn::TableLookupLanes(v, partner));
+  }
+}
+
+template <std::size_t kWidth>
+HWY_INLINE void hadamard(float* x) {
+  constexpr std::size_t kVectors = kWidth / kLanes;
+  std::array<Vector, kVectors> v;
+  HWY_UNROLL(32)
+  for (std::size_t i = 0; i < kVectors; ++i) {
+    v[i] = butterfly<8>(
+        butterfly<4>(butterfly<2>(butterfly<1>(hn::LoadU(kFloats, x + (i * kLanes))))));
+  }
+  HWY_UNROLL(5)
+  for (std::size_t stage = 0; stage < std::countr_zero(kVectors); ++stage) {
+    const std::size_t distance = std::size_t{1} << stage;
+    HWY_UNROLL(32)
+    for (std::size_t i = 0; i < kVectors; ++i) {
+      if ((i & distance) != 0) continue;
+      const Vector difference = hn::Sub(v[i], v[i | distance]);
+      v[i] = hn::Add(v[i], v[i | distance]);
+      v[i | distance] = difference;
+    }
+  }
+  HWY_UNROLL(32)
+  for (std::size_t i = 0; i < kVectors; ++i) hn::StoreU(v[i], kFloats, x + (i * kLanes));
+}
+
+void rotate_blocks(std::span<float> x) {
+  std::size_t at = 0;
+  for (; at + (2 * kRotationBlock) <= x.size(); at += 2 * kRotationBlock) {
+    hadamard<2 * kRotationBlock>(&x[at]);
+  }
+  if (at < x.size()) hadamard<kRotationBlock>(&x[at]);
+}
+
+// Compared as integers, a NaN is the largest of all, and so is not lost.
+float largest_magnitude(std::span<const float> x) {
+  auto largest = hn::Zero(kIntegers);
+  for (std::size_t at = 0; at < x.size(); at += kLanes) {
+    largest = hn::Max(largest, hn::BitCast(kIntegers, hn::Abs(hn::LoadU(kFloats, &x[at]))));
+  }
+  return std::bit_cast<float>(hn::ReduceMax(kIntegers, largest));
+}
+
+// The even bytes of each word make one word of two shorts, and the odd bytes another.
+HWY_INLINE void widen_bytes(hn::Vec<decltype(kBytes)> bytes, float* even, float* odd) {
+  store_words(hn::PromoteEvenTo(kShorts, bytes), even);
+  store_words(hn::PromoteOddTo(kShorts, bytes), odd);
+}
+
+Quantised quantise(std::span<const float> x, Int8Form form, float* words) {
+  constexpr float kLargestStep = 127;
+  constexpr float kLeastMagnitude = 1e-30F;  // Its reciprocal is finite.
+  const float scale = std::max(largest_magnitude(x), kLeastMagnitude) / kLargestStep;
+  const Vector factor = hn::Set(kFloats, 1 / scale);
+  const std::size_t depth = x.size() / 4;
+  auto sum = hn::Zero(kIntegers);
+  const auto two_vectors = [&](const float* from) HWY_ATTR {
+    const auto first = hn::NearestInt(hn::Mul(hn::LoadU(kFloats, from), factor));
+    const auto second = hn::NearestInt(hn::Mul(hn::LoadU(kFloats, from + kLanes), factor));
+    sum = hn::Add(sum, hn::Add(first, second));
+    return hn::ReorderDemote2To(kShorts, first, second);
+  };
+  for (std::size_t word = 0; word < depth; word += kLanes) {
+    const auto first = two_vectors(&x[4 * word]);
+    const auto bytes =
+        hn::ReorderDemote2To(kBytes, first, two_vectors(&x[(4 * word) + (2 * kLanes)]));
+    if (form == Int8Form::kWidened) {
+      widen_bytes(bytes, words + word, words + depth + word);
+    } else {
+      // Flipping a signed byte's top bit adds the offset.
+      store_words(form == Int8Form::kSigned ? bytes : hn::Xor(bytes, hn::SignBit(kBytes)),
+                  words + word);
+    }
+  }
+  return {.scale = scale, .sum = hn::ReduceSum(kIntegers, sum)};
+}
+
+void widen(const Panels& panels, std::size_t panel, float* wide) {
+  const float* const words = panels.words;
+  const std::size_t size = panels.depth * panel;
+  if (panels.arithmetic == Arithmetic::kInt8InInt16) {
+    for (std::size_t at = 0; at < size; at += kLanes) {
+      widen_bytes(hn::BitCast(kBytes, hn::LoadU(kFloats, words + at)), wide + at, wide + size + at);
+    }
+    return;
+  }
+  for (std::size_t row = 0; row < size; row += panel) {
+    for (std::size_t at = row; at < row + panel; at += kLanes) {
+      const auto pairs = hn::BitCast(kBfloats, hn::LoadU(kFloats, words + at));
+      store_words(hn::PromoteEvenTo(kFloats, pairs), wide + row + at);
+      store_words(hn::PromoteOddTo(kFloats, pairs), wide + row + panel + at);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kgprobe::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace kgprobe {
+
+HWY_EXPORT(quantise);
+HWY_EXPORT(rotate_blocks);
+HWY_EXPORT(round_to_bfloat16);
+HWY_EXPORT(widen);
+
+void round_to_bfloat16(std::span<const float> x, float* words) {
+  HWY_DYNAMIC_DISPATCH(round_to_bfloat16)(x, words);
+}
+
+void rotate_blocks(std::span<float> x) { HWY_DYNAMIC_DISPATCH(rotate_blocks)(x); }
+
+float rotation_gain(std::size_t column, std::size_t width) {
+  constexpr std::size_t kPair = 2 * kRotationBlock;
+  return std::sqrt(static_cast<float>(column < width / kPair * kPair ? kPair : kRotationBlock));
+}
+
+Quantised quantise(std::span<const float> x, Int8Form form, float* words) {
+  return HWY_DYNAMIC_DISPATCH(quantise)(x, form, words);
+}
+
+const float* widened(const Panels& panels, std::size_t panel) {
+  if (panels.arithmetic != Arithmetic::kBfloat16InFloat32 &&
+      panels.arithmetic != Arithmetic::kInt8InInt16) {
+    return panels.words;
+  }
+  thread_local Scratch scratch;
+  float* wide = scratch.floats(2 * panels.depth * panel);
+  HWY_DYNAMIC_DISPATCH(widen)(panels, panel, wide);
+  return wide;
+}
+
+}  // namespace kgprobe
+#endif

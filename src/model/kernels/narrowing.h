@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "model/kernels/matmul.h"
+
+// Turns rows of floats into the words that a product in lower precision takes.
+namespace kgprobe {
+
+/// Rounds to the nearest bfloat16, two to a word, and fills up the last word with a zero.
+void round_to_bfloat16(std::span<const float> x, float* words);
+
+/// The rows that are rotated and quantised have a multiple of this many numbers.
+constexpr std::size_t kRotationBlock = 64;
+
+/// A Hadamard transform of each two blocks, and of the last one alone if their number is odd. It
+/// spreads a large number over its neighbours, and multiplies lengths by `rotation_gain`.
+void rotate_blocks(std::span<float> x);
+float rotation_gain(std::size_t column, std::size_t width);
+
+/// VNNI multiplies unsigned bytes by signed ones, so activations are raised by this much.
+constexpr std::int32_t kUnsignedOffset = 128;
+
+enum class Int8Form {
+  kSigned,    ///< Weights.
+  kUnsigned,  ///< Activations for Arithmetic::kInt8.
+  kWidened,   ///< Activations for Arithmetic::kInt8InInt16, in twice as many words.
+};
+
+struct Quantised {
+  float scale = 0;       ///< What a step is worth. Not finite unless all the numbers are.
+  std::int32_t sum = 0;  ///< Of the steps.
+};
+
+/// Rounds to steps from -127 to 127. Their order in the words is the same for all rows, but is not
+/// that of `x`.
+Quantised quantise(std::span<const float> x, Int8Form form, float* words);
+
+/// The first panel's words, widened if its arithmetic needs that. Valid until this thread's next
+/// call.
+const float* widened(const Panels& panels, std::size_t panel);
+
+}  // namespace kgprobe

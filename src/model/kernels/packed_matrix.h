@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "model/kernels/matmul.h"
+#include "model/kernels/smoothing.h"
+#include "model/kernels/weight_arena.h"
+
+namespace kgprobe {
+
+/// A linear layer as its checkpoint has it. It is read in slices, so that no whole copy is made.
+struct StoredMatrix {
+  std::size_t outputs = 0;
+  std::size_t inputs = 0;
+  /// Fills the rows with the weights of the outputs from `first` on.
+  std::function<void(std::size_t first, Rows rows)> read;
+  std::vector<float> bias{};                ///< May be empty.
+  std::function<void()> when_read = [] {};  ///< Called after the last reading.
+};
+
+struct OperandScratch {
+  Scratch row;
+  Scratch words;
+  Scratch scales;
+};
+
+/// A linear layer, ready for `multiply` on the CPU.
+class PackedMatrix {
+ public:
+  PackedMatrix(StoredMatrix stored, Arithmetic arithmetic, WeightArena& arena);
+
+  /// In int8, the weights stay in their checkpoint until they have seen typical inputs. One pass
+  /// can thus calibrate a whole model, layer by layer, without a float32 copy of it.
+  bool needs_calibration() const { return is_int8(arithmetic_) && !smoothing_; }
+  void calibrate(Rows sample);
+
+  Panels panels() const;
+  /// x as these panels take it. Each row is treated alone, and so is the same in any batch.
+  Operand prepare(Rows x, OperandScratch& scratch) const;
+
+ private:
+  void for_each_slice(const std::function<void(std::size_t first, Rows rows)>& visit) const;
+  void pack();
+  void narrow(std::size_t output, std::span<const float> weights, Scratch& row, float* words);
+
+  StoredMatrix stored_;
+  Arithmetic arithmetic_;
+  std::size_t depth_;
+  std::shared_ptr<float> words_;
+  std::vector<float> bias_;
+  std::optional<Smoothing> smoothing_;
+  std::vector<float> scales_;
+  std::vector<std::int32_t> sums_;
+};
+
+}  // namespace kgprobe

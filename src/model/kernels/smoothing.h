@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/kernels/rows.h"
+
+namespace kgprobe {
+
+/// Prepares a linear layer for int8, where a row has one scale, and a few large channels would
+/// leave no steps for the rest. Rotating both sides alike leaves their product as it was, so
+///
+///     w . x  =  w . centre  +  rotated(w * weight_factors) . rotated((x - centre) * input_factors)
+struct Smoothing {
+  std::vector<float> centre;
+  std::vector<float> input_factors;
+  std::vector<float> weight_factors;
+
+  /// The inputs, filled up to whole blocks.
+  std::size_t rotated_width() const;
+  /// Both write `rotated_width()` numbers.
+  void transform_input(std::span<const float> x, std::span<float> out) const;
+  void transform_weights(std::span<const float> weights, std::span<float> out) const;
+};
+
+/// Gives each channel the same spread on both sides. `sample` holds typical inputs, and
+/// `weight_squares` the sum of each input's squared weights.
+Smoothing fit_smoothing(Rows sample, std::vector<double> weight_squares);
+
+}  // namespace kgprobe

@@ -1,0 +1,49 @@
+#include "pipeline/prompt_survey.h"
+
+#include <set>
+
+#include "kgprobe/acceptance/extract_paths.h"
+#include "kgprobe/model/score_cache.h"
+#include "pipeline/inputs.h"
+
+namespace kgprobe {
+namespace {
+
+RecordStream questions_with_evidence(const Settings& settings, const std::optional<Graph>& graph) {
+  RecordStream records = open_questions(settings);
+  if (!graph) return records;
+  return extract_paths(ground(std::move(records), *graph, settings.grounding), *graph,
+                       StatementStyle(settings.style), settings.sampling);
+}
+
+}  // namespace
+
+void visit_prompts(const Settings& settings, const Model& model, const std::optional<Graph>& graph,
+                   const PromptVisitor& visit) {
+  ScoreCache cache(settings.usable_cache());
+  const std::string scope = model.has_weights_at_hand() ? model.cache_scope() : "";
+  const ScoreLookup lookup = [&](const ScoreRequest& request) {
+    return cache.find(score_key(scope, request));
+  };
+  const Prompter prompter(model, settings.prompt);
+  Planner planner = make_planner(settings, graph);
+  Notices notices;
+  std::set<Hash128> seen;
+  const RecordStream records = questions_with_evidence(settings, graph);
+  while (const auto record = records->next()) {
+    const bool has_knowledge = record->has("evidence") || !settings.conditions.is_default();
+    if (!has_knowledge) {
+      notices.give_once(record->origin,
+                        "with no graph and no `evidence`, there is only the base prompt");
+    }
+    for (const PreviewedPrompt& previewed :
+         preview_prompts(*record, prompter, has_knowledge ? &planner : nullptr, lookup)) {
+      const ScoreRequest& request = previewed.prompt.request;
+      if (seen.insert(score_key(scope, request)).second) {
+        visit(*record, previewed, lookup(request).has_value());
+      }
+    }
+  }
+}
+
+}  // namespace kgprobe
