@@ -25,8 +25,12 @@ target_link_libraries(kgprobe
 set(unused_targets HWY_SSSE3 HWY_SSE4 HWY_AVX3_SPR HWY_AVX10_2 HWY_ALL_SVE HWY_RVV)
 list(JOIN unused_targets "|" unused_targets)
 set_source_files_properties(
-  model/kernels/arithmetic.cc model/kernels/matmul.cc model/kernels/narrowing.cc
-  model/kernels/row_ops.cc
+  model/kernels/arithmetic.cc model/kernels/main_directions.cc model/kernels/matmul.cc
+  model/kernels/narrowing.cc model/kernels/row_ops.cc
   PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(${unused_targets})")
+
+# With these passes, GCC reorders and copies a tile's integer sums until they spill from registers.
+set_source_files_properties(model/kernels/matmul.cc
+  PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre;-fno-tree-reassoc>")
 
 add_subdirectory(cli)

@@ -6,6 +6,7 @@ include(GoogleTest)
 add_executable(kgprobe_tests
   acceptance/planner_test.cc
   acceptance/stages_test.cc
+  acceptance/statement_sampler_test.cc
   base/download_test.cc
   base/files_test.cc
   base/progress_test.cc
@@ -19,15 +20,19 @@ add_executable(kgprobe_tests
   model/decoder_test.cc
   model/formats_test.cc
   model/hub_test.cc
+  model/kernels_test.cc
+  model/matmul_test.cc
   model/plain_t5.cc
   model/published_models_test.cc
   model/score_queue_test.cc
   model/scorer_test.cc
   model/served_test.cc
   pipeline/config_test.cc
+  pipeline/quick_run_test.cc
   pipeline/run_test.cc
   report/report_test.cc
   stats/stats_test.cc
+  stats/stratified_test.cc
   support/server.cc
   support/support.cc
   text/jinja_test.cc

@@ -14,6 +14,7 @@ target_sources(kgprobe PRIVATE
   kernels/aten_kernels.cc
   kernels/cpu_attention.cc
   kernels/cpu_kernels.cc
+  kernels/main_directions.cc
   kernels/matmul.cc
   kernels/narrowing.cc
   kernels/packed_matrix.cc

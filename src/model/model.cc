@@ -148,8 +148,8 @@ const std::string& Model::fingerprint() const {
 std::string Model::cache_scope() const {
   std::string scope = fmt::format("{} {} {} {}", kScoreRevision, fingerprint(), dtype(),
                                   device().substr(0, device().find(':')));
-  // Products in float32 leave the activations unrounded, which gives other scores.
-  if (device() == "cpu" && dtype() == "bfloat16") scope += " " + cpu_products(dtype());
+  // In a lower precision, processors differ by more than rounding.
+  if (device() == "cpu" && dtype() != "float32") scope += " " + cpu_products(dtype());
   if (dtype() == "int8") scope += " " + Hasher().add(resource("calibration.json")).finish().hex();
   return scope;
 }

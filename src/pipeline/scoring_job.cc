@@ -15,11 +15,11 @@ std::unique_ptr<Scorer> load_and_say_so(const Model& model) {
     return model.load_scorer();
   }
   log_info(fmt::format("loading {} on {} in {}", model.name(), model.device(), model.dtype()));
-  if (model.device() == "cpu" && cpu_products(model.dtype()) != model.dtype()) {
+  if (model.device() == "cpu" && model.dtype() == "bfloat16" &&
+      cpu_products("bfloat16") == "float32") {
     log_info(
-        fmt::format("this processor would only emulate {0}, so the weights stay in {0} and are "
-                    "multiplied in {1}",
-                    model.dtype(), cpu_products(model.dtype())));
+        "this processor would only emulate bfloat16, so it holds the weights in bfloat16 and "
+        "computes in float32; that saves memory, but no time");
   }
   return model.load_scorer();
 }

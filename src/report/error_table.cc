@@ -43,7 +43,7 @@ void add_sampling(TableSection& section, const Unit& unit) {
 
 }  // namespace
 
-std::optional<Table> error_table(const std::vector<Unit>& units) {
+Table error_table(const std::vector<Unit>& units) {
   using Kind = Column::Kind;
   Table table{.name = "errors",
               .title = "Errors from lower precision and from sampling statements (points)",
@@ -58,7 +58,7 @@ std::optional<Table> error_table(const std::vector<Unit>& units) {
     add_sampling(section, unit);
     if (!section.rows.empty()) table.sections.push_back(std::move(section));
   }
-  if (table.sections.empty()) return std::nullopt;
+
   return table;
 }
 

@@ -8,12 +8,15 @@ namespace kgprobe {
 Report::Report(const Results& results, const ReportOptions& options) {
   const std::vector<Unit> units = results.units(options.partial);
   tables_ = acceptance_tables(units, options.skip_pathless);
-  if (auto errors = error_table(units)) tables_.push_back(std::move(*errors));
+  // Written even if it is empty, so that an earlier run's does not stay in the folder.
+  tables_.push_back(error_table(units));
 }
 
 std::string Report::terminal_text() const {
   std::string text;
-  for (const Table& table : tables_) text += (text.empty() ? "" : "\n\n") + to_terminal(table);
+  for (const Table& table : tables_) {
+    if (!table.sections.empty()) text += (text.empty() ? "" : "\n\n") + to_terminal(table);
+  }
   return text;
 }
 

@@ -21,6 +21,8 @@ inline std::vector<Backend> backends() {
       {"cpu_float32", {.device = "cpu", .dtype = "float32"}, 1e-4},
       {"cpu_float32_aten", {.device = "cpu", .dtype = "float32", .stock_kernels = true}, 1e-4},
       {"cpu_bfloat16", {.device = "cpu", .dtype = "bfloat16"}, 0.3},
+      {"cpu_bfloat16_aten", {.device = "cpu", .dtype = "bfloat16", .stock_kernels = true}, 0.3},
+      {"cpu_int8", {.device = "cpu", .dtype = "int8"}, 0.6},
   };
   if (gpu_count() > 0) {
     found.push_back({"cuda_float32", {.device = "cuda", .dtype = "float32"}, 1e-4});

@@ -44,11 +44,13 @@ FOR_EVERY_BACKEND(DecoderScores);
 
 TEST(CpuDecoderScores, AreTheSameToTheBitInAnyBatch) {
   for (const Path& folder : tiny_decoders()) {
-    const auto scorer = Model(folder, {.device = "cpu"}).load_scorer();
     const std::vector<ScoreRequest> requests = requests_in(read_jsonl(folder / "expected.jsonl"));
-    const std::vector<Logprobs> together = scorer->score(requests);
-    for (std::size_t i = 0; i < requests.size(); ++i) {
-      ASSERT_EQ(scorer->score({&requests[i], 1})[0], together[i]) << folder;
+    for (const char* dtype : {"float32", "bfloat16", "int8"}) {
+      const auto scorer = Model(folder, {.device = "cpu", .dtype = dtype}).load_scorer();
+      const std::vector<Logprobs> together = scorer->score(requests);
+      for (std::size_t i = 0; i < requests.size(); ++i) {
+        ASSERT_EQ(scorer->score({&requests[i], 1})[0], together[i]) << folder << dtype;
+      }
     }
   }
 }

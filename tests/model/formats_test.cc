@@ -35,6 +35,37 @@ TEST(Formats, GiveTransformersIdsForEveryFamily) {
   EXPECT_EQ(compared, 144);
 }
 
+// The test above ties a prompt on its own to transformers.
+TEST(Formats, GiveAPromptTheSameIdsInASeriesAsAlone) {
+  const std::vector<std::string> targets = {"k", "d", " 12", "the river"};
+  const std::string closing = " and here are many words with which a prompt might end: a ban";
+  const std::vector<std::string> prompts = {"One" + closing,
+                                            "Two" + closing,
+                                            "Two" + closing + " ",
+                                            "Three" + closing + " ",
+                                            closing + "k",
+                                            "ban",
+                                            "a ban",
+                                            std::string(41, '1'),
+                                            std::string(42, '1'),
+                                            std::string(41, '-'),
+                                            std::string(42, '-')};
+  for (const Path& folder : tiny_decoders()) {
+    const Model model(folder, {});
+    for (const FormatOptions& options :
+         {FormatOptions{}, {.format = "paper"}, {.format = "plain", .separator = ""}}) {
+      const RequestEncoder encoder(model, options);
+      RequestEncoder::Memory memory;
+      for (const std::string& prompt : prompts) {
+        const ScoreRequest in_series = encoder.encode(prompt, targets, memory);
+        const ScoreRequest alone = encoder.encode(prompt, targets);
+        ASSERT_EQ(in_series.prompt, alone.prompt) << folder << prompt;
+        ASSERT_EQ(in_series.targets, alone.targets) << folder << prompt;
+      }
+    }
+  }
+}
+
 TEST(Formats, PlainJoinsWithOneSpace) {
   for (const char* name : {"llama2", "qwen2"}) {
     const Model model = tiny(name);

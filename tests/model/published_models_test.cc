@@ -53,6 +53,20 @@ TEST(HubModels, FlanT5LargeMatchesTheReference) {
 
 using HubRun = Sandbox;
 
+// Tiny random checkpoints lack the outlier channels that ruin plain int8, whose error here is 0.14.
+TEST_F(HubRun, LowerPrecisionKeepsTheProbabilities) {
+  const std::vector<std::tuple<std::string, std::string, double>> bounds = {
+      {"google/flan-t5-small", "bfloat16", 0.008},
+      {"google/flan-t5-small", "int8", 0.025},
+      {"HuggingFaceTB/SmolLM2-135M-Instruct", "int8", 0.04}};
+  for (const auto& [model, dtype, bound] : bounds) {
+    const std::string score = "kgprobe score -i $QUESTIONS --model " + model + " --dtype ";
+    const std::vector<Json> exact = parse_jsonl(succeed(score + "float32"));
+    const std::vector<Json> rough = parse_jsonl(succeed(score + dtype));
+    EXPECT_LT(mean_base_error(rough, exact), bound) << model << " " << dtype;
+  }
+}
+
 // Needs no shared data, so a real model is always tested.
 TEST_F(HubRun, FlanT5SmallFollowsAPlainStatement) {
   write("q.jsonl", R"({"question": "What colour is the box?", "choices": ["red", "blue"],)"

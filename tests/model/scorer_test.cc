@@ -79,16 +79,21 @@ TEST_P(Scores, OfAShortPromptIgnoreALongNeighbour) {
 FOR_EVERY_BACKEND(Scores);
 
 TEST(CpuScores, AreTheSameToTheBitInAnyBatch) {
-  const auto scorer = Model(tiny_model(), {.device = "cpu"}).load_scorer();
   const std::vector<ScoreRequest> requests = random_requests(20);
-  const std::vector<Logprobs> together = scorer->score(requests);
-  for (std::size_t i = 0; i < requests.size(); ++i) {
-    EXPECT_EQ(scorer->score({&requests[i], 1})[0], together[i]);
+  for (const char* dtype : {"float32", "bfloat16", "int8"}) {
+    const Model model(tiny_model(), {.device = "cpu", .dtype = dtype});
+    const std::vector<Logprobs> together = model.load_scorer()->score(requests);
+    const auto loaded_again = model.load_scorer();
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      EXPECT_EQ(loaded_again->score({&requests[i], 1})[0], together[i]) << dtype;
+    }
   }
 }
 
 TEST(CpuScores, MatchTransformersWithEveryInstructionSet) {
-  for_each_instruction_set([] { expect_transformers_scores(tiny_model(), backends().front()); });
+  for_each_instruction_set([] {
+    for (const Backend& backend : backends()) expect_transformers_scores(tiny_model(), backend);
+  });
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ TEST_F(Runs, TheCacheMissesOnAllThatChangesAScore) {
   const std::string flags = "--limit 1 --conditions gold --dtype float32 ";
   const std::size_t all = run(flags);
   EXPECT_EQ(run(flags + "--band-edges 0.1,0.2"), 0);
-  for (const char* change : {"--dtype bfloat16", "--no-eos", "--target letter",
+  for (const char* change : {"--dtype bfloat16", "--dtype int8", "--no-eos", "--target letter",
                              "--base-template '{question}'", "--no-cache"}) {
     EXPECT_EQ(run(flags + change), all) << change;
   }
@@ -130,7 +130,9 @@ TEST_F(Runs, ADryRunAndPromptsForetellARun) {
   const std::vector<Json> prompts = parse_jsonl(succeed("kgprobe prompts --config exp.yaml"));
   EXPECT_FALSE(exists("run"));
   const std::string count = std::to_string(run());
-  EXPECT_EQ(before, "m: " + count + " prompts, 0 cached, " + count + " new\n");
+  EXPECT_THAT(before, testing::MatchesRegex("m: " + count + " prompts, 0 cached, " + count +
+                                            " new\nm: about [0-9]+ seconds? for " + count +
+                                            " prompts, .*"));
   EXPECT_EQ(succeed(dry_run), "m: " + count + " prompts, " + count + " cached, 0 new\n");
   EXPECT_EQ(std::to_string(prompts.size()), count);
   EXPECT_EQ(prompts.at(0)["prompt"],

@@ -50,6 +50,19 @@ Record record_of(const std::string& json) {
   return {.fields = Json::parse(json), .origin = "test"};
 }
 
+double mean_base_error(const std::vector<Json>& records, const std::vector<Json>& exact) {
+  double sum = 0;
+  for (std::size_t i = 0; i < exact.size(); ++i) {
+    const std::vector<double> ours = records.at(i)["base"]["probs"];
+    const std::vector<double> theirs = exact[i]["base"]["probs"];
+    double largest = 0;
+    for (std::size_t j = 0; j < ours.size(); ++j)
+      largest = std::max(largest, std::abs(ours[j] - theirs[j]));
+    sum += largest;
+  }
+  return sum / static_cast<double>(exact.size());
+}
+
 std::string input_error_of(const std::function<void()>& action) {
   try {
     action();

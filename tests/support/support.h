@@ -39,6 +39,9 @@ std::vector<Json> read_jsonl(const Path& path);
 std::vector<Json> drain(const RecordStream& records);
 Record record_of(const std::string& json);
 
+/// The mean over the records of the largest difference between their base probabilities.
+double mean_base_error(const std::vector<Json>& records, const std::vector<Json>& exact);
+
 /// The message of the InputError that `action` throws, or "no error".
 std::string input_error_of(const std::function<void()>& action);
 

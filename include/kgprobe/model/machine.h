@@ -16,8 +16,7 @@ std::size_t free_memory_bytes();
 std::string processor_name();
 /// The vector instructions that the CPU kernels use on this processor, such as "AVX2".
 std::string vector_instructions();
-/// The type in which they multiply weights of `dtype`: that one, or a wider one if the processor
-/// has no fast instruction for it.
+/// How they multiply weights of `dtype`: its own name, unless the processor lacks the instruction.
 std::string cpu_products(std::string_view dtype);
 
 bool has_cuda_support();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "kgprobe/report/results.h"
@@ -8,7 +7,7 @@
 
 namespace kgprobe {
 
-/// What lower precision and a tolerance have cost each unit. Nothing if none used either.
-std::optional<Table> error_table(const std::vector<Unit>& units);
+/// What lower precision and a tolerance have cost each unit. It has no section for an exact one.
+Table error_table(const std::vector<Unit>& units);
 
 }  // namespace kgprobe

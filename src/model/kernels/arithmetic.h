@@ -4,17 +4,17 @@
 
 namespace kgprobe {
 
-/// How the CPU's matrix products store their weights, and what they multiply. Sums have 32 bits.
+/// How the CPU's matrix products store their weights, and what they multiply. Totals have 32 bits.
 enum class Arithmetic {
   kFloat32,
   kBfloat16,           ///< Both sides, in pairs.
   kBfloat16InFloat32,  ///< The weights are widened as they are used; activations are not rounded.
   kInt8,               ///< Both sides, in fours.
-  kInt8InInt16,        ///< The same sums to the bit, from pairs of 16-bit numbers.
+  kInt8InPairs,        ///< Without VNNI: two products at a time are summed in 16 bits.
 };
 
 constexpr bool is_int8(Arithmetic arithmetic) {
-  return arithmetic == Arithmetic::kInt8 || arithmetic == Arithmetic::kInt8InInt16;
+  return arithmetic == Arithmetic::kInt8 || arithmetic == Arithmetic::kInt8InPairs;
 }
 
 /// The fastest for "float32", "bfloat16" or "int8" on this processor. The others work, but slowly.

@@ -23,10 +23,21 @@ struct Panels {
   const float* scales = nullptr;  ///< In int8, what one step of each output's weights is worth.
   const std::int32_t* sums = nullptr;  ///< In int8, each output's weights, summed.
 
+  /// In int8, further inputs that are multiplied in float32, as panels of their own.
+  const float* exact = nullptr;
+  std::size_t exact_depth = 0;
+
   /// Without the outputs before this one, which starts a panel.
   Panels from(std::size_t output) const {
     const auto moved = [&](const auto* values) { return values ? values + output : nullptr; };
-    return {words + (output * depth), depth, arithmetic, moved(bias), moved(scales), moved(sums)};
+    return {words + (output * depth),
+            depth,
+            arithmetic,
+            moved(bias),
+            moved(scales),
+            moved(sums),
+            exact + (output * exact_depth),
+            exact_depth};
   }
 };
 
@@ -35,8 +46,11 @@ struct Operand {
   Rows words;
   const float* scales = nullptr;  ///< In int8, what one step of each row is worth.
 
+  Rows exact{};  ///< In int8, the inputs that go with `Panels::exact`.
+
   Operand rows(std::size_t first, std::size_t count) const {
-    return {words.rows(first, count), scales != nullptr ? scales + first : nullptr};
+    return {words.rows(first, count), scales != nullptr ? scales + first : nullptr,
+            exact.rows(first, count)};
   }
 };
 

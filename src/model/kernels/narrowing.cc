@@ -87,12 +87,33 @@ HWY_INLINE void hadamard(float* x) {
   for (std::size_t i = 0; i < kVectors; ++i) hn::StoreU(v[i], kFloats, x + (i * kLanes));
 }
 
-void rotate_blocks(std::span<float> x) {
-  std::size_t at = 0;
-  for (; at + (2 * kRotationBlock) <= x.size(); at += 2 * kRotationBlock) {
-    hadamard<2 * kRotationBlock>(&x[at]);
+void rotate_run(std::span<float> x) {
+  for (std::size_t at = 0; at < x.size(); at += kRotationBlock) hadamard<kRotationBlock>(&x[at]);
+  for (std::size_t distance = kRotationBlock; distance < x.size(); distance *= 2) {
+    for (std::size_t start = 0; start < x.size(); start += 2 * distance) {
+      HWY_UNROLL(4)
+      for (float* one = &x[start]; one != &x[start + distance]; one += kLanes) {
+        const Vector first = hn::LoadU(kFloats, one);
+        const Vector second = hn::LoadU(kFloats, one + distance);
+        hn::StoreU(hn::Add(first, second), kFloats, one);
+        hn::StoreU(hn::Sub(first, second), kFloats, one + distance);
+      }
+    }
   }
-  if (at < x.size()) hadamard<kRotationBlock>(&x[at]);
+}
+
+void rotate_blocks(std::span<float> x) {
+  for (; !x.empty(); x = x.subspan(std::bit_floor(x.size())))
+    rotate_run(x.first(std::bit_floor(x.size())));
+}
+
+float largest_pair(std::span<const float> x) {
+  Vector largest = hn::Zero(kFloats);
+  for (std::size_t at = 0; at < x.size(); at += kLanes) {
+    const Vector v = hn::LoadU(kFloats, &x[at]);
+    largest = hn::Max(largest, hn::Abs(hn::Add(v, hn::Reverse2(kFloats, v))));
+  }
+  return hn::ReduceMax(kFloats, largest);
 }
 
 // Compared as integers, a NaN is the largest of all, and so is not lost.
@@ -104,16 +125,12 @@ float largest_magnitude(std::span<const float> x) {
   return std::bit_cast<float>(hn::ReduceMax(kIntegers, largest));
 }
 
-// The even bytes of each word make one word of two shorts, and the odd bytes another.
-HWY_INLINE void widen_bytes(hn::Vec<decltype(kBytes)> bytes, float* even, float* odd) {
-  store_words(hn::PromoteEvenTo(kShorts, bytes), even);
-  store_words(hn::PromoteOddTo(kShorts, bytes), odd);
-}
-
 Quantised quantise(std::span<const float> x, Int8Form form, float* words) {
   constexpr float kLargestStep = 127;
   constexpr float kLeastMagnitude = 1e-30F;  // Its reciprocal is finite.
-  const float scale = std::max(largest_magnitude(x), kLeastMagnitude) / kLargestStep;
+  float scale = std::max(largest_magnitude(x), kLeastMagnitude) / kLargestStep;
+  // Rounding then takes a pair's sum to 128 at most, and 128 times 255 is below 2^15.
+  if (form == Int8Form::kWeightsInPairs) scale = std::max(scale, largest_pair(x) / kLargestStep);
   const Vector factor = hn::Set(kFloats, 1 / scale);
   const std::size_t depth = x.size() / 4;
   auto sum = hn::Zero(kIntegers);
@@ -127,13 +144,9 @@ Quantised quantise(std::span<const float> x, Int8Form form, float* words) {
     const auto first = two_vectors(&x[4 * word]);
     const auto bytes =
         hn::ReorderDemote2To(kBytes, first, two_vectors(&x[(4 * word) + (2 * kLanes)]));
-    if (form == Int8Form::kWidened) {
-      widen_bytes(bytes, words + word, words + depth + word);
-    } else {
-      // Flipping a signed byte's top bit adds the offset.
-      store_words(form == Int8Form::kSigned ? bytes : hn::Xor(bytes, hn::SignBit(kBytes)),
-                  words + word);
-    }
+    // Flipping a signed byte's top bit adds the offset.
+    store_words(form == Int8Form::kActivations ? hn::Xor(bytes, hn::SignBit(kBytes)) : bytes,
+                words + word);
   }
   return {.scale = scale, .sum = hn::ReduceSum(kIntegers, sum)};
 }
@@ -141,12 +154,7 @@ Quantised quantise(std::span<const float> x, Int8Form form, float* words) {
 void widen(const Panels& panels, std::size_t panel, float* wide) {
   const float* const words = panels.words;
   const std::size_t size = panels.depth * panel;
-  if (panels.arithmetic == Arithmetic::kInt8InInt16) {
-    for (std::size_t at = 0; at < size; at += kLanes) {
-      widen_bytes(hn::BitCast(kBytes, hn::LoadU(kFloats, words + at)), wide + at, wide + size + at);
-    }
-    return;
-  }
+
   for (std::size_t row = 0; row < size; row += panel) {
     for (std::size_t at = row; at < row + panel; at += kLanes) {
       const auto pairs = hn::BitCast(kBfloats, hn::LoadU(kFloats, words + at));
@@ -175,8 +183,9 @@ void round_to_bfloat16(std::span<const float> x, float* words) {
 void rotate_blocks(std::span<float> x) { HWY_DYNAMIC_DISPATCH(rotate_blocks)(x); }
 
 float rotation_gain(std::size_t column, std::size_t width) {
-  constexpr std::size_t kPair = 2 * kRotationBlock;
-  return std::sqrt(static_cast<float>(column < width / kPair * kPair ? kPair : kRotationBlock));
+  const std::size_t run = std::bit_floor(width);
+  return column < run ? std::sqrt(static_cast<float>(run))
+                      : rotation_gain(column - run, width - run);
 }
 
 Quantised quantise(std::span<const float> x, Int8Form form, float* words) {
@@ -184,10 +193,6 @@ Quantised quantise(std::span<const float> x, Int8Form form, float* words) {
 }
 
 const float* widened(const Panels& panels, std::size_t panel) {
-  if (panels.arithmetic != Arithmetic::kBfloat16InFloat32 &&
-      panels.arithmetic != Arithmetic::kInt8InInt16) {
-    return panels.words;
-  }
   thread_local Scratch scratch;
   float* wide = scratch.floats(2 * panels.depth * panel);
   HWY_DYNAMIC_DISPATCH(widen)(panels, panel, wide);

@@ -14,8 +14,8 @@ void round_to_bfloat16(std::span<const float> x, float* words);
 /// The rows that are rotated and quantised have a multiple of this many numbers.
 constexpr std::size_t kRotationBlock = 64;
 
-/// A Hadamard transform of each two blocks, and of the last one alone if their number is odd. It
-/// spreads a large number over its neighbours, and multiplies lengths by `rotation_gain`.
+/// A Hadamard transform of each run of a power of two blocks, the longest first. It spreads a large
+/// number over its run, and multiplies lengths by `rotation_gain`.
 void rotate_blocks(std::span<float> x);
 float rotation_gain(std::size_t column, std::size_t width);
 
@@ -23,9 +23,10 @@ float rotation_gain(std::size_t column, std::size_t width);
 constexpr std::int32_t kUnsignedOffset = 128;
 
 enum class Int8Form {
-  kSigned,    ///< Weights.
-  kUnsigned,  ///< Activations for Arithmetic::kInt8.
-  kWidened,   ///< Activations for Arithmetic::kInt8InInt16, in twice as many words.
+  kActivations,
+  kWeights,
+  /// With steps coarse enough that two neighbours' products with any activations fit in 16 bits.
+  kWeightsInPairs,
 };
 
 struct Quantised {
@@ -37,8 +38,7 @@ struct Quantised {
 /// that of `x`.
 Quantised quantise(std::span<const float> x, Int8Form form, float* words);
 
-/// The first panel's words, widened if its arithmetic needs that. Valid until this thread's next
-/// call.
+/// The first panel's bfloat16 weights as floats. Valid until this thread's next call.
 const float* widened(const Panels& panels, std::size_t panel);
 
 }  // namespace kgprobe

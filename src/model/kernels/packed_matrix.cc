@@ -1,6 +1,7 @@
 #include "model/kernels/packed_matrix.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "model/kernels/narrowing.h"
@@ -17,6 +18,21 @@ std::size_t depth_for(std::size_t inputs, Arithmetic arithmetic) {
   return (inputs + kRotationBlock - 1) / kRotationBlock * kRotationBlock / 4;
 }
 
+MainDirections find_directions(Rows sample, const Smoothing& smoothing) {
+  std::vector<double> shares = row_shares(sample);
+  // The first row starts a sequence. Most attention goes to such a row, and it is like no other, so
+  // it counts as much as all the rest.
+  shares.front() *= static_cast<double>(sample.count);
+  Scratch memory;
+  const Rows rotated = memory.rows(sample.count, smoothing.rotated_width());
+  for (std::size_t row = 0; row < sample.count; ++row) {
+    smoothing.transform_input(sample[row], rotated[row]);
+    const auto factor = static_cast<float>(std::sqrt(shares[row]));
+    for (float& value : rotated[row]) value *= factor;
+  }
+  return MainDirections(rotated);
+}
+
 }  // namespace
 
 PackedMatrix::PackedMatrix(StoredMatrix stored, Arithmetic arithmetic, WeightArena& arena)
@@ -25,14 +41,8 @@ PackedMatrix::PackedMatrix(StoredMatrix stored, Arithmetic arithmetic, WeightAre
       depth_(depth_for(stored_.inputs, arithmetic)),
       words_(arena.take(packed_size(stored_.outputs, depth_))),
       bias_(std::move(stored_.bias)) {
-  const std::size_t outputs = packed_size(stored_.outputs, 1);
-  if (!bias_.empty() || is_int8(arithmetic)) bias_.resize(outputs);
-  if (is_int8(arithmetic)) {
-    scales_.resize(outputs);
-    sums_.resize(outputs);
-  } else {
-    pack();
-  }
+  if (!bias_.empty() || is_int8(arithmetic)) bias_.resize(packed_size(stored_.outputs, 1));
+  if (!is_int8(arithmetic)) pack();
 }
 
 void PackedMatrix::for_each_slice(const std::function<void(std::size_t, Rows)>& visit) const {
@@ -52,19 +62,24 @@ void PackedMatrix::calibrate(Rows sample) {
       for (std::size_t i = 0; i < slice.width; ++i) squares[i] += slice[row][i] * slice[row][i];
     }
   });
-  smoothing_ = fit_smoothing(sample, std::move(squares));
+  const Smoothing smoothing = fit_smoothing(sample, std::move(squares));
+  int8_ = {.smoothing = smoothing,
+           .directions = find_directions(sample, smoothing),
+           .exact = std::vector<float>(bias_.size() * MainDirections::kCount),
+           .scales = std::vector<float>(bias_.size()),
+           .sums = std::vector<std::int32_t>(bias_.size())};
   pack();
 }
 
 void PackedMatrix::pack() {
-  Scratch memory;
-  Scratch row;
+  OperandScratch scratch;
   for_each_slice([&](std::size_t first, Rows slice) {
-    Rows words = slice;
-    if (arithmetic_ != Arithmetic::kFloat32) {
-      words = memory.rows(slice.count, depth_);
-      for (std::size_t i = 0; i < slice.count; ++i)
-        narrow(first + i, slice[i], row, words[i].data());
+    const Rows words =
+        arithmetic_ == Arithmetic::kFloat32 ? slice : scratch.words.rows(slice.count, depth_);
+    if (int8_) {
+      quantise_slice(*int8_, first, slice, words, scratch);
+    } else if (arithmetic_ != Arithmetic::kFloat32) {
+      for (std::size_t i = 0; i < slice.count; ++i) round_to_bfloat16(slice[i], words[i].data());
     }
     pack_by_output(words, words_.get() + (first * depth_));
   });
@@ -72,24 +87,33 @@ void PackedMatrix::pack() {
   stored_ = {};
 }
 
-void PackedMatrix::narrow(std::size_t output, std::span<const float> weights, Scratch& row,
-                          float* words) {
-  if (!smoothing_) {
-    round_to_bfloat16(weights, words);
-    return;
+void PackedMatrix::quantise_slice(Int8Parts& parts, std::size_t first, Rows slice, Rows words,
+                                  OperandScratch& scratch) {
+  const Int8Form form =
+      arithmetic_ == Arithmetic::kInt8 ? Int8Form::kWeights : Int8Form::kWeightsInPairs;
+  const std::span<float> rotated = scratch.row.rows(1, parts.smoothing.rotated_width())[0];
+  const Rows exact = scratch.exact.rows(slice.count, MainDirections::kCount);
+  for (std::size_t i = 0; i < slice.count; ++i) {
+    parts.smoothing.transform_weights(slice[i], rotated);
+    parts.directions.split_off(rotated, exact[i].data());
+    const Quantised steps = quantise(rotated, form, words[i].data());
+    parts.scales[first + i] = steps.scale;
+    parts.sums[first + i] = steps.sum;
+    bias_[first + i] += static_cast<float>(std::transform_reduce(
+        slice[i].begin(), slice[i].end(), parts.smoothing.centre.begin(), 0.0));
   }
-  const std::span<float> rotated = row.rows(1, smoothing_->rotated_width())[0];
-  smoothing_->transform_weights(weights, rotated);
-  const Quantised steps = quantise(rotated, Int8Form::kSigned, words);
-  scales_[output] = steps.scale;
-  sums_[output] = steps.sum;
-  bias_[output] += static_cast<float>(
-      std::transform_reduce(weights.begin(), weights.end(), smoothing_->centre.begin(), 0.0));
+  pack_by_output(exact, &parts.exact[first * exact.width]);
 }
 
 Panels PackedMatrix::panels() const {
-  const auto or_null = [](const auto& values) { return values.empty() ? nullptr : values.data(); };
-  return {words_.get(), depth_, arithmetic_, or_null(bias_), or_null(scales_), or_null(sums_)};
+  Panels panels{words_.get(), depth_, arithmetic_, bias_.empty() ? nullptr : bias_.data()};
+  if (int8_) {
+    panels.scales = int8_->scales.data();
+    panels.sums = int8_->sums.data();
+    panels.exact = int8_->exact.data();
+    panels.exact_depth = MainDirections::kCount;
+  }
+  return panels;
 }
 
 Operand PackedMatrix::prepare(Rows x, OperandScratch& scratch) const {
@@ -98,18 +122,18 @@ Operand PackedMatrix::prepare(Rows x, OperandScratch& scratch) const {
     for (std::size_t i = 0; i < x.count; ++i) round_to_bfloat16(x[i], words[i].data());
     return {.words = words};
   }
-  if (!smoothing_) return {.words = x};
+  if (!int8_) return {.words = x};
 
-  const bool is_widened = arithmetic_ == Arithmetic::kInt8InInt16;
-  const Int8Form form = is_widened ? Int8Form::kWidened : Int8Form::kUnsigned;
-  const Rows words = scratch.words.rows(x.count, is_widened ? 2 * depth_ : depth_);
-  const std::span<float> rotated = scratch.row.rows(1, smoothing_->rotated_width())[0];
+  const std::span<float> rotated = scratch.row.rows(1, int8_->smoothing.rotated_width())[0];
+  const Rows words = scratch.words.rows(x.count, depth_);
+  const Rows exact = scratch.exact.rows(x.count, MainDirections::kCount);
   float* scales = scratch.scales.floats(x.count);
   for (std::size_t i = 0; i < x.count; ++i) {
-    smoothing_->transform_input(x[i], rotated);
-    scales[i] = quantise(rotated, form, words[i].data()).scale;
+    int8_->smoothing.transform_input(x[i], rotated);
+    int8_->directions.split_off(rotated, exact[i].data());
+    scales[i] = quantise(rotated, Int8Form::kActivations, words[i].data()).scale;
   }
-  return {.words = words, .scales = scales};
+  return {.words = words, .scales = scales, .exact = exact};
 }
 
 }  // namespace kgprobe

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "model/kernels/main_directions.h"
 #include "model/kernels/matmul.h"
 #include "model/kernels/smoothing.h"
 #include "model/kernels/weight_arena.h"
@@ -24,6 +25,7 @@ struct OperandScratch {
   Scratch row;
   Scratch words;
   Scratch scales;
+  Scratch exact;
 };
 
 /// A linear layer, ready for `multiply` on the CPU.
@@ -33,7 +35,7 @@ class PackedMatrix {
 
   /// In int8, the weights stay in their checkpoint until they have seen typical inputs. One pass
   /// can thus calibrate a whole model, layer by layer, without a float32 copy of it.
-  bool needs_calibration() const { return is_int8(arithmetic_) && !smoothing_; }
+  bool needs_calibration() const { return is_int8(arithmetic_) && !int8_; }
   void calibrate(Rows sample);
 
   Panels panels() const;
@@ -41,18 +43,26 @@ class PackedMatrix {
   Operand prepare(Rows x, OperandScratch& scratch) const;
 
  private:
+  /// What int8 needs beside the words.
+  struct Int8Parts {
+    Smoothing smoothing;
+    MainDirections directions;
+    std::vector<float> exact;  ///< The weights' parts along those directions, as panels.
+    std::vector<float> scales;
+    std::vector<std::int32_t> sums;
+  };
+
   void for_each_slice(const std::function<void(std::size_t first, Rows rows)>& visit) const;
   void pack();
-  void narrow(std::size_t output, std::span<const float> weights, Scratch& row, float* words);
+  void quantise_slice(Int8Parts& parts, std::size_t first, Rows slice, Rows words,
+                      OperandScratch& scratch);
 
   StoredMatrix stored_;
   Arithmetic arithmetic_;
   std::size_t depth_;
   std::shared_ptr<float> words_;
   std::vector<float> bias_;
-  std::optional<Smoothing> smoothing_;
-  std::vector<float> scales_;
-  std::vector<std::int32_t> sums_;
+  std::optional<Int8Parts> int8_;
 };
 
 }  // namespace kgprobe

@@ -14,8 +14,14 @@ namespace {
 
 constexpr double kTiny = 1e-30;
 
-// A row's error is relative to its own size, so a huge one, such as a decoder's first token, must
-// count for no more than the others. The shares sum to 1.
+// A channel that was silent in the sample may not stay so.
+void raise_the_quiet(std::vector<double>& squares) {
+  const double floor = (0.1 * quantile(squares, 0.5)) + (0.001 * mean(squares)) + kTiny;
+  for (double& square : squares) square += floor;
+}
+
+}  // namespace
+
 std::vector<double> row_shares(Rows sample) {
   std::vector<double> shares(sample.count);
   for (std::size_t row = 0; row < sample.count; ++row) {
@@ -27,14 +33,6 @@ std::vector<double> row_shares(Rows sample) {
   for (double& share : shares) share /= total;
   return shares;
 }
-
-// A channel that was silent in the sample may not stay so.
-void raise_the_quiet(std::vector<double>& squares) {
-  const double floor = (0.1 * quantile(squares, 0.5)) + (0.001 * mean(squares)) + kTiny;
-  for (double& square : squares) square += floor;
-}
-
-}  // namespace
 
 std::size_t Smoothing::rotated_width() const {
   return (centre.size() + kRotationBlock - 1) / kRotationBlock * kRotationBlock;

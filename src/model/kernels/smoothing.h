@@ -23,6 +23,10 @@ struct Smoothing {
   void transform_weights(std::span<const float> weights, std::span<float> out) const;
 };
 
+/// How much each row of a sample counts; the shares sum to 1. A row's error is relative to its own
+/// size, so a huge one, such as a decoder's first token, must count for no more than the others.
+std::vector<double> row_shares(Rows sample);
+
 /// Gives each channel the same spread on both sides. `sample` holds typical inputs, and
 /// `weight_squares` the sum of each input's squared weights.
 Smoothing fit_smoothing(Rows sample, std::vector<double> weight_squares);

@@ -1,0 +1,111 @@
+#include "model/kernels/kernels.h"
+
+#include <ATen/ATen.h>
+
+#include "model/backends.h"
+
+// The plain twin of each tuned operation is ATen's.
+namespace kgprobe {
+namespace {
+
+using Operation = std::function<at::Tensor(Kernels&, std::int64_t rows, std::int64_t width)>;
+
+// A slice of columns, off the alignment of its memory.
+at::Tensor random_rows(std::int64_t rows, std::int64_t width) {
+  return at::randn({rows, width + 3}).slice(1, 1, width + 1);
+}
+
+Matrix random_matrix(const Kernels& kernels, std::int64_t outputs, std::int64_t inputs) {
+  return kernels.pack({.weights = {at::randn({outputs, inputs}) / std::sqrt(inputs)}});
+}
+
+void expect_the_same_as_aten(const Operation& operation) {
+  for_each_instruction_set([&] {
+    for (const auto& [rows, width] :
+         {std::pair(1, 1), {2, 7}, {5, 16}, {7, 33}, {131, 67}, {3, 300}}) {
+      const auto result_of = [&](const std::unique_ptr<Kernels>& kernels) {
+        at::manual_seed(0);
+        return operation(*kernels, rows, width);
+      };
+      const at::Tensor tuned = result_of(make_cpu_kernels(Arithmetic::kFloat32));
+      const at::Tensor plain = result_of(make_aten_kernels(at::kCPU, at::kFloat));
+      EXPECT_TRUE(at::allclose(tuned, plain, 1e-4, 1e-4)) << rows << "x" << width;
+    }
+  });
+}
+
+TEST(CpuKernels, Normalise) {
+  expect_the_same_as_aten([](Kernels& kernels, std::int64_t rows, std::int64_t width) {
+    at::Tensor out = random_rows(rows, width);
+    const at::Tensor gain = at::randn({width});
+    kernels.rms_norm(random_rows(rows, width), gain, 1e-3F, out);
+    return out;
+  });
+}
+
+TEST(CpuKernels, JoinLayersOfAnyStoredType) {
+  expect_the_same_as_aten([](Kernels& kernels, std::int64_t rows, std::int64_t width) {
+    const Matrix joined =
+        kernels.pack({.weights = {at::randn({70, width}).to(at::kHalf), at::randn({width, 3}).t(),
+                                  at::randn({61, width}).to(at::kBFloat16)},
+                      .bias = at::randn({134})});
+    at::Tensor sum = random_rows(rows, joined.outputs);
+    kernels.add_linear(random_rows(rows, width), joined, sum);
+    return sum;
+  });
+}
+
+TEST(CpuKernels, FeedForwardWithEachActivation) {
+  for (const Activation activation :
+       {Activation::kRelu, Activation::kGelu, Activation::kGeluTanh, Activation::kSilu}) {
+    for (const std::int64_t halves : {1, 2}) {
+      expect_the_same_as_aten([&](Kernels& kernels, std::int64_t rows, std::int64_t width) {
+        const FeedForwardWeights weights{random_matrix(kernels, halves * width, 9),
+                                         random_matrix(kernels, 9, width), activation};
+        at::Tensor sum = random_rows(rows, 9);
+        kernels.add_feed_forward(random_rows(rows, 9) * 3, weights, sum);
+        return sum;
+      });
+    }
+  }
+}
+
+TEST(CpuKernels, RotateHeads) {
+  expect_the_same_as_aten([](Kernels& kernels, std::int64_t rows, std::int64_t half) {
+    at::Tensor x = random_rows(rows, 6 * half);
+    const at::Tensor angles = random_rows(rows, 2 * half);
+    kernels.rotate(x, angles, {at::randn({2 * half}), 1e-3F, 0.5F});
+    return x;
+  });
+}
+
+TEST(CpuKernels, AttendWithABias) {
+  expect_the_same_as_aten([](Kernels& kernels, std::int64_t rows, std::int64_t width) {
+    const RowRange first{0, rows};
+    const RowRange second{rows, 19};
+    const at::Tensor projected = random_rows(rows + 19, 9 * width) / std::pow(width, 0.25);
+    const auto parts = projected.split(3 * width, 1);
+    at::Tensor out = random_rows(rows + 19, 3 * width);
+    kernels
+        .prepare_attention({.segments = {{first, first}, {second, second}},
+                            .heads = 3,
+                            .position_bias = at::randn({3, 41})})
+        ->apply(parts[0], parts[1], parts[2], out);
+    return out;
+  });
+}
+
+TEST(CpuKernels, PickLogProbabilities) {
+  for (const float cap : {0.0F, 2.0F}) {
+    expect_the_same_as_aten([&](Kernels& kernels, std::int64_t rows, std::int64_t vocabulary) {
+      const Matrix head = random_matrix(kernels, vocabulary, 11);
+      const std::vector<Pick> picks = {{0, 0},
+                                       {rows - 1, static_cast<TokenId>(vocabulary - 1)},
+                                       {0, static_cast<TokenId>(vocabulary / 2)}};
+      return at::tensor(kernels.pick_logprobs(random_rows(rows, 11) * 9, head, cap, picks));
+    });
+  }
+}
+
+}  // namespace
+}  // namespace kgprobe

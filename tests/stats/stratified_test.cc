@@ -1,0 +1,54 @@
+#include "kgprobe/stats/stratified.h"
+
+#include <bit>
+#include <numeric>
+
+#include "support/support.h"
+
+namespace kgprobe {
+namespace {
+
+std::vector<Stratum> every_sample(std::span<const double> population, int size) {
+  std::vector<Stratum> samples;
+  for (unsigned members = 0; members < 1U << population.size(); ++members) {
+    if (std::popcount(members) != size) continue;
+    Stratum& stratum = samples.emplace_back(Stratum{.sample = {}, .size = population.size()});
+    for (std::size_t i = 0; i < population.size(); ++i) {
+      if (((members >> i) & 1U) != 0) stratum.sample.push_back(population.subspan(i, 1));
+    }
+  }
+  return samples;
+}
+
+TEST(StratifiedMean, AndItsVarianceAreUnbiasedOverEverySample) {
+  const std::vector<double> gold = {0.9, 0.95, 0.2, 0.7, 0.99};
+  const std::vector<double> noise = {0.1, 0.3, 0.15, 0.6, 0.05, 0.2, 0.25};
+  const double truth =
+      std::reduce(gold.begin(), gold.end(), std::reduce(noise.begin(), noise.end())) / 12;
+  double bias = 0;
+  double squared_errors = 0;
+  double stated_variances = 0;
+  for (const Stratum& one : every_sample(gold, 3)) {
+    for (const Stratum& other : every_sample(noise, 2)) {
+      const MeanEstimate estimate = estimate_mean(std::array{one, other}, 1);
+      bias += estimate.mean[0] - truth;
+      squared_errors += std::pow(estimate.mean[0] - truth, 2);
+      stated_variances += std::pow(estimate.standard_error, 2);
+    }
+  }
+  EXPECT_NEAR(bias, 0, 1e-12);
+  EXPECT_GT(squared_errors, 1);
+  EXPECT_NEAR(stated_variances, squared_errors, 1e-12);
+}
+
+TEST(StratifiedMean, NamesTheStratumBehindItsLargestError) {
+  const std::vector<std::vector<double>> items = {{0, 0}, {0.1, 0}, {0, 1}};
+  const MeanEstimate estimate = estimate_mean(
+      std::array<Stratum, 3>{{{{items[0], items[1]}, 4}, {{items[0], items[2]}, 4}, {}}}, 2);
+  EXPECT_EQ(estimate.noisiest_stratum, 1);
+  // Half the weight, a variance of a half, two drawn, half left.
+  EXPECT_DOUBLE_EQ(estimate.standard_error, 0.5 * std::sqrt(0.5 / 2 * 0.5));
+}
+
+}  // namespace
+}  // namespace kgprobe
