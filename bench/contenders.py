@@ -41,20 +41,21 @@ class Limit:
         return max(self.rates.values()) / self.gigaflop
 
 
-def score_once(workload: Workload, flags: Sequence[object] = ()) -> Measured:
-    """The program as users run it: tokenising, an empty cache and writing all count."""
-    with tempfile.TemporaryDirectory() as name:
-        questions = Path(name) / "questions.jsonl"
-        rows = ({"question": row["prompt"], "choices": row["targets"]} for row in workload.prompts)
-        questions.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        model = ["--model", workload.model, "--device", workload.device, "--dtype", workload.dtype]
-        settings = ["--base-template", "{question}", "--format", "plain", "--check-prompts", 0]
-        files = ["-i", questions, "--cache-dir", name]
-        return measure([KGPROBE, "score", *files, *model, *settings, *flags])
+def score_once(workload: Workload, folder: Path, flags: Sequence[object] = ()) -> Measured:
+    """The program as users run it, with its cache in `folder`."""
+    questions = folder / "questions.jsonl"
+    rows = ({"question": row["prompt"], "choices": row["targets"]} for row in workload.prompts)
+    questions.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    model = ["--model", workload.model, "--device", workload.device, "--dtype", workload.dtype]
+    settings = ["--base-template", "{question}", "--format", "plain", "--check-prompts", 0]
+    files = ["-i", questions, "--cache-dir", folder]
+    return measure([KGPROBE, "score", *files, *model, *settings, *flags])
 
 
 def run_kgprobe(workload: Workload, flags: Sequence[object] = ()) -> Result:
-    run = score_once(workload, flags)
+    """Tokenising, an empty cache and writing all count."""
+    with tempfile.TemporaryDirectory() as name:
+        run = score_once(workload, Path(name), flags)
     scores = [json.loads(line)["base"]["logprobs"] for line in run.stdout.splitlines()]
     rate = float(re.findall(r"\(([\d.]+)/s\)", run.stderr)[-1])
     return Result("kgprobe", rate, run.peak_megabytes, scores)

@@ -90,10 +90,15 @@ def print_results(precisions: list[Precision], study: Result) -> None:
 
 
 def print_starts(precisions: list[Precision]) -> None:
-    for precision in precisions:
-        one_prompt = replace(precision.workload, prompts=precision.workload.prompts[:1])
-        seconds = statistics.median(score_once(one_prompt).seconds for _ in precision.runs)
-        print(f"Start to exit, for one prompt in {one_prompt.dtype}: {seconds:.2f} s")
+    """Each run has a new prompt. The first of all also checksums the weights, which is kept."""
+    with tempfile.TemporaryDirectory() as name:
+        for precision in precisions:
+            own = precision.workload
+            seconds = statistics.median(
+                score_once(replace(own, prompts=[prompt]), Path(name)).seconds
+                for prompt in own.prompts[:3]
+            )
+            print(f"Start to exit, for one new prompt in {own.dtype}: {seconds:.2f} s")
 
 
 def compare(workload: Workload, peer_prompts: int, options: argparse.Namespace) -> None:
@@ -133,13 +138,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", nargs="+", default=list(SIZES))
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--dtype", nargs="+", choices=AGREEMENT, default=list(AGREEMENT))
+    parser.add_argument("--dtype", nargs="+", choices=AGREEMENT, help="by default all the device's")
     parser.add_argument("--prompts", type=int, help="by default, chosen for the model")
     parser.add_argument("--peer-prompts", type=int, help="give the peers only the first so many")
     parser.add_argument("--repeats", type=int, default=3)
     rows = [f"{peer}:{dtype}" for peer in PEER_TITLES if peer != "study" for dtype in AGREEMENT]
     parser.add_argument("--skip", nargs="+", default=[], choices=rows, metavar="PEER:DTYPE")
     options = parser.parse_args()
+    if not options.dtype:
+        options.dtype = [one for one in AGREEMENT if one != "int8" or options.device == "cpu"]
 
     for model in options.model:
         count, peer_count = SIZES.get(model, OTHER_SIZES)

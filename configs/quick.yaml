@@ -1,4 +1,4 @@
-# "When Do LLMs Listen?" (Canadian AI 2026). docs/method.md lists where this departs from the paper.
+# paper.yaml in far less time, with its errors stated in the report; docs/speed.md has both.
 questions: commonsenseqa/dev
 graph: conceptnet/5.6
 models:
@@ -8,6 +8,7 @@ models:
   - meta-llama/Llama-2-7b-chat-hf
   - mistralai/Mistral-7B-Instruct-v0.3
 format: paper
-dtype: int8
-tolerance: 0.1
+dtype: int8  # For a CPU. With a GPU, add --dtype bfloat16.
+tolerance: 0.15
+min_statements: 3
 output: ../runs/quick

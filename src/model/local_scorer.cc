@@ -50,7 +50,8 @@ class LocalScorer final : public Scorer {
       : options_(options),
         workers_(workers_for(options)),
         tensors_(files),
-        weights_(load_weights(config, WeightLoader(tensors_, *make_kernels(options)))) {
+        weights_(load_weights(
+            config, WeightLoader(tensors_, *make_kernels(options), /*is_delicate=*/kIsDecoder))) {
     // The workers' streams do not wait for the one that loaded the weights.
     const at::Device device = make_kernels(options)->device();
     if (device.is_cuda())
@@ -65,9 +66,10 @@ class LocalScorer final : public Scorer {
 
   std::size_t workers() const override { return workers_; }
   std::size_t batch_tokens() const override { return batch_tokens_for(options_); }
-  bool shares_prefixes() const override { return std::is_same_v<Weights, DecoderWeights>; }
+  bool shares_prefixes() const override { return kIsDecoder; }
 
  private:
+  static constexpr bool kIsDecoder = std::is_same_v<Weights, DecoderWeights>;
   struct Worker {
     std::optional<c10::Stream> stream;
     std::unique_ptr<Forward> forward;

@@ -11,8 +11,8 @@ namespace kgprobe {
 /// Brings a checkpoint's tensors to the kernels' device and layout. Names leave out ".weight".
 class WeightLoader {
  public:
-  WeightLoader(const Safetensors& tensors, const Kernels& kernels)
-      : tensors_(&tensors), kernels_(&kernels) {}
+  WeightLoader(const Safetensors& tensors, const Kernels& kernels, bool is_delicate)
+      : tensors_(&tensors), kernels_(&kernels), is_delicate_(is_delicate) {}
 
   bool has(const std::string& name) const { return tensors_->has(name + ".weight"); }
   /// In place, and in its stored type.
@@ -40,6 +40,7 @@ class WeightLoader {
   Matrix pack_parts(MatrixParts parts) const;
   const Safetensors* tensors_;
   const Kernels* kernels_;
+  bool is_delicate_;
 };
 
 }  // namespace kgprobe

@@ -46,6 +46,7 @@ std::vector<Regex::Part> Regex::partition(std::string_view text) const {
       pcre2_match_data_create(1, nullptr), pcre2_match_data_free);
   if (!is_valid_utf8(text)) throw std::runtime_error("cannot tokenise text that is not UTF-8");
   std::vector<Part> parts;
+  parts.reserve(text.size() / 4);
   std::size_t done = 0;
   while (done < text.size()) {
     const int status = pcre2_match(code_.get(), units(text), text.size(), done,

@@ -53,7 +53,9 @@ PreTokenizer splitting(const Regex& pattern, const std::string& behaviour,
     Words result;
     for (const std::string& word : words) {
       std::optional<bool> was_match;
-      for (const Regex::Part& part : pattern.partition(word)) {
+      const std::vector<Regex::Part> parts = pattern.partition(word);
+      if (result.empty()) result.reserve(parts.size());
+      for (const Regex::Part& part : parts) {
         const bool is_match = part.is_match != is_inverted;
         const bool joins = was_match == !is_match && (is_match ? joins_previous : joins_next);
         if (!removes || !is_match) (joins ? result.back() : result.emplace_back()) += part.text;
@@ -87,7 +89,9 @@ PreTokenizer byte_level(const Json& step) {
     if (divide) words = divide(std::move(words), opens_text);
     for (std::string& word : words) {
       std::string spelt;
-      for (const unsigned char byte : word) spelt += characters[byte];
+      for (const unsigned char byte : word) {
+        for (const char unit : characters[byte]) spelt.push_back(unit);
+      }
       word = std::move(spelt);
     }
     return words;

@@ -84,7 +84,7 @@ TEST(Sampling, CoversTheExactMeanOfANoiseRatioWithFewPrompts) {
     covered += std::abs(estimate.mean[0] - exact) <= 2 * estimate.standard_error ? 1 : 0;
     bias += (estimate.mean[0] - exact) / kSeeds;
   }
-  EXPECT_GT(covered, 0.9 * kSeeds);
+  EXPECT_GT(covered, 0.86 * kSeeds);  // What Student's t gives for the minimum of four draws.
   EXPECT_NEAR(bias, 0, 0.004);
 }
 

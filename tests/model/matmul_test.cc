@@ -30,13 +30,16 @@ void for_each_shape(const std::function<void(const Shape&)>& action) {
   });
 }
 
-PackedMatrix packed(Rows weights, Arithmetic arithmetic, std::vector<float> bias = {}) {
+PackedMatrix packed(Rows weights, Arithmetic arithmetic, std::vector<float> bias,
+                    bool splits_off_directions = false) {
   const auto read = [weights](std::size_t first, Rows rows) {
     for (std::size_t i = 0; i < rows.count; ++i)
       std::ranges::copy(weights[first + i], rows[i].data());
   };
   WeightArena arena;
-  return {{weights.count, weights.width, read, std::move(bias)}, arithmetic, arena};
+  return {{weights.count, weights.width, read, std::move(bias), [] {}, splits_off_directions},
+          arithmetic,
+          arena};
 }
 
 double plain_dot(std::span<const float> x, std::span<const float> weights) {
@@ -169,10 +172,11 @@ RandomRows awkward_inputs(std::size_t rows, std::size_t inputs, unsigned seed) {
   return x;
 }
 
-void expect_a_close_product(const Shape& shape, Arithmetic arithmetic) {
+void expect_a_close_product(const Shape& shape, Arithmetic arithmetic, bool splits) {
   RandomRows weights(shape.outputs, shape.inputs, 1);
   for (std::size_t n = 0; n < shape.outputs; ++n) weights[n][0] /= 1000;
-  PackedMatrix matrix = packed(weights.rows(), arithmetic, std::vector<float>(shape.outputs, 7));
+  PackedMatrix matrix =
+      packed(weights.rows(), arithmetic, std::vector<float>(shape.outputs, 7), splits);
   matrix.calibrate(awkward_inputs(100, shape.inputs, 2).rows());
 
   RandomRows x = awkward_inputs(shape.rows + 1, shape.inputs, 3);
@@ -191,8 +195,10 @@ void expect_a_close_product(const Shape& shape, Arithmetic arithmetic) {
 
 TEST(Products, InInt8SurviveAnOutlierChannelAndKeepANan) {
   for_each_shape([](const Shape& shape) {
-    expect_a_close_product(shape, Arithmetic::kInt8);
-    expect_a_close_product(shape, Arithmetic::kInt8InPairs);
+    for (const bool splits : {false, true}) {
+      expect_a_close_product(shape, Arithmetic::kInt8, splits);
+      expect_a_close_product(shape, Arithmetic::kInt8InPairs, splits);
+    }
   });
 }
 

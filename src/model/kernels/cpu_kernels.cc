@@ -38,7 +38,8 @@ class CpuKernels final : public Kernels {
     StoredMatrix stored{.outputs = static_cast<std::size_t>(matrix.outputs),
                         .inputs = static_cast<std::size_t>(matrix.inputs),
                         .read = std::bind_front(read_outputs, parts.weights),
-                        .when_read = parts.when_read};
+                        .when_read = parts.when_read,
+                        .splits_off_directions = parts.is_delicate};
     if (parts.bias.defined()) {
       const auto* bias = parts.bias.const_data_ptr<float>();
       stored.bias.assign(bias, bias + matrix.outputs);

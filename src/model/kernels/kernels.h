@@ -20,6 +20,7 @@ struct MatrixParts {
   std::vector<at::Tensor> weights;          ///< Each [outputs, inputs].
   at::Tensor bias{};                        ///< For all the outputs, in float32; or undefined.
   std::function<void()> when_read = [] {};  ///< Called once the weights have been copied.
+  bool is_delicate = false;  ///< Int8 takes more care over it, and a little more time.
 };
 
 /// Those layers as one, in the layout and precision of the kernels that packed them.

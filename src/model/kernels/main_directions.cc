@@ -32,7 +32,8 @@ void project(std::span<const float> x, const float* basis, float* along) {
     const auto values = hn::LoadU(d, &x[at]);
     HWY_UNROLL(8)
     for (std::size_t i = 0; i < kCount; ++i) {
-      sums[i] = hn::MulAdd(values, hn::LoadU(d, basis + (i * x.size()) + at), sums[i]);
+      sums[i] =
+          hn::MulAdd(values, hn::LoadU(d, basis + (i * padded_stride(x.size())) + at), sums[i]);
     }
   }
   HWY_UNROLL(8)
@@ -48,7 +49,8 @@ void subtract(std::span<float> x, const float* basis, const float* along) {
     auto rest = hn::LoadU(d, &x[at]);
     HWY_UNROLL(8)
     for (std::size_t i = 0; i < kCount; ++i) {
-      rest = hn::NegMulAdd(parts[i], hn::LoadU(d, basis + (i * x.size()) + at), rest);
+      rest =
+          hn::NegMulAdd(parts[i], hn::LoadU(d, basis + (i * padded_stride(x.size())) + at), rest);
     }
     hn::StoreU(rest, d, &x[at]);
   }
@@ -96,12 +98,13 @@ void make_orthonormal(Rows basis) {
 }  // namespace
 
 // By power iteration from a fixed start. Any directions give the right product, so a few turns do.
-MainDirections::MainDirections(Rows sample) : basis_(kCount * sample.width) {
+MainDirections::MainDirections(Rows sample) : basis_(kCount * padded_stride(sample.width)) {
   constexpr int kTurns = 4;
   Random random(0);
   for (float& value : basis_) value = static_cast<float>(random.below(2001)) - 1000;
   const std::size_t width = sample.width;
-  make_orthonormal({basis_.data(), kCount, width, width});
+  const std::size_t stride = padded_stride(width);
+  make_orthonormal({basis_.data(), kCount, width, stride});
   std::vector<float> next(basis_.size());
   for (int turn = 0; turn < kTurns; ++turn) {
     std::ranges::fill(next, 0.0F);
@@ -109,10 +112,10 @@ MainDirections::MainDirections(Rows sample) : basis_(kCount * sample.width) {
       std::array<float, kCount> along{};
       HWY_DYNAMIC_DISPATCH(project)(sample[row], basis_.data(), along.data());
       for (std::size_t i = 0; i < kCount; ++i) {
-        HWY_DYNAMIC_DISPATCH(add_multiple)(sample[row], along[i], &next[i * width]);
+        HWY_DYNAMIC_DISPATCH(add_multiple)(sample[row], along[i], &next[i * stride]);
       }
     }
-    make_orthonormal({next.data(), kCount, width, width});
+    make_orthonormal({next.data(), kCount, width, stride});
     basis_.swap(next);
   }
 }

@@ -63,9 +63,13 @@ void PackedMatrix::calibrate(Rows sample) {
     }
   });
   const Smoothing smoothing = fit_smoothing(sample, std::move(squares));
+  std::optional<MainDirections> directions;
+  if (stored_.splits_off_directions) directions = find_directions(sample, smoothing);
+  const std::size_t exact_depth = directions ? MainDirections::kCount : 0;
   int8_ = {.smoothing = smoothing,
-           .directions = find_directions(sample, smoothing),
-           .exact = std::vector<float>(bias_.size() * MainDirections::kCount),
+           .directions = std::move(directions),
+           .exact_depth = exact_depth,
+           .exact = std::vector<float>(bias_.size() * exact_depth),
            .scales = std::vector<float>(bias_.size()),
            .sums = std::vector<std::int32_t>(bias_.size())};
   pack();
@@ -92,17 +96,17 @@ void PackedMatrix::quantise_slice(Int8Parts& parts, std::size_t first, Rows slic
   const Int8Form form =
       arithmetic_ == Arithmetic::kInt8 ? Int8Form::kWeights : Int8Form::kWeightsInPairs;
   const std::span<float> rotated = scratch.row.rows(1, parts.smoothing.rotated_width())[0];
-  const Rows exact = scratch.exact.rows(slice.count, MainDirections::kCount);
+  const Rows exact = scratch.exact.rows(slice.count, parts.exact_depth);
   for (std::size_t i = 0; i < slice.count; ++i) {
     parts.smoothing.transform_weights(slice[i], rotated);
-    parts.directions.split_off(rotated, exact[i].data());
+    if (parts.directions) parts.directions->split_off(rotated, exact[i].data());
     const Quantised steps = quantise(rotated, form, words[i].data());
     parts.scales[first + i] = steps.scale;
     parts.sums[first + i] = steps.sum;
     bias_[first + i] += static_cast<float>(std::transform_reduce(
         slice[i].begin(), slice[i].end(), parts.smoothing.centre.begin(), 0.0));
   }
-  pack_by_output(exact, &parts.exact[first * exact.width]);
+  if (parts.directions) pack_by_output(exact, &parts.exact[first * exact.width]);
 }
 
 Panels PackedMatrix::panels() const {
@@ -111,7 +115,7 @@ Panels PackedMatrix::panels() const {
     panels.scales = int8_->scales.data();
     panels.sums = int8_->sums.data();
     panels.exact = int8_->exact.data();
-    panels.exact_depth = MainDirections::kCount;
+    panels.exact_depth = int8_->exact_depth;
   }
   return panels;
 }
@@ -126,11 +130,11 @@ Operand PackedMatrix::prepare(Rows x, OperandScratch& scratch) const {
 
   const std::span<float> rotated = scratch.row.rows(1, int8_->smoothing.rotated_width())[0];
   const Rows words = scratch.words.rows(x.count, depth_);
-  const Rows exact = scratch.exact.rows(x.count, MainDirections::kCount);
+  const Rows exact = scratch.exact.rows(x.count, int8_->exact_depth);
   float* scales = scratch.scales.floats(x.count);
   for (std::size_t i = 0; i < x.count; ++i) {
     int8_->smoothing.transform_input(x[i], rotated);
-    int8_->directions.split_off(rotated, exact[i].data());
+    if (int8_->directions) int8_->directions->split_off(rotated, exact[i].data());
     scales[i] = quantise(rotated, Int8Form::kActivations, words[i].data()).scale;
   }
   return {.words = words, .scales = scales, .exact = exact};

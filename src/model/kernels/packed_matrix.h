@@ -19,6 +19,8 @@ struct StoredMatrix {
   std::function<void(std::size_t first, Rows rows)> read;
   std::vector<float> bias{};                ///< May be empty.
   std::function<void()> when_read = [] {};  ///< Called after the last reading.
+  /// In int8. It takes about 6% more time, and removes a third of a decoder's error.
+  bool splits_off_directions = false;
 };
 
 struct OperandScratch {
@@ -46,7 +48,8 @@ class PackedMatrix {
   /// What int8 needs beside the words.
   struct Int8Parts {
     Smoothing smoothing;
-    MainDirections directions;
+    std::optional<MainDirections> directions;
+    std::size_t exact_depth = 0;
     std::vector<float> exact;  ///< The weights' parts along those directions, as panels.
     std::vector<float> scales;
     std::vector<std::int32_t> sums;

@@ -10,6 +10,7 @@
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
 #include <hwy/contrib/algo/transform-inl.h>
+#include <hwy/contrib/dot/dot-inl.h>
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
@@ -56,10 +57,8 @@ float largest_of(std::span<const float> x) {
 }
 
 void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, float* out) {
-  Vector squares = splat(0);
-  hn::Foreach(kFloats, x.data(), x.size(), squares,
-              [&](Floats, Vector value) HWY_ATTR { squares = hn::MulAdd(value, value, squares); });
-  const float mean_square = hn::ReduceSum(kFloats, squares) / static_cast<float>(x.size());
+  const float mean_square =
+      hn::Dot::Compute<0>(kFloats, x.data(), x.data(), x.size()) / static_cast<float>(x.size());
   // An overflow must reach the score as NaN, not pass as a row of zeros.
   const float scale = std::isfinite(mean_square) ? 1 / std::sqrt(mean_square + epsilon) : NAN;
   for (std::size_t i = 0; i < x.size(); ++i) out[i] = x[i] * scale * gain[i];
