@@ -66,7 +66,7 @@ def print_coverage(sampled: Path, exact: Path) -> None:
     for (name, ours), (_, whole) in zip(conditions(sampled), conditions(exact), strict=True):
         if ours["count"] < ours["total"]:
             error = abs(ours["probs"][ours["target"]] - whole["probs"][ours["target"]])
-            reach = ours["standard_error"] * student.ppf(0.975, ours["count"] - 1)
+            reach = ours["standard_error"] * float(student.ppf(0.975, ours["count"] - 1))
             cases[name.partition("@")[0]].append((error, ours["standard_error"], reach))
     cases["all"] = [case for family in cases.values() for case in family]
     print_table(

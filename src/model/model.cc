@@ -129,6 +129,10 @@ Model::Footprint Model::footprint() const {
       .exceeds_memory = device() == "cpu" && bytes > memory_bytes()};
 }
 
+bool Model::fits_in_free_memory() const {
+  return device() != "cpu" || footprint().bytes <= free_memory_bytes();
+}
+
 const std::string& Model::fingerprint() const {
   if (fingerprint_.empty()) {
     Hasher hasher;

@@ -4,7 +4,7 @@
 
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
-#include "kgprobe/model/machine.h"
+
 #include "kgprobe/stats/distribution.h"
 
 namespace kgprobe {
@@ -22,9 +22,7 @@ PrecisionError PrecisionCheck::rescore() const {
   const Model exact = model_->in_float32();
   const auto load = [&] {
     queue_->unload();
-    if (exact.device() == "cpu" && exact.footprint().bytes > free_memory_bytes()) {
-      throw OutOfDeviceMemory("too little memory is free");
-    }
+    if (!exact.fits_in_free_memory()) throw OutOfDeviceMemory("too little memory is free");
     log_info(fmt::format("rescoring {} in float32", counted(sample_.size(), "prompt")));
     return exact.load_scorer();
   };

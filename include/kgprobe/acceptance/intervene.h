@@ -7,7 +7,8 @@
 
 namespace kgprobe {
 
-/// The `intervene` stage: adds `intervention`, `statements` and `conditions`.
+/// The `intervene` stage: adds `intervention`, `statements` and `conditions`, and in a lower
+/// precision `statements_check`.
 ///
 /// A lift means something only against a base from the same model and settings. So options that are
 /// unset follow each record's `model`, and a record that was scored otherwise is refused.

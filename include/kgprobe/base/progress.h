@@ -26,7 +26,7 @@ class Progress {
 
   /// `change` may be negative, when an estimate falls.
   void add_to_total(std::int64_t change);
-  /// Call when work begins. The rate leaves out the time before it.
+  /// Call when work begins or resumes. The rate leaves out the time since the last work.
   void start_clock();
   void advance(std::int64_t amount);
   void skip(std::int64_t amount);

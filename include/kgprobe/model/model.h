@@ -65,6 +65,8 @@ class Model {
   };
   /// Empty for a served model.
   Footprint footprint() const;
+  /// Always true on a GPU, where trying is the only way to know, and does no harm.
+  bool fits_in_free_memory() const;
 
   /// False if `fingerprint` and `load_scorer` would have to download.
   bool has_weights_at_hand() const { return spec_.server || checkpoint_->has_weights_at_hand(); }

@@ -25,7 +25,7 @@ inline void divide_by_target_lengths(Logprobs& scores, const ScoreRequest& reque
   }
 }
 
-/// A GPU cannot hold the weights, or even one prompt.
+/// A device cannot hold the weights, or even one prompt.
 class OutOfDeviceMemory : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

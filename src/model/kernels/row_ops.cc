@@ -100,7 +100,7 @@ void activate_row(std::span<float> x, const float* factor, Activation activation
   }
 }
 
-// Masked stores are slow on AVX2, so the ragged end is worked on in whole vectors, elsewhere.
+// Masked stores are slow on AVX2, so the ragged end goes by way of a whole vector.
 void softmax_row(std::span<float> x, const float* offsets) {
   if (offsets != nullptr) {
     for (std::size_t i = 0; i < x.size(); ++i) x[i] += offsets[i];

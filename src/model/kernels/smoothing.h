@@ -16,7 +16,7 @@ struct Smoothing {
   std::vector<float> input_factors;
   std::vector<float> weight_factors;
 
-  /// The inputs, filled up to whole blocks.
+  /// The number of inputs, filled up to whole blocks.
   std::size_t rotated_width() const;
   /// Both write `rotated_width()` numbers.
   void transform_input(std::span<const float> x, std::span<float> out) const;
