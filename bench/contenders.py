@@ -14,6 +14,7 @@ from measure import KGPROBE, Measured, measure
 from workload import Workload
 
 HERE = Path(__file__).parent
+SUMMARY = r"scored (\d+) new prompts? in ([\d.]+) s \(([\d.]+)/s\)"
 PEER_TITLES = {
     "study": "the study's method",
     "ctranslate2": "CTranslate2",
@@ -57,7 +58,9 @@ def run_kgprobe(workload: Workload, flags: Sequence[object] = ()) -> Result:
     with tempfile.TemporaryDirectory() as name:
         run = score_once(workload, Path(name), flags)
     scores = [json.loads(line)["base"]["logprobs"] for line in run.stdout.splitlines()]
-    rate = float(re.findall(r"\(([\d.]+)/s\)", run.stderr)[-1])
+    count, seconds, rate = map(float, re.findall(SUMMARY, run.stderr)[-1])
+    # Both are printed to one decimal, so the larger is the more precise.
+    rate = rate if rate > seconds else count / seconds
     return Result("kgprobe", rate, run.peak_megabytes, scores)
 
 

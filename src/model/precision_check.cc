@@ -4,7 +4,6 @@
 
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
-
 #include "kgprobe/stats/distribution.h"
 
 namespace kgprobe {

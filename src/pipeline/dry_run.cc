@@ -123,7 +123,8 @@ std::string estimate_time(const Settings& settings, const Model& model,
   if (!model.has_weights_at_hand()) {
     return "no estimate of the time until the weights are here; a run with --limit 1 fetches them";
   }
-  if (!model.fits_in_free_memory()) return "no estimate of the time, since too little memory is free";
+  if (!model.fits_in_free_memory())
+    return "no estimate of the time, since too little memory is free";
   constexpr std::size_t kLeastForGrowth = 64;
   const std::size_t affordable = trial_size(model);
   std::unique_ptr<Scorer> scorer = model.load_scorer();

@@ -6,7 +6,8 @@
 
 namespace kgprobe {
 
-/// The `score` stage: adds `model` and `base`, and in a lower precision `base_check`. The model and its queue must outlive the stream.
+/// The `score` stage: adds `model` and `base`, and in a lower precision `base_check`. The model and
+/// its queue must outlive the stream.
 RecordStream score(RecordStream input, const Model& model, ScoreQueue& queue,
                    const PromptOptions& options);
 
