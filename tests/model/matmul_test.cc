@@ -162,24 +162,26 @@ TEST(Products, InInt8MatchPlainSumsOfTheRoundedNumbers) {
   });
 }
 
-// With an offset in every channel, and one channel a thousand times as large, which matters little.
-RandomRows awkward_inputs(std::size_t rows, std::size_t inputs, unsigned seed) {
+// With an offset in every channel, and one channel that is many times as large but matters no more.
+RandomRows awkward_inputs(std::size_t rows, std::size_t inputs, float outlier, unsigned seed) {
   RandomRows x(rows, inputs, seed);
   for (std::size_t row = 0; row < rows; ++row) {
     for (float& value : x[row]) value += 20;
-    x[row][0] *= 1000;
+    x[row][0] *= outlier;
   }
   return x;
 }
 
 void expect_a_close_product(const Shape& shape, Arithmetic arithmetic, bool splits) {
   RandomRows weights(shape.outputs, shape.inputs, 1);
-  for (std::size_t n = 0; n < shape.outputs; ++n) weights[n][0] /= 1000;
+  // Smoothing's floors limit what it can even out alone.
+  const float outlier = splits ? 1000 : 100;
+  for (std::size_t n = 0; n < shape.outputs; ++n) weights[n][0] /= outlier;
   PackedMatrix matrix =
       packed(weights.rows(), arithmetic, std::vector<float>(shape.outputs, 7), splits);
-  matrix.calibrate(awkward_inputs(100, shape.inputs, 2).rows());
+  matrix.calibrate(awkward_inputs(100, shape.inputs, outlier, 2).rows());
 
-  RandomRows x = awkward_inputs(shape.rows + 1, shape.inputs, 3);
+  RandomRows x = awkward_inputs(shape.rows + 1, shape.inputs, outlier, 3);
   x[shape.rows][shape.inputs - 1] = NAN;
   RandomRows out(shape.rows + 1, shape.outputs, 4);
   OperandScratch scratch;

@@ -13,6 +13,7 @@
 // foreach_target.h must come first.
 #include <hwy/highway.h>
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): on Arm, a std::array cannot construct these vectors.
 HWY_BEFORE_NAMESPACE();
 namespace kgprobe::HWY_NAMESPACE {
 namespace {
@@ -25,7 +26,7 @@ constexpr std::size_t kLanes = hn::MaxLanes(Floats());
 
 void project(std::span<const float> x, const float* basis, float* along) {
   const Floats d;
-  std::array<hn::Vec<Floats>, kCount> sums;
+  hn::Vec<Floats> sums[kCount];
   HWY_UNROLL(8)
   for (std::size_t i = 0; i < kCount; ++i) sums[i] = hn::Zero(d);
   for (std::size_t at = 0; at < x.size(); at += kLanes) {
@@ -42,7 +43,7 @@ void project(std::span<const float> x, const float* basis, float* along) {
 
 void subtract(std::span<float> x, const float* basis, const float* along) {
   const Floats d;
-  std::array<hn::Vec<Floats>, kCount> parts;
+  hn::Vec<Floats> parts[kCount];
   HWY_UNROLL(8)
   for (std::size_t i = 0; i < kCount; ++i) parts[i] = hn::Set(d, along[i]);
   for (std::size_t at = 0; at < x.size(); at += kLanes) {
@@ -64,6 +65,7 @@ void add_multiple(std::span<const float> x, float factor, float* sum) {
 }  // namespace
 }  // namespace kgprobe::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+// NOLINTEND(modernize-avoid-c-arrays)
 
 #if HWY_ONCE
 namespace kgprobe {

@@ -11,6 +11,7 @@
 // foreach_target.h must come first.
 #include <hwy/highway.h>
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): on Arm, a std::array cannot construct these vectors.
 HWY_BEFORE_NAMESPACE();
 namespace kgprobe::HWY_NAMESPACE {
 namespace {
@@ -99,7 +100,7 @@ HWY_INLINE Words finished(hn::Vec<typename Step::Sums> sum, const Operand& x, st
 }
 
 template <typename Step, std::size_t kRows>
-using Tile = std::array<std::array<hn::Vec<typename Step::Sums>, kTileVectors>, kRows>;
+using Tile = hn::Vec<typename Step::Sums>[kRows][kTileVectors];
 
 template <typename Step, std::size_t kRows>
 HWY_INLINE void accumulate(const Rows& x, const float* HWY_RESTRICT words, const char* upcoming,
@@ -111,7 +112,7 @@ HWY_INLINE void accumulate(const Rows& x, const float* HWY_RESTRICT words, const
   for (std::size_t left = x.width; left > 0;
        --left, ++input, words += kPanel, upcoming += upcoming_step) {
     __builtin_prefetch(upcoming, 0, 2);  // Into L2.
-    std::array<Words, kTileVectors> weights;
+    Words weights[kTileVectors];
     HWY_UNROLL(4)
     for (std::size_t v = 0; v < kTileVectors; ++v) weights[v] = hn::LoadU(d, words + (v * kLanes));
     HWY_UNROLL(6)
@@ -231,6 +232,7 @@ std::size_t panel_width() { return kPanel; }
 }  // namespace
 }  // namespace kgprobe::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+// NOLINTEND(modernize-avoid-c-arrays)
 
 #if HWY_ONCE
 namespace kgprobe {

@@ -11,6 +11,7 @@
 // foreach_target.h must come first.
 #include <hwy/highway.h>
 
+// NOLINTBEGIN(modernize-avoid-c-arrays): on Arm, a std::array cannot construct these vectors.
 HWY_BEFORE_NAMESPACE();
 namespace kgprobe::HWY_NAMESPACE {
 namespace {
@@ -63,17 +64,17 @@ HWY_INLINE Vector butterfly(Vector v) {
   }
 }
 
-template <std::size_t kWidth>
-HWY_INLINE void hadamard(float* x) {
-  constexpr std::size_t kVectors = kWidth / kLanes;
-  std::array<Vector, kVectors> v;
+HWY_INLINE void rotate_block(float* x) {
+  constexpr std::size_t kVectors = kRotationBlock / kLanes;
+  constexpr std::size_t kStages = std::countr_zero(kVectors);
+  Vector v[kVectors];
   HWY_UNROLL(32)
   for (std::size_t i = 0; i < kVectors; ++i) {
     v[i] = butterfly<8>(
         butterfly<4>(butterfly<2>(butterfly<1>(hn::LoadU(kFloats, x + (i * kLanes))))));
   }
   HWY_UNROLL(5)
-  for (std::size_t stage = 0; stage < std::countr_zero(kVectors); ++stage) {
+  for (std::size_t stage = 0; stage < kStages; ++stage) {
     const std::size_t distance = std::size_t{1} << stage;
     HWY_UNROLL(32)
     for (std::size_t i = 0; i < kVectors; ++i) {
@@ -88,7 +89,7 @@ HWY_INLINE void hadamard(float* x) {
 }
 
 void rotate_run(std::span<float> x) {
-  for (std::size_t at = 0; at < x.size(); at += kRotationBlock) hadamard<kRotationBlock>(&x[at]);
+  for (std::size_t at = 0; at < x.size(); at += kRotationBlock) rotate_block(&x[at]);
   for (std::size_t distance = kRotationBlock; distance < x.size(); distance *= 2) {
     for (std::size_t start = 0; start < x.size(); start += 2 * distance) {
       HWY_UNROLL(4)
@@ -167,6 +168,7 @@ void widen(const Panels& panels, std::size_t panel, float* wide) {
 }  // namespace
 }  // namespace kgprobe::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+// NOLINTEND(modernize-avoid-c-arrays)
 
 #if HWY_ONCE
 namespace kgprobe {
