@@ -145,12 +145,12 @@ std::string estimate_time(const Settings& settings, const Model& model,
 
 }  // namespace
 
-void dry_run_command(const Settings& given) {
-  if (given.questions.empty())
+void dry_run_command(const Settings& settings) {
+  if (settings.questions.empty())
     throw InputError("no questions are named; give --config FILE or -i FILE");
-  Settings settings = given;
-  settings.model.check_prompts = 0;
-  const std::vector<Model> models = open_models(settings);
+  Settings unchecked = settings;
+  unchecked.model.check_prompts = 0;
+  const std::vector<Model> models = open_models(unchecked);
   const std::optional<Graph> graph = open_graph_if_named(settings);
   for (const Model& model : models) {
     const auto say = [&](const std::string& text) {

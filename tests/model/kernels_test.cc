@@ -19,17 +19,21 @@ Matrix random_matrix(const Kernels& kernels, std::int64_t outputs, std::int64_t 
   return kernels.pack({.weights = {at::randn({outputs, inputs}) / std::sqrt(inputs)}});
 }
 
+struct Size {
+  std::int64_t rows;
+  std::int64_t width;
+};
+
 void expect_the_same_as_aten(const Operation& operation) {
   for_each_instruction_set([&] {
-    for (const auto& [rows, width] :
-         {std::pair(1, 1), {2, 7}, {5, 16}, {7, 33}, {131, 67}, {3, 300}}) {
+    for (const Size size : {Size{1, 1}, {2, 7}, {5, 16}, {7, 33}, {131, 67}, {3, 300}}) {
       const auto result_of = [&](const std::unique_ptr<Kernels>& kernels) {
         at::manual_seed(0);
-        return operation(*kernels, rows, width);
+        return operation(*kernels, size.rows, size.width);
       };
       const at::Tensor tuned = result_of(make_cpu_kernels(Arithmetic::kFloat32));
       const at::Tensor plain = result_of(make_aten_kernels(at::kCPU, at::kFloat));
-      EXPECT_TRUE(at::allclose(tuned, plain, 1e-4, 1e-4)) << rows << "x" << width;
+      EXPECT_TRUE(at::allclose(tuned, plain, 1e-4, 1e-4)) << size.rows << "x" << size.width;
     }
   });
 }

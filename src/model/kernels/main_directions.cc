@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "kgprobe/base/random.h"
 
@@ -28,7 +27,7 @@ void project(std::span<const float> x, const float* basis, float* along) {
   const Floats d;
   hn::Vec<Floats> sums[kCount];
   HWY_UNROLL(8)
-  for (std::size_t i = 0; i < kCount; ++i) sums[i] = hn::Zero(d);
+  for (auto& sum : sums) sum = hn::Zero(d);
   for (std::size_t at = 0; at < x.size(); at += kLanes) {
     const auto values = hn::LoadU(d, &x[at]);
     HWY_UNROLL(8)
@@ -77,8 +76,9 @@ HWY_EXPORT(subtract);
 namespace {
 
 double dot(std::span<const float> one, std::span<const float> other) {
-  return std::inner_product(one.begin(), one.end(), other.begin(), 0.0, std::plus(),
-                            std::multiplies<double>());
+  double sum = 0;
+  for (std::size_t i = 0; i < one.size(); ++i) sum += static_cast<double>(one[i]) * other[i];
+  return sum;
 }
 
 // Gram-Schmidt, twice over, since once leaves rounding errors. A row that the earlier ones span
