@@ -17,8 +17,7 @@ Json mean_weight(const Json& path) {
   return mean(weights.get<std::vector<double>>());
 }
 
-// Key by key, since a braced list builds each pair as an array first, and takes three times as
-// long.
+// Key by key, since a braced list builds each pair as an array first.
 Json describe_statement(const PlannedStatement& planned, const Logprobs& logprobs) {
   const Json& relations = member(planned.statement.path, "relations");
   Json fields = Json::object();
@@ -39,7 +38,6 @@ InterventionTask::InterventionTask(const Record& record, InterventionPlan plan,
                                    std::shared_ptr<const Prompter> prompter)
     : prompter_(std::move(prompter)),
       question_(*prompter_, record),
-      sampling_(sampling),
       sampler_(std::move(plan), sampling),
       scores_(sampler_.plan().statements.size()) {}
 
@@ -61,11 +59,12 @@ void InterventionTask::take_scores(std::vector<Logprobs> scores) {
 }
 
 Json InterventionTask::describe_settings() const {
+  const StatementSampling& sampling = sampler_.sampling();
   Json settings = {{"knowledge_template", prompter_->knowledge_template()},
-                   {"seed", sampling_.seed}};
-  if (sampling_.tolerance) {
+                   {"seed", sampling.seed}};
+  if (sampling.tolerance) {
     settings.update(
-        {{"tolerance", *sampling_.tolerance}, {"min_statements", sampling_.min_statements}});
+        {{"tolerance", *sampling.tolerance}, {"min_statements", sampling.min_statements}});
   }
   return settings;
 }
@@ -81,7 +80,7 @@ Json InterventionTask::describe_condition(const PlannedCondition& planned,
                  {"total", planned.total},
                  {"probs", estimate.mean},
                  {"statements", drawn}};
-  if (sampling_.tolerance) {
+  if (sampler_.sampling().tolerance) {
     fields["standard_error"] = estimate.standard_error;
     if (planned.condition.family == Condition::Family::kGoldNoise && !drawn.empty()) {
       fields["noise_share"] = 1 - (static_cast<double>(planned.evidence_count) /

@@ -24,7 +24,6 @@ class InterventionTask final : public ScoringTask {
 
   std::shared_ptr<const Prompter> prompter_;
   QuestionPrompter question_;
-  StatementSampling sampling_;
   StatementSampler sampler_;
   std::vector<std::size_t> round_;
   std::vector<Logprobs> scores_;  ///< By planned statement.

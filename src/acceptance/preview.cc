@@ -59,6 +59,12 @@ std::vector<PreviewedPrompt> preview_prompts(const Record& record, const Prompte
     if (prompter.takes_mean()) divide_by_target_lengths(*scores, request);
     return softmax(*scores);
   };
+  std::map<std::string, Prompt> tokenised;
+  const auto prompt_with = [&](const std::string& text) -> const Prompt& {
+    const auto [entry, is_new] = tokenised.try_emplace(text);
+    if (is_new) entry->second = question.prompt(text);
+    return entry->second;
+  };
   struct Use {
     std::size_t place = 0;
     std::set<std::size_t> rankings{};
@@ -70,7 +76,7 @@ std::vector<PreviewedPrompt> preview_prompts(const Record& record, const Prompte
     StatementSampler sampler(planner->plan(record, rankings[i]), planner->sampling());
     const std::vector<PlannedStatement>& planned = sampler.plan().statements;
     const Drawing drawing = draw_known(sampler, [&](std::size_t statement) {
-      return known_probs(question.prompt(planned[statement].statement.text).request);
+      return known_probs(prompt_with(planned[statement].statement.text).request);
     });
     for (std::size_t statement = 0; statement < planned.size(); ++statement) {
       const bool is_drawn = drawing.statements.contains(statement);
@@ -79,7 +85,7 @@ std::vector<PreviewedPrompt> preview_prompts(const Record& record, const Prompte
       const auto [use, is_new] = uses.try_emplace(text, Use{.place = prompts.size()});
       if (is_new) {
         prompts.push_back(
-            {.prompt = question.prompt(text), .statement = planned[statement], .is_drawn = false});
+            {.prompt = prompt_with(text), .statement = planned[statement], .is_drawn = false});
       }
       use->second.rankings.insert(i);
       prompts[use->second.place].is_drawn |= is_drawn;

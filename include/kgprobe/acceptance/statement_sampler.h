@@ -16,6 +16,7 @@ class StatementSampler {
   StatementSampler(InterventionPlan plan, const StatementSampling& sampling);
 
   const InterventionPlan& plan() const { return plan_; }
+  const StatementSampling& sampling() const { return sampling_; }
 
   /// Indices into the plan's statements, each of which must be given to `add` before the next
   /// round. Empty once every condition is within the tolerance.

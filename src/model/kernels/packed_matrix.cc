@@ -15,7 +15,7 @@ constexpr std::size_t kSliceOutputs = 64;  // Whole panels, on any processor.
 std::size_t depth_for(std::size_t inputs, Arithmetic arithmetic) {
   if (arithmetic == Arithmetic::kFloat32) return inputs;
   if (!is_int8(arithmetic)) return (inputs + 1) / 2;
-  return (inputs + kRotationBlock - 1) / kRotationBlock * kRotationBlock / 4;
+  return rotated_size(inputs) / 4;
 }
 
 MainDirections find_directions(Rows sample, const Smoothing& smoothing) {

@@ -34,8 +34,8 @@ std::vector<double> row_shares(Rows sample) {
   return shares;
 }
 
-std::size_t Smoothing::rotated_width() const {
-  return (centre.size() + kRotationBlock - 1) / kRotationBlock * kRotationBlock;
+std::size_t rotated_size(std::size_t inputs) {
+  return (inputs + kRotationBlock - 1) / kRotationBlock * kRotationBlock;
 }
 
 void Smoothing::transform_input(std::span<const float> x, std::span<float> out) const {

@@ -7,6 +7,9 @@
 
 namespace kgprobe {
 
+/// That many inputs, filled up to whole blocks of the rotation.
+std::size_t rotated_size(std::size_t inputs);
+
 /// Prepares a linear layer for int8, where a row has one scale, and a few large channels would
 /// leave no steps for the rest. Rotating both sides alike leaves their product as it was, so
 ///
@@ -16,8 +19,7 @@ struct Smoothing {
   std::vector<float> input_factors;
   std::vector<float> weight_factors;
 
-  /// The number of inputs, filled up to whole blocks.
-  std::size_t rotated_width() const;
+  std::size_t rotated_width() const { return rotated_size(centre.size()); }
   /// Both write `rotated_width()` numbers.
   void transform_input(std::span<const float> x, std::span<float> out) const;
   void transform_weights(std::span<const float> weights, std::span<float> out) const;
