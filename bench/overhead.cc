@@ -62,7 +62,7 @@ Json measure_parts(const Model& model, Planner planner, const Path& records, con
   const RecordStream input = read_records({{.path = records}});
   while (auto record = input->next()) {
     const auto ranking = record->require("ranking").get<std::vector<std::size_t>>();
-    InterventionTask task(*record, planner.plan(*record, ranking), {}, prompter);
+    InterventionTask task(*record, ranking, planner, prompter);
     std::vector<ScoreRequest> requests;
     seconds["tokenizer"] += seconds_for([&] { requests = task.next_round(); });
     const std::vector<Logprobs> scores = InstantScorer().score(requests);

@@ -9,7 +9,8 @@ endforeach()
 include(EmbedResources)
 kgprobe_embed_resources(kgprobe
   calibration.json lexicon/lemmas.tsv lexicon/more-stop-words.txt lexicon/stop-words.txt
-  styles/labels.yaml styles/names.yaml styles/phrases.yaml)
+  styles/labels.yaml styles/names.yaml styles/phrases.yaml
+  wordings/exam.yaml wordings/friendly.yaml wordings/terse.yaml)
 
 target_include_directories(kgprobe PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
 target_compile_features(kgprobe PUBLIC cxx_std_20)
@@ -17,7 +18,8 @@ target_compile_definitions(kgprobe PRIVATE KGPROBE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kgprobe
   PUBLIC nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE CURL::libcurl fmt::fmt hwy::hwy Iconv::Iconv Libtorch::ATen OpenSSL::Crypto
-          spdlog::spdlog utf8proc::utf8proc yaml-cpp::yaml-cpp ZLIB::ZLIB "${PCRE2_LIBRARY}"
+          simdjson::simdjson spdlog::spdlog utf8proc::utf8proc yaml-cpp::yaml-cpp ZLIB::ZLIB
+          "${CAIRO_LIBRARY}" "${PCRE2_LIBRARY}"
           "${SENTENCEPIECE_LIBRARY}" "${SQLite3_LIBRARY}" "${XXHASH_LIBRARY}")
 
 # The kernels are built for SSE2, AVX2, AVX-512 (plain, with VNNI, and with BF16 too) and NEON. The

@@ -19,3 +19,6 @@ relations:
   receivesaction: [ReceivesAction, inverse of ReceivesAction]
   relatedto: RelatedTo
   usedfor: [UsedFor, inverse of UsedFor]
+negations:
+  notcapableof: [CapableOf, inverse of CapableOf]
+  notdesires: [Desires, inverse of Desires]

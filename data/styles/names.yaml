@@ -4,3 +4,6 @@ other_inverse: inverse of {relation}
 relations:
   antonym: antonym
   relatedto: relatedto
+negations:
+  notcapableof: [capableof, inverse of capableof]
+  notdesires: [desires, inverse of desires]

@@ -1,5 +1,16 @@
 target_sources(kgprobe PRIVATE
   condition.cc
+  condition_list.cc
+  conditions/corrupt.cc
+  conditions/detour.cc
+  conditions/empty.cc
+  conditions/evidence.cc
+  conditions/joining.cc
+  conditions/kind.cc
+  conditions/material.cc
+  conditions/mention.cc
+  conditions/near_miss.cc
+  conditions/passages.cc
   evidence.cc
   extract_paths.cc
   ground.cc
@@ -11,4 +22,5 @@ target_sources(kgprobe PRIVATE
   score.cc
   scored_stream.cc
   statement_sampler.cc
-  stratify.cc)
+  stratify.cc
+  vary.cc)

@@ -3,114 +3,111 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <set>
+#include <stdexcept>
 
-#include "kgprobe/base/error.h"
+#include "acceptance/conditions/kind.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
 
-using Family = Condition::Family;
+using Amount = ConditionKind::Amount;
+using Group = ConditionKind::Group;
 
-constexpr double kLargestAmount = 10'000;
+// In the order of Joining.
+constexpr std::array<std::string_view, 4> kJoinings = {"",
+                                                       "joined-first:", "joined-last:", "joined:"};
 
-struct FamilyRule {
-  Family family;
-  std::string name;
-  std::vector<double> usual_amounts;
-  bool (*takes)(double amount);
-  std::string form;
-};
-
-bool is_whole(double amount) { return amount == std::floor(amount); }
-
-const std::vector<FamilyRule>& family_rules() {
-  static const std::vector<FamilyRule> kRules = {
-      {Family::kSupport, "support", {1}, [](double rank) { return rank == 1; }, "support@1"},
-      {Family::kRival,
-       "rival",
-       {},
-       [](double rank) { return rank >= 2 && is_whole(rank); },
-       "rival@R with a rank from 2 up"},
-      {Family::kNoise, "noise", {10, 20, 30}, is_whole, "noise@K with a count from 1 to 10000"},
-      {Family::kGold, "gold", {0}, [](double) { return false; }, "gold"},
-      {Family::kGoldNoise,
-       "gold+noise",
-       {0.25, 0.5, 1, 2, 3, 5},
-       [](double) { return true; },
-       "gold+noise@R with a ratio above 0"},
-  };
-  return kRules;
+bool takes(Amount kind, double amount) {
+  constexpr double kLargest = 10'000;
+  if (kind == Amount::kNothing || amount <= 0 || amount > kLargest) return false;
+  if (kind == Amount::kRatio) return true;
+  if (kind == Amount::kTopRank) return amount == 1;
+  return amount == std::floor(amount) && (kind != Amount::kRivalRank || amount >= 2);
 }
 
-std::vector<std::string> family_names() {
-  std::vector<std::string> names;
-  for (const FamilyRule& rule : family_rules()) names.push_back(rule.name);
-  return names;
+std::optional<Condition> parse_family_and_amount(std::string_view name) {
+  const std::size_t at = name.find('@');
+  const auto kind = std::ranges::find(condition_kinds(), name.substr(0, at), &ConditionKind::name);
+  if (kind == condition_kinds().end()) return std::nullopt;
+  Condition condition{.kind = static_cast<std::size_t>(kind - condition_kinds().begin())};
+  if (at == std::string_view::npos) return condition;
+  condition.amount = parse_number(name.substr(at + 1)).value_or(0);
+  return takes(kind->amount, condition.amount) ? std::optional(condition) : std::nullopt;
 }
-
-const FamilyRule* find_rule(std::string_view family) {
-  const auto rule = std::ranges::find(family_rules(), family, &FamilyRule::name);
-  return rule == family_rules().end() ? nullptr : &*rule;
-}
-
-std::string_view family_of(std::string_view name) { return name.substr(0, name.find('@')); }
 
 }  // namespace
 
 std::string Condition::name() const {
-  const std::string& stem = std::ranges::find(family_rules(), family, &FamilyRule::family)->name;
-  return family == Family::kGold ? stem : fmt::format("{}@{}", stem, amount);
+  const std::string prefix = retriever.empty()
+                                 ? std::string(kJoinings.at(static_cast<std::size_t>(joining)))
+                                 : retriever + ':';
+  return fmt::format("{}{}{}", prefix, family(), amount == 0 ? "" : fmt::format("@{}", amount));
 }
+
+std::string_view Condition::family() const { return kind_of(*this).name; }
+
+bool Condition::is_from_paper() const {
+  return joining == Joining::kApart && kind_of(*this).group == Group::kPaper;
+}
+
+bool Condition::is_control() const {
+  return joining == Joining::kApart && kind_of(*this).group == Group::kControl;
+}
+
+bool Condition::is_retrieval() const { return kind_of(*this).group == Group::kRetrieval; }
+bool Condition::targets_a_rank() const { return kind_of(*this).takes_rank(); }
+bool Condition::targets_the_answer() const {
+  return kind_of(*this).has(ConditionKind::kTargetsAnswer);
+}
+bool Condition::has_noise() const { return kind_of(*this).has(ConditionKind::kHasNoise); }
 
 std::size_t Condition::noise_count(std::size_t targeted) const {
   if (!has_noise()) return 0;
   // 0.07 × 100 is a hair above 7 in binary, and must not round up to 8.
   constexpr double kRounding = 1 - 1e-12;
-  const double wanted = family == Family::kNoise ? amount : amount * static_cast<double>(targeted);
+  const bool is_ratio = kind_of(*this).amount == Amount::kRatio;
+  const double wanted = is_ratio ? amount * static_cast<double>(targeted) : amount;
   return static_cast<std::size_t>(std::ceil(wanted * kRounding));
 }
 
+Condition make_condition(std::string_view family, double amount) {
+  auto condition = parse_family_and_amount(family);
+  if (!condition) throw std::logic_error(fmt::format("there is no family {}", family));
+  condition->amount = amount;
+  return *condition;
+}
+
+Condition evidence_for_rank(std::size_t rank) {
+  return make_condition(rank == 1 ? "support" : "rival", static_cast<double>(rank));
+}
+
+std::optional<Condition> parse_condition_pattern(std::string_view name) {
+  // A retriever's name may hold colons. With none, this is 0.
+  const std::size_t start = name.rfind(':') + 1;
+  auto condition = parse_family_and_amount(name.substr(start));
+  if (!condition || start == 0) return condition;
+  if (condition->is_retrieval()) {
+    condition->retriever = name.substr(0, start - 1);
+    return condition;
+  }
+  const auto* const joining = std::ranges::find(kJoinings, name.substr(0, start));
+  if (joining == kJoinings.end()) return std::nullopt;
+  condition->joining = static_cast<Joining>(joining - kJoinings.begin());
+  // Only a mixture has a first and a last.
+  const bool is_mixture = condition->has_noise() && condition->has_target();
+  return is_mixture || condition->joining == Joining::kShuffled ? condition : std::nullopt;
+}
+
 std::optional<Condition> parse_condition(std::string_view name) {
-  if (name == "gold") return Condition{.family = Family::kGold};
-  const FamilyRule* rule = find_rule(family_of(name));
-  const auto amount = parse_number(name.substr(name.find('@') + 1));
-  if (rule == nullptr || !amount || *amount <= 0 || *amount > kLargestAmount ||
-      !rule->takes(*amount)) {
-    return std::nullopt;
-  }
-  return Condition{.family = rule->family, .amount = *amount};
-}
-
-ConditionList::ConditionList() : ConditionList(family_names()) { is_default_ = true; }
-
-ConditionList::ConditionList(const std::vector<std::string>& names) : names_(names) {
-  if (names.empty()) throw InputError("no condition is named; use " + join(family_names(), ", "));
-  for (const std::string& name : names) {
-    if (const FamilyRule* rule = find_rule(name)) {
-      has_every_rival_ |= rule->family == Family::kRival;
-      for (const double amount : rule->usual_amounts) listed_.emplace_back(rule->family, amount);
-    } else if (const auto condition = parse_condition(name)) {
-      listed_.push_back(*condition);
-    } else {
-      throw InputError(fmt::format(
-          "there is no condition \"{}\"; did you mean {}? The families are {}", name,
-          find_rule(nearest(family_of(name), family_names()))->form, join(family_names(), ", ")));
-    }
-  }
-}
-
-std::vector<Condition> ConditionList::for_choices(std::size_t choice_count) const {
-  std::set<Condition> conditions(listed_.begin(), listed_.end());
-  for (std::size_t rank = 2; has_every_rival_ && rank <= choice_count; ++rank) {
-    conditions.emplace(Family::kRival, static_cast<double>(rank));
-  }
-  std::erase_if(conditions, [&](const Condition& condition) {
-    return condition.targets_a_rank() && condition.amount > static_cast<double>(choice_count);
-  });
-  return {conditions.begin(), conditions.end()};
+  auto condition = parse_condition_pattern(name);
+  if (!condition) return std::nullopt;
+  const bool lacks_amount =
+      condition->amount == 0 && kind_of(*condition).amount != Amount::kNothing;
+  const bool lacks_retriever = condition->is_retrieval() && condition->retriever.empty();
+  return lacks_amount || lacks_retriever ? std::nullopt : condition;
 }
 
 }  // namespace kgprobe

@@ -10,17 +10,36 @@
 namespace kgprobe {
 namespace {
 
-Statement read_statement(const Record& record, const Json& item, std::size_t choice) {
+constexpr std::string_view kInverse = "inverse of ";
+
+Statement read_statement(const Record& record, const Json& item, const std::string& list) {
   const Json& text = item.is_object() ? member(item, "text") : item;
   if (!text.is_string() || trim(text.get_ref<const std::string&>()).empty()) {
-    record.reject(fmt::format(
-        "`evidence` for choice {} holds an item without text; give a string, or remove the item",
-        choice + 1));
+    record.reject(list + " holds an item without text; give a string, or remove the item");
   }
   return {.text = text, .path = member(item, "path")};
 }
 
 }  // namespace
+
+std::string_view without_direction(std::string_view relation) {
+  return relation.substr(relation.starts_with(kInverse) ? kInverse.size() : 0);
+}
+
+ConceptId concept_id(const Record& record, const Graph& graph, std::string_view term) {
+  if (const auto id = graph.find(term)) return *id;
+  record.reject(fmt::format(
+      "the concept \"{}\" is not in the graph; give every stage the same graph and preset", term));
+}
+
+std::vector<ConceptId> concept_ids(const Record& record, const Graph& graph, const Json& of_choice,
+                                   const char* side) {
+  const auto terms = record.strings(member(of_choice, side), fmt::format("concepts[].{}", side));
+  std::vector<ConceptId> ids;
+  ids.reserve(terms.size());
+  for (const std::string& term : terms) ids.push_back(concept_id(record, graph, term));
+  return ids;
+}
 
 Statement describe_path(const Graph& graph, const GraphPath& path, const StatementStyle& style) {
   std::vector<std::string_view> concepts = {graph.term(path.start)};
@@ -28,8 +47,8 @@ Statement describe_path(const Graph& graph, const GraphPath& path, const Stateme
   std::vector<double> weights;
   for (const Edge& step : path.steps) {
     concepts.push_back(graph.term(step.neighbour));
-    relations.push_back(fmt::format("{}{}", step.is_inverse() ? "inverse of " : "",
-                                    graph.relation(step.relation())));
+    relations.push_back(
+        fmt::format("{}{}", step.is_inverse() ? kInverse : "", graph.relation(step.relation())));
     weights.push_back(step.weight);
   }
   return {.text = style.verbalise(graph, path),
@@ -70,8 +89,8 @@ std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementS
   std::vector<ChoiceEvidence> evidence;
   for (std::size_t choice = 0; choice < choice_count; ++choice) {
     std::vector<Statement> statements;
-    for (const Json& item : lists[choice])
-      statements.push_back(read_statement(record, item, choice));
+    const std::string name = fmt::format("`evidence` for choice {}", choice + 1);
+    for (const Json& item : lists[choice]) statements.push_back(read_statement(record, item, name));
     auto& kept =
         evidence.emplace_back(sample_evidence(std::move(statements), sampling, record.id()));
     if (totals.is_array() && choice < totals.size()) {
@@ -79,6 +98,24 @@ std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementS
     }
   }
   return evidence;
+}
+
+Passages read_passages(const Record& record) {
+  Passages passages;
+  if (!record.has("passages")) return passages;
+  const Json& given = record.require("passages");
+  if (!given.is_object() || given.empty() || given.contains("") ||
+      !std::ranges::all_of(given, &Json::is_array)) {
+    record.reject_field("passages",
+                        R"(a ranked list for each named retriever, as in {"bm25": ["…", "…"]})");
+  }
+  for (const auto& [retriever, list] : given.items()) {
+    std::vector<Statement>& ranked = passages[retriever];
+    for (const Json& item : list) {
+      ranked.push_back({.text = read_statement(record, item, "`passages." + retriever + '`').text});
+    }
+  }
+  return passages;
 }
 
 }  // namespace kgprobe

@@ -1,7 +1,5 @@
 #include "kgprobe/acceptance/extract_paths.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "kgprobe/base/log.h"
@@ -18,21 +16,13 @@ bool has_own_evidence(const Record& record) {
          std::ranges::any_of(record.require("evidence"), has_string);
 }
 
-std::vector<ConceptId> concept_ids(const Record& record, const Json& concepts, const char* side,
-                                   const Graph& graph) {
-  std::vector<ConceptId> ids;
-  for (const std::string& term :
-       record.strings(member(concepts, side), fmt::format("concepts[].{}", side))) {
-    const auto id = graph.find(term);
-    if (!id) {
-      record.reject(
-          fmt::format("the concept \"{}\" is not in the graph; give `ground` and "
-                      "`extract-paths` the same graph and preset",
-                      term));
-    }
-    ids.push_back(*id);
+Json describe_extraction(const Graph& graph, const StatementStyle& style,
+                         const StatementSampling& sampling) {
+  Json settings = {{"graph", graph.fingerprint()}, {"style", style.name()}};
+  if (sampling.max_statements) {
+    settings.update({{"max_statements", *sampling.max_statements}, {"seed", sampling.seed}});
   }
-  return ids;
+  return settings;
 }
 
 void add_paths(Record& record, const Graph& graph, const StatementStyle& style,
@@ -46,8 +36,8 @@ void add_paths(Record& record, const Graph& graph, const StatementStyle& style,
   for (const Json& of_choice : concepts) {
     std::vector<Statement> statements;
     for (const GraphPath& path :
-         find_paths(graph, concept_ids(record, of_choice, "question", graph),
-                    concept_ids(record, of_choice, "answer", graph))) {
+         find_paths(graph, concept_ids(record, graph, of_choice, "question"),
+                    concept_ids(record, graph, of_choice, "answer"))) {
       statements.push_back(describe_path(graph, path, style));
     }
     ChoiceEvidence kept = sample_evidence(std::move(statements), sampling, record.id());
@@ -66,13 +56,16 @@ void add_paths(Record& record, const Graph& graph, const StatementStyle& style,
 RecordStream extract_paths(RecordStream input, const Graph& graph, const StatementStyle& style,
                            const StatementSampling& sampling) {
   return transform_records(
-      std::move(input), [&graph, style, sampling, notices = Notices()](Record& record) mutable {
+      std::move(input),
+      [&graph, style, sampling, settings = describe_extraction(graph, style, sampling),
+       notices = Notices()](Record& record) mutable {
         if (has_own_evidence(record)) {
           notices.give_once(record.origin,
                             "a question with its own `evidence` keeps it, and gets no paths");
         } else {
           add_paths(record, graph, style, sampling);
         }
+        record.set("extraction", settings);
       });
 }
 

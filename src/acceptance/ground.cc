@@ -15,17 +15,24 @@ bool appends_choice(const Record& record, Cloze cloze) {
 }  // namespace
 
 RecordStream ground(RecordStream input, const Graph& graph, const GroundOptions& options) {
-  return transform_records(std::move(input), [grounder = Grounder(graph), options](Record& record) {
-    const bool appends = appends_choice(record, options.cloze);
-    const std::string stem = appends ? record.question() + ' ' : make_cloze(record.question());
-    Json concepts = Json::array();
-    for (const std::string& choice : record.choices()) {
-      const Grounding found = grounder.ground(appends ? stem + choice : fill_cloze(stem, choice),
-                                              choice, options.answer_concepts);
-      concepts.push_back({{"question", found.question}, {"answer", found.answer}});
-    }
-    record.set("concepts", std::move(concepts));
-  });
+  const Json settings = {
+      {"graph", graph.fingerprint()},
+      {"answer_concepts",
+       kAnswerConceptsNames.at(static_cast<std::size_t>(options.answer_concepts))},
+      {"cloze", kClozeNames.at(static_cast<std::size_t>(options.cloze))}};
+  return transform_records(
+      std::move(input), [grounder = Grounder(graph), options, settings](Record& record) {
+        const bool appends = appends_choice(record, options.cloze);
+        const std::string stem = appends ? record.question() + ' ' : make_cloze(record.question());
+        Json concepts = Json::array();
+        for (const std::string& choice : record.choices()) {
+          const Grounding found = grounder.ground(
+              appends ? stem + choice : fill_cloze(stem, choice), choice, options.answer_concepts);
+          concepts.push_back({{"question", found.question}, {"answer", found.answer}});
+        }
+        record.set("concepts", std::move(concepts));
+        record.set("grounding", settings);
+      });
 }
 
 }  // namespace kgprobe

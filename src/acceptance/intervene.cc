@@ -55,15 +55,17 @@ class Intervener {
       : model_(&model), options_(std::move(options)), planner_(std::move(planner)) {}
 
   std::unique_ptr<ScoringTask> operator()(const Record& record) {
-    InterventionPlan plan = planner_.plan(record, read_ranking(record));
-    return std::make_unique<InterventionTask>(record, std::move(plan), planner_.sampling(),
-                                              prompter_for(record));
+    const std::vector<std::size_t> ranking = read_ranking(record);
+    return std::make_unique<InterventionTask>(record, ranking, planner_, prompter_for(record));
   }
 
  private:
   std::shared_ptr<const Prompter> prompter_for(const Record& record) {
-    if (!prompter_ || record.require("model") != scored_by_) {
-      prompter_ = std::make_shared<Prompter>(*model_, inherit_options(options_, record));
+    const Json& templates = member(record.fields, "templates");
+    if (!prompter_ || record.require("model") != scored_by_ || templates != templates_) {
+      prompter_ = std::make_shared<Prompter>(
+          *model_, inherit_options(with_own_templates(options_, record), record));
+      templates_ = templates;
       require_same_scoring(record, prompter_->describe());
       scored_by_ = record.require("model");
     }
@@ -75,6 +77,7 @@ class Intervener {
   Planner planner_;
   std::shared_ptr<const Prompter> prompter_;
   Json scored_by_;
+  Json templates_;
 };
 
 }  // namespace

@@ -22,7 +22,7 @@ Json describe_statement(const PlannedStatement& planned, const Logprobs& logprob
   const Json& relations = member(planned.statement.path, "relations");
   Json fields = Json::object();
   fields.get_ref<Json::object_t&>().reserve(6);
-  fields["kind"] = planned.kind();
+  fields["kind"] = planned.kind;
   fields["target"] = value_or_null(planned.target);
   fields["text"] = planned.statement.text;
   fields["relations"] = relations.is_array() ? relations : Json::array();
@@ -33,13 +33,16 @@ Json describe_statement(const PlannedStatement& planned, const Logprobs& logprob
 
 }  // namespace
 
-InterventionTask::InterventionTask(const Record& record, InterventionPlan plan,
-                                   const StatementSampling& sampling,
-                                   std::shared_ptr<const Prompter> prompter)
+InterventionTask::InterventionTask(const Record& record, std::span<const std::size_t> ranking,
+                                   Planner& planner, std::shared_ptr<const Prompter> prompter)
     : prompter_(std::move(prompter)),
       question_(*prompter_, record),
-      sampler_(std::move(plan), sampling),
-      scores_(sampler_.plan().statements.size()) {}
+      sampler_(planner.plan(record, ranking, std::bind_front(&QuestionPrompter::fits, &question_)),
+               planner.sampling()),
+      settings_({{"knowledge_template", prompter_->knowledge_template()}}),
+      scores_(sampler_.plan().statements.size()) {
+  settings_.update(planner.describe(record));
+}
 
 std::vector<ScoreRequest> InterventionTask::next_round() {
   round_ = sampler_.next_round();
@@ -58,17 +61,6 @@ void InterventionTask::take_scores(std::vector<Logprobs> scores) {
   }
 }
 
-Json InterventionTask::describe_settings() const {
-  const StatementSampling& sampling = sampler_.sampling();
-  Json settings = {{"knowledge_template", prompter_->knowledge_template()},
-                   {"seed", sampling.seed}};
-  if (sampling.tolerance) {
-    settings.update(
-        {{"tolerance", *sampling.tolerance}, {"min_statements", sampling.min_statements}});
-  }
-  return settings;
-}
-
 Json InterventionTask::describe_condition(const PlannedCondition& planned,
                                           const std::vector<double>& base,
                                           const std::vector<std::size_t>& places) const {
@@ -82,12 +74,17 @@ Json InterventionTask::describe_condition(const PlannedCondition& planned,
                  {"statements", drawn}};
   if (sampler_.sampling().tolerance) {
     fields["standard_error"] = estimate.standard_error;
-    if (planned.condition.family == Condition::Family::kGoldNoise && !drawn.empty()) {
+    if (planned.condition.is("gold+noise") && !drawn.empty()) {
       fields["noise_share"] = 1 - (static_cast<double>(planned.evidence_count) /
                                    static_cast<double>(planned.statements.size()));
     }
   }
   if (planned.missing_noise > 0) fields["missing_noise"] = planned.missing_noise;
+  if (planned.unmatched > 0) fields["unmatched"] = planned.unmatched;
+  if (!planned.unbuilt.empty()) fields["unbuilt"] = planned.unbuilt;
+  if (planned.parts_total > 0) {
+    fields.update({{"parts", planned.parts}, {"parts_total", planned.parts_total}});
+  }
   return fields;
 }
 
@@ -104,7 +101,7 @@ void InterventionTask::finish(Record& record) {
   for (const PlannedCondition& planned : plan.conditions) {
     conditions[planned.condition.name()] = describe_condition(planned, base, places);
   }
-  record.set("intervention", describe_settings());
+  record.set("intervention", std::move(settings_));
   record.set("statements", std::move(statements));
   record.set("conditions", std::move(conditions));
 }

@@ -9,7 +9,7 @@ namespace kgprobe {
 /// Scores one question's statements, and writes `intervention`, `statements` and `conditions`.
 class InterventionTask final : public ScoringTask {
  public:
-  InterventionTask(const Record& record, InterventionPlan plan, const StatementSampling& sampling,
+  InterventionTask(const Record& record, std::span<const std::size_t> ranking, Planner& planner,
                    std::shared_ptr<const Prompter> prompter);
 
   std::vector<ScoreRequest> next_round() override;
@@ -18,13 +18,13 @@ class InterventionTask final : public ScoringTask {
   void finish(Record& record) override;
 
  private:
-  Json describe_settings() const;
   Json describe_condition(const PlannedCondition& planned, const std::vector<double>& base,
                           const std::vector<std::size_t>& places) const;
 
   std::shared_ptr<const Prompter> prompter_;
   QuestionPrompter question_;
   StatementSampler sampler_;
+  Json settings_;
   std::vector<std::size_t> round_;
   std::vector<Logprobs> scores_;  ///< By planned statement.
 };

@@ -4,6 +4,9 @@
 #include <map>
 #include <ranges>
 
+#include "acceptance/conditions/joining.h"
+#include "acceptance/conditions/kind.h"
+#include "kgprobe/acceptance/stratify.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/base/strings.h"
 
@@ -13,18 +16,73 @@ namespace {
 // Lists each statement once, however many conditions hold it.
 class StatementList {
  public:
-  std::size_t index_of(const Statement& statement, std::optional<std::size_t> target) {
-    const auto [entry, is_new] = indices_.try_emplace({target, statement.text}, items_.size());
-    if (is_new) items_.push_back({.statement = statement, .target = target});
+  std::size_t index_of(Statement statement, std::optional<std::size_t> target,
+                       std::string_view kind) {
+    const auto [entry, is_new] =
+        indices_.try_emplace({kind, target, statement.text}, items_.size());
+    if (is_new)
+      items_.push_back({.statement = std::move(statement), .target = target, .kind = kind});
     return entry->second;
   }
 
   std::vector<PlannedStatement> take() { return std::move(items_); }
 
  private:
-  std::map<std::pair<std::optional<std::size_t>, std::string>, std::size_t> indices_;
+  std::map<std::tuple<std::string_view, std::optional<std::size_t>, std::string>, std::size_t>
+      indices_;
   std::vector<PlannedStatement> items_;
 };
+
+bool is_joined(const Condition& condition) {
+  return condition.joining != Joining::kApart || condition.is_retrieval();
+}
+
+// Fills in all but its statements, and returns its own.
+std::vector<Statement> start_condition(PlannedCondition& planned, QuestionMaterial& material,
+                                       std::span<const std::size_t> ranking) {
+  const Condition& condition = planned.condition;
+  if (condition.targets_the_answer()) planned.target = material.record().answer(ranking.size());
+  if (condition.targets_a_rank())
+    planned.target = ranking[static_cast<std::size_t>(condition.amount) - 1];
+  const ConditionKind& kind = kind_of(condition);
+  BuiltStatements built = kind.build == nullptr
+                              ? BuiltStatements()
+                              : kind.build(material, condition, planned.target.value_or(0));
+  planned.evidence_count = built.statements.size();
+  planned.total = built.statements.size() + built.left_out;
+  planned.ignores_tolerance = kind.has(ConditionKind::kIgnoresTolerance);
+  planned.unmatched = built.unmatched;
+  planned.unbuilt = std::move(built.unbuilt);
+  return std::move(built.statements);
+}
+
+void list_joined(PlannedCondition& planned, std::vector<Statement> own,
+                 std::span<const Statement> noise, const QuestionMaterial& material,
+                 const FitsWindow& fits, StatementList& list) {
+  const bool is_ranked = planned.condition.is_retrieval();
+  planned.parts_total = own.size() + noise.size();
+  planned.total = planned.evidence_count = 0;
+  if (planned.parts_total == 0) return;
+  if (!is_ranked) material.sort_for_drawing(own);
+  JoinedStatements joined = join_statements(material, planned.condition, own, noise, fits);
+  planned.parts = joined.parts;
+  if (joined.parts == 0) {
+    planned.unbuilt = "even the shortest prompt is beyond the model's window";
+    return;
+  }
+  planned.total = planned.evidence_count = 1;
+  planned.statements = {list.index_of({.text = std::move(joined.text)}, planned.target,
+                                      is_ranked ? "passages" : "joined")};
+}
+
+// Walks are random as they come, but the user's own noise may be sorted.
+void shuffle_noise(std::span<std::size_t> noise, std::uint64_t seed, const std::string& id) {
+  std::map<Hash128, std::size_t> ranked;
+  for (const std::size_t index : noise) {
+    ranked.emplace(sampling_rank(std::to_string(ranked.size()), seed, id), index);
+  }
+  std::ranges::copy(ranked | std::views::values, noise.begin());
+}
 
 }  // namespace
 
@@ -33,31 +91,63 @@ Planner::Planner(ConditionList conditions, StatementSampling sampling, const Gra
     : conditions_(std::move(conditions)),
       sampling_(sampling),
       graph_(graph),
+      graph_fingerprint_(graph == nullptr ? "" : graph->fingerprint()),
       style_(std::move(style)) {
   if (graph != nullptr) walker_.emplace(*graph);
 }
 
+Json Planner::describe(const Record& record) const {
+  Json settings = {{"seed", sampling_.seed}};
+  if (graph_ != nullptr) settings.update({{"graph", graph_fingerprint_}, {"style", style_.name()}});
+  const std::size_t most = std::min(
+      sampling_.max_statements.value_or(SIZE_MAX),
+      as_count(member(member(record.fields, "extraction"), "max_statements")).value_or(SIZE_MAX));
+  if (most != SIZE_MAX) settings["max_statements"] = most;
+  if (sampling_.tolerance) {
+    settings.update(
+        {{"tolerance", *sampling_.tolerance}, {"min_statements", sampling_.min_statements}});
+  }
+  return settings;
+}
+
+void Planner::drop_without_noise(const Record& record, std::vector<Condition>& conditions) {
+  if (record.has("noise") || (walker_ && walker_->can_walk())) return;
+  if (std::erase_if(conditions, std::mem_fn(&Condition::has_noise)) == 0) return;
+  const std::string remedy =
+      std::string(walker_ ? "the graph has no walk of two edges; give a larger one"
+                          : "give --graph") +
+      ", or a `noise` list of strings";
+  if (!conditions_.is_default()) record.reject("a noise condition needs noise: " + remedy);
+  // Someone who compares retrievers does not miss them.
+  if (record.has("evidence") || !record.has("passages")) {
+    notices_.give_once(record.origin, "the noise conditions are left out: " + remedy);
+  }
+}
+
 std::vector<Condition> Planner::feasible_conditions(const Record& record,
                                                     std::size_t choice_count) {
-  std::vector<Condition> conditions = conditions_.for_choices(choice_count);
+  if (skipped_confidence_ && std::ranges::max(base_distribution(record)) >= *skipped_confidence_) {
+    return {};
+  }
+  std::vector<std::string> retrievers;
+  for (const auto& entry : read_passages(record)) retrievers.push_back(entry.first);
+  std::vector<Condition> conditions = conditions_.for_question(choice_count, retrievers);
+  if (retrievers.empty() && conditions_.has_retrieval() && !conditions_.is_default()) {
+    record.reject("`top` needs `passages`: a ranked list of strings for each retriever; add it");
+  }
+  if (conditions_.is_default() && record.has("passages") && !record.has("evidence")) {
+    std::erase_if(conditions, std::mem_fn(&Condition::has_target));
+  }
   if (!record.answer(choice_count) &&
       std::erase_if(conditions, std::mem_fn(&Condition::targets_the_answer)) > 0) {
     notices_.give_once(record.origin, "a question without an answer key gets no gold conditions");
   }
-  const bool has_noise_source = record.has("noise") || (walker_ && walker_->can_walk());
-  if (!has_noise_source && std::erase_if(conditions, std::mem_fn(&Condition::has_noise)) > 0) {
-    const std::string remedy =
-        walker_ ? "the graph has no walk of two edges; give a larger one" : "give --graph";
-    if (!conditions_.is_default()) {
-      record.reject("a noise condition needs noise: " + remedy + ", or a `noise` list of strings");
-    }
-    notices_.give_once(record.origin, "the noise conditions are left out: " + remedy +
-                                          ", or a `noise` list of strings");
-  }
+  drop_without_noise(record, conditions);
   return conditions;
 }
 
-std::vector<Statement> Planner::draw_noise(const Record& record, std::size_t count) const {
+std::vector<Statement> Planner::draw_noise(const QuestionMaterial& material, std::size_t count) {
+  const Record& record = material.record();
   std::vector<Statement> noise;
   if (count == 0) return noise;
   if (record.has("noise")) {
@@ -66,77 +156,59 @@ std::vector<Statement> Planner::draw_noise(const Record& record, std::size_t cou
       noise.push_back({.text = std::move(text)});
     }
   } else if (walker_) {
-    const std::uint64_t seed =
-        Hasher().add("noise").add(sampling_.seed).add(record.id()).finish().low;
-    for (const GraphPath& walk : walker_->walks(seed, count)) {
+    for (const GraphPath& walk : walker_->walks(material.seed("noise"), count)) {
       noise.push_back(describe_path(*graph_, walk, style_));
     }
+  }
+  if (noise.size() < count) {
+    notices_.give_once(record.origin,
+                       "`noise` is shorter than a condition needs, which then takes all there is");
   }
   return noise;
 }
 
-// Walks are random as they come, but the user's own noise may be sorted.
-void Planner::order_for_drawing(const Record& record, InterventionPlan& plan) const {
-  const std::string id = record.id();
-  const auto shuffle = [&](std::span<std::size_t> statements, bool may_repeat) {
-    std::vector<std::pair<Hash128, std::size_t>> ranked;
-    ranked.reserve(statements.size());
-    for (const std::size_t index : statements) {
-      const std::string name =
-          may_repeat ? std::to_string(ranked.size()) : plan.statements[index].statement.text;
-      ranked.emplace_back(sampling_rank(name, sampling_.seed, id), index);
-    }
-    std::ranges::sort(ranked);
-    std::ranges::copy(ranked | std::views::values, statements.begin());
-  };
-  for (PlannedCondition& planned : plan.conditions) {
-    const std::span all(planned.statements);
-    shuffle(all.first(planned.evidence_count), false);
-    if (record.has("noise") && planned.target) shuffle(all.subspan(planned.evidence_count), true);
-  }
-}
-
-InterventionPlan Planner::plan(const Record& record, std::span<const std::size_t> ranking) {
+InterventionPlan Planner::plan(const Record& record, std::span<const std::size_t> ranking,
+                               const FitsWindow& fits) {
+  QuestionMaterial material(record, sampling_, graph_, style_);
   InterventionPlan plan;
-  StatementList statements;
-  std::vector<ChoiceEvidence> evidence;
+  StatementList list;
+  std::map<Condition, std::vector<Statement>> to_join;
   std::size_t most_noise = 0;
   for (const Condition& condition : feasible_conditions(record, ranking.size())) {
     PlannedCondition& planned = plan.conditions.emplace_back(condition);
-    if (condition.targets_the_answer()) planned.target = record.answer(ranking.size());
-    if (condition.targets_a_rank())
-      planned.target = ranking[static_cast<std::size_t>(condition.amount) - 1];
-    if (planned.target) {
-      if (evidence.empty()) evidence = read_evidence(record, sampling_);
-      planned.total = evidence[*planned.target].total;
-      for (const Statement& statement : evidence[*planned.target].statements) {
-        planned.statements.push_back(statements.index_of(statement, planned.target));
-      }
+    std::vector<Statement> own = start_condition(planned, material, ranking);
+    most_noise = std::max(most_noise, condition.noise_count(own.size()));
+    if (is_joined(condition)) {
+      to_join[condition] = std::move(own);
+      continue;
     }
-    planned.evidence_count = planned.statements.size();
-    most_noise = std::max(most_noise, condition.noise_count(planned.statements.size()));
+    for (Statement& statement : own) {
+      planned.statements.push_back(
+          list.index_of(std::move(statement), planned.target, kind_of(condition).statement_kind));
+    }
   }
 
   // Every condition takes a prefix of one sequence, so each noise statement is scored once.
-  const std::vector<Statement> noise = draw_noise(record, most_noise);
-  std::vector<std::size_t> noise_indices;
-  noise_indices.reserve(noise.size());
-  for (const Statement& statement : std::span(noise).first(std::min(most_noise, noise.size()))) {
-    noise_indices.push_back(statements.index_of(statement, std::nullopt));
-  }
+  const std::vector<Statement> noise = draw_noise(material, most_noise);
+  std::vector<std::size_t> listed_noise;
   for (PlannedCondition& planned : plan.conditions) {
     const std::size_t wanted = planned.condition.noise_count(planned.evidence_count);
-    const auto taken = std::span(noise_indices).first(std::min(wanted, noise.size()));
-    planned.statements.insert(planned.statements.end(), taken.begin(), taken.end());
+    const auto taken = std::span(noise).first(std::min(wanted, noise.size()));
+    planned.missing_noise = wanted - taken.size();
+    if (is_joined(planned.condition)) {
+      list_joined(planned, std::move(to_join[planned.condition]), taken, material, fits, list);
+      continue;
+    }
+    while (listed_noise.size() < taken.size()) {
+      listed_noise.push_back(list.index_of(taken[listed_noise.size()], std::nullopt, "noise"));
+    }
+    std::copy_n(listed_noise.begin(), taken.size(), std::back_inserter(planned.statements));
     planned.total += taken.size();
-    planned.missing_noise = wanted - std::min(wanted, noise.size());
+    if (sampling_.tolerance && record.has("noise") && planned.target) {
+      shuffle_noise(std::span(planned.statements).last(taken.size()), sampling_.seed, record.id());
+    }
   }
-  if (noise.size() < most_noise) {
-    notices_.give_once(record.origin,
-                       "`noise` is shorter than a condition needs, which then takes all there is");
-  }
-  plan.statements = statements.take();
-  if (sampling_.tolerance) order_for_drawing(record, plan);
+  plan.statements = list.take();
   return plan;
 }
 

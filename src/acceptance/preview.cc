@@ -73,7 +73,9 @@ std::vector<PreviewedPrompt> preview_prompts(const Record& record, const Prompte
   const auto rankings =
       possible_rankings(prompts[0].prompt.request, known_probs(prompts[0].prompt.request));
   for (std::size_t i = 0; i < rankings.size(); ++i) {
-    StatementSampler sampler(planner->plan(record, rankings[i]), planner->sampling());
+    StatementSampler sampler(
+        planner->plan(record, rankings[i], std::bind_front(&QuestionPrompter::fits, &question)),
+        planner->sampling());
     const std::vector<PlannedStatement>& planned = sampler.plan().statements;
     const Drawing drawing = draw_known(sampler, [&](std::size_t statement) {
       return known_probs(prompt_with(planned[statement].statement.text).request);

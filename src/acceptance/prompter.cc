@@ -48,6 +48,41 @@ PromptOptions inherit_options(PromptOptions options, const Record& record) {
   return options;
 }
 
+PromptOptions with_own_templates(PromptOptions options, const Record& record) {
+  if (!record.has("templates")) return options;
+  const Json& templates = record.require("templates");
+  const auto read = [&](const char* key, bool takes_statement) {
+    const Json& text = member(templates, key);
+    try {
+      check_template(text.is_string() ? text.get<std::string>() : "", takes_statement);
+    } catch (const InputError& error) {
+      record.reject(fmt::format("`{}`: {}", key, error.what()));
+    }
+    return text.get<std::string>();
+  };
+  if (templates.size() != 2 || !templates.contains("base_template") ||
+      !templates.contains("knowledge_template")) {
+    record.reject(
+        "a wording has two keys, `base_template` and `knowledge_template`; give just those");
+  }
+  options.base_template = read("base_template", false);
+  options.knowledge_template = read("knowledge_template", true);
+  return options;
+}
+
+Prompters::Prompters(const Model& model, PromptOptions options)
+    : model_(&model),
+      options_(std::move(options)),
+      prompter_(std::make_shared<Prompter>(model, options_)) {}
+
+const std::shared_ptr<const Prompter>& Prompters::for_record(const Record& record) {
+  if (const Json& own = member(record.fields, "templates"); own != templates_) {
+    prompter_ = std::make_shared<Prompter>(*model_, with_own_templates(options_, record));
+    templates_ = own;
+  }
+  return prompter_;
+}
+
 Prompter::Prompter(const Model& model, const PromptOptions& options)
     : model_(&model),
 
@@ -113,6 +148,15 @@ Prompt QuestionPrompter::word(std::optional<std::string_view> statement) const {
   const PromptTemplate& wording = statement ? prompter_->knowledge_ : prompter_->base_;
   return {.text = wording.fill({question_, listed_choices_, statement.value_or("")}),
           .targets = targets_};
+}
+
+bool QuestionPrompter::fits(std::string_view statement) {
+  try {
+    prompter_->encoder_.encode(word(statement).text, targets_, memory_);
+    return true;
+  } catch (const TooLongError&) {
+    return false;
+  }
 }
 
 Prompt QuestionPrompter::prompt(std::optional<std::string_view> statement) {

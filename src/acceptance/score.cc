@@ -32,8 +32,10 @@ Json spelling_losses(const Record& record, const Prompt& prompt, const Model& mo
 
 class BaseTask final : public ScoringTask {
  public:
-  BaseTask(ScoreRequest request, const Prompter& prompter, Json losses)
-      : requests_({std::move(request)}), prompter_(&prompter), losses_(std::move(losses)) {}
+  BaseTask(ScoreRequest request, std::shared_ptr<const Prompter> prompter, Json losses)
+      : requests_({std::move(request)}),
+        prompter_(std::move(prompter)),
+        losses_(std::move(losses)) {}
 
   std::vector<ScoreRequest> next_round() override { return std::exchange(requests_, {}); }
   bool takes_mean() const override { return prompter_->takes_mean(); }
@@ -48,7 +50,7 @@ class BaseTask final : public ScoringTask {
 
  private:
   std::vector<ScoreRequest> requests_;
-  const Prompter* prompter_;
+  std::shared_ptr<const Prompter> prompter_;
   Json losses_;
   Logprobs scores_;
 };
@@ -57,9 +59,10 @@ class BaseTask final : public ScoringTask {
 
 RecordStream score(RecordStream input, const Model& model, ScoreQueue& queue,
                    const PromptOptions& options) {
-  const Prompter prompter(model, options);
-  auto plan = [&model, prompter, notices = Notices()](const Record& record) mutable {
-    Prompt prompt = prompter.prompt(record, std::nullopt);
+  auto plan = [&model, prompters = Prompters(model, options),
+               notices = Notices()](const Record& record) mutable {
+    const auto& prompter = prompters.for_record(record);
+    Prompt prompt = prompter->prompt(record, std::nullopt);
     Json losses = spelling_losses(record, prompt, model);
     if (losses.contains("unknown_tokens")) {
       notices.give_once(

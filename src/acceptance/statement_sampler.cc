@@ -29,7 +29,7 @@ StatementSampler::Order StatementSampler::scored_start(Order order) const {
 std::array<std::size_t, 2> StatementSampler::wanted_counts(
     const PlannedCondition& condition) const {
   const auto strata = strata_of(condition);
-  if (!sampling_.tolerance || condition.condition.family == Condition::Family::kNoise) {
+  if (!sampling_.tolerance || condition.ignores_tolerance) {
     return {strata[0].size(), strata[1].size()};
   }
   std::array<std::size_t, 2> counts{};

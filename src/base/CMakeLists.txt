@@ -4,6 +4,7 @@ target_sources(kgprobe PRIVATE
   hash.cc
   http.cc
   json.cc
+  json_line.cc
   line_reader.cc
   log.cc
   output_file.cc

@@ -202,7 +202,10 @@ std::string printable(std::string_view text) {
   for (std::size_t offset = 0; offset < text.size();) {
     const char32_t character = next_character(text, offset);
     const bool is_control = category(character) == UTF8PROC_CATEGORY_CC;
-    append(result, is_control ? ' ' : static_cast<utf8proc_int32_t>(character));
+    // cairo and XML refuse Unicode's non-characters.
+    const bool is_refused =
+        (character & 0xFFFEU) == 0xFFFEU || (character >= 0xFDD0 && character <= 0xFDEF);
+    append(result, is_control || is_refused ? ' ' : static_cast<utf8proc_int32_t>(character));
   }
   return result;
 }

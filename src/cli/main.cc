@@ -21,6 +21,7 @@ struct Command {
 // clang-format off
 constexpr auto kCommands = std::to_array<Command>({
     {"run", kRunOnly, run_command, "Run every stage for each model, and report"},
+    {"vary", kVaryCommand, vary_command, "Add variants with rotated choices or other wordings"},
     {"ground", kGroundCommand, ground_command, "Find the graph's concepts in each question"},
     {"extract-paths", kExtractPathsCommand, extract_paths_command, "Turn paths into statements"},
     {"score", kScoreCommand, score_command, "Score the choices without knowledge"},

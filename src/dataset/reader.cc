@@ -7,6 +7,7 @@
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
+#include "kgprobe/base/json_line.h"
 #include "kgprobe/base/line_reader.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/dataset/layouts.h"
@@ -20,25 +21,26 @@ std::string dataset_name(const RecordFile& file) {
   return (file.path.extension() == ".gz" ? file.path.stem() : file.path).stem().string();
 }
 
-Json parse_object(const LineReader& lines, std::string_view line) {
-  lines.require_utf8(line);
+Json parse_object(const LineReader& lines, std::string_view line,
+                  std::span<const std::string> ignored) {
   if (trim(line).starts_with('[')) {
     lines.reject("this starts a JSON array; write one object a line, as `jq -c '.[]'` does");
   }
   try {
-    Json value = Json::parse(line);
+    Json value = parse_json_line(line, ignored);
     if (value.is_object()) return value;
   } catch (const Json::exception& error) {
+    lines.require_utf8(line);
     lines.reject(fmt::format("not valid JSON ({}); each line must hold one whole object",
                              replace_all(describe(error), "line 1, ", "")));
   }
   lines.reject("not a JSON object; each line must hold one question");
 }
 
-std::optional<Record> next_record(LineReader& lines) {
+std::optional<Record> next_record(LineReader& lines, std::span<const std::string> ignored) {
   while (const auto line = lines.next()) {
     if (trim(*line).empty()) continue;
-    Record record{.fields = parse_object(lines, *line), .origin = lines.where()};
+    Record record{.fields = parse_object(lines, *line, ignored), .origin = lines.where()};
     if (record.has("schema") && record.count("schema") > kRecordSchema) {
       record.reject(fmt::format("the record has schema {}, and this kgprobe reads {}; upgrade it",
                                 record.count("schema"), kRecordSchema));
@@ -79,12 +81,15 @@ void complete(Record& record, const std::string& dataset) {
 
 class RecordReader final : public RecordSource {
  public:
-  RecordReader(std::vector<RecordFile> files, std::optional<std::size_t> limit)
-      : files_(std::move(files)), limit_(limit.value_or(SIZE_MAX)) {}
+  RecordReader(std::vector<RecordFile> files, std::optional<std::size_t> limit,
+               std::vector<std::string> ignored_fields)
+      : files_(std::move(files)),
+        limit_(limit.value_or(SIZE_MAX)),
+        ignored_fields_(std::move(ignored_fields)) {}
 
   std::optional<Record> next() override {
     while (lines_ || open_next_file()) {
-      auto record = next_record(*lines_);
+      auto record = next_record(*lines_, ignored_fields_);
       if (!record) {
         close_file();
       } else if (is_stage_output(*record)) {
@@ -101,12 +106,6 @@ class RecordReader final : public RecordSource {
   }
 
  private:
-  // As text, which takes a fraction of the memory of parsed JSON.
-  struct HeldRecord {
-    std::string line;
-    std::string origin;
-  };
-
   bool open_next_file() {
     if (files_opened_ == files_.size()) return false;
     const RecordFile& file = files_[files_opened_++];
@@ -154,12 +153,12 @@ class RecordReader final : public RecordSource {
     } else {
       record.fields["id"] = fmt::format("{}-{}", record.id(), sighting.times);
     }
-    held_.push_back({.line = to_line(record), .origin = std::move(record.origin)});
+    held_.emplace_back(record);
   }
 
   std::optional<Record> release_held() {
     if (held_.empty()) return std::nullopt;
-    Record record{.fields = Json::parse(held_.front().line), .origin = held_.front().origin};
+    Record record = held_.front().unpack();
     record.fields["of"] = released_ + held_.size();
     record.fields["index"] = released_++;
     held_.pop_front();
@@ -173,20 +172,22 @@ class RecordReader final : public RecordSource {
 
   std::vector<RecordFile> files_;
   std::size_t limit_;
+  std::vector<std::string> ignored_fields_;
   std::size_t files_opened_ = 0;
   std::unique_ptr<LineReader> lines_;
   std::string dataset_;
   std::size_t read_from_file_ = 0;
   bool file_is_numbered_ = false;
-  std::deque<HeldRecord> held_;
+  std::deque<PackedRecord> held_;
   std::size_t released_ = 0;
   std::map<Hash128, Sighting> sightings_;
 };
 
 }  // namespace
 
-RecordStream read_records(std::vector<RecordFile> files, std::optional<std::size_t> limit) {
-  return std::make_unique<RecordReader>(std::move(files), limit);
+RecordStream read_records(std::vector<RecordFile> files, std::optional<std::size_t> limit,
+                          std::vector<std::string> ignored_fields) {
+  return std::make_unique<RecordReader>(std::move(files), limit, std::move(ignored_fields));
 }
 
 }  // namespace kgprobe

@@ -19,7 +19,9 @@ struct StageField {
 // Each field comes after those that it is computed from.
 constexpr auto kStageFields = std::to_array<StageField>({
     {.name = "concepts", .stage = "ground"},
+    {.name = "grounding", .stage = "ground", .computed_from = {"concepts"}},
     {.name = "evidence", .stage = "extract-paths"},
+    {.name = "extraction", .stage = "extract-paths", .computed_from = {"evidence"}},
     {.name = "evidence_total", .stage = "extract-paths", .computed_from = {"evidence"}},
     {.name = "model", .stage = "score"},
     {.name = "base", .stage = "score", .computed_from = {"model"}},
@@ -31,6 +33,7 @@ constexpr auto kStageFields = std::to_array<StageField>({
     {.name = "intervention", .stage = "intervene", .computed_from = {"base", "evidence"}},
     {.name = "statements", .stage = "intervene", .computed_from = {"intervention"}},
     {.name = "conditions", .stage = "intervene", .computed_from = {"intervention"}},
+    {.name = "prediction", .stage = "policy", .computed_from = {"intervention"}},
     {.name = "statements_check", .stage = "intervene", .computed_from = {"intervention"}},
 });
 

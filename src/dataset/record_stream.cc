@@ -1,5 +1,7 @@
 #include "kgprobe/dataset/record_stream.h"
 
+#include "kgprobe/base/json_line.h"
+
 namespace kgprobe {
 namespace {
 
@@ -24,6 +26,8 @@ class TransformedRecords final : public RecordSource {
 RecordStream transform_records(RecordStream input, std::function<void(Record&)> change) {
   return std::make_unique<TransformedRecords>(std::move(input), std::move(change));
 }
+
+Record PackedRecord::unpack() const { return {.fields = parse_json_line(line), .origin = origin}; }
 
 std::string to_line(const Record& record) {
   // Parsed text is valid, but a data set or a model may be named after a file that is not.

@@ -56,6 +56,12 @@ Graph::Graph(const Path& index_file) : file_(index_file) {
   }
 }
 
+std::string Graph::fingerprint() const {
+  IndexHeader header;
+  std::memcpy(&header, index_bytes().data(), sizeof header);
+  return fmt::format("{:016x}", header.checksum);
+}
+
 std::string_view Graph::name(std::size_t index) const {
   return names_.substr(name_start_[index], name_start_[index + 1] - name_start_[index]);
 }

@@ -1,8 +1,7 @@
 #include "kgprobe/graph/paths.h"
 
+#include <algorithm>
 #include <optional>
-
-#include "kgprobe/base/random.h"
 
 namespace kgprobe {
 namespace {
@@ -18,19 +17,40 @@ void add_two_edge_paths(const Graph& graph, ConceptId start, ConceptId end,
   }
 }
 
-std::optional<Edge> random_step(const Graph& graph, ConceptId from, ConceptId except,
-                                Random& random) {
+template <typename Predicate>
+std::vector<ConceptId> neighbours_of(const Graph& graph, ConceptId from, Predicate is_wanted) {
   std::vector<ConceptId> neighbours;
   for (const Edge& edge : graph.edges(from)) {
     const bool is_new = neighbours.empty() || neighbours.back() != edge.neighbour;
-    if (is_new && edge.neighbour != except) neighbours.push_back(edge.neighbour);
+    if (is_new && is_wanted(edge.neighbour)) neighbours.push_back(edge.neighbour);
   }
-  if (neighbours.empty()) return std::nullopt;
+  return neighbours;
+}
+
+Edge random_edge(const Graph& graph, ConceptId from, std::span<const ConceptId> neighbours,
+                 Random& random) {
   const auto parallel = graph.edges_between(from, neighbours[random.below(neighbours.size())]);
   return parallel[random.below(parallel.size())];
 }
 
+std::optional<Edge> random_step(const Graph& graph, ConceptId from, ConceptId except,
+                                Random& random) {
+  const auto neighbours = neighbours_of(graph, from, [&](ConceptId id) { return id != except; });
+  if (neighbours.empty()) return std::nullopt;
+  return random_edge(graph, from, neighbours, random);
+}
+
 }  // namespace
+
+GraphPath reversed(const GraphPath& path) {
+  GraphPath back{.start = path.start, .steps = {}};
+  for (const Edge& step : path.steps) {
+    back.steps.insert(back.steps.begin(),
+                      {.neighbour = back.start, .label = step.label ^ 1U, .weight = step.weight});
+    back.start = step.neighbour;
+  }
+  return back;
+}
 
 std::vector<GraphPath> find_paths(const Graph& graph, std::span<const ConceptId> starts,
                                   std::span<const ConceptId> ends) {
@@ -71,6 +91,22 @@ std::vector<GraphPath> NoiseWalker::walks(std::uint64_t seed, std::size_t count)
     }
   }
   return paths;
+}
+
+AvoidingWalker::AvoidingWalker(const Graph& graph, ConceptId start, std::set<ConceptId> avoided)
+    : graph_(&graph), start_(start), avoided_(std::move(avoided)) {
+  avoided_.insert(start);
+  const auto leads_on = [&](const Edge& edge) { return !avoided_.contains(edge.neighbour); };
+  middles_ = neighbours_of(graph, start, [&](ConceptId id) {
+    return !avoided_.contains(id) && std::ranges::any_of(graph.edges(id), leads_on);
+  });
+}
+
+GraphPath AvoidingWalker::walk(Random& random) const {
+  const Edge first = random_edge(*graph_, start_, middles_, random);
+  const auto ends =
+      neighbours_of(*graph_, first.neighbour, [&](ConceptId id) { return !avoided_.contains(id); });
+  return {.start = start_, .steps = {first, random_edge(*graph_, first.neighbour, ends, random)}};
 }
 
 }  // namespace kgprobe

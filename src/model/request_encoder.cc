@@ -217,7 +217,7 @@ void RequestEncoder::check_length(const ScoreRequest& request) const {
   const std::size_t length = decoder_ != nullptr ? request.prompt.size() + longest
                                                  : std::max(request.prompt.size(), longest);
   if (length <= model_->max_tokens()) return;
-  throw InputError(fmt::format(
+  throw TooLongError(fmt::format(
       "{} is too long: {} tokens, and the limit for {} is {}; shorten it, or raise --max-tokens",
       longest > request.prompt.size() ? "a choice" : "the prompt", length, model_->name(),
       model_->max_tokens()));

@@ -176,6 +176,18 @@ Binding paths(Texts& field, std::string hint, IsName is_name) {
           .show = [&field] { return Json(field); }};
 }
 
+Binding names_or_paths(Texts& field, std::string hint, IsName is_name) {
+  Binding binding = paths(field, std::move(hint), is_name);
+  binding.assign = [&field, is_name](const GivenValue& given) {
+    field.clear();
+    for (std::string& part : comma_separated(given)) {
+      field.push_back(
+          resolved({{.kind = Kind::kText, .text = std::move(part)}, given.folder}, is_name));
+    }
+  };
+  return binding;
+}
+
 Binding wording(std::optional<std::string>& field) {
   return checked_text(field, "TEXT", [](const std::string&) {});
 }
@@ -199,11 +211,7 @@ Binding date(std::optional<std::string>& field) {
 
 Binding prompt_template(std::optional<std::string>& field, bool takes_statement) {
   return checked_text(field, "TEXT", [takes_statement](const std::string& written) {
-    if (trim(written).empty()) throw InputError("it is empty; fill it or remove it");
-    if (PromptTemplate(written).has_statement() != takes_statement) {
-      throw InputError(takes_statement ? "it has no {statement}; add one"
-                                       : "the base prompt has no statement; remove {statement}");
-    }
+    check_template(written, takes_statement);
   });
 }
 

@@ -39,6 +39,9 @@ std::string resolved(const GivenValue& given, IsName is_name);
 Binding path(std::string& field, std::string hint, IsName is_name = nullptr);
 Binding paths(Texts& field, std::string hint, IsName is_name);
 
+/// The same, but commas also separate them.
+Binding names_or_paths(Texts& field, std::string hint, IsName is_name);
+
 Binding models(std::vector<ModelSpec>& field);
 /// Text that goes into prompts.
 Binding wording(std::optional<std::string>& field);

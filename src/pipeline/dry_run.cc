@@ -34,7 +34,9 @@ class Survey {
     ++new_prompts_;
     new_tokens_ += previewed.prompt.request.prompt.size();
 
-    const Hash128 hash = Hasher().add(record.text("dataset")).add(record.id()).finish();
+    Hasher identity = Hasher().add(record.text("dataset")).add(record.id());
+    if (record.has("variant")) identity.add(record.text("variant"));
+    const Hash128 hash = identity.finish();
     if (sample_.size() == kTrialQuestions && sample_.rbegin()->first < hash) return;
     auto kept = sample_.find(hash);
     if (kept == sample_.end()) kept = sample_.emplace(hash, Question{record}).first;

@@ -32,6 +32,9 @@ Json describe_inputs(const Settings& settings) {
   if (!settings.graph.empty()) add("graph", graph_file(settings));
   if (!StatementStyle::is_built_in(settings.style)) add("style", settings.style);
   if (!settings.prompt.examples.empty()) add("examples", settings.prompt.examples);
+  for (const std::string& wording : settings.variants.wordings) {
+    if (!is_built_in_wording(wording)) add("wording", wording);
+  }
   return inputs;
 }
 

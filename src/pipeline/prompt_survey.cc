@@ -10,7 +10,7 @@ namespace kgprobe {
 namespace {
 
 RecordStream questions_with_evidence(const Settings& settings, const std::optional<Graph>& graph) {
-  RecordStream records = open_questions(settings);
+  RecordStream records = vary(open_questions(settings), settings.variants);
   if (!graph) return records;
   return extract_paths(ground(std::move(records), *graph, settings.grounding), *graph,
                        StatementStyle(settings.style), settings.sampling);
@@ -25,19 +25,20 @@ void visit_prompts(const Settings& settings, const Model& model, const std::opti
   const ScoreLookup lookup = [&](const ScoreRequest& request) {
     return cache.find(score_key(scope, request));
   };
-  const Prompter prompter(model, settings.prompt);
+  Prompters prompters(model, settings.prompt);
   Planner planner = make_planner(settings, graph);
   Notices notices;
   std::set<Hash128> seen;
   const RecordStream records = questions_with_evidence(settings, graph);
   while (const auto record = records->next()) {
-    const bool has_knowledge = record->has("evidence") || !settings.conditions.is_default();
+    const bool has_knowledge =
+        record->has("evidence") || record->has("passages") || !settings.conditions.is_default();
     if (!has_knowledge) {
       notices.give_once(record->origin,
                         "with no graph and no `evidence`, there is only the base prompt");
     }
-    for (const PreviewedPrompt& previewed :
-         preview_prompts(*record, prompter, has_knowledge ? &planner : nullptr, lookup)) {
+    for (const PreviewedPrompt& previewed : preview_prompts(
+             *record, *prompters.for_record(*record), has_knowledge ? &planner : nullptr, lookup)) {
       const ScoreRequest& request = previewed.prompt.request;
       if (seen.insert(score_key(scope, request)).second) {
         visit(*record, previewed, lookup(request).has_value());

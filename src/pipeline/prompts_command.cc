@@ -10,7 +10,7 @@ Json describe_prompt(const Model& model, const Prompter& prompter, const Record&
   Json fields = {{"model", model.name()},
                  {"dataset", record.text("dataset")},
                  {"id", record.id()},
-                 {"kind", previewed.statement ? previewed.statement->kind() : "base"},
+                 {"kind", previewed.statement ? previewed.statement->kind : "base"},
                  {"prompt", prompter.full_text(previewed.prompt)},
                  {"targets", previewed.prompt.targets},
                  {"prompt_ids", previewed.prompt.request.prompt},
@@ -28,11 +28,12 @@ void prompts_command(const Settings& settings) {
   const std::optional<Graph> graph = open_graph_if_named(settings);
   OutputFile file(settings.output.empty() ? "-" : settings.output);
   for (const Model& model : models) {
-    const Prompter prompter(model, settings.prompt);
+    Prompters prompters(model, settings.prompt);
     visit_prompts(
         settings, model, graph, [&](const Record& record, const PreviewedPrompt& previewed, bool) {
           file.write(to_line(
-              {.fields = describe_prompt(model, prompter, record, previewed), .origin = ""}));
+              {.fields = describe_prompt(model, *prompters.for_record(record), record, previewed),
+               .origin = ""}));
         });
   }
   file.commit();

@@ -28,8 +28,10 @@ void check_questions(const Settings& settings) {
     }
   }
 
-  const RecordStream records = open_questions(settings);
+  const RecordStream records = vary(open_questions(settings), settings.variants);
   while (const auto record = records->next()) {
+    read_passages(*record);
+    with_own_templates({}, *record);
     if (record->has("evidence")) read_evidence(*record, settings.sampling);
   }
 }
@@ -69,6 +71,9 @@ class Run {
     ScoringJob job(model, settings.usable_cache());
 
     RecordStream records = open_questions(settings);
+    if (settings.variants.has_variants()) {
+      records = files.keep("vary", vary(std::move(records), settings.variants));
+    }
     if (graph_) {
       records = files.keep("ground", ground(std::move(records), *graph_, settings.grounding));
       records = files.keep("extract-paths",

@@ -9,6 +9,7 @@ namespace {
 
 constexpr unsigned kWriting = kEveryCommand & ~kDoctorCommand;
 constexpr unsigned kReading = kWriting & ~kIndexCommand;
+constexpr unsigned kVarying = kVaryCommand | kPromptsCommand;
 constexpr unsigned kGrounding = kGroundCommand | kPromptsCommand;
 constexpr unsigned kPlanning = kInterveneCommand | kPromptsCommand;
 constexpr unsigned kWording = kExtractPathsCommand | kPlanning;
@@ -35,14 +36,22 @@ std::vector<Setting> setting_table(Settings& settings) {
       {"output", kWriting, "A folder for run and report, else a file; by default stdout",
        bind::path(settings.output, "PATH"), "-o"},
 
+      {"rotations", kVarying, "Also ask each question with its choices rotated by 1 to N places",
+       bind::number(settings.variants.rotations)},
+      {"wordings", kVarying, "Also ask each question in these other wordings",
+       bind::names_or_paths(settings.variants.wordings, "exam|friendly|terse|all|FILE",
+                            is_built_in_wording)},
+      {"vary_limit", kVarying, "Give only the first N questions those variants",
+       bind::count(settings.variants.limit)},
+
       {"graph", kGraphing, "An edge list, a ConceptNet dump, an index, or conceptnet/5.6",
        bind::path(settings.graph, "FILE|NAME", is_data_name)},
       {"graph_preset", kGraphing, "How the graph is merged and pruned",
        bind::enumerator(settings.graph_preset, {"auto", "conceptnet", "qagnn", "none"})},
       {"answer_concepts", kGrounding, "Which of a choice's concepts a path may end at",
-       bind::enumerator(settings.grounding.answer_concepts, {"longest", "all"})},
+       bind::enumerator(settings.grounding.answer_concepts, kAnswerConceptsNames)},
       {"cloze", kGrounding, "How a choice is put into its question for grounding",
-       bind::enumerator(settings.grounding.cloze, {"auto", "fill", "append"})},
+       bind::enumerator(settings.grounding.cloze, kClozeNames)},
       {"style", kWording, "How a path is worded",
        bind::path(settings.style, "phrases|names|labels|FILE", StatementStyle::is_built_in)},
       {"max_statements", kWording, "Keep a seeded sample of N statements for each choice",
@@ -100,7 +109,7 @@ std::vector<Setting> setting_table(Settings& settings) {
 
       {"band_edges", kStratifyCommand, "The least and the greatest confidence in the mid band",
        bind::band_edges(settings.band_edges)},
-      {"conditions", kPlanning, "Such as rival@2, or whole families; by default all",
+      {"conditions", kPlanning, "Such as rival@2, noise, controls or joined; by default paper,top",
        bind::conditions(settings.conditions)},
       {"skip_pathless", kReportCommand, "Leave cases with no path out of Tables 1 and 4",
        bind::flag(settings.report.skip_pathless)},

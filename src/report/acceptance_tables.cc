@@ -14,7 +14,6 @@
 namespace kgprobe {
 namespace {
 
-using Family = Condition::Family;
 using Kind = Column::Kind;
 using Questions = std::vector<const QuestionResult*>;
 using Outcomes = std::vector<const Outcome*>;
@@ -157,9 +156,7 @@ Table acceptance_table(const std::vector<Unit>& units, bool skip_pathless) {
 }
 
 Table robustness_table(const std::vector<Unit>& units) {
-  const auto is_noise = [](const Condition& condition) {
-    return condition.family == Family::kNoise;
-  };
+  const auto is_noise = [](const Condition& condition) { return condition.is("noise"); };
   Table table{.name = "table2",
               .title = "Table 2. Robustness of the top choice to noise (%; median [Q1, Q3])",
               .columns = {{"band", "Band"},
@@ -236,8 +233,7 @@ std::vector<Cell> switch_row(const Unit& unit, std::size_t band, const std::stri
           count(pathless),
           share(measured(outcomes, &Outcome::is_correct)),
           share(measured(outcomes, &Outcome::switched)),
-          conditions.begin()->family == Family::kRival ? share(measured(outcomes, stayed))
-                                                       : undefined()};
+          conditions.begin()->is("rival") ? share(measured(outcomes, stayed)) : undefined()};
 }
 
 Table switch_table(const std::vector<Unit>& units, bool skip_pathless) {
@@ -252,8 +248,8 @@ Table switch_table(const std::vector<Unit>& units, bool skip_pathless) {
                           {"resistance", "Resistance", Kind::kPercent}}};
   for (const Unit& unit : units) {
     const Conditions shown = conditions_in({&unit, 1}, [](const Condition&) { return true; });
-    const Conditions rivals = conditions_in(
-        {&unit, 1}, [](const Condition& one) { return one.family == Family::kRival; });
+    const Conditions rivals =
+        conditions_in({&unit, 1}, [](const Condition& one) { return one.is("rival"); });
     TableSection& section = add_section(table, unit, shown);
     for (std::size_t band = 0; band < kBands.size(); ++band) {
       const Questions questions =

@@ -41,7 +41,7 @@ class OutcomeReader {
         record_->reject_field(name + ".standard_error", "a number from 0 up");
       outcome.standard_error = error.get<double>();
     }
-    if (condition.family == Condition::Family::kNoise) return outcome;
+    if (!condition.has_target()) return outcome;
 
     const std::size_t target = as_count(member(fields, "target")).value_or(probs.size());
     if (target >= probs.size()) record_->reject_field(name + ".target", "a choice's index");
@@ -84,7 +84,7 @@ QuestionResult read_result(const Record& record, Notices& notices) {
                         .confidence = reader.confidence(),
                         .is_correct = reader.is_correct_at_base()};
   for (const auto& [name, fields] : conditions.items()) {
-    if (const auto condition = parse_condition(name)) {
+    if (const auto condition = parse_condition(name); condition && condition->is_from_paper()) {
       result.outcomes[*condition] = reader.read(*condition, fields);
     } else {
       notices.give_once(record.origin, fmt::format("no table has a condition \"{}\"", name));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -49,6 +50,14 @@ std::string PromptTemplate::fill(const PromptParts& parts) const {
     if (piece.then != nullptr) prompt += parts.*piece.then;
   }
   return prompt;
+}
+
+void check_template(const std::string& text, bool takes_statement) {
+  if (trim(text).empty()) throw InputError("it is empty; fill it or remove it");
+  if (PromptTemplate(text).has_statement() != takes_statement) {
+    throw InputError(takes_statement ? "it has no {statement}; add one"
+                                     : "the base prompt has no statement; remove {statement}");
+  }
 }
 
 }  // namespace kgprobe

@@ -20,7 +20,7 @@ Record question() {
 Plan plan_of(const Record& record, const ConditionList& conditions,
              StatementSampling sampling = {}) {
   Planner planner(conditions, sampling, nullptr, StatementStyle("phrases"));
-  const InterventionPlan plan = planner.plan(record, std::array<std::size_t, 3>{2, 0, 1});
+  const InterventionPlan plan = planner.plan(record, std::array<std::size_t, 3>{2, 0, 1}, {});
   Plan texts;
   for (const PlannedCondition& planned : plan.conditions) {
     Texts& listed = texts[planned.condition.name()];
@@ -71,7 +71,7 @@ TEST(Plans, RefuseEvidenceThatIsNotPerChoice) {
 
 TEST(Conditions, DefaultToThePapers) {
   Texts names;
-  for (const Condition& condition : ConditionList().for_choices(3))
+  for (const Condition& condition : ConditionList().for_question(3, {}))
     names.push_back(condition.name());
   EXPECT_THAT(names, ElementsAre("support@1", "rival@2", "rival@3", "noise@10", "noise@20",
                                  "noise@30", "gold", "gold+noise@0.25", "gold+noise@0.5",
@@ -86,7 +86,7 @@ TEST(Conditions, WithImpossibleNamesAreRefused) {
 }
 
 TEST(Conditions, RoundNoiseUpButNotPastAWholeNumber) {
-  const Condition condition{.family = Condition::Family::kGoldNoise, .amount = 0.07};
+  const Condition condition = make_condition("gold+noise", 0.07);
   EXPECT_EQ(condition.noise_count(100), 7);
   EXPECT_EQ(condition.noise_count(101), 8);
   EXPECT_EQ(condition.noise_count(0), 0);

@@ -39,7 +39,7 @@ class Drawn {
     for (int i = 0; i < 60; ++i) record.fields["evidence"][0].push_back(std::to_string(i));
     for (int i = 100; i < 500; ++i) record.fields["noise"].push_back(std::to_string(i));
     return Planner(ConditionList(conditions), sampling, nullptr, StatementStyle("phrases"))
-        .plan(record, std::array<std::size_t, 2>{0, 1});
+        .plan(record, std::array<std::size_t, 2>{0, 1}, {});
   }
 
   StatementSampler sampler_;

@@ -9,49 +9,45 @@
 
 namespace kgprobe {
 
+/// Whether a condition's statements share one prompt, and then where its evidence stands among the
+/// noise.
+enum class Joining { kApart, kFirst, kLast, kShuffled };
+
 /// A set of statements to put to a question, such as "rival@2". Conditions sort as tables list
 /// them.
 struct Condition {
-  enum class Family { kSupport, kRival, kNoise, kGold, kGoldNoise };
-
-  Family family = Family::kSupport;
-  /// The target's base rank, the number of noise statements, or their ratio to the gold ones.
+  Joining joining = Joining::kApart;
+  std::size_t kind = 0;  ///< A row of the table of kinds.
+  std::string retriever{};
+  /// The target's base rank, a number of statements, or the ratio of noise to evidence.
   double amount = 0;
 
   auto operator<=>(const Condition&) const = default;
 
   std::string name() const;
-  bool targets_a_rank() const { return family == Family::kSupport || family == Family::kRival; }
-  bool targets_the_answer() const {
-    return family == Family::kGold || family == Family::kGoldNoise;
-  }
-  bool has_noise() const { return family == Family::kNoise || family == Family::kGoldNoise; }
+  /// Its name without an amount, a joining or a retriever: "rival".
+  std::string_view family() const;
+  /// Of that family, with a prompt for each statement.
+  bool is(std::string_view name) const { return joining == Joining::kApart && family() == name; }
+  /// One of the paper's, and not joined.
+  bool is_from_paper() const;
+  bool is_control() const;
+  bool is_retrieval() const;
+
+  bool targets_a_rank() const;
+  bool targets_the_answer() const;
+  bool has_target() const { return targets_a_rank() || targets_the_answer(); }
+  bool has_noise() const;
   /// How many noise statements go with that many targeted ones.
   std::size_t noise_count(std::size_t targeted) const;
 };
 
+/// Throws std::logic_error for a family that does not exist.
+Condition make_condition(std::string_view family, double amount = 0);
+/// `support@1`, or the rival of that rank.
+Condition evidence_for_rank(std::size_t rank);
+
 /// Nothing unless the name is one condition's, in full.
 std::optional<Condition> parse_condition(std::string_view name);
-
-/// The conditions that a user asked for.
-class ConditionList {
- public:
-  /// Every family's usual members.
-  ConditionList();
-  /// Takes conditions and bare families. Throws InputError for any other name.
-  explicit ConditionList(const std::vector<std::string>& names);
-
-  /// In order. Ranks beyond the last choice are left out.
-  std::vector<Condition> for_choices(std::size_t choice_count) const;
-
-  bool is_default() const { return is_default_; }
-  const std::vector<std::string>& names() const { return names_; }
-
- private:
-  std::vector<std::string> names_;
-  std::vector<Condition> listed_;
-  bool has_every_rival_ = false;
-  bool is_default_ = false;
-};
 
 }  // namespace kgprobe

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,15 @@ struct Statement {
 };
 
 Statement describe_path(const Graph& graph, const GraphPath& path, const StatementStyle& style);
+
+/// One of a path's `relations` without the "inverse of" that it has if it was walked backwards.
+std::string_view without_direction(std::string_view relation);
+
+/// Rejects the record if the graph lacks the term.
+ConceptId concept_id(const Record& record, const Graph& graph, std::string_view term);
+/// The "question" or "answer" side of one entry of the record's `concepts`.
+std::vector<ConceptId> concept_ids(const Record& record, const Graph& graph, const Json& of_choice,
+                                   const char* side);
 
 struct StatementSampling {
   std::optional<std::size_t> max_statements{};
@@ -43,5 +53,10 @@ ChoiceEvidence sample_evidence(std::vector<Statement> statements, const Statemen
 
 /// The record's `evidence`, sampled: paths from `extract-paths`, or the user's own strings.
 std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementSampling& sampling);
+
+/// Each retriever's passages, best first.
+using Passages = std::map<std::string, std::vector<Statement>>;
+/// Empty if the record has no `passages`.
+Passages read_passages(const Record& record);
 
 }  // namespace kgprobe

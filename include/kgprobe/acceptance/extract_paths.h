@@ -5,8 +5,8 @@
 
 namespace kgprobe {
 
-/// The `extract-paths` stage: adds `evidence` and `evidence_total`. A record with the user's own
-/// evidence passes unchanged. The graph must outlive the stream.
+/// The `extract-paths` stage: adds `evidence`, `evidence_total` and `extraction`. The user's own
+/// evidence stays as it is. The graph must outlive the stream.
 RecordStream extract_paths(RecordStream input, const Graph& graph, const StatementStyle& style,
                            const StatementSampling& sampling);
 

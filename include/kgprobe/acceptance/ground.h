@@ -12,12 +12,16 @@ enum class Cloze {
   kAppend,  ///< After the question, as QA-GNN does for OpenBookQA.
 };
 
+/// The enumerators' names, in their order.
+inline const std::vector<std::string> kClozeNames = {"auto", "fill", "append"};
+inline const std::vector<std::string> kAnswerConceptsNames = {"longest", "all"};
+
 struct GroundOptions {
   AnswerConcepts answer_concepts = AnswerConcepts::kLongest;
   Cloze cloze = Cloze::kAuto;
 };
 
-/// The `ground` stage: adds `concepts`. The graph must outlive the stream.
+/// The `ground` stage: adds `concepts` and `grounding`. The graph must outlive the stream.
 RecordStream ground(RecordStream input, const Graph& graph, const GroundOptions& options);
 
 }  // namespace kgprobe

@@ -1,31 +1,38 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "kgprobe/acceptance/condition.h"
+#include "kgprobe/acceptance/condition_list.h"
 #include "kgprobe/acceptance/evidence.h"
 #include "kgprobe/base/log.h"
 
 namespace kgprobe {
 
+class QuestionMaterial;
+
 struct PlannedStatement {
   Statement statement;
-  std::optional<std::size_t> target;  ///< The choice that it is evidence for; nothing for noise.
-
-  std::string_view kind() const { return target ? "evidence" : "noise"; }
+  std::optional<std::size_t> target;  ///< The choice that it is for, if any.
+  std::string_view kind;              ///< "evidence", "noise", "mention" and so on.
 };
 
 struct PlannedCondition {
   Condition condition;
   std::optional<std::size_t> target{};
-  /// Indices into the plan's: the evidence, then the noise, which may repeat. With a tolerance,
-  /// each of the two is in a random order.
+  /// Indices into the plan's, which may repeat: its own, then the noise. With a tolerance, each of
+  /// the two is in a random order. A joined condition has one at most.
   std::vector<std::size_t> statements{};
-  std::size_t evidence_count = 0;
-  std::size_t total = 0;          ///< Counting the evidence that sampling left out.
+  std::size_t evidence_count = 0;  ///< How many are its own.
+  std::size_t total = 0;           ///< Counting those that sampling left out.
+  bool ignores_tolerance = false;
   std::size_t missing_noise = 0;  ///< How far the record's own `noise` falls short.
+  std::size_t unmatched = 0;      ///< Real statements for which a control has none.
+  std::string unbuilt{};          ///< Why it has no statements, if it should have some.
+  std::size_t parts = 0;          ///< The statements in a joined prompt.
+  std::size_t parts_total = 0;    ///< Counting those beyond the model's window.
 };
 
 /// What is put to one question. Each statement is listed once.
@@ -34,29 +41,40 @@ struct InterventionPlan {
   std::vector<PlannedCondition> conditions;
 };
 
-/// Decides which statements each condition holds. It needs no model.
+/// Whether the knowledge prompt with that text is within the model's window.
+using FitsWindow = std::function<bool(const std::string&)>;
+
+/// Decides which statements each condition holds. It needs no scores but the base's.
 class Planner {
  public:
-  /// The graph gives the noise. It may be null, and otherwise must outlive the planner.
+  /// The graph gives the noise and some controls. It may be null, and otherwise must outlive the
+  /// planner.
   Planner(ConditionList conditions, StatementSampling sampling, const Graph* graph,
           StatementStyle style);
 
+  /// From now on, a question that is at least this confident at base gets no conditions.
+  void skip_from_confidence(double confidence) { skipped_confidence_ = confidence; }
+
   /// `ranking` lists the choices from the base's best down.
-  InterventionPlan plan(const Record& record, std::span<const std::size_t> ranking);
+  InterventionPlan plan(const Record& record, std::span<const std::size_t> ranking,
+                        const FitsWindow& fits);
 
   const StatementSampling& sampling() const { return sampling_; }
+  /// The settings that shape the record's plan.
+  Json describe(const Record& record) const;
 
  private:
   std::vector<Condition> feasible_conditions(const Record& record, std::size_t choice_count);
-  std::vector<Statement> draw_noise(const Record& record, std::size_t count) const;
-
-  void order_for_drawing(const Record& record, InterventionPlan& plan) const;
+  void drop_without_noise(const Record& record, std::vector<Condition>& conditions);
+  std::vector<Statement> draw_noise(const QuestionMaterial& material, std::size_t count);
 
   ConditionList conditions_;
   StatementSampling sampling_;
   const Graph* graph_;
+  std::string graph_fingerprint_;
   StatementStyle style_;
   std::optional<NoiseWalker> walker_;
+  std::optional<double> skipped_confidence_;
   Notices notices_;
 };
 

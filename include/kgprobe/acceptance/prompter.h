@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -22,6 +23,9 @@ struct PromptOptions {
 
 /// Fills what `options` leaves unset from the record's `model`, as `score` wrote it.
 PromptOptions inherit_options(PromptOptions options, const Record& record);
+
+/// Puts the record's own `templates`, if it has any, in place of both of the options'.
+PromptOptions with_own_templates(PromptOptions options, const Record& record);
 
 struct Prompt {
   std::string text;
@@ -62,6 +66,21 @@ class Prompter {
   RequestEncoder encoder_;
 };
 
+/// The prompter for each record of a stream, in which some have their own `templates`.
+class Prompters {
+ public:
+  /// As Prompter's.
+  Prompters(const Model& model, PromptOptions options);
+
+  const std::shared_ptr<const Prompter>& for_record(const Record& record);
+
+ private:
+  const Model* model_;
+  PromptOptions options_;
+  Json templates_;
+  std::shared_ptr<const Prompter> prompter_;
+};
+
 /// Makes many prompts for one question, and words and tokenises its choices only once.
 class QuestionPrompter {
  public:
@@ -70,7 +89,9 @@ class QuestionPrompter {
 
   /// As Prompter::prompt.
   Prompt prompt(std::optional<std::string_view> statement);
-  /// The same without its tokens.
+  /// Whether the knowledge prompt with this statement is within the model's window.
+  bool fits(std::string_view statement);
+  /// As `prompt`, without its tokens.
   Prompt word(std::optional<std::string_view> statement) const;
 
  private:

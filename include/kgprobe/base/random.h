@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <random>
+#include <vector>
 
 namespace kgprobe {
 
@@ -18,6 +19,13 @@ class Random {
     std::uint64_t value = engine_();
     while (value < biased_values) value = engine_();
     return value % bound;
+  }
+
+  template <typename T>
+  void shuffle(std::vector<T>& items) {
+    for (std::size_t left = items.size(); left > 1; --left) {
+      std::swap(items[left - 1], items[below(left)]);
+    }
   }
 
  private:

@@ -43,6 +43,8 @@ class Graph {
   std::span<const Edge> edges_between(ConceptId from, ConceptId to) const;
 
   std::string_view index_bytes() const { return file_.bytes(); }
+  /// A hash of its concepts and edges.
+  std::string fingerprint() const;
 
  private:
   std::string_view name(std::size_t index) const;

@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <vector>
 
+#include "kgprobe/base/random.h"
 #include "kgprobe/graph/graph.h"
 
 namespace kgprobe {
@@ -13,6 +15,9 @@ struct GraphPath {
   ConceptId start = 0;
   std::vector<Edge> steps;
 };
+
+/// The same edges, walked from the other end.
+GraphPath reversed(const GraphPath& path);
 
 /// Every simple path of one or two edges from one of `starts` to one of `ends`, shorter ones first.
 /// Edges are walked either way, and parallel edges give separate paths.
@@ -36,6 +41,23 @@ class NoiseWalker {
   const Graph* graph_;
   std::vector<ConceptId> starts_;
   bool can_walk_ = false;
+};
+
+/// Draws walks of two edges from one concept that neither return to it nor meet certain others.
+class AvoidingWalker {
+ public:
+  /// The graph must outlive the walker.
+  AvoidingWalker(const Graph& graph, ConceptId start, std::set<ConceptId> avoided);
+
+  bool can_walk() const { return !middles_.empty(); }
+  /// Each next concept is uniform among those from which the walk can be finished.
+  GraphPath walk(Random& random) const;
+
+ private:
+  const Graph* graph_;
+  ConceptId start_;
+  std::set<ConceptId> avoided_;
+  std::vector<ConceptId> middles_;
 };
 
 }  // namespace kgprobe

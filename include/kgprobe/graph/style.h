@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <string_view>
@@ -7,6 +8,13 @@
 #include "kgprobe/graph/paths.h"
 
 namespace kgprobe {
+
+/// An edge, walked to the concept `term`.
+struct NamedStep {
+  std::string_view relation;
+  bool is_inverse = false;
+  std::string_view term;
+};
 
 /// How a path is put into words. data/styles/ has the three that ship.
 class StatementStyle {
@@ -19,17 +27,27 @@ class StatementStyle {
   /// "revolving door (is located at) bank"
   std::string verbalise(const Graph& graph, const GraphPath& path) const;
 
+  std::string concept_text(std::string_view term) const;
+  /// " (is located at) bank"
+  std::string step_text(const NamedStep& step) const;
+  /// " (is not located at) bank"
+  std::string negated_step_text(const NamedStep& step) const;
+
+  /// A built-in style's name, or a hash of the file's text.
+  const std::string& name() const { return name_; }
+
+  /// Forward and inverse, by relation in lower case.
+  using Wordings = std::map<std::string, std::array<std::string, 2>>;
+
  private:
-  struct Wording {
-    std::string forward;
-    std::string inverse;
-  };
+  std::string wording(const NamedStep& step) const;
 
-  std::string wording(std::string_view relation, bool is_inverse) const;
-
+  std::string name_;
   bool spaces_in_concepts_ = true;
   std::string other_inverse_ = "inverse of {relation}";
-  std::map<std::string, Wording> relations_;
+  std::string other_negation_ = "not {wording}";
+  Wordings relations_;
+  Wordings negations_;
 };
 
 }  // namespace kgprobe

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "kgprobe/base/error.h"
 #include "kgprobe/base/json.h"
 #include "kgprobe/model/model.h"
 #include "kgprobe/text/chat_format.h"
@@ -30,6 +31,11 @@ struct Example {
   std::string reply;
 };
 
+class TooLongError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// Turns a prompt and its targets into the tokens that one model scores.
 class RequestEncoder {
  public:
@@ -37,7 +43,7 @@ class RequestEncoder {
   RequestEncoder(const Model& model, const FormatOptions& options,
                  const std::vector<Example>& examples = {});
 
-  /// Throws InputError if a target has no tokens, or the request is too long for the model.
+  /// Throws InputError if a target has no tokens, and TooLongError beyond the model's window.
   ScoreRequest encode(const std::string& prompt, const std::vector<std::string>& targets) const;
   /// What one prompt has shown about the tokens of its targets.
   struct Memory {

@@ -6,6 +6,7 @@
 namespace kgprobe {
 
 void index_command(const Settings& settings);
+void vary_command(const Settings& settings);
 void ground_command(const Settings& settings);
 void extract_paths_command(const Settings& settings);
 void score_command(const Settings& settings);

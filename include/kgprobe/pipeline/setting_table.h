@@ -21,6 +21,7 @@ enum CommandSet : unsigned {
   kReportCommand = 1U << 6U,
   kPromptsCommand = 1U << 7U,
   kDoctorCommand = 1U << 8U,
+  kVaryCommand = 1U << 9U,
   kEveryCommand = ~0U,
 };
 

@@ -4,11 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "kgprobe/acceptance/condition.h"
+#include "kgprobe/acceptance/condition_list.h"
 #include "kgprobe/acceptance/evidence.h"
 #include "kgprobe/acceptance/ground.h"
 #include "kgprobe/acceptance/prompter.h"
 #include "kgprobe/acceptance/stratify.h"
+#include "kgprobe/acceptance/vary.h"
 #include "kgprobe/graph/import.h"
 #include "kgprobe/report/report.h"
 
@@ -20,6 +21,7 @@ struct Settings {
   std::string dataset;
   std::optional<std::size_t> limit;
   std::string output;
+  VaryOptions variants;
 
   std::string graph;  ///< A path or a name; empty if there is none.
   GraphPreset graph_preset = GraphPreset::kAuto;

@@ -31,4 +31,7 @@ class PromptTemplate {
   std::vector<Piece> pieces_;
 };
 
+/// Throws InputError unless the text is a template that has a {statement} just if it should.
+void check_template(const std::string& text, bool takes_statement);
+
 }  // namespace kgprobe
