@@ -35,7 +35,7 @@ def cells(table: Path) -> list[float | None]:
             float(text) if text else None
             for row in csv.DictReader(file)
             for column, text in row.items()
-            if column not in NOT_MEASURES
+            if column not in NOT_MEASURES and "_ci_" not in column
         ]
 
 

@@ -2,13 +2,14 @@ add_library(kgprobe STATIC)
 add_library(kgprobe::kgprobe ALIAS kgprobe)
 
 # A folder uses only those before it.
-foreach(folder IN ITEMS base dataset graph text stats model acceptance report pipeline)
+foreach(folder IN ITEMS base dataset graph text stats plot model acceptance report pipeline)
   add_subdirectory(${folder})
 endforeach()
 
 include(EmbedResources)
 kgprobe_embed_resources(kgprobe
   calibration.json lexicon/lemmas.tsv lexicon/more-stop-words.txt lexicon/stop-words.txt
+  page/explorer.js page/page.css page/page.html published/acceptance.json
   styles/labels.yaml styles/names.yaml styles/phrases.yaml
   wordings/exam.yaml wordings/friendly.yaml wordings/terse.yaml)
 

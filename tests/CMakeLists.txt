@@ -4,6 +4,7 @@ find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 include(GoogleTest)
 
 add_executable(kgprobe_tests
+  acceptance/controls_test.cc
   acceptance/planner_test.cc
   acceptance/stages_test.cc
   acceptance/statement_sampler_test.cc
@@ -31,6 +32,7 @@ add_executable(kgprobe_tests
   pipeline/quick_run_test.cc
   pipeline/run_test.cc
   report/report_test.cc
+  stats/bootstrap_test.cc
   stats/stats_test.cc
   stats/stratified_test.cc
   support/server.cc

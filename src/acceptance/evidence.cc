@@ -10,8 +10,6 @@
 namespace kgprobe {
 namespace {
 
-constexpr std::string_view kInverse = "inverse of ";
-
 Statement read_statement(const Record& record, const Json& item, const std::string& list) {
   const Json& text = item.is_object() ? member(item, "text") : item;
   if (!text.is_string() || trim(text.get_ref<const std::string&>()).empty()) {
@@ -21,10 +19,6 @@ Statement read_statement(const Record& record, const Json& item, const std::stri
 }
 
 }  // namespace
-
-std::string_view without_direction(std::string_view relation) {
-  return relation.substr(relation.starts_with(kInverse) ? kInverse.size() : 0);
-}
 
 ConceptId concept_id(const Record& record, const Graph& graph, std::string_view term) {
   if (const auto id = graph.find(term)) return *id;
@@ -47,8 +41,8 @@ Statement describe_path(const Graph& graph, const GraphPath& path, const Stateme
   std::vector<double> weights;
   for (const Edge& step : path.steps) {
     concepts.push_back(graph.term(step.neighbour));
-    relations.push_back(
-        fmt::format("{}{}", step.is_inverse() ? kInverse : "", graph.relation(step.relation())));
+    relations.push_back(fmt::format("{}{}", step.is_inverse() ? kInverseMark : "",
+                                    graph.relation(step.relation())));
     weights.push_back(step.weight);
   }
   return {.text = style.verbalise(graph, path),

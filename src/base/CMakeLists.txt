@@ -1,5 +1,6 @@
 target_sources(kgprobe PRIVATE
   download.cc
+  escape.cc
   files.cc
   hash.cc
   http.cc

@@ -93,9 +93,16 @@ void OutputFile::commit() {
   temporary_name_.clear();
 }
 
+void OutputSet::add(const Path& path, std::string_view bytes) {
+  OutputFile& file = add(path);
+  file.write(bytes);
+  file.close();
+}
+
 void OutputSet::commit() {
   for (OutputFile& file : files_) file.close();
   for (OutputFile& file : files_) file.commit();
+  for (const Path& path : outdated_) unlink(path.c_str());
 }
 
 void write_file(const Path& path, std::string_view bytes) {

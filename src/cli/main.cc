@@ -16,6 +16,7 @@ struct Command {
   unsigned bit;
   void (*call)(const Settings&);
   const char* help;
+  const char* operands = "";  // Their names, with spaces between.
 };
 
 // clang-format off
@@ -27,7 +28,12 @@ constexpr auto kCommands = std::to_array<Command>({
     {"score", kScoreCommand, score_command, "Score the choices without knowledge"},
     {"stratify", kStratifyCommand, stratify_command, "Sort questions into confidence bands"},
     {"intervene", kInterveneCommand, intervene_command, "Score the choices with each statement"},
-    {"report", kReportCommand, report_command, "Make the tables from records or a run folder"},
+    {"report", kReportCommand, report_command, "Make the tables, figures and page from a run"},
+    {"compare", kCompareCommand, compare_command,
+     "Give paired differences between runs A and B, or with -i between two of its models", "A B"},
+    {"explain", kExplainCommand, explain_command, "Show how each statement moved a question", "ID"},
+    {"policy", kPolicyCommand, policy_command, "Fit a rule for when to add evidence, or apply one"},
+    {"export", kExportCommand, export_command, "Keep a run's ids and scores, without its texts"},
     {"prompts", kPromptsCommand, prompts_command, "Print the prompts and tokens of a run"},
     {"index", kIndexCommand, index_command, "Compile a graph, into the cache and to -o"},
     {"doctor", kDoctorCommand, doctor_command, "Show the devices and libraries, and check a model"},
@@ -44,6 +50,18 @@ CLI::Option* add_option(CLI::App& command, const Setting& setting) {
   CLI::Option* option = command.add_option(names)->description(setting.help)->take_all();
   if (setting.binding.shape == Setting::Shape::kList) option->expected(1, -1)->allow_extra_args();
   return option->type_name(setting.binding.hint);
+}
+
+bool takes(const Command& command, const Setting& setting) {
+  if (command.bit == kRunOnly) return setting.commands != kPolicyCommand;
+  return (setting.commands & command.bit) != 0;
+}
+
+void add_operands(CLI::App& parser, const Command& command, Settings& settings) {
+  const auto keep = [&settings](const std::string& value) { settings.operands.push_back(value); };
+  for (const std::string_view name : split(command.operands, ' ')) {
+    if (!name.empty()) parser.add_option_function<std::string>(std::string(name), keep)->required();
+  }
 }
 
 GivenValue value_of(const CLI::Option& option, const Setting& setting) {
@@ -103,10 +121,9 @@ int run_program(int argc, char** argv) {
     parser->add_option("--config", config_file, "A YAML file of settings, which flags override")
         ->type_name("FILE");
     for (const Setting& setting : table) {
-      if (command.bit == kRunOnly || (setting.commands & command.bit) != 0) {
-        setting_of[add_option(*parser, setting)] = &setting;
-      }
+      if (takes(command, setting)) setting_of[add_option(*parser, setting)] = &setting;
     }
+    add_operands(*parser, command, settings);
   }
   try {
     app.parse(argc, argv);

@@ -9,6 +9,7 @@
 #include "kgprobe/base/hash.h"
 #include "kgprobe/base/json_line.h"
 #include "kgprobe/base/line_reader.h"
+#include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/dataset/layouts.h"
 
@@ -93,7 +94,7 @@ class RecordReader final : public RecordSource {
       if (!record) {
         close_file();
       } else if (is_stage_output(*record)) {
-        if (record->count("index") >= limit_) continue;
+        if (is_beyond_limit(*record)) continue;
         complete(*record, dataset_);
         record->fields["of"] = std::min(record->count("of"), limit_);
         return record;
@@ -121,6 +122,16 @@ class RecordReader final : public RecordSource {
                        " holds no records; check the file, or the stage that writes it");
     }
     lines_.reset();
+  }
+
+  bool is_beyond_limit(const Record& record) {
+    if (record.count("index") < limit_) return false;
+    if (record.has("choice_order")) {
+      notices_.give_once(
+          record.origin,
+          "--limit leaves out variants, which come last; to keep them, give it to `vary` alone");
+    }
+    return true;
   }
 
   bool is_stage_output(const Record& record) {
@@ -181,6 +192,7 @@ class RecordReader final : public RecordSource {
   std::deque<PackedRecord> held_;
   std::size_t released_ = 0;
   std::map<Hash128, Sighting> sightings_;
+  Notices notices_;
 };
 
 }  // namespace

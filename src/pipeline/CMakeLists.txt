@@ -6,8 +6,11 @@ target_sources(kgprobe PRIVATE
   inputs.cc
   manifest.cc
   model_binding.cc
+  policy_command.cc
+  policy_file.cc
   prompt_survey.cc
   prompts_command.cc
+  result_commands.cc
   run.cc
   scoring_job.cc
   setting_table.cc

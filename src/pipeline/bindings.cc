@@ -128,10 +128,10 @@ Binding count(std::optional<std::size_t>& field, std::size_t most) {
       .show = [&field] { return value_or_null(field); }};
 }
 
-Binding number(std::uint64_t& field, std::uint64_t least) {
+Binding number(std::uint64_t& field, std::uint64_t least, std::uint64_t most) {
   return {.hint = "N",
-          .assign = [&field, least](
-                        const GivenValue& given) { field = whole_number(given, least, SIZE_MAX); },
+          .assign = [&field, least,
+                     most](const GivenValue& given) { field = whole_number(given, least, most); },
           .show = [&field] { return Json(field); }};
 }
 
@@ -215,7 +215,7 @@ Binding prompt_template(std::optional<std::string>& field, bool takes_statement)
   });
 }
 
-Binding band_edges(BandEdges& field) {
+Binding band_edges(std::optional<BandEdges>& field) {
   const auto assign = [&field](const GivenValue& given) {
     std::vector<double> edges;
     for (const std::string& part : comma_separated(given))
@@ -223,10 +223,11 @@ Binding band_edges(BandEdges& field) {
     if (edges.size() != 2 || edges[0] < 0 || edges[0] > edges[1] || edges[1] > 1) {
       throw InputError("give two rising numbers from 0 to 1, such as 0.65,0.85");
     }
-    field = {.low = edges[0], .high = edges[1]};
+    field = BandEdges{.low = edges[0], .high = edges[1]};
   };
   return {.shape = Shape::kList, .hint = "LOW,HIGH", .assign = assign, .show = [&field] {
-            return Json{field.low, field.high};
+            const BandEdges edges = field.value_or(BandEdges());
+            return Json{edges.low, edges.high};
           }};
 }
 

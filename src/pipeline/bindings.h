@@ -27,7 +27,7 @@ Binding flag(bool& field);
 Binding flag(std::optional<bool>& field);
 Binding text(std::string& field, std::string hint);
 Binding count(std::optional<std::size_t>& field, std::size_t most = SIZE_MAX);
-Binding number(std::uint64_t& field, std::uint64_t least = 0);
+Binding number(std::uint64_t& field, std::uint64_t least = 0, std::uint64_t most = SIZE_MAX);
 /// Below 1. A 0 unsets the field.
 Binding fraction(std::optional<double>& field);
 /// One of `words`; or "auto", which unsets the field, if that is among them.
@@ -48,7 +48,7 @@ Binding wording(std::optional<std::string>& field);
 Binding turn(std::optional<std::string>& field);
 Binding date(std::optional<std::string>& field);
 Binding prompt_template(std::optional<std::string>& field, bool takes_statement);
-Binding band_edges(BandEdges& field);
+Binding band_edges(std::optional<BandEdges>& field);
 Binding conditions(ConditionList& field);
 
 /// `words` name the enumerators, in their order.

@@ -99,7 +99,7 @@ double measure_growth(Settings settings, const Model& model, const std::optional
   const auto prompts_after_run = [&] {
     const RecordStream records = intervene(
         stratify(score(std::make_unique<SampledQuestions>(survey), model, queue, settings.prompt),
-                 settings.band_edges),
+                 settings.band_edges()),
         model, queue, settings.prompt, make_planner(settings, graph));
     while (records->next()) {
     }

@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include "kgprobe/acceptance/extract_paths.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/dataset/named_data.h"
+#include "pipeline/manifest.h"
 
 namespace kgprobe {
 namespace {
@@ -34,6 +36,29 @@ RecordStream open_questions(const Settings& settings) {
   return read_records(question_files(settings), settings.limit);
 }
 
+RecordStream open_results(const Settings& settings) {
+  std::vector<RecordFile> files;
+  for (const RecordFile& file : question_files(settings)) {
+    for (const Path& path : result_files(file.path)) files.push_back({path, file.dataset});
+  }
+  return read_records(files, settings.limit, kUnreportedFields);
+}
+
+std::vector<Unit> read_units(const RecordStream& records, Results& results) {
+  while (const auto record = records->next()) results.add(*record);
+  return results.take_units();
+}
+
+void write_records(const RecordStream& records, const Settings& settings) {
+  OutputFile file(settings.output.empty() ? "-" : settings.output);
+  while (const auto record = records->next()) file.write(to_line(*record));
+  file.commit();
+}
+
+Path output_folder(const Settings& settings) {
+  return settings.output == "-" ? "" : settings.output;
+}
+
 Path graph_file(const Settings& settings) {
   if (settings.graph.empty()) throw InputError("no graph is named; give --graph FILE");
   return locate(settings.graph, settings);
@@ -62,6 +87,21 @@ std::vector<Model> open_models(const Settings& settings, bool checks_prompts) {
     if (checks_prompts) Prompter(model, settings.prompt);
   }
   return models;
+}
+
+Model open_one_model(const Settings& settings, bool checks_prompts) {
+  if (settings.models.size() > 1) {
+    throw InputError(
+        "a single stage takes one model; choose it with --model, or use `kgprobe run`");
+  }
+  return open_models(settings, checks_prompts).front();
+}
+
+RecordStream with_evidence(RecordStream questions, const Settings& settings,
+                           const std::optional<Graph>& graph) {
+  if (!graph) return questions;
+  return extract_paths(ground(std::move(questions), *graph, settings.grounding), *graph,
+                       StatementStyle(settings.style), settings.sampling);
 }
 
 Planner make_planner(const Settings& settings, const std::optional<Graph>& graph) {

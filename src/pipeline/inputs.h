@@ -7,12 +7,21 @@
 #include "kgprobe/dataset/reader.h"
 #include "kgprobe/pipeline/settings.h"
 
-// Opens what the settings name, downloading named data as needed.
+// Opens the inputs and the output that the settings name, downloading named data as needed.
 namespace kgprobe {
 
 /// The standard input, if the settings name no questions.
 std::vector<RecordFile> question_files(const Settings& settings);
 RecordStream open_questions(const Settings& settings);
+
+/// The records of `intervene`, from files and run folders, without the fields that no report reads.
+RecordStream open_results(const Settings& settings);
+std::vector<Unit> read_units(const RecordStream& records, Results& results);
+
+/// To the settings' output, or else the standard one.
+void write_records(const RecordStream& records, const Settings& settings);
+/// Empty if the settings name none.
+Path output_folder(const Settings& settings);
 
 /// Throws InputError if the settings name no graph.
 Path graph_file(const Settings& settings);
@@ -23,6 +32,11 @@ std::optional<Graph> open_graph_if_named(const Settings& settings);
 /// `checks_prompts` if one cannot take the prompt settings.
 std::vector<Model> open_models(const Settings& settings, bool checks_prompts = true);
 
+Model open_one_model(const Settings& settings, bool checks_prompts);
+
+/// With a graph, which must outlive the stream, adds `ground` and `extract-paths`.
+RecordStream with_evidence(RecordStream questions, const Settings& settings,
+                           const std::optional<Graph>& graph);
 /// The graph, if any, must outlive the planner.
 Planner make_planner(const Settings& settings, const std::optional<Graph>& graph);
 

@@ -2,21 +2,10 @@
 
 #include <set>
 
-#include "kgprobe/acceptance/extract_paths.h"
 #include "kgprobe/model/score_cache.h"
 #include "pipeline/inputs.h"
 
 namespace kgprobe {
-namespace {
-
-RecordStream questions_with_evidence(const Settings& settings, const std::optional<Graph>& graph) {
-  RecordStream records = vary(open_questions(settings), settings.variants);
-  if (!graph) return records;
-  return extract_paths(ground(std::move(records), *graph, settings.grounding), *graph,
-                       StatementStyle(settings.style), settings.sampling);
-}
-
-}  // namespace
 
 void visit_prompts(const Settings& settings, const Model& model, const std::optional<Graph>& graph,
                    const PromptVisitor& visit) {
@@ -29,7 +18,8 @@ void visit_prompts(const Settings& settings, const Model& model, const std::opti
   Planner planner = make_planner(settings, graph);
   Notices notices;
   std::set<Hash128> seen;
-  const RecordStream records = questions_with_evidence(settings, graph);
+  const RecordStream records =
+      with_evidence(vary(open_questions(settings), settings.variants), settings, graph);
   while (const auto record = records->next()) {
     const bool has_knowledge =
         record->has("evidence") || record->has("passages") || !settings.conditions.is_default();

@@ -63,7 +63,10 @@ class StageFiles {
 class Run {
  public:
   explicit Run(const Settings& settings)
-      : settings_(&settings), graph_(open_graph_if_named(settings)), manifest_(settings) {}
+      : settings_(&settings),
+        graph_(open_graph_if_named(settings)),
+        manifest_(settings),
+        report_(settings.report) {}
 
   void add_model(const Model& model) {
     const Settings& settings = *settings_;
@@ -81,12 +84,12 @@ class Run {
                                          StatementStyle(settings.style), settings.sampling));
     }
     records = files.keep("score", score(std::move(records), model, job.queue(), settings.prompt));
-    records = files.keep("stratify", stratify(std::move(records), settings.band_edges));
+    records = files.keep("stratify", stratify(std::move(records), settings.band_edges()));
     records = files.keep("intervene", intervene(std::move(records), model, job.queue(),
                                                 settings.prompt, make_planner(settings, graph_)));
     PrecisionError error;
     while (const auto record = records->next()) {
-      results_.add(*record);
+      report_.add(*record);
       error.add_checks(*record);
     }
     manifest_.add_model(model, Prompter(model, settings.prompt), files.names(), job.finish(),
@@ -95,11 +98,10 @@ class Run {
 
   void finish() {
     const Path folder = settings_->output;
-    const Report report(results_, settings_->report);
-    report.write(folder / "report", outputs_);
-    outputs_.add(folder / kManifestFile).write(manifest_.text());
+    const std::string text = report_.finish(folder / "report", outputs_);
+    outputs_.add(folder / kManifestFile, manifest_.text());
     outputs_.commit();
-    write_file("-", report.terminal_text());
+    write_file("-", text);
     log_info("wrote " + folder.lexically_normal().string());
   }
 
@@ -120,7 +122,7 @@ class Run {
   std::optional<Graph> graph_;
   Manifest manifest_;
   OutputSet outputs_;
-  Results results_;
+  Report report_;
   std::set<std::string> folders_ = {".", "report", kManifestFile};
 };
 

@@ -10,13 +10,18 @@ namespace {
 constexpr unsigned kWriting = kEveryCommand & ~kDoctorCommand;
 constexpr unsigned kReading = kWriting & ~kIndexCommand;
 constexpr unsigned kVarying = kVaryCommand | kPromptsCommand;
-constexpr unsigned kGrounding = kGroundCommand | kPromptsCommand;
-constexpr unsigned kPlanning = kInterveneCommand | kPromptsCommand;
+constexpr unsigned kGrounding = kGroundCommand | kPromptsCommand | kPolicyCommand;
+constexpr unsigned kIntervening = kInterveneCommand | kPromptsCommand;
+constexpr unsigned kPlanning = kIntervening | kPolicyCommand;
 constexpr unsigned kWording = kExtractPathsCommand | kPlanning;
 constexpr unsigned kGraphing = kIndexCommand | kGroundCommand | kWording;
 constexpr unsigned kScoring = kScoreCommand | kPlanning | kDoctorCommand;
 
+constexpr unsigned kComparing = kReportCommand | kCompareCommand;
+constexpr unsigned kAnalysing = kComparing | kExplainCommand;
+
 constexpr std::size_t kMostThreads = 1024;
+constexpr std::size_t kMostResamples = 100'000;
 
 }  // namespace
 
@@ -26,6 +31,7 @@ std::string Setting::flag() const { return "--" + replace_all(key, "_", "-"); }
 std::vector<Setting> setting_table(Settings& settings) {
   ModelOptions& model = settings.model;
   PromptOptions& prompt = settings.prompt;
+  ResultOptions& results = settings.report.results;
   return {
       {"questions", kReading, "Questions or records, as JSONL; a stage's default is stdin",
        bind::paths(settings.questions, "FILE|NAME", is_data_name), "-i,--input"},
@@ -33,7 +39,7 @@ std::vector<Setting> setting_table(Settings& settings) {
        bind::text(settings.dataset, "NAME")},
       {"limit", kReading, "Take only the first N questions of each file",
        bind::count(settings.limit)},
-      {"output", kWriting, "A folder for run and report, else a file; by default stdout",
+      {"output", kWriting, "A folder for run, report, compare and policy, else a file or stdout",
        bind::path(settings.output, "PATH"), "-o"},
 
       {"rotations", kVarying, "Also ask each question with its choices rotated by 1 to N places",
@@ -107,14 +113,27 @@ std::vector<Setting> setting_table(Settings& settings) {
       {"assistant_turn", kScoring, "The markers of the model's turn",
        bind::turn(prompt.format.assistant_turn)},
 
-      {"band_edges", kStratifyCommand, "The least and the greatest confidence in the mid band",
-       bind::band_edges(settings.band_edges)},
-      {"conditions", kPlanning, "Such as rival@2, noise, controls or joined; by default paper,top",
+      {"conditions", kIntervening, "Such as rival@2, noise, controls or joined; by default paper,top",
        bind::conditions(settings.conditions)},
-      {"skip_pathless", kReportCommand, "Leave cases with no path out of Tables 1 and 4",
+      {"band_edges", kStratifyCommand | kAnalysing | kPolicyCommand,
+       "The least and the greatest confidence in the mid band",
+       bind::band_edges(results.reanalysis.band_edges)},
+      {"aggregation", kAnalysing, "How a condition's statement scores make one distribution",
+       bind::enumerator(results.reanalysis.aggregation, kAggregationNames)},
+      {"skip_pathless", kComparing, "Leave cases with no path out of Tables 1 and 4",
        bind::flag(settings.report.skip_pathless)},
-      {"partial", kReportCommand, "Report on an incomplete set of records",
-       bind::flag(settings.report.partial)},
+      {"partial", kComparing | kPolicyCommand, "Accept an incomplete set of records",
+       bind::flag(results.partial)},
+      {"resamples", kComparing | kPolicyCommand, "Bootstrap resamples for each interval",
+       bind::number(results.resamples, 100, kMostResamples)},
+      {"against", kReportCommand, "Set the paper's figures beside these",
+       bind::word(settings.report.against, {"published"})},
+      {"note", kReportCommand, "Your own words, for the top of the report",
+       bind::text(settings.report.note, "TEXT")},
+      {"explorer_limit", kReportCommand, "Put each model's first N questions in the page's explorer",
+       bind::number(settings.report.explorer_limit)},
+      {"apply", kPolicyCommand, "Answer the questions by this fitted rule",
+       bind::path(settings.policy_file, "FILE")},
 
       {"cache_dir", kEveryCommand, "By default $KGPROBE_CACHE, else ~/.cache/kgprobe",
        bind::path(settings.cache_dir, "FOLDER")},

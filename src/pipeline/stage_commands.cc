@@ -1,32 +1,13 @@
-#include <fmt/format.h>
+
 
 #include "kgprobe/acceptance/extract_paths.h"
 #include "kgprobe/acceptance/intervene.h"
 #include "kgprobe/acceptance/score.h"
-#include "kgprobe/base/error.h"
 #include "kgprobe/pipeline/commands.h"
 #include "pipeline/inputs.h"
-#include "pipeline/manifest.h"
 #include "pipeline/scoring_job.h"
 
 namespace kgprobe {
-namespace {
-
-void write_records(const RecordStream& records, const Settings& settings) {
-  OutputFile file(settings.output.empty() ? "-" : settings.output);
-  while (const auto record = records->next()) file.write(to_line(*record));
-  file.commit();
-}
-
-Model open_one_model(const Settings& settings, bool checks_prompts) {
-  if (settings.models.size() > 1) {
-    throw InputError(
-        "a single stage takes one model; choose it with --model, or use `kgprobe run`");
-  }
-  return open_models(settings, checks_prompts).front();
-}
-
-}  // namespace
 
 void index_command(const Settings& settings) {
   const Graph graph = open_graph(settings);
@@ -56,7 +37,7 @@ void score_command(const Settings& settings) {
 }
 
 void stratify_command(const Settings& settings) {
-  write_records(stratify(open_questions(settings), settings.band_edges), settings);
+  write_records(stratify(open_questions(settings), settings.band_edges()), settings);
 }
 
 void intervene_command(const Settings& settings) {
@@ -69,22 +50,6 @@ void intervene_command(const Settings& settings) {
       intervene(open_questions(settings), model, job.queue(), settings.prompt, std::move(planner)),
       settings);
   job.finish();
-}
-
-void report_command(const Settings& settings) {
-  std::vector<RecordFile> files;
-  for (const RecordFile& file : question_files(settings)) {
-    for (const Path& path : result_files(file.path)) files.push_back({path, file.dataset});
-  }
-  Results results;
-  const RecordStream records = read_records(files, settings.limit);
-  while (const auto record = records->next()) results.add(*record);
-
-  const Report report(results, settings.report);
-  OutputSet outputs;
-  if (!settings.output.empty() && settings.output != "-") report.write(settings.output, outputs);
-  outputs.commit();
-  write_file("-", report.terminal_text());
 }
 
 }  // namespace kgprobe

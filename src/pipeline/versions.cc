@@ -1,5 +1,6 @@
 #include "pipeline/versions.h"
 
+#include <cairo/cairo.h>
 #include <curl/curl.h>
 #include <fmt/format.h>
 #include <hwy/base.h>
@@ -18,6 +19,7 @@ Json library_versions() {
   return {{"kgprobe", version()},
           {"libtorch", libtorch_version()},
           {"highway", fmt::format("{}.{}.{}", HWY_MAJOR, HWY_MINOR, HWY_PATCH)},
+          {"cairo", cairo_version_string()},
 
           {"unicode", utf8proc_unicode_version()},
           {"sqlite", sqlite3_libversion()},

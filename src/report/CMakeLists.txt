@@ -1,7 +1,33 @@
 target_sources(kgprobe PRIVATE
-  acceptance_tables.cc
-  error_table.cc
+  cases.cc
+  compare.cc
+  explain.cc
+  explorer.cc
+  export.cc
+  formats/grid.cc
+  formats/page.cc
+  formats/table_data.cc
+  formats/table_latex.cc
+  formats/table_text.cc
+  formats/tidy.cc
+  policy.cc
+  question_reader.cc
   question_result.cc
   report.cc
   results.cc
-  table.cc)
+  statement_analysis.cc
+  study/calibration.cc
+  study/claims.cc
+  study/decomposition.cc
+  study/evidence_tables.cc
+  study/figures.cc
+  study/findings.cc
+  study/named_numbers.cc
+  study/paper_tables.cc
+  study/published.cc
+  study/retrieval.cc
+  study/run_tables.cc
+  study/sections.cc
+  study/stability.cc
+  table.cc
+  unit.cc)

@@ -1,4 +1,5 @@
 target_sources(kgprobe PRIVATE
+  bootstrap.cc
   distribution.cc
   stratified.cc
   summary.cc)

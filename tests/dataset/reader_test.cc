@@ -1,5 +1,6 @@
 #include "kgprobe/dataset/reader.h"
 
+#include "kgprobe/base/json_line.h"
 #include "support/support.h"
 
 namespace kgprobe {
@@ -106,6 +107,17 @@ TEST(PublicQuestions, AreReadWhole) {
   const auto arc = shared_questions("questions/ARC-Easy-Dev.jsonl");
   EXPECT_EQ(arc.size(), 570);
   for (const Json& question : arc) EXPECT_LT(question[3], question[2].size());
+}
+
+TEST(JsonLines, ParseAsThePlainParserDoes) {
+  for (const char* line :
+       {R"({"b": [1, -1, -0, 1.0, 1e-320, 0.1, 18446744073709551615], "a": {}, "b2": null})",
+        R"({"a": 1, "b": true, "a": "\u0000\ud83d\ude00\n"})", R"({"n": 99999999999999999999999})",
+        "[1]"}) {
+    EXPECT_EQ(parse_json_line(line).dump(), Json::parse(line).dump());
+  }
+  EXPECT_EQ(parse_json_line(R"({"a": {"b": 1}, "b": 2})", std::vector<std::string>{"b"}).dump(),
+            R"({"a":{"b":1}})");
 }
 
 }  // namespace

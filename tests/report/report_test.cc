@@ -14,7 +14,9 @@ TEST_F(Reports, TablesMatchNumpy) {
   for (const std::string suffix : {"", "-skip-pathless"}) {
     succeed("kgprobe report -i all.jsonl -o r " + (suffix.empty() ? "" : "-" + suffix));
     for (int table = 1; table <= 4; ++table) {
-      EXPECT_EQ(succeed(fmt::format("tail -n +2 r/table{}.csv", table)),
+      EXPECT_EQ(succeed(fmt::format(R"(f=r/table{}.csv
+                    tail -n +2 $f | cut -d, -f1-$(head -n 1 $f | tr , '\n' | grep -vc _ci_))",
+                                    table)),
                 read_bytes(reference_path(fmt::format("tables/table{}{}.csv", table, suffix))));
     }
   }
@@ -25,7 +27,8 @@ TEST_F(Reports, EveryFormatShowsTheSameNumbers) {
   const std::string cell =
       succeed(R"(awk -F, 'NR == 2 { printf "%s [%s, %s]", $11, $12, $13 }' r/table1.csv)");
   EXPECT_THAT(terminal, HasSubstr(cell));
-  EXPECT_THAT(read("r/table1.md"), HasSubstr("| " + cell + " |"));
+  EXPECT_THAT(read("r/table1.md"), HasSubstr("| " + cell + " ("));
+  EXPECT_THAT(read("r/index.html"), HasSubstr(">" + cell + "<"));
 }
 
 TEST_F(Reports, AnIncompleteSetNeedsPartialAndSaysSo) {
@@ -33,7 +36,7 @@ TEST_F(Reports, AnIncompleteSetNeedsPartialAndSaysSo) {
   EXPECT_FALSE(exists("r"));
   EXPECT_THAT(succeed("head -n 100 all.jsonl | kgprobe report -o r --partial"),
               HasSubstr("PARTIAL"));
-  EXPECT_EQ(succeed("grep -l '100 of 150' r/* | wc -l"), "8\n");
+  EXPECT_EQ(succeed("grep -L '100 of 150' r/* | grep -vE 'errors|report.tex|png|pdf' || true"), "");
 }
 
 TEST_F(Reports, AWholeModelCannotHideAnotherThatIsNot) {
@@ -62,7 +65,7 @@ TEST_F(Reports, NamesStayText) {
 
 TEST_F(Reports, AnEmptyBandHasARowWithoutNumbers) {
   succeed(R"(sed 's/"mid"/"low"/' all.jsonl | kgprobe report -o r)");
-  EXPECT_THAT(read("r/table2.csv"), HasSubstr("m,random,,mid,0,,,,,,,,,\n"));
+  EXPECT_THAT(read("r/table2.csv"), HasSubstr("m,random,,mid,0" + std::string(27, ',') + '\n'));
 }
 
 }  // namespace

@@ -20,9 +20,6 @@ struct Statement {
 
 Statement describe_path(const Graph& graph, const GraphPath& path, const StatementStyle& style);
 
-/// One of a path's `relations` without the "inverse of" that it has if it was walked backwards.
-std::string_view without_direction(std::string_view relation);
-
 /// Rejects the record if the graph lacks the term.
 ConceptId concept_id(const Record& record, const Graph& graph, std::string_view term);
 /// The "question" or "answer" side of one entry of the record's `concepts`.

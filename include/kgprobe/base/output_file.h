@@ -41,10 +41,14 @@ class OutputFile {
 class OutputSet {
  public:
   OutputFile& add(const Path& path) { return files_.emplace_back(path); }
+  void add(const Path& path, std::string_view bytes);
+  /// Deletes that file, if there is one, once the others are in place.
+  void remove(const Path& path) { outdated_.push_back(path); }
   void commit();
 
  private:
   std::deque<OutputFile> files_;
+  std::deque<Path> outdated_;
 };
 
 void write_file(const Path& path, std::string_view bytes);

@@ -9,6 +9,12 @@
 
 namespace kgprobe {
 
+/// In a record, it starts the relation of an edge that was walked backwards.
+constexpr std::string_view kInverseMark = "inverse of ";
+constexpr std::string_view without_direction(std::string_view relation) {
+  return relation.substr(relation.starts_with(kInverseMark) ? kInverseMark.size() : 0);
+}
+
 /// An edge, walked to the concept `term`.
 struct NamedStep {
   std::string_view relation;

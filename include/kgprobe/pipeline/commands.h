@@ -12,7 +12,15 @@ void extract_paths_command(const Settings& settings);
 void score_command(const Settings& settings);
 void stratify_command(const Settings& settings);
 void intervene_command(const Settings& settings);
+// These read the records of `intervene`, from files or run folders.
 void report_command(const Settings& settings);
+/// Its two operands are runs, or models of the input.
+void compare_command(const Settings& settings);
+/// Its operand is a question's id.
+void explain_command(const Settings& settings);
+void export_command(const Settings& settings);
+/// Fits a rule to such records or, with `policy_file`, answers questions by one.
+void policy_command(const Settings& settings);
 
 /// Chains the stages for each model, and writes a run folder.
 void run_command(const Settings& settings);

@@ -9,7 +9,7 @@
 
 namespace kgprobe {
 
-/// The commands that take a setting as a flag. `run` takes them all.
+/// The commands that take a setting as a flag. `run` takes all but kPolicyCommand's own.
 enum CommandSet : unsigned {
   kRunOnly = 0,
   kIndexCommand = 1U << 0U,
@@ -22,6 +22,10 @@ enum CommandSet : unsigned {
   kPromptsCommand = 1U << 7U,
   kDoctorCommand = 1U << 8U,
   kVaryCommand = 1U << 9U,
+  kCompareCommand = 1U << 10U,
+  kExplainCommand = 1U << 11U,
+  kExportCommand = 1U << 12U,
+  kPolicyCommand = 1U << 13U,
   kEveryCommand = ~0U,
 };
 

@@ -32,15 +32,20 @@ struct Settings {
   std::vector<ModelSpec> models;
   ModelOptions model;
   PromptOptions prompt;
-  BandEdges band_edges;
+
   ConditionList conditions;
   ReportOptions report;
+  std::string policy_file;
+  std::vector<std::string> operands;  ///< A command's arguments that are not flags.
 
   std::string cache_dir;
   bool no_cache = false;
   std::string data_mirror;
   bool dry_run = false;
 
+  BandEdges band_edges() const {
+    return report.results.reanalysis.band_edges.value_or(BandEdges());
+  }
   /// `cache_dir`, else KGPROBE_CACHE, else the XDG cache. Downloaded data is kept here in any case.
   Path cache_folder() const;
   /// The cache folder, unless `no_cache`.

@@ -1,30 +1,42 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "kgprobe/base/output_file.h"
 #include "kgprobe/report/results.h"
-#include "kgprobe/report/table.h"
 
 namespace kgprobe {
 
+class Explorer;
+
 struct ReportOptions {
-  bool partial = false;        ///< Accepts an incomplete set of records, and says so in each table.
-  bool skip_pathless = false;  ///< Leaves out the cases whose target has no path.
+  ResultOptions results{};
+  bool skip_pathless = false;            ///< Leaves out the cases whose target has no path.
+  std::optional<std::string> against{};  ///< "published" adds the paper's figures.
+  std::string note{};                    ///< The user's own words, for the top of the report.
+  std::uint64_t explorer_limit = 2000;   ///< Each unit's questions in the page's explorer.
 };
 
+/// Everything that is made from the records of `intervene`: findings, tables, figures and the page.
 class Report {
  public:
-  /// Throws InputError if the results are incomplete and the options do not allow that.
-  Report(const Results& results, const ReportOptions& options);
+  explicit Report(const ReportOptions& options);
+  Report(const Report&) = delete;
+  Report& operator=(const Report&) = delete;
+  ~Report();
 
-  std::string terminal_text() const;
-  /// Adds each table to `outputs`, as CSV and as Markdown.
-  void write(const Path& folder, OutputSet& outputs) const;
+  void add(const Record& record);
+
+  /// Call it once. Adds the files to `outputs` unless the folder is empty, and returns the text for
+  /// a terminal. Throws InputError if the records are incomplete and the options do not allow that.
+  std::string finish(const Path& folder, OutputSet& outputs);
 
  private:
-  std::vector<Table> tables_;
+  ReportOptions options_;
+  Results results_;
+  std::unique_ptr<Explorer> explorer_;
 };
 
 }  // namespace kgprobe

@@ -3,6 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "kgprobe/base/output_file.h"
+#include "kgprobe/report/unit.h"
+
 namespace kgprobe {
 
 struct Column {
@@ -10,41 +13,62 @@ struct Column {
     kLabel,
     kCount,
     kPercent,
-    kQuartiles,  ///< The median, Q1 and Q3, in percent.
-    kMeanAndSd,  ///< In percent.
+    kExactPercent,  ///< Not an estimate, so it has no interval.
+    kNumber,        ///< An estimate that is not a share.
+    kQuartiles,     ///< The median, Q1 and Q3, in percent.
+    kMeanAndSd,     ///< In percent.
   };
 
-  std::string key;    ///< For CSV.
+  std::string key;    ///< For CSV and JSON.
   std::string title;  ///< For people.
   Kind kind = Kind::kLabel;
+
+  /// One for each of its numbers: "lift_median", "lift_q1", "lift_q3".
+  std::vector<std::string> number_keys() const;
+  bool has_intervals() const;
 };
 
 /// A label, or the numbers that its column's kind calls for: shares from 0 to 1, NaN if undefined.
 struct Cell {
   std::string label{};
-  std::vector<double> numbers{};
+  std::vector<Estimate> numbers{};
+  bool is_count = false;  ///< Whatever its column's kind.
 };
+
+using Row = std::vector<Cell>;
 
 /// One unit's rows.
 struct TableSection {
-  std::string model;
-  std::string dataset;
-  std::string variant;
-  std::string shortfall;
-  std::vector<std::vector<Cell>> rows{};
+  UnitName unit;
+  std::vector<Row> rows{};
   std::vector<std::string> notes{};
+  bool is_variant = false;  ///< Of another section's unit, so of less interest at first sight.
+  Aggregation aggregation = Aggregation::kMean;
 };
 
 struct Table {
-  std::string name;  ///< "table1"
+  std::string name;  ///< Its files' stem.
   std::string title;
   std::vector<Column> columns;
   std::vector<TableSection> sections{};
+
+  bool has_rows() const;
 };
 
+/// Without the sections of variants.
 std::string to_terminal(const Table& table);
 std::string to_markdown(const Table& table);
-/// One header, and each number in a column of its own.
+/// One header, and each number in a column of its own, with the ends of the intervals last.
 std::string to_csv(const Table& table);
+/// An object for each row, with the CSV's keys and unrounded numbers.
+std::string to_json(const Table& table);
+/// Floats for booktabs, each of which fits on a page.
+std::string to_latex(const Table& table);
+std::string to_html(const Table& table);
+
+/// Adds the table to `outputs` as CSV, Markdown, JSON and LaTeX.
+void write_table(const Table& table, const Path& folder, OutputSet& outputs);
+/// Removes those files, should an earlier report have left them.
+void remove_table(const Table& table, const Path& folder, OutputSet& outputs);
 
 }  // namespace kgprobe

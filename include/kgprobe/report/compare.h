@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "kgprobe/report/table.h"
+
+namespace kgprobe {
+
+/// Paired differences, B less A, on the questions and the conditions that each pair of units
+/// shares: one table over all bands, and one of every number in Tables 1 to 4. Units are paired by
+/// as much of model, data set and variant as it takes. Throws InputError if that is ambiguous, or
+/// if they have no question in common.
+std::vector<Table> compare(const std::vector<const Unit*>& a, const std::vector<const Unit*>& b,
+                           bool skip_pathless);
+
+}  // namespace kgprobe

@@ -1,0 +1,5 @@
+target_sources(kgprobe PRIVATE
+  canvas.cc
+  colours.cc
+  figure.cc
+  panel.cc)

@@ -1,0 +1,60 @@
+#include "report/cases.h"
+
+#include <algorithm>
+
+namespace kgprobe {
+
+std::optional<Case> Case::under(const Condition& condition) const {
+  const Outcome* other = question->find(condition);
+  if (other == nullptr || other->unbuilt != nullptr) return std::nullopt;
+  return Case{question, other};
+}
+
+std::string_view band_name(std::size_t band) { return band == kAllBands ? "all" : kBands.at(band); }
+
+Cases::Cases(const Unit& unit) : resampler_(unit.resampler.get()) {
+  cases_.reserve(unit.questions.size());
+  for (const QuestionResult& question : unit.questions)
+    cases_.push_back({&question, &question.base});
+}
+
+Cases::Cases(const Unit& unit, std::span<const Condition> conditions)
+    : resampler_(unit.resampler.get()) {
+  for (const Case& base : Cases(unit)) {
+    for (const Condition& condition : conditions) {
+      if (const auto found = base.under(condition)) cases_.push_back(*found);
+    }
+  }
+}
+
+Cases Cases::where(const CaseTest& is_wanted) const {
+  Cases kept(*resampler_);
+  std::ranges::copy_if(cases_, std::back_inserter(kept.cases_), is_wanted);
+  return kept;
+}
+
+Cases Cases::in_band(std::size_t band) const {
+  return where([&](const Case& one) { return band == kAllBands || one.question->band == band; });
+}
+
+std::vector<Cases> Cases::grouped(std::size_t groups, std::size_t (*group_of)(const Case&)) const {
+  std::vector<Cases> parts(groups, Cases(*resampler_));
+  for (const Case& one : cases_) parts.at(group_of(one)).cases_.push_back(one);
+  return parts;
+}
+
+std::size_t Cases::count(const CaseTest& is_wanted) const {
+  return std::ranges::count_if(cases_, is_wanted);
+}
+
+std::vector<Observation> Cases::observe(const Measure& measure) const {
+  std::vector<Observation> observations;
+  observations.reserve(cases_.size());
+  for (const Case& one : cases_) {
+    const double value = measure(one);
+    if (!std::isnan(value)) observations.push_back({one.question->slot, value});
+  }
+  return observations;
+}
+
+}  // namespace kgprobe

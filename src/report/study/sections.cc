@@ -1,0 +1,69 @@
+#include "report/study/sections.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace kgprobe {
+
+std::vector<std::string> reanalysis_notes(const Unit& unit) {
+  std::vector<std::string> notes;
+  if (unit.band_edges != BandEdges()) {
+    notes.push_back(
+        fmt::format("The mid band is from {} to {}.", unit.band_edges.low, unit.band_edges.high));
+  }
+  if (unit.aggregation != Aggregation::kMean) {
+    notes.push_back(fmt::format("Statements are aggregated by \"{}\", not by their mean.",
+                                kAggregationNames.at(static_cast<std::size_t>(unit.aggregation))));
+  }
+  return notes;
+}
+
+TableSection& add_section(Table& table, const Unit& unit, const Conditions& shown) {
+  TableSection& section = table.sections.emplace_back(TableSection{
+      .unit = unit.name, .is_variant = unit.original.has_value(), .aggregation = unit.aggregation});
+  if (shown.empty()) return section;
+  section.notes = reanalysis_notes(unit);
+  const Cases cases(unit, shown);
+  const auto note = [&](const std::function<bool(const Outcome&)>& holds, std::string_view text) {
+    const std::size_t found = cases.count([&](const Case& one) { return holds(*one.outcome); });
+    if (found > 0)
+      section.notes.push_back(fmt::format("{} of {} cases {}.", found, cases.size(), text));
+  };
+  note(&Outcome::is_sampled, "use a sample of their statements");
+  note(&Outcome::lacks_noise, "have fewer noise statements than their condition names");
+  note(&Outcome::is_cut, "leave out statements that were beyond the model's window");
+  note(&Outcome::is_partly_matched, "have no control for some of their real statements");
+  if (unit.precision) section.notes.push_back(unit.precision->sentence);
+  return section;
+}
+
+Conditions conditions_in(Units units, const std::function<bool(const Condition&)>& is_wanted) {
+  std::set<Condition> found;
+  for (const Unit& unit : units) {
+    std::ranges::copy_if(unit.conditions, std::inserter(found, found.end()), is_wanted);
+  }
+  return {found.begin(), found.end()};
+}
+
+bool is_rank_evidence(const Condition& condition) {
+  return condition.is_from_paper() && condition.targets_a_rank();
+}
+
+bool is_gold_evidence(const Condition& condition) {
+  return condition.is_from_paper() && condition.targets_the_answer();
+}
+
+std::vector<RankGroup> rank_groups(const Conditions& by_rank) {
+  std::vector<RankGroup> groups;
+  Conditions rivals;
+  for (const Condition& condition : by_rank) {
+    groups.push_back({fmt::format("{}", condition.amount), {condition}});
+    if (condition.amount > 1) rivals.push_back(condition);
+  }
+  if (rivals.size() > 1) groups.push_back({"rivals", rivals});
+  if (by_rank.size() > std::max<std::size_t>(rivals.size(), 1)) groups.push_back({"all", by_rank});
+  return groups;
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+
+#include "kgprobe/report/table.h"
+#include "report/cases.h"
+
+// What every table of the study is put together from.
+namespace kgprobe {
+
+using Kind = Column::Kind;
+using Conditions = std::vector<Condition>;
+
+inline Cell label(std::string_view text) { return {.label = std::string(text)}; }
+inline Cell count(std::size_t number) { return {.numbers = {{static_cast<double>(number)}}}; }
+inline Cell cell(Estimate estimate) { return {.numbers = {std::move(estimate)}}; }
+inline Cell undefined() { return cell({}); }
+
+/// Starts a unit's section, with notes on whatever qualifies the conditions that it shows.
+TableSection& add_section(Table& table, const Unit& unit, const Conditions& shown);
+
+/// How the unit's bands and aggregation differ from the paper's, in sentences.
+std::vector<std::string> reanalysis_notes(const Unit& unit);
+
+/// In order, from all the units.
+Conditions conditions_in(Units units, const std::function<bool(const Condition&)>& is_wanted);
+
+/// `support@1` and the rivals.
+bool is_rank_evidence(const Condition& condition);
+/// `gold` and its noise ratios.
+bool is_gold_evidence(const Condition& condition);
+
+/// Conditions that a row shows together.
+struct RankGroup {
+  std::string name;
+  Conditions conditions;
+};
+/// Each rank alone, and then "rivals" and "all" where those pool several.
+std::vector<RankGroup> rank_groups(const Conditions& by_rank);
+
+}  // namespace kgprobe

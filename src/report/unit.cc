@@ -1,0 +1,76 @@
+#include "kgprobe/report/unit.h"
+
+#include <algorithm>
+
+#include "kgprobe/base/json.h"
+#include "kgprobe/base/strings.h"
+
+namespace kgprobe {
+namespace {
+
+Unit part_in(const Unit& unit, const Unit& other) {
+  std::map<std::string_view, const QuestionResult*> others;
+  for (const QuestionResult& question : other.questions) others[question.id] = &question;
+  Unit part{.name = unit.name,
+            .settings = unit.settings,
+            .precision = unit.precision,
+            .band_edges = unit.band_edges,
+            .aggregation = unit.aggregation};
+  for (const QuestionResult& question : unit.questions) {
+    const auto found = others.find(question.id);
+    if (found == others.end()) continue;
+    std::erase_if(part.questions.emplace_back(question).outcomes, [&](const Outcome& outcome) {
+      const Outcome* twin = found->second->find(*outcome.condition);
+      return twin == nullptr || twin->unbuilt != nullptr || outcome.unbuilt != nullptr;
+    });
+  }
+  std::ranges::sort(part.questions, {}, &QuestionResult::id);
+  part.prepare(unit.resampler->resamples());
+  return part;
+}
+
+}  // namespace
+
+std::string UnitName::heading() const {
+  std::string text = model + " on " + dataset;
+  if (!variant.empty()) text += ", variant " + variant;
+  if (!shortfall.empty()) text += " - PARTIAL: " + shortfall;
+  return printable(text);
+}
+
+void Unit::prepare(std::size_t resamples) {
+  std::vector<QuestionResult*> by_id;
+  by_id.reserve(questions.size());
+  for (QuestionResult& question : questions) {
+    by_id.push_back(&question);
+    for (const Outcome& outcome : question.outcomes) conditions.insert(*outcome.condition);
+  }
+  std::ranges::sort(by_id, {}, &QuestionResult::id);
+  for (std::size_t slot = 0; slot < by_id.size(); ++slot) by_id[slot]->slot = slot;
+  // A fixed seed, so that the same records always give the same report.
+  resampler = std::make_shared<Resampler>(questions.size(), resamples, 0);
+}
+
+std::vector<Condition> Unit::conditions_where(
+    const std::function<bool(const Condition&)>& is_wanted) const {
+  std::vector<Condition> found;
+  std::ranges::copy_if(conditions, std::back_inserter(found), is_wanted);
+  return found;
+}
+
+std::vector<Condition> Unit::family(std::string_view wanted) const {
+  return conditions_where([&](const Condition& condition) { return condition.is(wanted); });
+}
+
+std::string Unit::setting(const std::string& key) const {
+  const auto found = settings.find(key);
+  if (found == settings.end()) return "";
+  return found->second.starts_with('"') ? Json::parse(found->second).get<std::string>()
+                                        : found->second;
+}
+
+std::array<Unit, 2> common_part(const Unit& first, const Unit& second) {
+  return {part_in(first, second), part_in(second, first)};
+}
+
+}  // namespace kgprobe

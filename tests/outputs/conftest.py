@@ -1,0 +1,76 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PROGRAM = ROOT / "build/default/kgprobe"
+DEMO = ROOT / "data/demo"
+TINY_MODEL = ROOT / "build/references/tiny_t5/untied_gated"
+
+
+class Sandbox:
+    """Runs kgprobe in a folder, with its own cache and no GPU."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def call(self, *arguments):
+        own = {"KGPROBE_CACHE": str(self.folder / "cache"), "CUDA_VISIBLE_DEVICES": ""}
+        return subprocess.run(
+            [PROGRAM, *map(str, arguments)],
+            cwd=self.folder,
+            env=os.environ | own,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+
+    def succeed(self, *arguments):
+        done = self.call(*arguments)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def fail(self, *arguments):
+        done = self.call(*arguments)
+        assert done.returncode == 2, done.stderr
+        assert done.stderr.count("kgprobe: error: ") == 1
+        return done.stderr
+
+    def write(self, name, records):
+        (self.folder / name).write_text("".join(json.dumps(record) + "\n" for record in records))
+        return name
+
+    def read(self, name):
+        return (self.folder / name).read_text()
+
+    def records(self, name):
+        return [json.loads(line) for line in self.read(name).splitlines()]
+
+    def report(self, records, *flags):
+        """Writes the folder r, and returns what was printed."""
+        return self.succeed("report", "-i", self.write("in.jsonl", records), "-o", "r", *flags)
+
+    def table(self, name, *index):
+        rows = pd.DataFrame(json.loads(self.read(f"r/{name}.json"))["rows"])
+        return rows.set_index(list(index)).sort_index() if index else rows
+
+    def run_demo(self, *flags):
+        """The demo's records from a tiny random model."""
+        inputs = ["-i", DEMO / "questions.jsonl", "--graph", DEMO / "graph.tsv"]
+        self.succeed("run", *inputs, "--model", TINY_MODEL, "-o", "run", *flags)
+        (records,) = self.folder.glob("run/*/intervene.jsonl")
+        return self.records(records)
+
+
+@pytest.fixture
+def box(tmp_path):
+    return Sandbox(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def module_box(tmp_path_factory):
+    return Sandbox(tmp_path_factory.mktemp("module"))
