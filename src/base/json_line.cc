@@ -12,22 +12,18 @@ using simdjson::dom::element_type;
 
 Json convert(element value);
 
-Json convert_object(simdjson::dom::object members, std::span<const std::string> ignored) {
+Json convert_object(simdjson::dom::object members) {
   Json converted = Json::object();
   auto& object = converted.get_ref<Json::object_t&>();
   object.reserve(members.size());
-  for (const simdjson::dom::key_value_pair member : members) {
-    if (std::ranges::count(ignored, member.key) == 0) {
-      object[std::string(member.key)] = convert(member.value);
-    }
-  }
+  for (const auto [key, value] : members) object[std::string(key)] = convert(value);
   return converted;
 }
 
 Json convert(element value) {
   switch (value.type()) {
     case element_type::OBJECT:
-      return convert_object(value.get_object().value_unsafe(), {});
+      return convert_object(value.get_object().value_unsafe());
     case element_type::ARRAY: {
       const simdjson::dom::array items = value.get_array().value_unsafe();
       Json::array_t converted;
@@ -50,16 +46,38 @@ Json convert(element value) {
   }
 }
 
+Json parse_whole(std::string_view text) {
+  thread_local simdjson::dom::parser parser;
+  return convert(parser.parse(text.data(), text.size()));
+}
+
+Json parse_in_part(std::string_view line, const UnparsedKeys& unparsed) {
+  constexpr std::size_t kUsualKeys = 32;
+  thread_local simdjson::ondemand::parser parser;
+  const simdjson::padded_string padded(line);
+  simdjson::ondemand::document document = parser.iterate(padded);
+  Json object = Json::object();
+  object.get_ref<Json::object_t&>().reserve(kUsualKeys);
+  for (auto field : document.get_object()) {
+    const std::string key(field.unescaped_key().value());
+    const std::string_view text = field.value().raw_json();
+    if (std::ranges::count(unparsed.dropped, key) > 0) continue;
+    object[key] = std::ranges::count(unparsed.as_text, key) > 0 ? Json(text) : parse_whole(text);
+  }
+  if (!document.at_end()) throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
+  return object;
+}
+
 }  // namespace
 
-Json parse_json_line(std::string_view line, std::span<const std::string> ignored_keys) {
-  thread_local simdjson::dom::parser parser;
-  element root;
-  // The slower parser words the errors, and also takes integers beyond 64 bits.
-  if (parser.parse(line.data(), line.size()).get(root) != simdjson::SUCCESS || !root.is_object()) {
+Json parse_json_line(std::string_view line, const UnparsedKeys& unparsed) {
+  try {
+    return unparsed.dropped.empty() && unparsed.as_text.empty() ? parse_whole(line)
+                                                                : parse_in_part(line, unparsed);
+  } catch (const simdjson::simdjson_error&) {
+    // The slower parser words the errors, and also takes integers beyond 64 bits.
     return Json::parse(line);
   }
-  return convert_object(root.get_object().value_unsafe(), ignored_keys);
 }
 
 }  // namespace kgprobe

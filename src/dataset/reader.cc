@@ -7,7 +7,6 @@
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/json_line.h"
 #include "kgprobe/base/line_reader.h"
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
@@ -22,13 +21,12 @@ std::string dataset_name(const RecordFile& file) {
   return (file.path.extension() == ".gz" ? file.path.stem() : file.path).stem().string();
 }
 
-Json parse_object(const LineReader& lines, std::string_view line,
-                  std::span<const std::string> ignored) {
+Json parse_object(const LineReader& lines, std::string_view line, const UnparsedKeys& unparsed) {
   if (trim(line).starts_with('[')) {
     lines.reject("this starts a JSON array; write one object a line, as `jq -c '.[]'` does");
   }
   try {
-    Json value = parse_json_line(line, ignored);
+    Json value = parse_json_line(line, unparsed);
     if (value.is_object()) return value;
   } catch (const Json::exception& error) {
     lines.require_utf8(line);
@@ -38,10 +36,10 @@ Json parse_object(const LineReader& lines, std::string_view line,
   lines.reject("not a JSON object; each line must hold one question");
 }
 
-std::optional<Record> next_record(LineReader& lines, std::span<const std::string> ignored) {
+std::optional<Record> next_record(LineReader& lines, const UnparsedKeys& unparsed) {
   while (const auto line = lines.next()) {
     if (trim(*line).empty()) continue;
-    Record record{.fields = parse_object(lines, *line, ignored), .origin = lines.where()};
+    Record record{.fields = parse_object(lines, *line, unparsed), .origin = lines.where()};
     if (record.has("schema") && record.count("schema") > kRecordSchema) {
       record.reject(fmt::format("the record has schema {}, and this kgprobe reads {}; upgrade it",
                                 record.count("schema"), kRecordSchema));
@@ -83,14 +81,14 @@ void complete(Record& record, const std::string& dataset) {
 class RecordReader final : public RecordSource {
  public:
   RecordReader(std::vector<RecordFile> files, std::optional<std::size_t> limit,
-               std::vector<std::string> ignored_fields)
+               UnparsedKeys unparsed)
       : files_(std::move(files)),
         limit_(limit.value_or(SIZE_MAX)),
-        ignored_fields_(std::move(ignored_fields)) {}
+        unparsed_(std::move(unparsed)) {}
 
   std::optional<Record> next() override {
     while (lines_ || open_next_file()) {
-      auto record = next_record(*lines_, ignored_fields_);
+      auto record = next_record(*lines_, unparsed_);
       if (!record) {
         close_file();
       } else if (is_stage_output(*record)) {
@@ -183,7 +181,7 @@ class RecordReader final : public RecordSource {
 
   std::vector<RecordFile> files_;
   std::size_t limit_;
-  std::vector<std::string> ignored_fields_;
+  UnparsedKeys unparsed_;
   std::size_t files_opened_ = 0;
   std::unique_ptr<LineReader> lines_;
   std::string dataset_;
@@ -198,8 +196,8 @@ class RecordReader final : public RecordSource {
 }  // namespace
 
 RecordStream read_records(std::vector<RecordFile> files, std::optional<std::size_t> limit,
-                          std::vector<std::string> ignored_fields) {
-  return std::make_unique<RecordReader>(std::move(files), limit, std::move(ignored_fields));
+                          UnparsedKeys unparsed) {
+  return std::make_unique<RecordReader>(std::move(files), limit, std::move(unparsed));
 }
 
 }  // namespace kgprobe

@@ -5,6 +5,7 @@
 #include "kgprobe/acceptance/extract_paths.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/dataset/named_data.h"
+#include "kgprobe/dataset/read_ahead.h"
 #include "pipeline/manifest.h"
 
 namespace kgprobe {
@@ -41,7 +42,7 @@ RecordStream open_results(const Settings& settings) {
   for (const RecordFile& file : question_files(settings)) {
     for (const Path& path : result_files(file.path)) files.push_back({path, file.dataset});
   }
-  return read_records(files, settings.limit, kUnreportedFields);
+  return read_ahead(read_records(files, settings.limit, unparsed_in_reports()));
 }
 
 std::vector<Unit> read_units(const RecordStream& records, Results& results) {

@@ -14,8 +14,10 @@ target_sources(kgprobe PRIVATE
   question_reader.cc
   question_result.cc
   report.cc
+  report_folder.cc
   results.cc
   statement_analysis.cc
+  statement_reader.cc
   study/calibration.cc
   study/claims.cc
   study/decomposition.cc

@@ -20,9 +20,19 @@ Cases::Cases(const Unit& unit) : resampler_(unit.resampler.get()) {
 
 Cases::Cases(const Unit& unit, std::span<const Condition> conditions)
     : resampler_(unit.resampler.get()) {
-  for (const Case& base : Cases(unit)) {
-    for (const Condition& condition : conditions) {
-      if (const auto found = base.under(condition)) cases_.push_back(*found);
+  // Questions mostly have the same conditions, so the last one's place spares a search.
+  std::vector<std::pair<std::size_t, const Condition*>> last_found(conditions.size());
+  for (const QuestionResult& question : unit.questions) {
+    for (std::size_t i = 0; i < conditions.size(); ++i) {
+      auto& [place, known] = last_found[i];
+      if (place >= question.outcomes.size() || question.outcomes[place].condition != known) {
+        const Outcome* found = question.find(conditions[i]);
+        if (found == nullptr) continue;
+        place = found - question.outcomes.data();
+        known = found->condition;
+      }
+      if (question.outcomes[place].unbuilt == nullptr)
+        cases_.push_back({&question, &question.outcomes[place]});
     }
   }
 }

@@ -64,6 +64,8 @@ RecordStream export_scores(RecordStream input) {
       for (const char* key : {"probs", "standard_error"}) round_field(condition, key, "{:.6g}");
     }
     if (!record.has("statements")) return;
+    if (fields["statements"].is_string())
+      fields["statements"] = parse_json_line(record.text("statements"));
     for (Json& statement : fields["statements"]) {
       statement = only(statement, kKeptOfStatements);
       round_field(statement, "logprobs", "{:.4f}");

@@ -9,33 +9,13 @@
 #include "kgprobe/base/hash.h"
 #include "kgprobe/stats/distribution.h"
 #include "report/statement_analysis.h"
+#include "report/statement_reader.h"
 
 namespace kgprobe {
 namespace {
 
 std::string text_or_empty(const Json& value) {
   return value.is_string() ? value.get<std::string>() : "";
-}
-
-ScoredStatement read_statement(const Record& record, const Json& fields, std::size_t choices) {
-  const Json& logprobs = member(fields, "logprobs");
-  if (!logprobs.is_array() || logprobs.size() != choices ||
-      !std::ranges::all_of(logprobs, &Json::is_number)) {
-    record.reject_field("statements[].logprobs", "a number for each choice");
-  }
-  ScoredStatement statement{.kind = text_or_empty(member(fields, "kind")),
-                            .target = as_count(member(fields, "target")),
-                            .text = text_or_empty(member(fields, "text")),
-                            .logprobs = logprobs};
-  if (statement.target >= choices) record.reject_field("statements[].target", "a choice's index");
-  if (const Json& relations = member(fields, "relations"); !relations.is_null()) {
-    statement.relations = record.strings(relations, "statements[].relations");
-  }
-  if (const Json& weight = member(fields, "weight"); weight.is_number()) {
-    statement.weight = weight.get<double>();
-  }
-  statement.probs = softmax(statement.logprobs);
-  return statement;
 }
 
 // Empty unless every item is below `bound`.
@@ -170,11 +150,7 @@ QuestionDetail QuestionReader::read(const Record& record) {
 
   const Json& conditions = record.require("conditions");
   if (!conditions.is_object()) record.reject_field("conditions", "an object of conditions by name");
-  const Json& statements = member(record.fields, "statements");
-  detail.statements.reserve(statements.size());
-  for (const Json& fields : statements) {
-    detail.statements.push_back(read_statement(record, fields, detail.result.base.probs.size()));
-  }
+  detail.statements = read_statements(record, detail.result.base.probs.size());
   std::map<Condition, std::pair<const Condition*, const Json*>> in_order;
   for (const auto& [name, fields] : conditions.get_ref<const Json::object_t&>()) {
     if (const Condition* condition = condition_named(record, name)) {

@@ -1,11 +1,13 @@
 #include "kgprobe/report/report.h"
 
 #include <algorithm>
+#include <future>
 
 #include "kgprobe/base/strings.h"
 #include "report/explorer.h"
 #include "report/formats/page.h"
 #include "report/formats/tidy.h"
+#include "report/report_folder.h"
 #include "report/study/figures.h"
 #include "report/study/tables.h"
 
@@ -16,52 +18,20 @@ namespace {
 constexpr auto kTerminalTables = std::to_array<std::string_view>(
     {"table1", "table2", "table3", "table4", "table3-joined", "decomposition", "stability",
      "retrieval", "retrieval-cutoff", "errors", "published"});
-// Scripts may count on these, so they are written even when they are empty.
-constexpr auto kStandingTables =
-    std::to_array<std::string_view>({"table1", "table2", "table3", "table4", "errors"});
 
 std::vector<Table> result_tables(Units units, const ReportOptions& options) {
-  std::vector<Table> tables = paper_tables(units, options.skip_pathless);
-  Table published = published_table(options.against ? units : Units(), tables);
+  std::vector<std::future<Table>> further;
   for (const auto make :
        {joined_table, claims_table, decomposition_table, noise_decomposition_table, controls_table,
         stability_table, claim_stability_table, retrieval_table, retrieval_cutoff_table,
         calibration_table, features_table, rivals_table, contradictions_table}) {
-    tables.push_back(make(units));
+    further.push_back(std::async(std::launch::async, make, units));
   }
+  std::vector<Table> tables = paper_tables(units, options.skip_pathless);
+  Table published = published_table(options.against ? units : Units(), tables);
+  for (std::future<Table>& table : further) tables.push_back(table.get());
   tables.push_back(std::move(published));
   return tables;
-}
-
-void write_tables(std::span<const Table> tables, const Path& folder, OutputSet& outputs) {
-  for (const Table& table : tables) {
-    if (!table.sections.empty() || std::ranges::count(kStandingTables, table.name) > 0) {
-      write_table(table, folder, outputs);
-    } else {
-      remove_table(table, folder, outputs);
-    }
-  }
-}
-
-std::vector<DrawnFigure> write_figures(const std::vector<plot::Figure>& figures, const Path& folder,
-                                       OutputSet& outputs) {
-  const std::map<std::string, plot::Format> formats = {
-      {".pdf", plot::Format::kPdf}, {".png", plot::Format::kPng}, {".svg", plot::Format::kSvg}};
-  std::vector<DrawnFigure> drawn;
-  for (const plot::Figure& figure : figures) {
-    for (const auto& [extension, format] : formats) {
-      const Path file = folder / (figure.name + extension);
-      if (figure.panels.empty()) {
-        outputs.remove(file);
-        continue;
-      }
-      std::string bytes = plot::render(figure, format);
-      outputs.add(file, bytes);
-      if (format == plot::Format::kSvg)
-        drawn.push_back({figure.name, figure.caption, std::move(bytes)});
-    }
-  }
-  return drawn;
 }
 
 std::string terminal_text(const PageContent& content) {
@@ -108,10 +78,14 @@ std::string Report::finish(const Path& folder, OutputSet& outputs) {
   PageContent content{options_.note, findings, {}, results, about, ""};
   if (folder.empty()) return terminal_text(content);
 
-  write_tables(results, folder, outputs);
-  write_tables(about, folder, outputs);
+  auto to_draw =
+      std::async(std::launch::async, study_figures, Units(units), options_.skip_pathless);
+  ReportFolder files(folder, outputs);
+  files.add_tables(results);
+  files.add_tables(about);
   write_tidy_csv(units, outputs.add(folder / "tidy.csv"));
-  const auto figures = write_figures(study_figures(units, options_.skip_pathless), folder, outputs);
+  const std::vector<DrawnFigure> figures = files.add_figures(to_draw.get());
+  files.finish();
   content.figures = figures;
   content.explorer_data = explorer_->to_html(units);
   outputs.add(folder / "index.html", to_html_page(content));

@@ -4,7 +4,6 @@
 #include <map>
 #include <numeric>
 
-#include "kgprobe/graph/style.h"
 #include "kgprobe/stats/distribution.h"
 
 namespace kgprobe {
@@ -36,7 +35,7 @@ std::vector<double> shares_of(std::span<const ScoredStatement> statements,
 }
 
 // These sort as text in the order of their values.
-std::string weight_range(double weight) {
+std::string_view weight_range(double weight) {
   if (weight < 1) return "0 to under 1";
   if (weight == 1) return "1";
   return weight < 2 ? "1 to under 2" : "2 or more";
@@ -67,28 +66,35 @@ std::vector<double> aggregate(std::span<const ScoredStatement> statements,
 std::vector<FeatureMeans> means_by_feature(const QuestionDetail& detail,
                                            std::set<std::string>& names) {
   const QuestionResult& question = detail.result;
-  std::map<std::pair<Feature, std::string>, std::pair<FeatureMeans, double>> sums;
+  // Few enough that a search of a list is the fastest.
+  std::vector<FeatureMeans> means;
+  std::vector<double> counts;
   for (const ScoredStatement& statement : detail.statements) {
-    if (statement.kind != "evidence" || !statement.target || statement.relations.empty()) continue;
+    if (statement.kind != "evidence" || !statement.target || statement.edges == 0) continue;
     const std::size_t target = *statement.target;
     if (question.is_same(target, question.base.top)) continue;
-    const auto add = [&](Feature feature, std::string value) {
-      auto& [sum, count] = sums[{feature, std::move(value)}];
-      sum.acceptance += statement.probs[target];
-      sum.lift += statement.probs[target] - question.base.probs[target];
-      sum.adoption += question.is_same(argmax(statement.probs), target) ? 1 : 0;
-      ++count;
+    const bool is_adopted = question.is_same(argmax(statement.probs), target);
+    const auto add = [&](Feature feature, std::string_view value) {
+      const auto is_it = [&](const FeatureMeans& one) {
+        return one.feature == feature && *one.value == value;
+      };
+      const std::size_t place = std::ranges::find_if(means, is_it) - means.begin();
+      if (place == means.size()) {
+        means.push_back({feature, &*names.emplace(value).first});
+        counts.push_back(0);
+      }
+      means[place].acceptance += statement.probs[target];
+      means[place].adoption += is_adopted ? 1 : 0;
+      means[place].lift += statement.probs[target] - question.base.probs[target];
+      ++counts[place];
     };
-    add(Feature::kRelation, std::string(without_direction(statement.relations.back())));
-    add(Feature::kLength, std::to_string(statement.relations.size()));
+    add(Feature::kRelation, statement.last_relation);
+    add(Feature::kLength, std::to_string(statement.edges));
     if (statement.weight) add(Feature::kWeight, weight_range(*statement.weight));
   }
-  std::vector<FeatureMeans> means;
-  means.reserve(sums.size());
-  for (const auto& [key, entry] : sums) {
-    const auto& [sum, count] = entry;
-    means.push_back({key.first, &*names.insert(key.second).first, sum.acceptance / count,
-                     sum.lift / count, sum.adoption / count});
+  for (std::size_t i = 0; i < means.size(); ++i) {
+    for (double* sum : {&means[i].acceptance, &means[i].lift, &means[i].adoption})
+      *sum /= counts[i];
   }
   return means;
 }

@@ -9,6 +9,28 @@
 namespace kgprobe {
 namespace {
 
+// Nearly all of a large report's arithmetic is in these two loops.
+#ifdef __x86_64__
+#define KGPROBE_WITH_AVX2_TOO __attribute__((target_clones("avx2", "default")))
+#else
+#define KGPROBE_WITH_AVX2_TOO
+#endif
+
+KGPROBE_WITH_AVX2_TOO void add_counts(const std::uint8_t* __restrict times, std::size_t size,
+                                      std::uint32_t* __restrict counts) {
+  for (std::size_t i = 0; i < size; ++i) counts[i] += times[i];
+}
+
+KGPROBE_WITH_AVX2_TOO void add_multiples(const std::uint8_t* __restrict times, std::size_t size,
+                                         float value, std::uint32_t* __restrict counts,
+                                         float* __restrict sums) {
+  for (std::size_t i = 0; i < size; ++i) {
+    const std::int32_t count = times[i];
+    counts[i] += count;
+    sums[i] += static_cast<float>(count) * value;
+  }
+}
+
 template <typename Operation>
 Estimate combine(const Estimate& left, const Estimate& right, Operation operation) {
   const auto at = [](const Estimate& estimate, std::size_t i) {
@@ -32,8 +54,7 @@ class OrderStatistics {
     std::vector<std::uint32_t> running(resampler.resamples());
     for (std::size_t i = 0; i < sorted.size(); ++i) {
       if (i % kBlock == 0) before_block_.push_back(running);
-      const auto times = resampler.times_drawn(sorted[i].item);
-      std::ranges::transform(running, times, running.begin(), std::plus());
+      add_counts(resampler.times_drawn(sorted[i].item).data(), running.size(), running.data());
     }
     sizes_ = std::move(running);
   }
@@ -135,16 +156,11 @@ Resampler::Sums Resampler::add_up(std::span<const Observation> observations) con
   const auto size = static_cast<double>(observations.size());
   const double centre = observations.empty() ? 0 : sum / size;
 
-  std::vector<float> counts(resamples_);
+  std::vector<std::uint32_t> counts(resamples_);
   std::vector<float> deviations(resamples_);
   for (const Observation& observation : observations) {
-    const auto deviation = static_cast<float>(observation.value - centre);
-    const auto times = times_drawn(observation.item);
-    for (std::size_t i = 0; i < times.size(); ++i) {
-      const auto weight = static_cast<float>(times[i]);
-      counts[i] += weight;
-      deviations[i] += weight * deviation;
-    }
+    add_multiples(times_drawn(observation.item).data(), resamples_,
+                  static_cast<float>(observation.value - centre), counts.data(), deviations.data());
   }
   Sums sums{.count = {size, {counts.begin(), counts.end()}}, .values = {sum}};
   for (std::size_t i = 0; i < resamples_; ++i) {

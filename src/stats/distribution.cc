@@ -9,6 +9,7 @@ namespace kgprobe {
 std::vector<double> softmax(std::span<const double> scores) {
   const double largest = scores[argmax(scores)];
   std::vector<double> probabilities;
+  probabilities.reserve(scores.size());
   double sum = 0;
   for (const double score : scores) sum += probabilities.emplace_back(std::exp(score - largest));
   for (double& probability : probabilities) probability /= sum;

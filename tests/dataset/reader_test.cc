@@ -116,8 +116,13 @@ TEST(JsonLines, ParseAsThePlainParserDoes) {
         "[1]"}) {
     EXPECT_EQ(parse_json_line(line).dump(), Json::parse(line).dump());
   }
-  EXPECT_EQ(parse_json_line(R"({"a": {"b": 1}, "b": 2})", std::vector<std::string>{"b"}).dump(),
-            R"({"a":{"b":1}})");
+  const UnparsedKeys unparsed{.dropped = {"b"}, .as_text = {"c"}};
+  EXPECT_EQ(parse_json_line(R"({"a": {"b": 1}, "b": [2], "c": [3, 4]})", unparsed).dump(),
+            R"({"a":{"b":1},"c":"[3, 4]"})");
+  for (const char* broken :
+       {R"({"a": 1} {"a": 2})", R"({"a": 1, "b": [2)", R"({"a": NaN})", R"({"a": 1,})"}) {
+    EXPECT_THROW(parse_json_line(broken, unparsed), Json::exception) << broken;
+  }
 }
 
 }  // namespace

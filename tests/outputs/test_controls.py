@@ -52,12 +52,13 @@ def obedient(record, text):
     [
         (copier, "naming", "Naming the answer dominates"),
         (reasoner, "knowledge", "The knowledge dominates"),
+        (obedient, "instruction", "The instruction line dominates"),
         (ignorer, None, "The model ignores its context"),
     ],
 )
 def test_the_decomposition_tells_models_apart(box, planned, scorer, part, sentence):
     box.report(rescored(planned, scorer))
-    row = box.table("decomposition", "band", "rank").loc["all", "all"]
+    row = box.table("decomposition", "band", "rank").loc["all", "2"]
     for name in ("instruction", "naming", "knowledge"):
         assert row[name] > 50 if name == part else abs(row[name]) < 0.5
     page = box.read("r/index.html")

@@ -164,10 +164,13 @@ def test_halves_with_different_settings_are_not_pooled(box, flag):
     assert box.table("table3").model.nunique() == 2
 
 
-def test_a_later_report_leaves_none_of_an_earlier_ones_results(box):
+def test_a_later_report_deletes_an_earlier_ones_results_and_nothing_else(box):
+    (box.folder / "r").mkdir()
+    box.write("r/retrieval.json", ["the user's own"])
     box.report(RECORDS[:20], "--partial", "--against", "published")
     box.report(numbered([record | {"conditions": {}} for record in RECORDS[:20]]))
     assert not list(box.folder.glob("r/published.*")) + list(box.folder.glob("r/figure1.*"))
+    assert box.records("r/retrieval.json") == ["the user's own"]
 
 
 def test_an_export_has_no_text_and_gives_the_same_tables(reported, box):

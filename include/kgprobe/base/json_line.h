@@ -1,15 +1,20 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kgprobe/base/json.h"
 
 namespace kgprobe {
 
-/// As Json::parse, with the same exceptions, but faster. An object may come without its
-/// `ignored_keys`, which then cost next to nothing.
-Json parse_json_line(std::string_view line, std::span<const std::string> ignored_keys = {});
+/// Keys of an object that need not be parsed, which takes most of the time.
+struct UnparsedKeys {
+  std::vector<std::string> dropped{};
+  std::vector<std::string> as_text{};  ///< Each value may come as a string that holds its JSON.
+};
+
+/// As Json::parse, with the same exceptions, but faster.
+Json parse_json_line(std::string_view line, const UnparsedKeys& unparsed = {});
 
 }  // namespace kgprobe

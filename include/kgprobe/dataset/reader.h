@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kgprobe/base/files.h"
+#include "kgprobe/base/json_line.h"
 #include "kgprobe/dataset/record_stream.h"
 
 namespace kgprobe {
@@ -20,9 +21,9 @@ struct RecordFile {
 ///
 /// A stage's output, which has `index` and `of`, is streamed. Question files are first read and
 /// checked whole, both to count them and so that a bad line stops the run before any work is done.
-/// The records may come without their `ignored_fields`, which saves time.
+
 RecordStream read_records(std::vector<RecordFile> files,
                           std::optional<std::size_t> limit = std::nullopt,
-                          std::vector<std::string> ignored_fields = {});
+                          UnparsedKeys unparsed = {});
 
 }  // namespace kgprobe

@@ -3,15 +3,17 @@
 #include <map>
 #include <set>
 
+#include "kgprobe/base/json_line.h"
 #include "kgprobe/base/log.h"
 #include "kgprobe/dataset/record.h"
 #include "kgprobe/report/question_result.h"
 
 namespace kgprobe {
 
-/// The large fields that a QuestionReader never looks at.
-inline const std::vector<std::string> kUnreportedFields = {"concepts", "evidence", "noise",
-                                                           "passages"};
+/// The large fields that a QuestionReader never looks at, or parses itself.
+inline UnparsedKeys unparsed_in_reports() {
+  return {.dropped = {"concepts", "evidence", "noise", "passages"}, .as_text = {"statements"}};
+}
 
 /// Reads records that `intervene` has written. It needs no question, choice or statement text.
 class QuestionReader {

@@ -92,7 +92,8 @@ struct ScoredStatement {
   std::string kind{};
   std::optional<std::size_t> target{};
   std::string text{};
-  std::vector<std::string> relations{};
+  std::size_t edges = 0;  ///< 0 if it is not a path.
+  std::string last_relation{};
   std::optional<double> weight{};
   std::vector<double> logprobs{};
   std::vector<double> probs{};

@@ -94,6 +94,13 @@ LiftParts split_lift(const Cases& decomposable) {
   return parts;
 }
 
+double largest_part(const Case& real) {
+  const double base = real.acceptance() - real.lift();
+  return std::max({std::abs(with_instruction(real) - base),
+                   std::abs(with_name(real) - with_instruction(real)),
+                   std::abs(real.acceptance() - with_name(real))});
+}
+
 Conditions decomposable_noise(const Unit& unit) {
   return unit.conditions_where([&](const Condition& condition) {
     return (condition.is("noise") || condition.is("near-miss")) &&

@@ -17,6 +17,8 @@ Conditions decomposable_conditions(const Unit& unit);
 /// Their cases with a path, and with both controls.
 Cases decomposable_cases(const Unit& unit, const Conditions& conditions);
 LiftParts split_lift(const Cases& decomposable);
+/// The size of one such case's largest part, whatever its sign.
+double largest_part(const Case& real);
 
 /// Mean changes in the top choice's probability. The two parts add up to the change.
 struct NoiseParts {

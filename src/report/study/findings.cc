@@ -25,33 +25,42 @@ std::string in_words(const Estimate& estimate, std::string_view unit = "%") {
 }
 
 std::string dominant_part(const LiftParts& parts) {
-  constexpr double kNegligible = 0.01;
-  const std::array<Estimate, 3> sizes = {magnitude(parts.instruction), magnitude(parts.naming),
-                                         magnitude(parts.knowledge)};
-  constexpr std::array<std::string_view, 3> kVerdicts = {
-      "The instruction line dominates", "Naming the answer dominates, so the model mostly echoes",
-      "The knowledge dominates, so the model does more than echo"};
-  if (std::ranges::all_of(sizes, [](auto& size) { return size.interval().high < kNegligible; })) {
-    return "The model ignores its context";
-  }
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    const auto exceeds = [&](std::size_t step) {
-      return (sizes.at(i) - sizes.at((i + step) % sizes.size())).interval().low > 0;
+  struct Part {
+    const Estimate* effect;
+    std::string_view verdict;
+    std::string_view if_positive;
+  };
+  const std::array<Part, 3> all = {
+      {{&parts.instruction, "The instruction line dominates", ""},
+       {&parts.naming, "Naming the answer dominates", ", so the model mostly echoes"},
+       {&parts.knowledge, "The knowledge dominates", ", so the model does more than echo"}}};
+  for (const Part& part : all) {
+    const auto is_outweighed = [&](const Part& other) {
+      return &other == &part ||
+             (magnitude(*part.effect) - magnitude(*other.effect)).interval().low > 0;
     };
-    if (exceeds(1) && exceeds(2)) return std::string(kVerdicts.at(i));
+    if (std::ranges::all_of(all, is_outweighed)) {
+      return fmt::format("{}{}", part.verdict, part.effect->value > 0 ? part.if_positive : "");
+    }
   }
   return "No part clearly dominates";
 }
 
 std::string headline_of(const Unit& unit) {
-  const Cases cases = decomposable_cases(unit, decomposable_conditions(unit));
+  constexpr double kNegligible = 0.01;
+  // Over every rank the instruction's part would cancel, since the probabilities have a sum of 1.
+  Conditions conditions = decomposable_conditions(unit);
+  if (conditions.size() > 1) std::erase(conditions, evidence_for_rank(1));
+  const Cases cases = decomposable_cases(unit, conditions);
   if (cases.size() == 0) return "";
   const LiftParts parts = split_lift(cases);
   return fmt::format(
-      "{}: of a mean lift of {}, the instruction gives {}, naming the answer {}, and the knowledge "
-      "beyond that {}.",
-      dominant_part(parts), in_words(parts.lift, " points"), in_words(parts.instruction, ""),
-      in_words(parts.naming, ""), in_words(parts.knowledge, ""));
+      "{}: of a mean lift of {} for {}, the instruction gives {}, naming the answer {}, and the "
+      "knowledge beyond that {}.",
+      cases.mean(largest_part).interval().high < kNegligible ? "The model ignores its context"
+                                                             : dominant_part(parts),
+      in_words(parts.lift, " points"), conditions.back().is("rival") ? "a rival" : "the top choice",
+      in_words(parts.instruction, ""), in_words(parts.naming, ""), in_words(parts.knowledge, ""));
 }
 
 void add_base(Sentences& sentences, const Unit& unit) {
