@@ -62,4 +62,9 @@ Binding enumerator(Enum& field, const Texts& words) {
           .show = [&field, words] { return Json(words.at(static_cast<std::size_t>(field))); }};
 }
 
+template <typename Enum, std::size_t Count>
+Binding enumerator(Enum& field, const std::array<std::string_view, Count>& words) {
+  return enumerator(field, Texts(words.begin(), words.end()));
+}
+
 }  // namespace kgprobe::bind

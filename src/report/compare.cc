@@ -146,7 +146,8 @@ std::string differing_settings(const Unit& a, const Unit& b) {
 }
 
 TableSection start_section(const Pair& pair, std::size_t common) {
-  const auto& [a, b] = pair;
+  const Unit* a = pair.front();
+  const Unit* b = pair.back();
   const auto either = [&](std::string UnitName::* part) {
     const std::string& first = a->name.*part;
     const std::string& second = b->name.*part;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "kgprobe/dataset/record_stream.h"
 #include "kgprobe/graph/grounder.h"
 
@@ -13,8 +15,8 @@ enum class Cloze {
 };
 
 /// The enumerators' names, in their order.
-inline const std::vector<std::string> kClozeNames = {"auto", "fill", "append"};
-inline const std::vector<std::string> kAnswerConceptsNames = {"longest", "all"};
+constexpr auto kClozeNames = std::to_array<std::string_view>({"auto", "fill", "append"});
+constexpr auto kAnswerConceptsNames = std::to_array<std::string_view>({"longest", "all"});
 
 struct GroundOptions {
   AnswerConcepts answer_concepts = AnswerConcepts::kLongest;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -13,8 +14,8 @@ namespace kgprobe {
 
 /// How a condition's statements make one distribution; docs/report.md defines them.
 enum class Aggregation { kMean, kLogprob, kProduct, kWeighted };
-inline const std::vector<std::string> kAggregationNames = {"mean", "logprob", "product",
-                                                           "weighted"};
+constexpr auto kAggregationNames =
+    std::to_array<std::string_view>({"mean", "logprob", "product", "weighted"});
 
 /// What a report can change without a model.
 struct Reanalysis {

@@ -15,8 +15,8 @@ struct Field {
   std::string csv;
 };
 
-Field text_field(std::string key, const std::string& text) {
-  return {std::move(key), text, escape_csv(text)};
+Field text_field(std::string key, std::string_view text) {
+  return {std::move(key), text, escape_csv(std::string(text))};
 }
 
 Field number_field(std::string key, double number, const Column& column, const Cell& cell) {

@@ -53,6 +53,7 @@ std::string html_rows(const Table& table, const TableSection& section) {
 std::string to_terminal(const Table& table) {
   constexpr std::size_t kWidth = 110;
   std::vector<bool> is_left;
+  is_left.reserve(table.columns.size());
   for (const Column& column : table.columns) is_left.push_back(is_label(column));
   std::string text = table.title + '\n';
   if (const std::string legend = interval_legend(table); !legend.empty()) text += legend + '\n';

@@ -22,12 +22,12 @@ const Json& figures_for(const Json& published, const Unit& unit) {
   return member(published, "");
 }
 
-void add_rows(TableSection& section, const Table& ours, std::size_t unit, const Json& measures,
-              const Json& rows) {
+void add_rows(TableSection& section, const Table& ours, std::size_t unit,
+              const std::vector<std::string>& measures, const Json& rows) {
   double differences = 0;
   std::size_t compared = 0;
   for (const NamedNumber& number : named_numbers(ours, ours.sections[unit])) {
-    const auto place = std::find(measures.begin(), measures.end(), Json(number.measure));
+    const auto place = std::ranges::find(measures, number.measure);
     if (place == measures.end() || !rows.contains(number.row)) continue;
     const double printed = rows.at(number.row).at(place - measures.begin());
     const Estimate paper{number.is_count ? printed : printed / 100};

@@ -64,7 +64,7 @@ Table stability_table(Units units) {
     if (pairs.empty()) continue;
     TableSection& section = add_section(table, units[i], {});
     for (const auto& [original, variant] : pairs) add_stability_row(section, original, variant);
-    if (units[i].precision) section.notes.push_back(units[i].precision->sentence);
+    if (const auto& precision = units[i].precision) section.notes.push_back(precision->sentence);
   }
   return table;
 }
