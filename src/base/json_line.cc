@@ -54,8 +54,10 @@ Json parse_whole(std::string_view text) {
 Json parse_in_part(std::string_view line, const UnparsedKeys& unparsed) {
   constexpr std::size_t kUsualKeys = 32;
   thread_local simdjson::ondemand::parser parser;
-  const simdjson::padded_string padded(line);
-  simdjson::ondemand::document document = parser.iterate(padded);
+  // Kept, since a fresh buffer for each long line is slow.
+  thread_local std::string padded;
+  padded.assign(line).append(simdjson::SIMDJSON_PADDING, ' ');
+  simdjson::ondemand::document document = parser.iterate(padded.data(), line.size(), padded.size());
   Json object = Json::object();
   object.get_ref<Json::object_t&>().reserve(kUsualKeys);
   for (auto field : document.get_object()) {

@@ -24,7 +24,7 @@ class ReadAhead final : public RecordSource {
  private:
   void start_batch() {
     coming_ = std::async(std::launch::async, [this] {
-      constexpr std::size_t kBatch = 64;
+      constexpr std::size_t kBatch = 256;
       std::deque<Record> batch;
       while (batch.size() < kBatch) {
         auto record = input_->next();

@@ -20,19 +20,19 @@ Cases::Cases(const Unit& unit) : resampler_(unit.resampler.get()) {
 
 Cases::Cases(const Unit& unit, std::span<const Condition> conditions)
     : resampler_(unit.resampler.get()) {
-  // Questions mostly have the same conditions, so the last one's place spares a search.
-  std::vector<std::pair<std::size_t, const Condition*>> last_found(conditions.size());
-  for (const QuestionResult& question : unit.questions) {
-    for (std::size_t i = 0; i < conditions.size(); ++i) {
-      auto& [place, known] = last_found[i];
-      if (place >= question.outcomes.size() || question.outcomes[place].condition != known) {
-        const Outcome* found = question.find(conditions[i]);
-        if (found == nullptr) continue;
-        place = found - question.outcomes.data();
-        known = found->condition;
-      }
-      if (question.outcomes[place].unbuilt == nullptr)
-        cases_.push_back({&question, &question.outcomes[place]});
+  cases_.reserve(unit.questions.size());
+  // The outcomes lie all over the heap, and a large report would mostly wait for them.
+  constexpr std::size_t kAhead = 8;
+  for (std::size_t i = 0; i < unit.questions.size(); ++i) {
+    const QuestionResult& question = unit.questions[i];
+    const auto& later = unit.questions[std::min(i + kAhead, unit.questions.size() - 1)].outcomes;
+    if (!later.empty()) __builtin_prefetch(&later.back());
+    for (const Condition& condition : conditions) {
+      const auto found = Case{&question, &question.base}.under(condition);
+      if (!found) continue;
+      cases_.push_back(*found);
+      const std::size_t place = found->outcome - question.outcomes.data();
+      if (place < later.size()) __builtin_prefetch(&later[place]);
     }
   }
 }

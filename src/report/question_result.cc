@@ -11,9 +11,20 @@ bool QuestionResult::is_same(std::size_t one, std::size_t other) const {
 }
 
 const Outcome* QuestionResult::find(const Condition& condition) const {
+  // Questions mostly have the same conditions, so where the last one had it spares a search.
+  constexpr std::size_t kHints = 1021;
+  thread_local std::array<std::size_t, kHints> hints{};
+  std::size_t& place =
+      hints.at(((condition.kind * 97) + (static_cast<std::size_t>(condition.joining) * 23) +
+                static_cast<std::size_t>(4 * condition.amount)) %
+               kHints);
+  if (place < outcomes.size() && *outcomes[place].condition == condition) return &outcomes[place];
+  if (outcomes.empty() || *outcomes.back().condition < condition) return nullptr;
   const auto found = std::ranges::partition_point(
       outcomes, [&](const Outcome& outcome) { return *outcome.condition < condition; });
-  return found != outcomes.end() && *found->condition == condition ? &*found : nullptr;
+  if (*found->condition != condition) return nullptr;
+  place = found - outcomes.begin();
+  return &*found;
 }
 
 }  // namespace kgprobe

@@ -71,25 +71,33 @@ void Report::add(const Record& record) {
 
 std::string Report::finish(const Path& folder, OutputSet& outputs) {
   const std::vector<Unit> units = results_.take_units();
+  // Without a folder, they are never asked for.
+  auto to_draw = std::async(folder.empty() ? std::launch::deferred : std::launch::async,
+                            study_figures, Units(units), options_.skip_pathless);
   const std::vector<Table> results = result_tables(units, options_);
+  // Each core has work until the end: the tidy file is as slow as all that is left.
+  std::future<void> tidied;
+  if (!folder.empty()) {
+    tidied = std::async(std::launch::async, write_tidy_csv, Units(units),
+                        std::ref(outputs.add(folder / "tidy.csv")));
+  }
   const std::vector<Table> about = {left_out_table(units), error_table(units),
                                     settings_table(units)};
   const std::vector<Findings> findings = find_in(units, results);
   PageContent content{options_.note, findings, {}, results, about, ""};
   if (folder.empty()) return terminal_text(content);
 
-  auto to_draw =
-      std::async(std::launch::async, study_figures, Units(units), options_.skip_pathless);
   ReportFolder files(folder, outputs);
   files.add_tables(results);
   files.add_tables(about);
-  write_tidy_csv(units, outputs.add(folder / "tidy.csv"));
+
   const std::vector<DrawnFigure> figures = files.add_figures(to_draw.get());
   files.finish();
   content.figures = figures;
   content.explorer_data = explorer_->to_html(units);
   outputs.add(folder / "index.html", to_html_page(content));
   outputs.add(folder / "report.tex", to_latex_document(content));
+  tidied.get();
   return terminal_text(content);
 }
 

@@ -24,7 +24,7 @@ Unit part_in(const Unit& unit, const Unit& other) {
       return twin == nullptr || twin->unbuilt != nullptr || outcome.unbuilt != nullptr;
     });
   }
-  std::ranges::sort(part.questions, {}, &QuestionResult::id);
+
   part.prepare(unit.resampler->resamples());
   return part;
 }
@@ -39,14 +39,13 @@ std::string UnitName::heading() const {
 }
 
 void Unit::prepare(std::size_t resamples) {
-  std::vector<QuestionResult*> by_id;
-  by_id.reserve(questions.size());
-  for (QuestionResult& question : questions) {
-    by_id.push_back(&question);
-    for (const Outcome& outcome : question.outcomes) conditions.insert(*outcome.condition);
+  std::ranges::sort(questions, {}, &QuestionResult::id);
+  std::set<const Condition*> found;
+  for (std::size_t slot = 0; slot < questions.size(); ++slot) {
+    questions[slot].slot = slot;
+    for (const Outcome& outcome : questions[slot].outcomes) found.insert(outcome.condition);
   }
-  std::ranges::sort(by_id, {}, &QuestionResult::id);
-  for (std::size_t slot = 0; slot < by_id.size(); ++slot) by_id[slot]->slot = slot;
+  for (const Condition* condition : found) conditions.insert(*condition);
   // A fixed seed, so that the same records always give the same report.
   resampler = std::make_shared<Resampler>(questions.size(), resamples, 0);
 }

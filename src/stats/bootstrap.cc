@@ -1,6 +1,7 @@
 #include "kgprobe/stats/bootstrap.h"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 
 #include "kgprobe/base/random.h"
@@ -21,13 +22,25 @@ KGPROBE_WITH_AVX2_TOO void add_counts(const std::uint8_t* __restrict times, std:
   for (std::size_t i = 0; i < size; ++i) counts[i] += times[i];
 }
 
-KGPROBE_WITH_AVX2_TOO void add_multiples(const std::uint8_t* __restrict times, std::size_t size,
-                                         float value, std::uint32_t* __restrict counts,
-                                         float* __restrict sums) {
+// A few observations at a time, which spares most of the loads and stores of the sums.
+struct Weighted {
+  static constexpr std::size_t kSize = 4;
+  std::array<const std::uint8_t*, kSize> times{};
+  std::array<float, kSize> values{};
+};
+
+KGPROBE_WITH_AVX2_TOO void add_multiples(Weighted group, std::size_t size,
+                                         std::uint32_t* __restrict counts, float* __restrict sums) {
   for (std::size_t i = 0; i < size; ++i) {
-    const std::int32_t count = times[i];
+    std::int32_t count = 0;
+    float sum = 0;
+    for (std::size_t row = 0; row < Weighted::kSize; ++row) {
+      const std::int32_t times = group.times[row][i];
+      count += times;
+      sum += static_cast<float>(times) * group.values[row];
+    }
     counts[i] += count;
-    sums[i] += static_cast<float>(count) * value;
+    sums[i] += sum;
   }
 }
 
@@ -158,9 +171,15 @@ Resampler::Sums Resampler::add_up(std::span<const Observation> observations) con
 
   std::vector<std::uint32_t> counts(resamples_);
   std::vector<float> deviations(resamples_);
-  for (const Observation& observation : observations) {
-    add_multiples(times_drawn(observation.item).data(), resamples_,
-                  static_cast<float>(observation.value - centre), counts.data(), deviations.data());
+  const std::vector<std::uint8_t> never(resamples_);
+  for (std::size_t first = 0; first < observations.size(); first += Weighted::kSize) {
+    Weighted group;
+    group.times.fill(never.data());
+    for (std::size_t row = 0; row < Weighted::kSize && first + row < observations.size(); ++row) {
+      group.times[row] = times_drawn(observations[first + row].item).data();
+      group.values[row] = static_cast<float>(observations[first + row].value - centre);
+    }
+    add_multiples(group, resamples_, counts.data(), deviations.data());
   }
   Sums sums{.count = {size, {counts.begin(), counts.end()}}, .values = {sum}};
   for (std::size_t i = 0; i < resamples_; ++i) {

@@ -36,14 +36,14 @@ struct Calibration {
   Estimate brier;
 };
 
-Calibration calibration_of(const Cases& keyed) {
+// `questions` counts them, in each resample too.
+Calibration calibration_of(const Cases& keyed, const Estimate& questions) {
   Estimate gaps{0};
   for (const Cases& bin : calibration_bins(keyed)) {
     gaps = gaps +
            magnitude(bin.total([](auto& one) { return one.correct() - one.top_probability(); }));
   }
-  Calibration calibration{.error = gaps / keyed.total([](auto&) { return 1; }),
-                          .brier = keyed.mean(brier_score)};
+  Calibration calibration{.error = gaps / questions, .brier = keyed.mean(brier_score)};
   calibration.error.items = calibration.brier.items;
   return calibration;
 }
@@ -69,14 +69,18 @@ Table calibration_table(Units units) {
     if (keyed.size() == 0 || unit.conditions.empty()) continue;
     TableSection& section =
         add_section(table, unit, {unit.conditions.begin(), unit.conditions.end()});
-    const Calibration at_base = calibration_of(keyed);
+    Cases at_base = keyed.where([](const Case&) { return false; });
+    Estimate questions;
+    Calibration before;
     for (const Condition& condition : unit.conditions) {
       const Cases cases = Cases(unit, condition).where(&Case::has_key);
-      const Calibration before =
-          cases.size() == keyed.size() ? at_base : calibration_of(keyed.where([&](auto& base) {
-            return base.under(condition).has_value();
-          }));
-      const Calibration after = calibration_of(cases);
+      // Most conditions have the same questions as the one before.
+      if (!std::ranges::equal(cases, at_base, {}, &Case::question, &Case::question)) {
+        at_base = keyed.where([&](auto& base) { return base.under(condition).has_value(); });
+        questions = at_base.total([](const Case&) { return 1; });
+        before = calibration_of(at_base, questions);
+      }
+      const Calibration after = calibration_of(cases, questions);
       section.rows.push_back({label(condition.name()), count(cases.size()), cell(before.error),
                               cell(after.error), cell(before.brier), cell(after.brier),
                               cell(after.brier - before.brier)});

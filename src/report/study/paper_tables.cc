@@ -64,9 +64,11 @@ Table acceptance_table(Units units, bool skip_pathless) {
   for (const Unit& unit : units) {
     const Conditions shown = unit.conditions_where(is_rank_evidence);
     TableSection& section = add_paper_section(table, unit, shown);
+    std::map<Condition, Cases> by_condition;
+    for (const Condition& condition : shown) by_condition.try_emplace(condition, unit, condition);
     for (std::size_t band = 0; band < kBands.size(); ++band) {
-      for (const Condition& condition : shown) {
-        const Cases all = Cases(unit, condition).in_band(band);
+      for (const auto& [condition, every_band] : by_condition) {
+        const Cases all = every_band.in_band(band);
         const Cases cases = skip_pathless ? all.with_path() : all;
         section.rows.push_back({label(kBands[band]),
                                 label(condition.name()),

@@ -24,16 +24,23 @@ TableSection& add_section(Table& table, const Unit& unit, const Conditions& show
       .unit = unit.name, .is_variant = unit.original.has_value(), .aggregation = unit.aggregation});
   if (shown.empty()) return section;
   section.notes = reanalysis_notes(unit);
+  constexpr std::array<std::string_view, 4> kQualifiers = {
+      "use a sample of their statements", "have fewer noise statements than their condition names",
+      "leave out statements that were beyond the model's window",
+      "have no control for some of their real statements"};
   const Cases cases(unit, shown);
-  const auto note = [&](const std::function<bool(const Outcome&)>& holds, std::string_view text) {
-    const std::size_t found = cases.count([&](const Case& one) { return holds(*one.outcome); });
-    if (found > 0)
-      section.notes.push_back(fmt::format("{} of {} cases {}.", found, cases.size(), text));
-  };
-  note(&Outcome::is_sampled, "use a sample of their statements");
-  note(&Outcome::lacks_noise, "have fewer noise statements than their condition names");
-  note(&Outcome::is_cut, "leave out statements that were beyond the model's window");
-  note(&Outcome::is_partly_matched, "have no control for some of their real statements");
+  std::array<std::size_t, kQualifiers.size()> found{};
+  for (const Case& one : cases) {
+    const Outcome& outcome = *one.outcome;
+    const std::array holds = {outcome.is_sampled(), outcome.lacks_noise, outcome.is_cut,
+                              outcome.is_partly_matched};
+    std::ranges::transform(found, holds, found.begin(), std::plus());
+  }
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (found.at(i) == 0) continue;
+    section.notes.push_back(
+        fmt::format("{} of {} cases {}.", found.at(i), cases.size(), kQualifiers.at(i)));
+  }
   if (unit.precision) section.notes.push_back(unit.precision->sentence);
   return section;
 }
