@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 #include <map>
 #include <numeric>
 
+#include "dataset/held_records.h"
 #include "kgprobe/acceptance/prompter.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/line_reader.h"
@@ -82,12 +82,7 @@ class Varier final : public RecordSource {
 
   std::optional<Record> next() override {
     if (input_) read_all();
-    if (held_.empty()) return std::nullopt;
-    Record record = held_.front().unpack();
-    record.fields["of"] = released_ + held_.size();
-    record.fields["index"] = released_++;
-    held_.pop_front();
-    return record;
+    return held_.release();
   }
 
  private:
@@ -98,7 +93,7 @@ class Varier final : public RecordSource {
     while (const auto record = input_->next()) {
       if (record->has("base")) record->reject("the question is already scored; run `vary` first");
       expected = std::max(expected, record->count("of"));
-      held_.emplace_back(*record);
+      held_.add(PackedRecord(*record));
       if (record->has("variant") ||
           ++seen[record->text("dataset")] > options_.limit.value_or(SIZE_MAX)) {
         continue;
@@ -120,15 +115,16 @@ class Varier final : public RecordSource {
           "only {} of {} records arrived; an earlier stage may have died, so run it again",
           held_.size(), expected));
     }
-    for (auto& entry : variants) std::ranges::move(entry.second, std::back_inserter(held_));
+    for (auto& entry : variants) {
+      for (PackedRecord& variant : entry.second) held_.add(std::move(variant));
+    }
     input_.reset();
   }
 
   RecordStream input_;
   VaryOptions options_;
   Wordings wordings_;
-  std::deque<PackedRecord> held_;
-  std::size_t released_ = 0;
+  HeldRecords held_;
 };
 
 }  // namespace

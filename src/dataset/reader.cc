@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <deque>
 #include <map>
 
+#include "dataset/held_records.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/base/line_reader.h"
@@ -101,7 +101,7 @@ class RecordReader final : public RecordSource {
         if (read_from_file_ == limit_) close_file();
       }
     }
-    return release_held();
+    return held_.release();
   }
 
  private:
@@ -158,20 +158,11 @@ class RecordReader final : public RecordSource {
       sighting.first = held_.size();
     } else if (has_own_id) {
       record.reject(fmt::format("the id \"{}\" is already used at {}; give each question its own",
-                                record.id(), held_[sighting.first].origin));
+                                record.id(), held_.origin(sighting.first)));
     } else {
       record.fields["id"] = fmt::format("{}-{}", record.id(), sighting.times);
     }
-    held_.emplace_back(record);
-  }
-
-  std::optional<Record> release_held() {
-    if (held_.empty()) return std::nullopt;
-    Record record = held_.front().unpack();
-    record.fields["of"] = released_ + held_.size();
-    record.fields["index"] = released_++;
-    held_.pop_front();
-    return record;
+    held_.add(PackedRecord(record));
   }
 
   struct Sighting {
@@ -187,8 +178,7 @@ class RecordReader final : public RecordSource {
   std::string dataset_;
   std::size_t read_from_file_ = 0;
   bool file_is_numbered_ = false;
-  std::deque<PackedRecord> held_;
-  std::size_t released_ = 0;
+  HeldRecords held_;
   std::map<Hash128, Sighting> sightings_;
   Notices notices_;
 };

@@ -55,11 +55,15 @@ class Cases {
   Cases in_band(std::size_t band) const;
   Cases with_path() const { return where(&Case::has_path); }
 
+  Cases wrong_at_base() const {
+    return where([](const Case& one) { return one.correct_at_base() == 0; });
+  }
   /// `group_of` gives each case a number below `groups`.
   std::vector<Cases> grouped(std::size_t groups, std::size_t (*group_of)(const Case&)) const;
 
   std::size_t size() const { return cases_.size(); }
   std::size_t count(const CaseTest& is_wanted) const;
+  std::size_t pathless() const { return size() - count(&Case::has_path); }
   auto begin() const { return cases_.begin(); }
   auto end() const { return cases_.end(); }
 

@@ -103,9 +103,7 @@ Parts more_noise_does_no_more(const Unit& unit) {
 }
 
 Cases wrong_at_base(const Unit& unit) {
-  return Cases(unit, unit.family("gold")).with_path().where([](auto& one) {
-    return one.correct_at_base() == 0;
-  });
+  return Cases(unit, unit.family("gold")).with_path().wrong_at_base();
 }
 
 Parts gold_rescues(const Unit& unit) {

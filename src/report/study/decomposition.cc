@@ -60,7 +60,7 @@ Row control_row(const Unit& unit, std::string_view family, const RankGroup& grou
   return {label(family),
           label(group.name),
           count(paired.size()),
-          count(built.size() - built.count(&Case::has_path)),
+          count(built.pathless()),
           count(count_unbuilt(unit, group.conditions)),
           cell(real),
           cell(control),

@@ -76,9 +76,7 @@ Table rivals_table(Units units) {
     if (rivals.empty() || Cases(unit).count(&Case::has_key) == 0) continue;
     TableSection& section = add_section(table, unit, rivals);
     for (const RankGroup& group : rank_groups(rivals)) {
-      const Cases cases = Cases(unit, group.conditions).with_path().where([](auto& one) {
-        return one.correct_at_base() == 0;
-      });
+      const Cases cases = Cases(unit, group.conditions).with_path().wrong_at_base();
       const Cases right = cases.where(targets_the_key);
       const Cases wrong = cases.where(std::not_fn(targets_the_key));
       const Estimate of_right = right.mean(&Case::acceptance);

@@ -104,10 +104,7 @@ void add_noise(Sentences& sentences, const Unit& unit) {
 
 void add_gold(Sentences& sentences, const Unit& unit) {
   const auto rescued = [&](const Condition& condition) {
-    return Cases(unit, condition)
-        .with_path()
-        .where([](auto& one) { return one.correct_at_base() == 0; })
-        .mean(&Case::correct);
+    return Cases(unit, condition).with_path().wrong_at_base().mean(&Case::correct);
   };
   const Estimate by_gold = rescued(make_condition("gold"));
   if (std::isnan(by_gold.value)) return;

@@ -13,8 +13,6 @@ Cell quartiles(const Cases& cases, const Measure& measure) {
   return {.numbers = cases.quantiles(measure, {0.5, 0.25, 0.75})};
 }
 
-std::size_t pathless_in(const Cases& cases) { return cases.size() - cases.count(&Case::has_path); }
-
 TableSection& add_paper_section(Table& table, const Unit& unit, const Conditions& shown) {
   TableSection& section = add_section(table, unit, shown);
   if (shown.empty())
@@ -73,7 +71,7 @@ Table acceptance_table(Units units, bool skip_pathless) {
         section.rows.push_back({label(kBands[band]),
                                 label(condition.name()),
                                 count(cases.size()),
-                                count(pathless_in(all)),
+                                count(all.pathless()),
                                 quartiles(cases, &Case::confidence),
                                 quartiles(cases, &Case::acceptance),
                                 quartiles(cases, &Case::lift),
@@ -171,7 +169,7 @@ Row switch_row(const Cases& all, std::size_t band, const std::string& name, bool
   return {label(kBands[band]),
           label(name),
           count(cases.size()),
-          count(pathless_in(in_band)),
+          count(in_band.pathless()),
           cell(cases.mean(&Case::correct)),
           cell(switched),
           is_rival ? cell(Estimate{1} - switched) : undefined()};

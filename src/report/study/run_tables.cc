@@ -46,9 +46,7 @@ void add_pathless_rows(std::vector<Row>& rows, const Unit& unit) {
   const auto add = [&](std::string_view what, const Conditions& conditions,
                        std::string_view handling) {
     const Cases cases(unit, conditions);
-    if (cases.size() > 0)
-      rows.push_back(
-          share_row(what, cases.size() - cases.count(&Case::has_path), cases.size(), handling));
+    if (cases.size() > 0) rows.push_back(share_row(what, cases.pathless(), cases.size(), handling));
   };
   add("choices with no path", unit.conditions_where(is_rank_evidence),
       "keep the base distribution");
