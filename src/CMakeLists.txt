@@ -2,7 +2,7 @@ add_library(kgprobe STATIC)
 add_library(kgprobe::kgprobe ALIAS kgprobe)
 
 # A folder uses only those before it.
-foreach(folder IN ITEMS base dataset graph text stats plot model acceptance report pipeline)
+foreach(folder IN ITEMS base dataset graph text stats plot model acceptance kscope report pipeline)
   add_subdirectory(${folder})
 endforeach()
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -17,18 +18,29 @@ namespace {
 constexpr unsigned kChunkBytes = 64 * 1024;
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
-std::optional<std::string> utf16_to_utf8(std::string utf16) {
-  std::string utf8(utf16.size() * 2, '\0');
-  char* input = utf16.data();
+std::optional<std::string> converted_from(const char* encoding, std::string bytes) {
+  std::string utf8(bytes.size() * 3, '\0');
+  char* input = bytes.data();
   char* output = utf8.data();
-  std::size_t input_left = utf16.size();
+  std::size_t input_left = bytes.size();
   std::size_t output_left = utf8.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  iconv_t converter = iconv_open("UTF-8", encoding);
   iconv(converter, &input, &input_left, &output, &output_left);
   iconv_close(converter);
   if (input_left > 0) return std::nullopt;
   utf8.resize(utf8.size() - output_left);
   return utf8;
+}
+
+// Western text has its accents among plain letters. A run of them is some other script's encoding,
+// and a whole UTF-8 character among them is a sign of damage.
+bool looks_western(std::string_view text) {
+  std::size_t run = 0;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end) {
+    run = next_character(text, end) < 0x80 ? 0 : run + 1;
+    if (run > 3 || end - start > 1 || text[start] == '\0') return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -65,7 +77,7 @@ void LineReader::detect_encoding() {
   if (buffer_.starts_with("\xFF\xFE") || buffer_.starts_with("\xFE\xFF")) {
     while (read_more()) {
     }
-    auto converted = utf16_to_utf8(std::move(buffer_));
+    auto converted = converted_from("UTF-16", std::move(buffer_));
     if (!converted) throw InputError(name_ + ": the UTF-16 text is damaged; save it as UTF-8");
     buffer_ = std::move(*converted);
   }
@@ -104,12 +116,26 @@ void LineReader::require_utf8(std::string_view text) const {
   }
 }
 
+std::string LineReader::as_utf8(std::string_view text) const {
+  const bool is_western = !is_valid_utf8(text) && looks_western(text);
+  const auto converted = is_western ? converted_from("CP1252", std::string(text)) : std::nullopt;
+  if (!converted) {
+    require_utf8(text);
+    return std::string(text);
+  }
+  if (!std::exchange(has_warned_, true)) {
+    log_warning(where() +
+                ": this is not UTF-8, so it is read as Windows-1252; if it is not that, save the "
+                "file as UTF-8");
+  }
+  return *converted;
+}
+
 std::string read_text_file(const Path& path) {
   LineReader reader(path);
   std::string text;
   while (const auto line = reader.next()) {
-    reader.require_utf8(*line);
-    text.append(*line).push_back('\n');
+    text.append(reader.as_utf8(*line)).push_back('\n');
   }
   return text;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -16,6 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::int64_t kBarWidth = 16;
+constexpr auto kUnitNames = std::to_array<std::string_view>({"prompts", "MB", "questions"});
 
 std::string clock_time(double duration) {
   const std::int64_t seconds = std::llround(duration);
@@ -37,7 +39,7 @@ std::string_view fit_to_terminal(std::string_view line) {
 
 std::string describe_progress(const ProgressState& state, ProgressUnit unit) {
   const double scale = unit == ProgressUnit::kBytes ? 1e-6 : 1.0;
-  const std::string_view name = unit == ProgressUnit::kBytes ? "MB" : "prompts";
+  const std::string_view name = kUnitNames.at(static_cast<std::size_t>(unit));
   const auto scaled = [&](std::int64_t amount) { return static_cast<double>(amount) * scale; };
   const std::int64_t done = state.worked + state.skipped;
   const std::int64_t total = std::max(state.total, done);

@@ -147,6 +147,12 @@ bool is_valid_utf8(std::string_view text) {
   return true;
 }
 
+std::string mended_utf8(std::string_view text) {
+  std::string mended;
+  for (std::size_t at = 0; at < text.size();) mended += to_utf8(next_character(text, at));
+  return mended;
+}
+
 std::size_t character_count(std::string_view text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "dataset/context_layouts.h"
+#include "dataset/rows.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -34,6 +36,10 @@ void lift_question(Record& record) {
     Json stem = fields.at("question_stem");
     fields.erase("question_stem");
     fields["question"] = std::move(stem);
+  } else if (const Json& wordings = member(fields, "paraphrases");
+             !record.has("question") && wordings.is_array() && !wordings.empty()) {
+    Json first = wordings.front();
+    fields["question"] = std::move(first);
   }
 }
 
@@ -105,13 +111,47 @@ std::optional<std::size_t> read_answer(const Record& record, const LabelledChoic
                   key));
 }
 
+// With no choices, a text in `answer` is an open question's. A lone letter is more likely the key
+// to choices that have some other name.
+void read_open_answers(Record& record) {
+  const Json& key = member(record.fields, "answer");
+  const bool is_letter = key.is_string() && key.get<std::string>().size() == 1 &&
+                         !parse_number(key.get<std::string>());
+  const bool is_text =
+      (key.is_string() && (!is_letter || record.has("contexts"))) || key.is_array();
+  if (!record.has("answers") && !is_text) {
+    record.reject(
+        "the field `choices` is missing; add it, or `answers` for an open question, or name the "
+        "columns with `columns`");
+  }
+  const Json& given = record.has("answers") ? record.fields.at("answers") : key;
+  std::vector<std::string> answers;
+  for (const Json& answer : given.is_object() ? member(given, "text") : given) {
+    const std::string text = scalar_text(record, answer, "an accepted answer");
+    if (!trim(text).empty()) answers.push_back(text);
+  }
+  if (answers.empty())
+    record.reject("the question has neither choices nor an accepted answer; add some");
+  record.fields.erase("answer");
+  record.fields["answers"] = answers;
+}
+
 }  // namespace
 
 void normalise_layout(Record& record) {
+  lift_contexts(record);
   lift_question(record);
-  if (record.has("base") && !record.has("choices")) return;
-  if (!record.has("base") && trim(record.question()).empty()) {
+  const bool has_results = record.has("base") || member(record.fields, "samples").is_object() ||
+                           member(record.fields, "status").is_object();
+  if (has_results && !record.has("choices")) return;
+  if (!has_results && trim(record.question()).empty()) {
     record.reject("`question` is empty; fill it or remove the line");
+  }
+  if (!record.has("choices") && member(record.fields, "options").is_array())
+    rename_columns(record, {{"choices", {"options"}}});
+  if (!record.has("choices")) {
+    read_open_answers(record);
+    return;
   }
 
   const LabelledChoices choices = read_choices(record);

@@ -5,9 +5,9 @@
 #include <map>
 
 #include "dataset/held_records.h"
+#include "dataset/rows.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/line_reader.h"
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/dataset/layouts.h"
@@ -21,44 +21,25 @@ std::string dataset_name(const RecordFile& file) {
   return (file.path.extension() == ".gz" ? file.path.stem() : file.path).stem().string();
 }
 
-Json parse_object(const LineReader& lines, std::string_view line, const UnparsedKeys& unparsed) {
-  if (trim(line).starts_with('[')) {
-    lines.reject("this starts a JSON array; write one object a line, as `jq -c '.[]'` does");
+void normalise(Record& record) {
+  if (record.has("schema") && record.count("schema") > kRecordSchema) {
+    record.reject(fmt::format("the record has schema {}, and this kgprobe reads {}; upgrade it",
+                              record.count("schema"), kRecordSchema));
   }
-  try {
-    Json value = parse_json_line(line, unparsed);
-    if (value.is_object()) return value;
-  } catch (const Json::exception& error) {
-    lines.require_utf8(line);
-    lines.reject(fmt::format("not valid JSON ({}); each line must hold one whole object",
-                             replace_all(describe(error), "line 1, ", "")));
+  normalise_layout(record);
+  for (const char* name : {"id", "dataset", "variant"}) {
+    if (member(record.fields, name).is_number()) record.fields[name] = record.fields[name].dump();
   }
-  lines.reject("not a JSON object; each line must hold one question");
-}
-
-std::optional<Record> next_record(LineReader& lines, const UnparsedKeys& unparsed) {
-  while (const auto line = lines.next()) {
-    if (trim(*line).empty()) continue;
-    Record record{.fields = parse_object(lines, *line, unparsed), .origin = lines.where()};
-    if (record.has("schema") && record.count("schema") > kRecordSchema) {
-      record.reject(fmt::format("the record has schema {}, and this kgprobe reads {}; upgrade it",
-                                record.count("schema"), kRecordSchema));
-    }
-    normalise_layout(record);
-    for (const char* name : {"id", "dataset", "variant"}) {
-      if (member(record.fields, name).is_number()) record.fields[name] = record.fields[name].dump();
-    }
-    return record;
-  }
-  return std::nullopt;
 }
 
 bool is_numbered(const Record& record) { return record.has("index") && record.has("of"); }
 
 std::string content_id(const Record& record) {
   Hasher hasher;
-  hasher.add(record.question());
-  for (const std::string& choice : record.choices()) hasher.add(choice);
+  hasher.add(record.has("question") ? record.question() : to_line(record));
+  if (record.has("choices")) {
+    for (const std::string& choice : record.choices()) hasher.add(choice);
+  }
   return hasher.finish().hex();
 }
 
@@ -87,8 +68,9 @@ class RecordReader final : public RecordSource {
         unparsed_(std::move(unparsed)) {}
 
   std::optional<Record> next() override {
-    while (lines_ || open_next_file()) {
-      auto record = next_record(*lines_, unparsed_);
+    while (rows_ || open_next_file()) {
+      auto record = rows_->next();
+      if (record) normalise(*record);
       if (!record) {
         close_file();
       } else if (is_stage_output(*record)) {
@@ -108,7 +90,7 @@ class RecordReader final : public RecordSource {
   bool open_next_file() {
     if (files_opened_ == files_.size()) return false;
     const RecordFile& file = files_[files_opened_++];
-    lines_ = std::make_unique<LineReader>(file.path);
+    rows_ = open_rows(file, unparsed_);
     dataset_ = dataset_name(file);
     read_from_file_ = 0;
     return true;
@@ -116,10 +98,10 @@ class RecordReader final : public RecordSource {
 
   void close_file() {
     if (read_from_file_ == 0) {
-      throw InputError(lines_->name() +
-                       " holds no records; check the file, or the stage that writes it");
+      throw InputError(files_[files_opened_ - 1].path.string() +
+                       " holds no questions; check the file");
     }
-    lines_.reset();
+    rows_.reset();
   }
 
   bool is_beyond_limit(const Record& record) {
@@ -174,7 +156,7 @@ class RecordReader final : public RecordSource {
   std::size_t limit_;
   UnparsedKeys unparsed_;
   std::size_t files_opened_ = 0;
-  std::unique_ptr<LineReader> lines_;
+  RecordStream rows_;
   std::string dataset_;
   std::size_t read_from_file_ = 0;
   bool file_is_numbered_ = false;

@@ -13,7 +13,7 @@ namespace {
 struct StageField {
   std::string_view name;
   std::string_view stage;
-  std::array<std::string_view, 2> computed_from{};
+  std::array<std::string_view, 3> computed_from{};
 };
 
 // Each field comes after those that it is computed from.
@@ -35,6 +35,16 @@ constexpr auto kStageFields = std::to_array<StageField>({
     {.name = "conditions", .stage = "intervene", .computed_from = {"intervention"}},
     {.name = "prediction", .stage = "policy", .computed_from = {"intervention"}},
     {.name = "statements_check", .stage = "intervene", .computed_from = {"intervention"}},
+    {.name = "paraphrasing", .stage = "paraphrase", .computed_from = {"paraphrases"}},
+    {.name = "distraction", .stage = "distract"},
+    {.name = "augmentation", .stage = "augment", .computed_from = {"contexts"}},
+    {.name = "sampling",
+     .stage = "sample",
+     .computed_from = {"paraphrases", "distraction", "contexts"}},
+    {.name = "samples", .stage = "sample", .computed_from = {"sampling"}},
+    {.name = "status", .stage = "status", .computed_from = {"samples"}},
+    {.name = "features", .stage = "features", .computed_from = {"contexts"}},
+    {.name = "feature_models", .stage = "features", .computed_from = {"features"}},
 });
 
 void erase_dependants(Json& fields, std::string_view changed) {
@@ -46,6 +56,11 @@ void erase_dependants(Json& fields, std::string_view changed) {
 }
 
 }  // namespace
+
+bool is_reserved_field(std::string_view name) {
+  return name == "schema" || name == "index" || name == "of" || name == "twins" ||
+         std::ranges::count(kStageFields, name, &StageField::name) > 0;
+}
 
 void Record::reject(std::string_view problem) const {
   throw InputError(fmt::format("{}: {}", origin, problem));
@@ -60,6 +75,8 @@ bool Record::has(std::string_view field) const { return !member(fields, field).i
 const Json& Record::require(std::string_view field) const {
   if (has(field)) return member(fields, field);
   const auto* const made = std::ranges::find(kStageFields, field, &StageField::name);
+  if (field == "choices" && has("answers"))
+    reject("the question has no choices; run `kgprobe distract` first");
   if (made == kStageFields.end()) reject(fmt::format("the field `{}` is missing; add it", field));
   reject(fmt::format("the field `{}` is missing; run `kgprobe {}` first{}", field, made->stage,
                      field == "evidence" ? " (it needs a graph), or write your own evidence" : ""));

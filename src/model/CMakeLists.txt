@@ -1,5 +1,7 @@
 target_sources(kgprobe PRIVATE
   batch_splitter.cc
+  bert/config.cc
+  bert/embedder.cc
   calibration.cc
   checkpoint.cc
   config_reader.cc
@@ -7,13 +9,16 @@ target_sources(kgprobe PRIVATE
   decoder/forward.cc
   decoder/rope.cc
   decoder/weights.cc
+  embedder.cc
   forward.cc
   hub.cc
   kernels/arithmetic.cc
   kernels/aten_attention.cc
   kernels/aten_kernels.cc
+  kernels/aten_key_cache.cc
   kernels/cpu_attention.cc
   kernels/cpu_kernels.cc
+  kernels/cpu_key_cache.cc
   kernels/main_directions.cc
   kernels/matmul.cc
   kernels/narrowing.cc
@@ -22,20 +27,27 @@ target_sources(kgprobe PRIVATE
   kernels/row_ops.cc
   kernels/smoothing.cc
   kernels/weight_arena.cc
+  local_network.cc
+  local_sampler.cc
   local_scorer.cc
+  logits.cc
   machine.cc
   model.cc
   precision_check.cc
   precision_error.cc
   request_encoder.cc
+  responder.cc
   safetensors.cc
+  sample_workers.cc
   score_cache.cc
   score_queue.cc
+  served_sampler.cc
   served_scorer.cc
   server_client.cc
   t5/config.cc
   t5/forward.cc
   t5/weights.cc
+  text_gauge.cc
   time_trial.cc
   token_trie.cc
   vocabulary.cc

@@ -3,6 +3,7 @@
 #include <ATen/ops/empty.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "kgprobe/base/error.h"
@@ -34,21 +35,50 @@ at::Tensor gather(Kernels& kernels, const at::Tensor& table, std::span<const std
   return out;
 }
 
-void check_requests(std::span<const ScoreRequest> requests, std::int64_t vocab_size) {
-  const auto check = [&](const TokenIds& ids) {
-    if (ids.empty()) throw std::invalid_argument("an empty prompt or target cannot be scored");
-    for (const TokenId id : ids) {
-      if (id >= 0 && id < vocab_size) continue;
-      throw InputError(
-          fmt::format("token {} is outside the model's vocabulary of {}; use the "
-                      "tokenizer and config that belong to these weights",
-                      id, vocab_size));
+void CachedRows::add(const KeyPath& path, std::int64_t position, std::span<const TokenId> more) {
+  extensions.push_back({&path, position, std::ssize(more)});
+  for (const TokenId token : more) {
+    tokens.push_back(token);
+    positions.push_back(static_cast<std::int32_t>(position++));
+  }
+}
+
+CachedRows extend_paths(std::span<const Feed> feeds, KeyCache& cache) {
+  // Blocks grow with their reply, so short ones waste little and long ones have few.
+  constexpr std::int64_t kLeastBlock = 16;
+  constexpr std::int64_t kMostBlock = 128;
+  CachedRows rows;
+  for (const Feed& feed : feeds) {
+    KeyPath& path = feed.sequence->path;
+    const std::int64_t count = std::ssize(feed.tokens);
+    if (path.empty() || path.back().block.use_count() > 1 ||
+        path.back().size + count > path.back().block->capacity()) {
+      path.push_back({cache.allocate(
+          std::max(count, std::clamp(feed.sequence->read, kLeastBlock, kMostBlock)))});
     }
-  };
+    rows.add(path, length_of(path), feed.tokens);
+    path.back().size += count;
+    feed.sequence->read += count;
+  }
+  return rows;
+}
+
+void check_tokens(const TokenIds& ids, std::int64_t vocab_size) {
+  if (ids.empty()) throw std::invalid_argument("an empty prompt or target cannot be scored");
+  for (const TokenId id : ids) {
+    if (id >= 0 && id < vocab_size) continue;
+    throw InputError(
+        fmt::format("token {} is outside the model's vocabulary of {}; use the "
+                    "tokenizer and config that belong to these weights",
+                    id, vocab_size));
+  }
+}
+
+void check_requests(std::span<const ScoreRequest> requests, std::int64_t vocab_size) {
   for (const ScoreRequest& request : requests) {
     if (request.targets.empty()) throw std::invalid_argument("a prompt needs a target to score");
-    check(request.prompt);
-    for (const TokenIds& target : request.targets) check(target);
+    check_tokens(request.prompt, vocab_size);
+    for (const TokenIds& target : request.targets) check_tokens(target, vocab_size);
   }
 }
 

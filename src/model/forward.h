@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 
 #include "kgprobe/model/scorer.h"
@@ -7,13 +8,56 @@
 
 namespace kgprobe {
 
+/// What a forward pass remembers of one text. A copy shares all that has been read so far.
+struct Sequence {
+  KeyPath path{};
+  at::Tensor encoded{};   ///< T5's encoder's output.
+  TokenId next = 0;       ///< The token to read next.
+  std::int64_t read = 0;  ///< Tokens since its prompt.
+};
+
+/// A prompt, and the sequence that each of its replies starts from.
+struct Opening {
+  TokenIds prompt;
+  Sequence sequence{};
+};
+
+struct Feed {
+  Sequence* sequence = nullptr;
+  std::span<const TokenId> tokens;
+};
+
 /// A model's forward pass on any device. It holds the buffers of one thread and reuses them.
 class Forward {
  public:
   virtual ~Forward() = default;
   /// The batch is not empty.
   virtual std::vector<Logprobs> score(std::span<const ScoreRequest> requests) = 0;
+
+  /// Computes the sequences of the openings from `first_new` on, perhaps from parts of the others.
+  virtual void open(std::deque<Opening>& openings, std::size_t first_new) = 0;
+  /// Adds the tokens to their sequences, and returns the final state after each: [tokens, width].
+  virtual at::Tensor read(std::span<const Feed> feeds) = 0;
+  /// [states, vocabulary]. Like those states, they last until the next such call.
+  virtual at::Tensor logits(const at::Tensor& states) = 0;
 };
+
+/// One layer's self-attention.
+using Attend =
+    std::function<void(std::int64_t layer, const at::Tensor& queries, const at::Tensor& keys,
+                       const at::Tensor& values, const at::Tensor& out)>;
+
+/// The rows of one pass through a key cache.
+struct CachedRows {
+  std::vector<Extension> extensions;
+  TokenIds tokens;
+  std::vector<std::int32_t> positions;
+
+  void add(const KeyPath& path, std::int64_t position, std::span<const TokenId> more);
+};
+
+/// Makes room for the tokens in their sequences' paths.
+CachedRows extend_paths(std::span<const Feed> feeds, KeyCache& cache);
 
 /// Float32 memory that grows to the largest block asked of it, and is then used again.
 class Buffer {
@@ -32,6 +76,8 @@ at::Tensor rms_norm(Kernels& kernels, const at::Tensor& x, const at::Tensor& gai
 at::Tensor gather(Kernels& kernels, const at::Tensor& table, std::span<const std::int32_t> rows,
                   Buffer& buffer);
 
+/// Throws unless there are tokens, all of them in the vocabulary.
+void check_tokens(const TokenIds& ids, std::int64_t vocab_size);
 /// Throws unless each prompt and target has tokens, all of them in the vocabulary.
 void check_requests(std::span<const ScoreRequest> requests, std::int64_t vocab_size);
 

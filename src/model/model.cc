@@ -10,7 +10,8 @@
 #include "kgprobe/base/resources.h"
 #include "kgprobe/model/machine.h"
 #include "model/calibration.h"
-#include "model/local_scorer.h"
+#include "model/local_models.h"
+#include "model/served_sampler.h"
 #include "model/served_scorer.h"
 
 namespace kgprobe {
@@ -97,6 +98,7 @@ void Model::open_local() {
 void Model::open_served(const ServerSpec& server) {
   options_.device = ServerClient(server).base_url();
   options_.dtype = "served";
+  if (options_.only_samples) return;
   try {
     checkpoint_ =
         std::make_shared<Checkpoint>(spec_.tokenizer.empty() ? spec_.name : spec_.tokenizer);
@@ -158,16 +160,51 @@ std::string Model::cache_scope() const {
   return scope;
 }
 
-std::unique_ptr<Scorer> Model::load_scorer() const {
-  if (spec_.server) return connect_served_scorer(*spec_.server, name(), options_);
+TokenIds Model::stop_ids() const {
+  TokenIds ids;
+  if (vocabulary_.eos_id) ids.push_back(*vocabulary_.eos_id);
+  for (const char* name : {"config.json", "generation_config.json"}) {
+    const auto file = checkpoint_->find(name);
+    const Json config = file ? read_json_object(*file) : Json();
+    for (const Json& listed : member(config, "eos_token_id")) {  // One id, or a list.
+      if (const auto id = as_count(listed)) ids.push_back(static_cast<TokenId>(*id));
+    }
+  }
+  return ids;
+}
+
+void Model::log_loading() const {
+  if (is_served()) {
+    log_info(fmt::format("asking {} for {}", device(), name()));
+    return;
+  }
+  log_info(fmt::format("loading {} on {} in {}", name(), device(), dtype()));
+  if (device() == "cpu" && dtype() == "bfloat16" && cpu_products("bfloat16") == "float32") {
+    log_info(
+        "this processor would only emulate bfloat16, so it holds the weights in bfloat16 and "
+        "computes in float32; that saves memory, but no time");
+  }
+}
+
+LocalModel Model::to_load() const {
   if (const Footprint needed = footprint(); needed.exceeds_memory) {
     log_warning(fmt::format("{} needs about {:.0f} GB, more than this machine has{}", name(),
                             static_cast<double>(needed.bytes) / 1e9,
                             dtype() == "float32" ? "; --dtype bfloat16 needs half" : ""));
   }
-  return load_local_scorer(
-      network_->config, checkpoint_->weight_files(), options_,
-      dtype() == "int8" ? calibration_requests(vocabulary_) : std::vector<ScoreRequest>());
+  return {network_->config, checkpoint_->weight_files(), options_,
+          dtype() == "int8" ? calibration_requests(vocabulary_) : std::vector<ScoreRequest>()};
+}
+
+std::unique_ptr<Scorer> Model::load_scorer() const {
+  if (spec_.server) return connect_served_scorer(*spec_.server, name(), options_);
+  return load_local_scorer(to_load());
+}
+
+std::unique_ptr<Sampler> Model::load_sampler(
+    const std::optional<std::string>& system_prompt) const {
+  if (spec_.server) return connect_served_sampler(*spec_.server, name(), system_prompt);
+  return load_local_sampler(to_load(), vocabulary_.tokenizer);
 }
 
 }  // namespace kgprobe

@@ -156,6 +156,26 @@ ScoreRequest RequestEncoder::encode_apart(const std::string& prompt,
   return request;
 }
 
+std::string RequestEncoder::markup_before_reply(const std::string& prompt) const {
+  return chat_ ? dialogue(shielded_history_, decoder_->shield(prompt)) : opening_ + prompt;
+}
+
+TokenIds RequestEncoder::encode_prompt(const std::string& prompt) const {
+  if (decoder_ != nullptr) return tokens_from_start(trim_end(markup_before_reply(prompt), " "));
+  TokenIds ids = model_->vocabulary().tokenizer->encode(opening_ + prompt);
+  ids.push_back(eos_id_);
+  return ids;
+}
+
+TokenIds RequestEncoder::stop_ids() const {
+  TokenIds ids = model_->stop_ids();
+  if (!chat_) return ids;
+  TokenIds closing = decoder_->encode_markup(chat_->after_reply());
+  cut_after_turn(closing, *decoder_);
+  if (!closing.empty() && decoder_->is_control(closing.back())) ids.push_back(closing.back());
+  return ids;
+}
+
 TokenIds RequestEncoder::tokens_from_start(std::string_view text) const {
   TokenIds ids = chat_ ? decoder_->encode_markup(text) : decoder_->encode(text);
   const TokenIds& bos = decoder_->opening_ids();
@@ -171,8 +191,7 @@ ScoreRequest RequestEncoder::encode_joined(const std::string& prompt,
                                            Memory& memory) const {
   constexpr std::size_t kLastBytes = 32;
   constexpr std::size_t kLastTokens = 8;
-  const std::string head =
-      chat_ ? dialogue(shielded_history_, decoder_->shield(prompt)) : opening_ + prompt;
+  const std::string head = markup_before_reply(prompt);
   TokenIds alone = tokens_from_start(trim_end(head, " "));
   std::string last_text = head.substr(head.size() - std::min(head.size(), kLastBytes));
   const auto last_ids = std::span(alone).last(std::min(alone.size(), kLastTokens));

@@ -10,7 +10,7 @@
 namespace kgprobe {
 namespace {
 
-constexpr int kCacheVersion = 1;
+constexpr int kCacheVersion = 2;  // Version 1 lacks only the table of replies.
 constexpr int kBusyMilliseconds = 120'000;
 
 // Resets a statement on leaving the scope, which also ends its read transaction.
@@ -29,7 +29,9 @@ ScoreCache::ScoreCache(const std::optional<Path>& folder)
     : file_name_(folder ? std::filesystem::absolute(*folder / "scores.sqlite").string() : ""),
       database_(nullptr, sqlite3_close),
       select_(nullptr, sqlite3_finalize),
-      insert_(nullptr, sqlite3_finalize) {
+      insert_(nullptr, sqlite3_finalize),
+      select_text_(nullptr, sqlite3_finalize),
+      insert_text_(nullptr, sqlite3_finalize) {
   // SQLite does not wait for its own lock while switching a new file to write-ahead logging.
   std::optional<FileLock> lock;
   if (folder) lock.emplace(*folder / "scores.lock");
@@ -42,6 +44,8 @@ ScoreCache::ScoreCache(const std::optional<Path>& folder)
   create_schema();
   select_ = prepare("SELECT logprobs FROM scores WHERE key = ?");
   insert_ = prepare("INSERT OR IGNORE INTO scores VALUES (?, ?)");
+  select_text_ = prepare("SELECT reply FROM replies WHERE key = ?");
+  insert_text_ = prepare("INSERT OR IGNORE INTO replies VALUES (?, ?)");
 }
 
 void ScoreCache::create_schema() const {
@@ -60,6 +64,7 @@ void ScoreCache::create_schema() const {
   execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
   if (version == kCacheVersion) return;
   execute("CREATE TABLE IF NOT EXISTS scores (key BLOB PRIMARY KEY, logprobs BLOB) WITHOUT ROWID");
+  execute("CREATE TABLE IF NOT EXISTS replies (key BLOB PRIMARY KEY, reply BLOB)");
   execute(fmt::format("PRAGMA user_version = {}", kCacheVersion).c_str());
 }
 
@@ -81,19 +86,46 @@ ScoreCache::Statement ScoreCache::prepare(const char* sql) const {
   return {statement, sqlite3_finalize};
 }
 
-std::optional<Logprobs> ScoreCache::find(const Hash128& key) {
+// Empty if there is no such key.
+std::string ScoreCache::select(const Statement& query, const Hash128& key) {
   const std::scoped_lock lock(mutex_);
-  const StatementRun run(select_.get(), sqlite3_reset);
+  const StatementRun run(query.get(), sqlite3_reset);
   sqlite3_bind_blob(run.get(), 1, &key, sizeof key, SQLITE_STATIC);
   if (const int status = sqlite3_step(run.get()); status != SQLITE_ROW) {
     check(status);
-    return std::nullopt;
+    return "";
   }
-  const void* bytes = sqlite3_column_blob(run.get(), 0);
-  Logprobs scores(sqlite3_column_bytes(run.get(), 0) / sizeof(double));
-  if (scores.empty()) check(SQLITE_CORRUPT);
-  std::memcpy(scores.data(), bytes, std::span(scores).size_bytes());
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(run.get(), 0));
+  if (bytes == nullptr) check(SQLITE_CORRUPT);
+  return {bytes, bytes + sqlite3_column_bytes(run.get(), 0)};
+}
+
+void ScoreCache::insert(const Statement& statement, const Hash128& key,
+                        std::span<const std::byte> bytes) const {
+  const StatementRun run(statement.get(), sqlite3_reset);
+  sqlite3_bind_blob(run.get(), 1, &key, sizeof key, SQLITE_STATIC);
+  sqlite3_bind_blob64(run.get(), 2, bytes.data(), bytes.size(), SQLITE_STATIC);
+  check(sqlite3_step(run.get()));
+}
+
+std::optional<Logprobs> ScoreCache::find(const Hash128& key) {
+  const std::string bytes = select(select_, key);
+  if (bytes.empty()) return std::nullopt;
+  if (bytes.size() % sizeof(double) != 0) check(SQLITE_CORRUPT);
+  Logprobs scores(bytes.size() / sizeof(double));
+  std::memcpy(scores.data(), bytes.data(), bytes.size());
   return scores;
+}
+
+std::optional<std::string> ScoreCache::find_text(const Hash128& key) {
+  std::string text = select(select_text_, key);
+  if (text.empty()) return std::nullopt;
+  return text;
+}
+
+void ScoreCache::store_text(const Hash128& key, std::string_view text) {
+  const std::scoped_lock lock(mutex_);
+  insert(insert_text_, key, std::as_bytes(std::span(text)));
 }
 
 void ScoreCache::store(std::span<const Hash128> keys, std::span<const Logprobs> scores) {
@@ -101,11 +133,7 @@ void ScoreCache::store(std::span<const Hash128> keys, std::span<const Logprobs> 
   execute("BEGIN IMMEDIATE");
   try {
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      const StatementRun run(insert_.get(), sqlite3_reset);
-      sqlite3_bind_blob(run.get(), 1, &keys[i], sizeof(Hash128), SQLITE_STATIC);
-      sqlite3_bind_blob64(run.get(), 2, scores[i].data(), std::span(scores[i]).size_bytes(),
-                          SQLITE_STATIC);
-      check(sqlite3_step(run.get()));
+      insert(insert_, keys[i], std::as_bytes(std::span(scores[i])));
     }
     execute("COMMIT");
   } catch (...) {

@@ -48,6 +48,11 @@ std::string complaint_in(const std::string& body, const std::string& key) {
       .substr(0, kLongest);
 }
 
+[[noreturn]] void give_up(long status, const std::string& message) {
+  if (status == 0 || status == 502 || status == 503) throw ServerDown(message);
+  throw NetworkError(message);
+}
+
 }  // namespace
 
 ServerClient::ServerClient(const ServerSpec& server)
@@ -87,8 +92,8 @@ Json ServerClient::post(const std::string& path, const Json& body) const {
     const double wait =
         response.retry_after_seconds().value_or(kFirstWaitSeconds * (1 << (attempt - 1)));
     if (attempt == kAttempts || wait > kLongestWaitSeconds) {
-      throw NetworkError(fmt::format("{} failed {} ({}); check the server, and run again to resume",
-                                     request.url, counted(attempt, "time"), problem));
+      give_up(status, fmt::format("{} failed {} ({}); check the server, and run again to resume",
+                                  request.url, counted(attempt, "time"), problem));
     }
     if (wait > 5) log_info(fmt::format("waiting {:.0f} s, as {} asks", wait, base_url_));
     std::this_thread::sleep_for(std::chrono::duration<double>(wait));

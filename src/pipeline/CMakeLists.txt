@@ -4,6 +4,8 @@ target_sources(kgprobe PRIVATE
   doctor.cc
   dry_run.cc
   inputs.cc
+  kscope_bindings.cc
+  kscope_stages.cc
   manifest.cc
   model_binding.cc
   policy_command.cc
@@ -11,7 +13,9 @@ target_sources(kgprobe PRIVATE
   prompt_survey.cc
   prompts_command.cc
   result_commands.cc
-  run.cc
+  run_acceptance.cc
+  run_folder.cc
+  run_kscope.cc
   scoring_job.cc
   setting_table.cc
   settings.cc

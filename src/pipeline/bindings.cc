@@ -15,17 +15,6 @@ namespace {
 using Kind = YamlValue::Kind;
 using Shape = Setting::Shape;
 
-Texts comma_separated(const GivenValue& given) {
-  Texts parts;
-  for (const GivenValue& item : items_of(given)) {
-    const std::string whole = text_of(item);
-    for (const std::string_view part : split(whole, ',')) {
-      if (!trim(part).empty()) parts.emplace_back(trim(part));
-    }
-  }
-  return parts;
-}
-
 bool truth_of(const GivenValue& given) {
   const std::string word = text_of(given);
   if (const auto truth = parse_truth(word)) return *truth;
@@ -60,6 +49,24 @@ std::vector<GivenValue> items_of(const GivenValue& given) {
   for (const YamlValue& item : given.value.items) items.push_back({item, given.folder});
   if (items.empty()) throw InputError("the list is empty; fill it or remove it");
   return items;
+}
+
+Texts comma_separated(const GivenValue& given) {
+  Texts parts;
+  for (const GivenValue& item : items_of(given)) {
+    const std::string whole = text_of(item);
+    for (const std::string_view part : split(whole, ',')) {
+      if (!trim(part).empty()) parts.emplace_back(trim(part));
+    }
+  }
+  return parts;
+}
+
+std::vector<YamlValue> entries_of(const GivenValue& given, std::string_view example) {
+  if (given.value.kind == Kind::kMap) return given.value.items;
+  if (given.value.kind == Kind::kText && contains(given.value.text, ":"))
+    return parse_yaml_map(given.value.text, "its text").items;
+  throw InputError(fmt::format("a map is expected, such as {}", example));
 }
 
 std::uint64_t whole_number(const GivenValue& given, std::uint64_t least, std::uint64_t most) {
@@ -133,6 +140,45 @@ Binding number(std::uint64_t& field, std::uint64_t least, std::uint64_t most) {
           .assign = [&field, least,
                      most](const GivenValue& given) { field = whole_number(given, least, most); },
           .show = [&field] { return Json(field); }};
+}
+
+Binding real(double& field, double least, double most) {
+  const auto assign = [&field, least, most](const GivenValue& given) {
+    const auto value = parse_number(text_of(given));
+    if (!value || *value < least || *value > most) {
+      throw InputError(fmt::format("\"{}\" will not do; give a number from {} to {}",
+                                   text_of(given), least, most));
+    }
+    field = *value;
+  };
+  return {.hint = "X", .assign = assign, .show = [&field] { return Json(field); }};
+}
+
+Binding names(Texts& field, std::string hint) {
+  return {.shape = Shape::kList,
+          .hint = std::move(hint),
+          .assign = [&field](const GivenValue& given) { field = comma_separated(given); },
+          .show = [&field] { return Json(field); }};
+}
+
+Binding columns(ColumnNames& field) {
+  const auto assign = [&field](const GivenValue& given) {
+    const Texts fields = {"id",      "question", "choices",     "answer",
+                          "answers", "context",  "paraphrases", "distractors"};
+    field.clear();
+    for (const YamlValue& entry :
+         entries_of(given, "{question: Frage, choices: [X, Y], answer: Key}")) {
+      Texts& names = field[fields[word_index({{.kind = Kind::kText, .text = entry.key}}, fields)]];
+      for (const GivenValue& item : items_of({entry})) names.push_back(text_of(item));
+    }
+  };
+  return {.hint = "{FIELD: COLUMN}", .assign = assign, .show = [&field] { return Json(field); }};
+}
+
+Binding first_number(std::optional<std::size_t>& field) {
+  return {.hint = "0|1",
+          .assign = [&field](const GivenValue& given) { field = whole_number(given, 0, 1); },
+          .show = [&field] { return value_or_null(field); }};
 }
 
 Binding fraction(std::optional<double>& field) {

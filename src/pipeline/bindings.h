@@ -16,6 +16,9 @@ using Texts = std::vector<std::string>;
 
 /// A single value counts as a list of one.
 std::vector<GivenValue> items_of(const GivenValue& given);
+Texts comma_separated(const GivenValue& given);
+/// A map's entries. On the command line, a map comes as text.
+std::vector<YamlValue> entries_of(const GivenValue& given, std::string_view example);
 std::uint64_t whole_number(const GivenValue& given, std::uint64_t least, std::uint64_t most);
 /// The value as one text.
 std::string text_of(const GivenValue& given);
@@ -28,6 +31,9 @@ Binding flag(std::optional<bool>& field);
 Binding text(std::string& field, std::string hint);
 Binding count(std::optional<std::size_t>& field, std::size_t most = SIZE_MAX);
 Binding number(std::uint64_t& field, std::uint64_t least = 0, std::uint64_t most = SIZE_MAX);
+/// From `least` to `most`.
+Binding real(double& field, double least, double most);
+Binding names(Texts& field, std::string hint);
 /// Below 1. A 0 unsets the field.
 Binding fraction(std::optional<double>& field);
 /// One of `words`; or "auto", which unsets the field, if that is among them.
@@ -43,6 +49,12 @@ Binding paths(Texts& field, std::string hint, IsName is_name);
 Binding names_or_paths(Texts& field, std::string hint, IsName is_name);
 
 Binding models(std::vector<ModelSpec>& field);
+/// "none" unsets the field.
+Binding model(std::optional<ModelSpec>& field);
+Binding columns(ColumnNames& field);
+Binding first_number(std::optional<std::size_t>& field);
+Binding augmentations(Texts& field);
+Binding rewrites(std::map<std::string, std::string>& field);
 /// Text that goes into prompts.
 Binding wording(std::optional<std::string>& field);
 Binding turn(std::optional<std::string>& field);

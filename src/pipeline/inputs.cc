@@ -22,13 +22,13 @@ std::vector<RecordFile> question_files(const Settings& settings) {
   if (settings.questions.empty()) {
     if (isatty(STDIN_FILENO) == 1)
       throw InputError("there is no input; give -i FILE, or pipe records in");
-    return {{.path = "-", .dataset = settings.dataset}};
+    return {{"-", settings.dataset, settings.layout}};
   }
   std::vector<RecordFile> files;
   for (const std::string& source : settings.questions) {
     const bool takes_own_name = settings.dataset.empty() && is_data_name(source);
     files.push_back(
-        {.path = locate(source, settings), .dataset = takes_own_name ? source : settings.dataset});
+        {locate(source, settings), takes_own_name ? source : settings.dataset, settings.layout});
   }
   return files;
 }
@@ -74,14 +74,27 @@ std::optional<Graph> open_graph_if_named(const Settings& settings) {
   return open_graph(settings);
 }
 
-std::vector<Model> open_models(const Settings& settings, bool checks_prompts) {
-  if (settings.models.empty()) {
-    throw InputError(
-        "no model is named; give --model google/flan-t5-small, or `models` in a config");
-  }
+ModelOptions model_options(const Settings& settings) {
   ModelOptions options = settings.model;
   options.cache_folder = settings.usable_cache();
   options.check_seed = settings.sampling.seed;
+  return options;
+}
+
+void require_models(const Settings& settings) {
+  if (!settings.models.empty()) return;
+  throw InputError("no model is named; give --model google/flan-t5-small, or `models` in a config");
+}
+
+const ModelSpec& only_model(const Settings& settings) {
+  require_models(settings);
+  if (settings.models.size() == 1) return settings.models.front();
+  throw InputError("a single stage takes one model; choose it with --model, or use `kgprobe run`");
+}
+
+std::vector<Model> open_models(const Settings& settings, bool checks_prompts) {
+  require_models(settings);
+  const ModelOptions options = model_options(settings);
   std::vector<Model> models;
   for (const ModelSpec& spec : settings.models) {
     const Model& model = models.emplace_back(spec, options);
@@ -91,10 +104,7 @@ std::vector<Model> open_models(const Settings& settings, bool checks_prompts) {
 }
 
 Model open_one_model(const Settings& settings, bool checks_prompts) {
-  if (settings.models.size() > 1) {
-    throw InputError(
-        "a single stage takes one model; choose it with --model, or use `kgprobe run`");
-  }
+  only_model(settings);
   return open_models(settings, checks_prompts).front();
 }
 

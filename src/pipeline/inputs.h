@@ -28,6 +28,12 @@ Path graph_file(const Settings& settings);
 Graph open_graph(const Settings& settings);
 std::optional<Graph> open_graph_if_named(const Settings& settings);
 
+ModelOptions model_options(const Settings& settings);
+/// Throws InputError if the settings name no model.
+void require_models(const Settings& settings);
+/// Throws InputError unless they name exactly one.
+const ModelSpec& only_model(const Settings& settings);
+
 /// Reads each model's config and tokenizer. Throws InputError if there is none, or with
 /// `checks_prompts` if one cannot take the prompt settings.
 std::vector<Model> open_models(const Settings& settings, bool checks_prompts = true);

@@ -49,19 +49,12 @@ Manifest::Manifest(const Settings& settings)
                {"inputs", describe_inputs(settings)},
                {"models", Json::array()}}) {}
 
-void Manifest::add_model(const Model& model, const Prompter& prompter,
-                         const std::vector<std::string>& files, const ProgressState& prompts,
-                         const PrecisionError& error) {
-  Json entry = prompter.describe();
-  entry.update({{"knowledge_template", prompter.knowledge_template()},
-                {"device", model.device()},
+void Manifest::add_model(const Model& model, Json entry, const std::vector<std::string>& files) {
+  entry.update({{"device", model.device()},
                 {"processor", processor_name()},
                 {"vector_instructions", vector_instructions()},
-                {"prompts", {{"new", prompts.worked}, {"cached", prompts.skipped}}},
-                {"scoring_seconds", prompts.seconds},
                 {"files", files}});
   if (model.device() == "cpu") entry["products"] = cpu_products(model.dtype());
-  if (is_lower_precision(model.dtype())) entry["precision_error"] = error.to_json();
   fields_["models"].push_back(std::move(entry));
   fields_["finished"] = now();
 }
@@ -72,7 +65,9 @@ std::string Manifest::text() const {
 
 std::vector<Path> result_files(const Path& path) {
   if (!fs::is_directory(path)) return {path};
-  if (fs::exists(path / "intervene.jsonl")) return {path / "intervene.jsonl"};
+  for (const char* last_stage : {"intervene.jsonl", "features.jsonl", "status.jsonl"}) {
+    if (fs::exists(path / last_stage)) return {path / last_stage};
+  }
   if (!fs::exists(path / kManifestFile)) {
     throw InputError(fmt::format("{} has no {}; name a run's folder or a file of records",
                                  path.string(), kManifestFile));

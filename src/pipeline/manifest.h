@@ -3,8 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "kgprobe/base/progress.h"
-#include "kgprobe/model/precision_error.h"
 #include "kgprobe/pipeline/settings.h"
 
 namespace kgprobe {
@@ -17,10 +15,9 @@ class Manifest {
   /// Hashes the input files.
   explicit Manifest(const Settings& settings);
 
-  /// `files` are the stages' outputs in order, relative to the run folder.
-  void add_model(const Model& model, const Prompter& prompter,
-                 const std::vector<std::string>& files, const ProgressState& prompts,
-                 const PrecisionError& error);
+  /// `entry` has the study's own settings and counts. `files` are the stages' outputs in order,
+  /// relative to the run folder.
+  void add_model(const Model& model, Json entry, const std::vector<std::string>& files);
   std::string text() const;
 
  private:

@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t kMostRequests = 1024;
 
 ModelSpec read_served_model(const GivenValue& given) {
-  const Texts keys = {"url", "name", "tokenizer", "api_key_env", "concurrency"};
+  const Texts keys = {"url", "name", "tokenizer", "api_key_env", "concurrency", "patience"};
   ModelSpec spec;
   ServerSpec server;
   for (const YamlValue& entry : given.value.items) {
@@ -23,6 +23,8 @@ ModelSpec read_served_model(const GivenValue& given) {
       spec.tokenizer = resolved(field, is_hub_name);
     } else if (entry.key == "api_key_env") {
       server.api_key_env = text_of(field);
+    } else if (entry.key == "patience") {
+      server.patience = whole_number(field, 0, INT32_MAX);
     } else if (entry.key == "concurrency") {
       server.concurrency = whole_number(field, 1, kMostRequests);
     } else {
@@ -50,12 +52,22 @@ Json describe(const ModelSpec& spec) {
   Json fields = {{"url", spec.server->url},
                  {"name", spec.name},
                  {"api_key_env", spec.server->api_key_env},
-                 {"concurrency", spec.server->concurrency}};
+                 {"concurrency", spec.server->concurrency},
+                 {"patience", spec.server->patience}};
   if (!spec.tokenizer.empty()) fields["tokenizer"] = spec.tokenizer;
   return fields;
 }
 
 }  // namespace
+
+Binding model(std::optional<ModelSpec>& field) {
+  const auto assign = [&field](const GivenValue& given) {
+    field = given.value.text == "none" ? std::nullopt : std::optional(read_model(given));
+  };
+  return {.hint = "MODEL", .assign = assign, .show = [&field] {
+            return field ? describe(*field) : Json();
+          }};
+}
 
 Binding models(std::vector<ModelSpec>& field) {
   const auto assign = [&field](const GivenValue& given) {

@@ -4,23 +4,12 @@
 
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
-#include "kgprobe/model/machine.h"
 
 namespace kgprobe {
 namespace {
 
 std::unique_ptr<Scorer> load_and_say_so(const Model& model) {
-  if (model.is_served()) {
-    log_info(fmt::format("asking {} for {}", model.device(), model.name()));
-    return model.load_scorer();
-  }
-  log_info(fmt::format("loading {} on {} in {}", model.name(), model.device(), model.dtype()));
-  if (model.device() == "cpu" && model.dtype() == "bfloat16" &&
-      cpu_products("bfloat16") == "float32") {
-    log_info(
-        "this processor would only emulate bfloat16, so it holds the weights in bfloat16 and "
-        "computes in float32; that saves memory, but no time");
-  }
+  model.log_loading();
   return model.load_scorer();
 }
 

@@ -17,9 +17,18 @@ constexpr unsigned kWording = kExtractPathsCommand | kPlanning;
 constexpr unsigned kGraphing = kIndexCommand | kGroundCommand | kWording;
 constexpr unsigned kScoring = kScoreCommand | kPlanning | kDoctorCommand;
 
+constexpr unsigned kRewriting = kParaphraseCommand | kDistractCommand | kAugmentCommand;
+constexpr unsigned kGenerating = kRewriting | kSampleCommand;
+constexpr unsigned kFormatting = kScoring | kSampleCommand;
+constexpr unsigned kModelling = kScoring | kGenerating | kFeaturesCommand;
+constexpr unsigned kTesting = kSampleCommand | kStatusCommand;
+
 constexpr unsigned kComparing = kReportCommand | kCompareCommand;
 constexpr unsigned kAnalysing = kComparing | kExplainCommand;
 
+constexpr std::size_t kMostSamples = 100'000;
+constexpr std::size_t kMostWordings = 1000;
+constexpr std::size_t kMostDistractors = 25;
 constexpr std::size_t kMostThreads = 1024;
 constexpr std::size_t kMostResamples = 100'000;
 
@@ -32,9 +41,17 @@ std::vector<Setting> setting_table(Settings& settings) {
   ModelOptions& model = settings.model;
   PromptOptions& prompt = settings.prompt;
   ResultOptions& results = settings.report.results;
+  KscopeSettings& kscope = settings.kscope;
+  SampleOptions& sampling = kscope.sampling;
   return {
-      {"questions", kReading, "Questions or records, as JSONL; a stage's default is stdin",
+      {"study", kRunOnly, "Which study's stages to run",
+       bind::enumerator(settings.study, {"acceptance", "kscope"})},
+      {"questions", kReading, "Files of questions or records; a stage's default is stdin",
        bind::paths(settings.questions, "FILE|NAME", is_data_name), "-i,--input"},
+      {"columns", kReading, "The file's own names for question, choices, answer, id and so on",
+       bind::columns(settings.layout.columns)},
+      {"answers_from", kReading, "The first choice's number, where a table's answers are numbers",
+       bind::first_number(settings.layout.answers_from)},
       {"dataset", kReading, "The data set's name in records; by default the file's",
        bind::text(settings.dataset, "NAME")},
       {"limit", kReading, "Take only the first N questions of each file",
@@ -69,24 +86,26 @@ std::vector<Setting> setting_table(Settings& settings) {
       {"seed", kEveryCommand, "The seed of every sample and of the noise",
        bind::number(settings.sampling.seed)},
 
-      {"models", kScoring, "A Hugging Face name, a folder, or '{url: URL, name: NAME}'",
+      {"models", kModelling, "A Hugging Face name, a folder, or '{url: URL, name: NAME}'",
        bind::models(settings.models), "--model"},
-      {"device", kScoring, "Where the model runs",
+      {"device", kModelling, "Where the model runs",
        bind::text(model.device, "auto|cpu|cuda|cuda:N")},
-      {"dtype", kScoring, "The precision; auto is float32 on a CPU and bfloat16 on a GPU",
+      {"dtype", kModelling, "The precision; auto is float32 on a CPU and bfloat16 on a GPU",
        bind::text(model.dtype, "auto|float32|bfloat16|int8")},
       {"check_prompts", kScoring, "In lower precision, rescore N prompts of each stage in float32",
        bind::number(model.check_prompts)},
       {"threads", kEveryCommand, "Scoring threads on a CPU; by default one for each core",
        bind::count(model.threads, kMostThreads)},
-      {"batch_tokens", kScoring, "Prompt tokens in a batch; by default chosen for the device",
+      {"batch_tokens", kFormatting, "Prompt tokens in a batch; by default chosen for the device",
        bind::count(model.batch_tokens, INT32_MAX)},
-      {"max_tokens", kScoring, "Refuse a longer prompt; by default the model's trained length",
+      {"batch_samples", kGenerating, "Responses that each worker writes at once",
+       bind::count(model.batch_samples, INT32_MAX)},
+      {"max_tokens", kModelling, "Refuse a longer prompt; by default the model's trained length",
        bind::count(model.max_tokens)},
 
-      {"format", kScoring, "How text becomes tokens",
+      {"format", kFormatting, "How text becomes tokens",
        bind::word(prompt.format.format, {"auto", "paper", "plain", "chat"})},
-      {"eos", kScoring, "Score an end-of-sequence token after each choice",
+      {"eos", kFormatting, "Score an end-of-sequence token after each choice",
        bind::flag(prompt.format.eos), "--no-eos{false}"},
       {"target", kScoring, "Score a choice's text or its letter",
        bind::word(prompt.target, {"text", "letter"})},
@@ -96,22 +115,71 @@ std::vector<Setting> setting_table(Settings& settings) {
        bind::prompt_template(prompt.base_template, false)},
       {"knowledge_template", kScoring, "The prompt with a {statement}",
        bind::prompt_template(prompt.knowledge_template, true)},
-      {"system_prompt", kScoring, "Text to put before every prompt, or as a chat's system turn",
+      {"system_prompt", kFormatting, "Text to put before every prompt, or as a chat's system turn",
        bind::wording(prompt.format.system_prompt)},
       {"examples", kScoring, "Questions with answers, to show before every prompt",
        bind::path(prompt.examples, "FILE")},
       {"shots", kScoring, "Show only the first N examples",
        bind::count(prompt.shots)},
-      {"separator", kScoring, "Between a decoder's prompt and a choice; by default a space",
+      {"separator", kFormatting, "Between a decoder's prompt and a choice; by default a space",
        bind::wording(prompt.format.separator)},
-      {"chat_date", kScoring, "The date for a chat template that prints one; by default today",
+      {"chat_date", kFormatting | kRewriting, "The date for a chat template that prints one; by default today",
        bind::date(prompt.format.chat_date)},
-      {"system_turn", kScoring, "The markers of a system turn, around {text}",
+      {"system_turn", kFormatting, "The markers of a system turn, around {text}",
        bind::turn(prompt.format.system_turn)},
-      {"user_turn", kScoring, "The markers of a user's turn, in place of the chat template",
+      {"user_turn", kFormatting, "The markers of a user's turn, in place of the chat template",
        bind::turn(prompt.format.user_turn)},
-      {"assistant_turn", kScoring, "The markers of the model's turn",
+      {"assistant_turn", kFormatting, "The markers of the model's turn",
        bind::turn(prompt.format.assistant_turn)},
+
+      {"paraphrases", kParaphraseCommand | kSampleCommand, "Wordings of a question, with its own",
+       bind::number(sampling.wordings, 1, kMostWordings)},
+      {"distractors", kDistractCommand, "Wrong choices to write for an open question",
+       bind::number(kscope.distractors, 1, kMostDistractors)},
+      {"writer", kRewriting, "Writes paraphrases, distractors and rewrites; by default the first model",
+       bind::model(kscope.writer)},
+      {"writer_temperature", kRewriting, "The writer's temperature",
+       bind::real(kscope.writer_temperature, 0, 10)},
+      {"augmentations", kAugmentCommand, "Of credibility, naive, constrained, combined and aware",
+       bind::augmentations(kscope.augmenting.built_in)},
+      {"rewrites", kAugmentCommand, "Your own rewrites: prompts with {context} and perhaps {question}",
+       bind::rewrites(kscope.augmenting.rewrites)},
+      {"augment_context", kAugmentCommand, "The context to rewrite",
+       bind::text(kscope.augmenting.context, "NAME")},
+      {"contexts", kSampleCommand | kFeaturesCommand, "Such as none,gold; by default none and all others",
+       bind::names(sampling.contexts, "NAME,...")},
+      {"samples", kSampleCommand, "Responses to each question in each context",
+       bind::number(sampling.samples, 1, kMostSamples)},
+      {"responses", kSampleCommand, "Generate them, or draw them from the choices' scores",
+       bind::enumerator(sampling.source, kResponseSourceNames)},
+      {"answer_form", kSampleCommand, "With choices or open; auto is as each question comes",
+       bind::enumerator(sampling.form, kAnswerFormNames)},
+      {"answer_style", kSampleCommand, "Ask for steps and a tag, or for the answer alone",
+       bind::enumerator(sampling.style, kAnswerStyleNames)},
+      {"option_order", kSampleCommand, "Whether the options move between responses",
+       bind::enumerator(sampling.order, kOptionOrderNames)},
+      {"reading", kSampleCommand, "Where the option is read in a response with reasoning",
+       bind::enumerator(sampling.reading, kAnswerReadingNames)},
+      {"temperature", kSampleCommand, "The responses' temperature; 0 is greedy",
+       bind::real(sampling.temperature, 0, 10)},
+      {"top_p", kSampleCommand, "Draw from the likeliest tokens that hold this much probability",
+       bind::real(sampling.top_p, 0.001, 1)},
+      {"max_new_tokens", kSampleCommand, "Cut a response off here; by default 1024, or 32 if short",
+       bind::count(sampling.max_new_tokens, INT32_MAX)},
+      {"early_stop", kSampleCommand, "Stop drawing once no further response could change the status",
+       bind::flag(sampling.stops_early), "--no-early-stop{false}"},
+      {"judge", kSampleCommand, "Clusters open answers; without one, their texts are compared",
+       bind::model(kscope.judge)},
+      {"rule", kTesting, "Which form of the status test",
+       bind::enumerator(sampling.test.rule, kRuleNames)},
+      {"alpha", kTesting, "The level of each of its steps",
+       bind::real(sampling.test.alpha, 0.0001, 0.5)},
+      {"features", kRunOnly, "Measure each context's features",
+       bind::flag(kscope.measures_features), "--no-features{false}"},
+      {"embedder", kFeaturesCommand, "A BERT sentence encoder, a served one, or none",
+       bind::model(kscope.embedder)},
+      {"keep_models", kReportCommand, "Which regressions rank the features",
+       bind::enumerator(settings.report.keep_models, {"significant", "paper"})},
 
       {"conditions", kIntervening, "Such as rival@2, noise, controls or joined; by default paper,top",
        bind::conditions(settings.conditions)},

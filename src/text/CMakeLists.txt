@@ -10,7 +10,9 @@ target_sources(kgprobe PRIVATE
   jinja/values.cc
   prompt_template.cc
   regex.cc
+  stemmer.cc
   t5_tokenizer.cc
   text_steps.cc
   unigram.cc
-  unigram_proto.cc)
+  unigram_proto.cc
+  word_piece.cc)

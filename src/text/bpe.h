@@ -18,6 +18,10 @@ class Bpe {
   Bpe(const nlohmann::json& model, const std::set<TokenId>& control_ids);
 
   void encode(const std::string& word, TokenIds& ids) const;
+  /// Without the control tokens.
+  const std::unordered_map<std::string, TokenId>& vocabulary() const { return vocabulary_; }
+  /// The token of each byte; empty without byte fallback.
+  const TokenIds& byte_ids() const { return byte_ids_; }
   /// Nothing if every text can be spelt.
   std::optional<TokenId> unknown_id() const { return unknown_id_; }
 
@@ -32,7 +36,7 @@ class Bpe {
 
   std::unordered_map<std::string, TokenId> vocabulary_;
   std::unordered_map<std::uint64_t, Merge> merges_;  ///< By the pair of ids.
-  TokenIds byte_ids_;                                ///< Empty without byte fallback.
+  TokenIds byte_ids_;
   std::optional<TokenId> unknown_id_;
   bool fuses_unknowns_;
   bool takes_whole_words_;

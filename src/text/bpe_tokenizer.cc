@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <mutex>
 #include <utility>
 
 #include "kgprobe/base/error.h"
@@ -62,12 +63,28 @@ struct BpeTokenizer::Pipeline {
         opening_ids(read_opening_ids(member(steps, "post_processor"))),
         normalise(read_normaliser(member(steps, "normalizer"))),
         pre_tokenize(read_pre_tokenizer(member(steps, "pre_tokenizer"))),
-        bpe(model, control_ids) {
+        bpe(model, control_ids),
+        is_byte_level(contains(member(steps, "pre_tokenizer").dump(), "\"ByteLevel\"")) {
     for (AddedToken token : added) {
       if (token.is_control) controls.add({.text = token.text, .is_control = true});
       if (token.is_normalised) token.text = normalise(token.text);
       (token.is_normalised ? in_normalised_text : in_raw_text).add(token);
     }
+  }
+
+  // Made at the first use, since scoring never decodes.
+  const std::unordered_map<TokenId, std::string>& bytes_by_id() const {
+    std::call_once(spelt, [&] {
+      for (const auto& [piece, id] : bpe.vocabulary()) {
+        spellings[id] = is_byte_level ? bytes_of_piece(piece) : replace_all(piece, "\u2581", " ");
+      }
+      for (int byte = 0; const TokenId id : bpe.byte_ids())
+        spellings[id] = static_cast<char>(byte++);
+      for (const AddedToken& token : added) {
+        if (!token.is_control) spellings[token.id] = replace_all(token.text, "\u2581", " ");
+      }
+    });
+    return spellings;
   }
 
   std::vector<AddedToken> added;
@@ -76,10 +93,13 @@ struct BpeTokenizer::Pipeline {
   Normaliser normalise;
   PreTokenizer pre_tokenize;
   Bpe bpe;
+  bool is_byte_level;
   AddedTokenFinder in_raw_text;
   AddedTokenFinder in_normalised_text;
   AddedTokenFinder controls;
   mutable WordCache words;
+  mutable std::once_flag spelt;
+  mutable std::unordered_map<TokenId, std::string> spellings;
 };
 
 BpeTokenizer::BpeTokenizer(const Path& file) {
@@ -124,6 +144,15 @@ TokenIds BpeTokenizer::encode(std::string_view text, bool is_markup) const {
 
 TokenIds BpeTokenizer::encode(std::string_view text) const { return encode(text, false); }
 TokenIds BpeTokenizer::encode_markup(std::string_view markup) const { return encode(markup, true); }
+
+std::string BpeTokenizer::decode(const TokenIds& ids) const {
+  const auto& spellings = pipeline_->bytes_by_id();
+  std::string bytes;
+  for (const TokenId id : ids) {
+    if (const auto found = spellings.find(id); found != spellings.end()) bytes += found->second;
+  }
+  return mended_utf8(bytes);
+}
 
 std::string BpeTokenizer::shield(std::string_view text) const {
   std::string shielded = replace_all(text, kEscape, fmt::format("{0}{0}", kEscape));

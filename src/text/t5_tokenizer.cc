@@ -2,6 +2,7 @@
 #include <sentencepiece_processor.h>
 
 #include <functional>
+#include <map>
 #include <stdexcept>
 
 #include "kgprobe/base/error.h"
@@ -27,7 +28,10 @@ class T5Tokenizer final : public Tokenizer {
       if (processor_.IsControl(id) || processor_.IsUnknown(id)) continue;
       unigram_.add_piece(processor_.IdToPiece(id), id, processor_.GetScore(id));
     }
-    for (const AddedToken& token : added) added_.add(token);
+    for (const AddedToken& token : added) {
+      added_.add(token);
+      added_texts_[token.id] = token.is_control ? "" : token.text;
+    }
   }
 
   TokenIds encode(std::string_view text) const override {
@@ -40,6 +44,19 @@ class T5Tokenizer final : public Tokenizer {
       }
     }
     return ids;
+  }
+
+  std::string decode(const TokenIds& ids) const override {
+    std::string text;
+    for (const TokenId id : ids) {
+      if (const auto added = added_texts_.find(id); added != added_texts_.end()) {
+        text += added->second;
+      } else if (id < processor_.GetPieceSize() && !processor_.IsControl(id) &&
+                 !processor_.IsUnknown(id)) {
+        text += processor_.IdToPiece(id);
+      }
+    }
+    return replace_all(text, kWordMark, " ");
   }
 
   std::optional<TokenId> unknown_id() const override { return processor_.unk_id(); }
@@ -60,6 +77,7 @@ class T5Tokenizer final : public Tokenizer {
   sentencepiece::SentencePieceProcessor processor_;
   Unigram unigram_{0};
   AddedTokenFinder added_;
+  std::map<TokenId, std::string> added_texts_;
   mutable WordCache words_;
 };
 

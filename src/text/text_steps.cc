@@ -1,6 +1,7 @@
 #include "text/text_steps.h"
 
 #include <array>
+#include <map>
 #include <stdexcept>
 
 #include "kgprobe/base/strings.h"
@@ -128,6 +129,21 @@ PreTokenizer read_splitting_step(const Json& step) {
 }
 
 }  // namespace
+
+std::string bytes_of_piece(std::string_view piece) {
+  static const auto kBytes = [] {
+    std::map<std::string, char, std::less<>> bytes;
+    for (const std::string& character : byte_characters()) bytes.emplace(character, bytes.size());
+    return bytes;
+  }();
+  std::string bytes;
+  for (std::size_t start = 0, end = 0; start < piece.size(); start = end) {
+    next_character(piece, end);
+    const auto byte = kBytes.find(piece.substr(start, end - start));
+    if (byte != kBytes.end()) bytes += byte->second;
+  }
+  return bytes;
+}
 
 Json steps_of(const Json& stage, std::string_view list_name) {
   if (member(stage, "type") == "Sequence") return member(stage, list_name);

@@ -18,6 +18,9 @@ using Words = std::vector<std::string>;
 using PreTokenizer = std::function<Words(Words words, bool opens_text)>;
 PreTokenizer read_pre_tokenizer(const Json& description);
 
+/// The bytes that a piece of a byte-level vocabulary stands for.
+std::string bytes_of_piece(std::string_view piece);
+
 /// The steps of a stage that may be null, one step, or a Sequence with its steps under `list_name`.
 Json steps_of(const Json& stage, std::string_view list_name);
 

@@ -25,11 +25,15 @@ class LineReader {
   /// "dev.jsonl, line 12", for the line last returned.
   std::string where() const;
   const std::string& name() const { return name_; }
+  std::size_t line_number() const { return line_number_; }
 
   /// Throws InputError about the line last returned.
   [[noreturn]] void reject(std::string_view problem) const;
   /// Rejects the line last returned unless `text`, a part of it, is UTF-8.
   void require_utf8(std::string_view text) const;
+  /// The same text if it is UTF-8. Else it is read as Windows-1252, with one warning for the file,
+  /// or rejected if it does not look like that either.
+  std::string as_utf8(std::string_view text) const;
 
  private:
   bool read_more();
@@ -41,6 +45,7 @@ class LineReader {
   std::size_t start_ = 0;
   std::size_t line_number_ = 0;
   bool started_ = false;
+  mutable bool has_warned_ = false;
   char line_end_ = '\n';
 };
 

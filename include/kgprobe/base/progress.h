@@ -14,7 +14,7 @@ struct ProgressState {
   double seconds = 0;
 };
 
-enum class ProgressUnit { kPrompts, kBytes };
+enum class ProgressUnit { kPrompts, kBytes, kQuestions };
 
 /// "[####------] 400/1000 prompts, 40.0/s, 0:15 left"
 std::string describe_progress(const ProgressState& state, ProgressUnit unit);

@@ -21,6 +21,9 @@ class Random {
     return value % bound;
   }
 
+  /// From 0 up to, but not, 1.
+  double uniform() { return static_cast<double>(engine_() >> 11U) * 0x1p-53; }
+
   template <typename T>
   void shuffle(std::vector<T>& items) {
     for (std::size_t left = items.size(); left > 1; --left) {

@@ -32,6 +32,8 @@ enum class Composition { kCanonical, kCompatible };
 std::string composed(std::string_view text, Composition form = Composition::kCanonical);
 
 bool is_valid_utf8(std::string_view text);
+/// With U+FFFD in place of each byte that is no part of a character.
+std::string mended_utf8(std::string_view text);
 std::size_t character_count(std::string_view text);
 /// Decodes the character at `offset` and moves past it. A stray byte gives U+FFFD.
 char32_t next_character(std::string_view text, std::size_t& offset);

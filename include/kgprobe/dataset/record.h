@@ -45,6 +45,9 @@ struct Record {
   Twins twins(std::size_t choice_count) const;
 };
 
+/// Whether kgprobe itself writes a field of that name.
+bool is_reserved_field(std::string_view name);
+
 /// The groups of equal items that have more than one member.
 template <typename T>
 Twins find_twins(const std::vector<T>& items) {

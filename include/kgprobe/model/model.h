@@ -5,11 +5,14 @@
 #include <optional>
 #include <string>
 
+#include "kgprobe/model/sampler.h"
 #include "kgprobe/model/scorer.h"
 #include "kgprobe/model/server_client.h"
 #include "kgprobe/model/vocabulary.h"
 
 namespace kgprobe {
+
+struct LocalModel;
 
 /// Which model: one to run in this process, or one on a server.
 struct ModelSpec {
@@ -24,10 +27,12 @@ struct ModelOptions {
   std::string dtype = "auto";                 ///< "float32", "bfloat16" (a GPU's "auto") or "int8".
   std::optional<std::size_t> threads{};       ///< By default, one for each core at hand.
   std::optional<std::size_t> batch_tokens{};  ///< By default, chosen for the device.
-  std::optional<std::size_t> max_tokens{};    ///< By default, the length the model was trained on.
-  std::optional<Path> cache_folder{};         ///< Where the weights' checksums are remembered.
+  std::optional<std::size_t> batch_samples{};  ///< How many replies a worker writes at once.
+  std::optional<std::size_t> max_tokens{};     ///< By default, the length the model was trained on.
+  std::optional<Path> cache_folder{};          ///< Where the weights' checksums are remembered.
   std::size_t check_prompts = 32;  ///< In lower precision, how many a stage rescores in float32.
   std::uint64_t check_seed = 0;
+  bool only_samples = false;   ///< Then a served model needs no tokenizer here.
   bool stock_kernels = false;  ///< Runs the GPU's code on a CPU, so that it can be tested there.
 };
 
@@ -76,12 +81,20 @@ class Model {
   /// All that shapes a score besides its tokens: the fingerprint, precision and kind of device.
   std::string cache_scope() const;
 
+  /// The tokens that the checkpoint says end a reply. It must not be served.
+  TokenIds stop_ids() const;
+
+  /// Says on stderr where and how the model is about to run.
+  void log_loading() const;
   std::unique_ptr<Scorer> load_scorer() const;
+  /// Only a server takes the system prompt here, since other requests come as ids.
+  std::unique_ptr<Sampler> load_sampler(const std::optional<std::string>& system_prompt = {}) const;
 
  private:
   struct Network;
 
   void open_local();
+  LocalModel to_load() const;
   void open_served(const ServerSpec& server);
 
   ModelSpec spec_;

@@ -56,6 +56,11 @@ class RequestEncoder {
   ScoreRequest encode(const std::string& prompt, const std::vector<std::string>& targets,
                       Memory& memory) const;
 
+  /// The tokens after which a reply is generated, however many they are.
+  TokenIds encode_prompt(const std::string& prompt) const;
+  /// The tokens that end such a reply.
+  TokenIds stop_ids() const;
+
   /// The prompt with all that the format puts around it.
   std::string full_text(const std::string& prompt) const;
 
@@ -70,6 +75,7 @@ class RequestEncoder {
                             Memory& memory) const;
   ScoreRequest encode_joined(const std::string& prompt, const std::vector<std::string>& targets,
                              Memory& memory) const;
+  std::string markup_before_reply(const std::string& prompt) const;
   TokenIds tokens_from_start(std::string_view text) const;
   ScoreRequest split_at_join(const std::string& head, const TokenIds& alone,
                              const std::vector<std::string>& targets) const;

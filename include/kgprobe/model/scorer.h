@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <span>
 #include <stdexcept>
@@ -25,6 +26,12 @@ inline void divide_by_target_lengths(Logprobs& scores, const ScoreRequest& reque
   }
 }
 
+/// Means over one text, in nats.
+struct TextMeasure {
+  double mean_logprob = NAN;
+  double mean_entropy = NAN;  ///< Of the next token's distribution; a server cannot give it.
+};
+
 /// A device cannot hold the weights, or even one prompt.
 class OutOfDeviceMemory : public std::runtime_error {
  public:
@@ -37,6 +44,12 @@ class Scorer {
 
   /// A request's result does not depend on the rest of its batch, beyond rounding. Thread-safe.
   virtual std::vector<Logprobs> score(std::span<const ScoreRequest> batch) = 0;
+
+  /// For a request with one target, of any length. The entropy is also taken after its last token.
+  /// Thread-safe.
+  virtual TextMeasure measure(const ScoreRequest& text) {
+    return {.mean_logprob = score({&text, 1})[0][0] / static_cast<double>(text.targets[0].size())};
+  }
 
   /// How many batches are best scored at once, each from its own thread.
   virtual std::size_t workers() const = 0;

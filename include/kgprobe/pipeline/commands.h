@@ -12,7 +12,13 @@ void extract_paths_command(const Settings& settings);
 void score_command(const Settings& settings);
 void stratify_command(const Settings& settings);
 void intervene_command(const Settings& settings);
-// These read the records of `intervene`, from files or run folders.
+void paraphrase_command(const Settings& settings);
+void distract_command(const Settings& settings);
+void augment_command(const Settings& settings);
+void sample_command(const Settings& settings);
+void status_command(const Settings& settings);
+void features_command(const Settings& settings);
+// These read the records of a study's last stage, from files or run folders.
 void report_command(const Settings& settings);
 /// Its two operands are runs, or models of the input.
 void compare_command(const Settings& settings);

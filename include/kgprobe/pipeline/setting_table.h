@@ -26,6 +26,12 @@ enum CommandSet : unsigned {
   kExplainCommand = 1U << 11U,
   kExportCommand = 1U << 12U,
   kPolicyCommand = 1U << 13U,
+  kParaphraseCommand = 1U << 14U,
+  kDistractCommand = 1U << 15U,
+  kAugmentCommand = 1U << 16U,
+  kSampleCommand = 1U << 17U,
+  kStatusCommand = 1U << 18U,
+  kFeaturesCommand = 1U << 19U,
   kEveryCommand = ~0U,
 };
 

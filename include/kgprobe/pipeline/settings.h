@@ -10,14 +10,32 @@
 #include "kgprobe/acceptance/prompter.h"
 #include "kgprobe/acceptance/stratify.h"
 #include "kgprobe/acceptance/vary.h"
+#include "kgprobe/dataset/reader.h"
 #include "kgprobe/graph/import.h"
+#include "kgprobe/kscope/augment.h"
+#include "kgprobe/kscope/sample.h"
 #include "kgprobe/report/report.h"
 
 namespace kgprobe {
 
+enum class Study { kAcceptance, kKscope };
+
+struct KscopeSettings {
+  SampleOptions sampling;
+  std::optional<ModelSpec> writer;  ///< By default, the first of the models.
+  double writer_temperature = 1;
+  std::uint64_t distractors = 2;
+  AugmentOptions augmenting;
+  std::optional<ModelSpec> judge;
+  bool measures_features = true;
+  std::optional<ModelSpec> embedder = ModelSpec{"sentence-transformers/all-MiniLM-L6-v2"};
+};
+
 /// A config file and the flags, parsed and checked. docs/config.md describes each setting.
 struct Settings {
+  Study study = Study::kAcceptance;
   std::vector<std::string> questions;  ///< Paths, or names of data to download.
+  RowLayout layout;
   std::string dataset;
   std::optional<std::size_t> limit;
   std::string output;
@@ -34,6 +52,7 @@ struct Settings {
   PromptOptions prompt;
 
   ConditionList conditions;
+  KscopeSettings kscope;
   ReportOptions report;
   std::string policy_file;
   std::vector<std::string> operands;  ///< A command's arguments that are not flags.

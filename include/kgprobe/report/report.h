@@ -11,7 +11,12 @@ namespace kgprobe {
 
 class Explorer;
 
+/// Which of KScope's regressions count: those that beat guessing by a test, or the paper's, which
+/// need only beat the majority class.
+enum class KeepModels { kSignificant, kPaper };
+
 struct ReportOptions {
+  KeepModels keep_models = KeepModels::kSignificant;
   ResultOptions results{};
   bool skip_pathless = false;            ///< Leaves out the cases whose target has no path.
   std::optional<std::string> against{};  ///< "published" adds the paper's figures.

@@ -14,6 +14,7 @@ class BpeTokenizer final : public Tokenizer {
   explicit BpeTokenizer(const Path& file);
 
   TokenIds encode(std::string_view text) const override;
+  std::string decode(const TokenIds& ids) const override;
   std::optional<TokenId> unknown_id() const override;
 
   /// Reads control tokens, as a chat template writes them. The user's text within it must have

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,8 @@ class Tokenizer {
 
   /// Adds no control token and reads none: "</s>" in the text is four ordinary characters.
   virtual TokenIds encode(std::string_view text) const = 0;
+  /// Valid UTF-8, without the control tokens. It may start with a space.
+  virtual std::string decode(const TokenIds& ids) const = 0;
   /// The id of text that the vocabulary cannot spell, if that can happen.
   virtual std::optional<TokenId> unknown_id() const = 0;
 };

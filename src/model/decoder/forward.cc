@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 namespace kgprobe {
 namespace {
 
 // A segment's queries are compared with all of its keys, so long ones would waste half the work.
 constexpr std::int64_t kLongestSegment = 128;
+constexpr std::size_t kOpeningPassTokens = 1024;
 
 struct Batch {
   TokenTrie trie;
@@ -63,29 +65,112 @@ Batch arrange(std::span<const ScoreRequest> requests) {
   return batch;
 }
 
+// The path's first `length` tokens.
+KeyPath start_of(const KeyPath& path, std::int64_t length) {
+  KeyPath start;
+  for (auto span = path.begin(); length > 0; length -= span++->size) {
+    start.push_back({span->block, std::min(span->size, length)});
+  }
+  return start;
+}
+
+// The longest start of the opening's prompt that an earlier one has in the cache.
+KeyPath known_start(const std::deque<Opening>& openings, std::size_t index) {
+  const auto cached = [&](std::size_t i) {
+    return std::span(openings[i].prompt).first(openings[i].prompt.size() - 1);
+  };
+  std::size_t best = index;
+  std::int64_t longest = 0;
+  for (std::size_t other = 0; other < index; ++other) {
+    const auto own = cached(index);
+    const std::int64_t shared = std::ranges::mismatch(own, cached(other)).in1 - own.begin();
+    if (shared <= longest) continue;
+    longest = shared;
+    best = other;
+  }
+  return start_of(openings[best].sequence.path, longest);
+}
+
 class DecoderForward final : public Forward {
  public:
   DecoderForward(const DecoderWeights& weights, std::unique_ptr<Kernels> kernels)
-      : weights_(&weights), config_(&weights.config), kernels_(std::move(kernels)) {}
+      : weights_(&weights),
+        config_(&weights.config),
+        kernels_(std::move(kernels)),
+        cache_(kernels_->make_key_cache({std::ssize(weights.layers), config_->heads,
+                                         config_->key_heads, config_->head_width,
+                                         config_->score_cap})) {}
 
   std::vector<Logprobs> score(std::span<const ScoreRequest> requests) override {
     check_requests(requests, config_->vocab_size);
     const Batch batch = arrange(requests);
-    const at::Tensor angles =
-        gather(*kernels_, angle_table(batch.trie), batch.trie.depth, angle_buffer_);
-    at::Tensor x = gather(*kernels_, weights_->embedding, batch.trie.token,
-                          residual_buffer_);  // [nodes, width]
-    if (config_->is_gemma) x.mul_(std::sqrt(config_->width));
-
     std::map<std::int64_t, std::unique_ptr<Attention>> by_window;
-    for (std::size_t index = 0; index < weights_->layers.size(); ++index) {
+    const auto attend = [&](std::int64_t layer, const auto&... tensors) {
+      auto& attention = by_window[config_->windows[layer]];
+      if (!attention) attention = prepare_attention(batch, config_->windows[layer]);
+      attention->apply(tensors...);
+    };
+    const at::Tensor states =
+        run_layers(batch.trie.token, batch.trie.depth, attend, batch.predicting_nodes);
+    return sum_by_target(
+        requests, kernels_->pick_logprobs(states, weights_->head, config_->logit_cap, batch.picks));
+  }
+
+  // Each reply reads its prompt's last token itself, so no logits need keeping.
+  void open(std::deque<Opening>& openings, std::size_t first_new) override {
+    constexpr std::array<std::int32_t, 1> kAnyRow = {0};
+    CachedRows rows;
+    for (std::size_t i = first_new; i < openings.size(); ++i) {
+      const TokenIds& prompt = openings[i].prompt;
+      check_tokens(prompt, config_->vocab_size);
+      openings[i].sequence = {.path = known_start(openings, i), .next = prompt.back()};
+      KeyPath& path = openings[i].sequence.path;
+      const std::int64_t known = length_of(path);
+      const std::int64_t end = std::ssize(prompt) - 1;
+      if (known < end) path.push_back({cache_->allocate(end - known), end - known});
+      for (std::int64_t position = known; position < end; position += kLongestSegment) {
+        rows.add(path, position,
+                 std::span(prompt).subspan(position, std::min(kLongestSegment, end - position)));
+        if (rows.tokens.size() >= kOpeningPassTokens) run_cached(std::exchange(rows, {}), kAnyRow);
+      }
+    }
+    if (!rows.tokens.empty()) run_cached(rows, kAnyRow);
+  }
+
+  at::Tensor read(std::span<const Feed> feeds) override {
+    const CachedRows rows = extend_paths(feeds, *cache_);
+    check_tokens(rows.tokens, config_->vocab_size);
+    return run_cached(rows, {});
+  }
+
+  at::Tensor logits(const at::Tensor& states) override {
+    at::Tensor out = logit_buffer_.block(states.size(0), config_->vocab_size, states.device());
+    kernels_->logits(states, weights_->head, config_->logit_cap, out);
+    return out;
+  }
+
+ private:
+  at::Tensor run_cached(const CachedRows& rows, std::span<const std::int32_t> wanted_rows) {
+    cache_->prepare(rows.extensions);
+    const auto attend = [&](std::int64_t layer, const auto&... tensors) {
+      cache_->attend(layer, config_->windows[layer], tensors...);
+    };
+    return run_layers(rows.tokens, rows.positions, attend, wanted_rows);
+  }
+
+  // Returns the final states of the wanted rows, or of all if none is named.
+  at::Tensor run_layers(const TokenIds& tokens, const std::vector<std::int32_t>& positions,
+                        const Attend& attend, std::span<const std::int32_t> wanted_rows) {
+    const at::Tensor angles = gather(*kernels_, angle_table(positions), positions, angle_buffer_);
+    at::Tensor x =
+        gather(*kernels_, weights_->embedding, tokens, residual_buffer_);  // [rows, width]
+    if (config_->is_gemma) x.mul_(std::sqrt(config_->width));
+    for (std::int64_t index = 0; index < std::ssize(weights_->layers); ++index) {
       const DecoderWeights::Layer& layer = weights_->layers[index];
-      auto& attention = by_window[config_->windows[index]];
-      if (!attention) attention = prepare_attention(batch, config_->windows[index]);
-      at::Tensor heads = attend(layer, *attention, angles, x);
-      if (index + 1 == weights_->layers.size()) {
-        heads = gather(*kernels_, heads, batch.predicting_nodes, projection_buffer_);
-        x = gather(*kernels_, x, batch.predicting_nodes, heads_buffer_);
+      at::Tensor heads = attend_in(index, attend, angles, x);
+      if (&layer == &weights_->layers.back() && !wanted_rows.empty()) {
+        heads = gather(*kernels_, heads, wanted_rows, projection_buffer_);
+        x = gather(*kernels_, x, wanted_rows, heads_buffer_);
       }
       add_block(x, layer.after_attention_norm,
                 [&](const at::Tensor& sum) { kernels_->add_linear(heads, layer.output, sum); });
@@ -93,12 +178,9 @@ class DecoderForward final : public Forward {
         kernels_->add_feed_forward(normalised(x, layer.feed_forward_norm), layer.feed_forward, sum);
       });
     }
-    return sum_by_target(
-        requests, kernels_->pick_logprobs(normalised(x, weights_->final_norm), weights_->head,
-                                          config_->logit_cap, batch.picks));
+    return normalised(x, weights_->final_norm);
   }
 
- private:
   std::unique_ptr<Attention> prepare_attention(const Batch& batch, std::int64_t window) {
     return kernels_->prepare_attention({.segments = batch.segments,
                                         .heads = config_->heads,
@@ -109,8 +191,9 @@ class DecoderForward final : public Forward {
   }
 
   // Returns [nodes, heads * head width].
-  at::Tensor attend(const DecoderWeights::Layer& layer, Attention& attention,
-                    const at::Tensor& angles, const at::Tensor& x) {
+  at::Tensor attend_in(std::int64_t index, const Attend& attend, const at::Tensor& angles,
+                       const at::Tensor& x) {
+    const DecoderWeights::Layer& layer = weights_->layers[index];
     const std::int64_t queries = config_->heads * config_->head_width;
     const std::int64_t keys = config_->key_heads * config_->head_width;
     const at::Tensor projected =
@@ -121,7 +204,7 @@ class DecoderForward final : public Forward {
     kernels_->rotate(parts[0], angles,
                      {layer.query_norm, config_->norm_epsilon, config_->score_scale});
     kernels_->rotate(parts[1], angles, {layer.key_norm, config_->norm_epsilon, 1});
-    attention.apply(parts[0], parts[1], parts[2], heads);
+    attend(index, parts[0], parts[1], parts[2], heads);
     return heads;
   }
 
@@ -139,8 +222,8 @@ class DecoderForward final : public Forward {
   }
 
   // [positions, head width], grown as needed.
-  const at::Tensor& angle_table(const TokenTrie& trie) {
-    const std::int64_t needed = std::ranges::max(trie.depth) + 1;
+  const at::Tensor& angle_table(const std::vector<std::int32_t>& positions) {
+    const std::int64_t needed = std::ranges::max(positions) + 1;
     if (!angle_table_.defined() || angle_table_.size(0) < needed) {
       const at::Tensor table = at::empty({2 * needed, config_->head_width}, at::kFloat);
       for (std::int64_t position = 0; position < table.size(0); ++position) {
@@ -155,7 +238,9 @@ class DecoderForward final : public Forward {
   const DecoderWeights* weights_;
   const DecoderConfig* config_;
   std::unique_ptr<Kernels> kernels_;
+  std::unique_ptr<KeyCache> cache_;
   at::Tensor angle_table_;
+  Buffer logit_buffer_;
   Buffer angle_buffer_;
   Buffer residual_buffer_;
   Buffer norm_buffer_;

@@ -50,8 +50,19 @@ at::Tensor score_offsets(const AttentionPattern& pattern, const PaddedRows& quer
     distance = depth.index({key}) - depth.index({query});
     is_seen =
         is_seen & (key <= query) & (query < upload(pattern.trie->subtree_end, device).index({key}));
-    if (pattern.window > 0) is_seen &= distance > -pattern.window;
+  } else if (!pattern.cached_rows.empty()) {
+    std::vector<std::int32_t> shifts(
+        pattern.segments.size());  // From a query's row to its position.
+    for (std::size_t i = 0; i < shifts.size(); ++i) {
+      const RowRange rows = pattern.segments[i].queries;
+      shifts[i] =
+          static_cast<std::int32_t>(std::ssize(pattern.cached_rows[i]) - rows.size - rows.begin);
+    }
+    distance =
+        at::arange(key.size(2), key.options()) - query - upload(shifts, device).view({-1, 1, 1});
+    is_seen = distance <= 0;
   }
+  if (pattern.window > 0) is_seen = is_seen & (distance > -pattern.window);
   at::Tensor bias = at::zeros({}, key.options().dtype(at::kFloat));
   if (pattern.position_bias.defined()) {
     const std::int64_t reach = pattern.position_bias.size(1) / 2;
@@ -77,7 +88,7 @@ class AtenAttention final : public Attention {
       keys.push_back(pattern.key_rows(segment));
     }
     queries_ = pad(queries, device);
-    keys_ = pad(keys, device);
+    keys_ = pad(pattern.cached_rows.empty() ? keys : pattern.cached_rows, device);
     offsets_ = score_offsets(pattern, queries_, keys_).to(dtype).contiguous();
   }
 

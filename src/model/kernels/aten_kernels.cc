@@ -16,6 +16,10 @@ at::Tensor activate(const at::Tensor& x, Activation activation) {
   return at::gelu(x, activation == Activation::kGeluTanh ? "tanh" : "none");
 }
 
+at::Tensor capped(const at::Tensor& logits, float cap) {
+  return cap == 0 ? logits : logits.div_(cap).tanh_().mul_(cap);
+}
+
 class AtenKernels final : public Kernels {
  public:
   AtenKernels(at::Device device, at::ScalarType dtype) : device_(device), dtype_(dtype) {}
@@ -76,8 +80,15 @@ class AtenKernels final : public Kernels {
   }
 
   std::unique_ptr<Attention> prepare_attention(const AttentionPattern& pattern) override {
-    // On a CPU, attention is a small part of the work and gains nothing from a narrower type.
-    return make_aten_attention(pattern, device_, device_.is_cpu() ? at::kFloat : dtype_);
+    return make_aten_attention(pattern, device_, attention_type());
+  }
+
+  std::unique_ptr<KeyCache> make_key_cache(const CacheShape& shape) const override {
+    return make_aten_key_cache(shape, device_, attention_type());
+  }
+
+  void logits(const at::Tensor& x, const Matrix& head, float cap, const at::Tensor& out) override {
+    out.copy_(capped(wide_product(x, head.data), cap));
   }
 
   std::vector<float> pick_logprobs(const at::Tensor& x, const Matrix& head, float logit_cap,
@@ -90,14 +101,12 @@ class AtenKernels final : public Kernels {
     }
     const at::Tensor row = upload(rows, device_);      // [picks]
     const at::Tensor token = upload(tokens, device_);  // [picks]
-    const auto capped = [&](const at::Tensor& logits) {
-      return logit_cap == 0 ? logits : logits.div_(logit_cap).tanh_().mul_(logit_cap);
-    };
+
     at::Tensor picked = at::zeros({row.size(0)}, x.options());
     std::vector<at::Tensor> tile_sums;
     for (std::int64_t first = 0; first < head.outputs; first += kVocabularyTile) {
       const at::Tensor logits =
-          capped(wide_product(x, head.data.slice(0, first, first + kVocabularyTile)));
+          capped(wide_product(x, head.data.slice(0, first, first + kVocabularyTile)), logit_cap);
       const at::Tensor column = (token - first).clamp(0, logits.size(1) - 1);
       picked = at::where(column + first == token, logits.index({row, column}), picked);
       tile_sums.push_back(logits.logsumexp(1));
@@ -108,6 +117,9 @@ class AtenKernels final : public Kernels {
   }
 
  private:
+  // On a CPU, attention is a small part of the work and gains nothing from a narrower type.
+  at::ScalarType attention_type() const { return device_.is_cpu() ? at::kFloat : dtype_; }
+
   // In `dtype_`.
   at::Tensor product(const at::Tensor& x, const Matrix& weights) const {
     if (!weights.bias.defined()) return at::linear(x.to(dtype_), weights.data);

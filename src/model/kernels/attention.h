@@ -28,11 +28,14 @@ struct AttentionPattern {
   /// itself and its ancestors, in any segment, and a row's position is its depth. Otherwise a query
   /// sees its whole segment, and positions count from the segment's start.
   const TokenTrie* trie = nullptr;
-  std::int64_t window = 0;  ///< In a trie, how many of the nearest keys a query sees; 0 for all.
+  std::int64_t window = 0;  ///< If causal, how many of the nearest keys a query sees; 0 for all.
   float score_cap = 0;      ///< Unless 0, a score becomes cap * tanh(score / cap).
   /// [heads, 2 * reach + 1], added by the key's position less the query's, clamped to the reach.
   /// May be undefined.
   at::Tensor position_bias{};
+  /// For ATen's attention alone: each segment's keys by position, in place of its `keys`. Its
+  /// queries then have the last positions, and see no later key.
+  std::vector<std::vector<std::int32_t>> cached_rows{};
 
   /// Every row that the segment's queries may see, in order.
   std::vector<std::int32_t> key_rows(const Segment& segment) const {

@@ -116,22 +116,14 @@ class CpuAttention final : public Attention {
       scores[sight.in_place + i] = scores[sight.displaced[i]];
     const std::span<float> seen = scores.subspan(start, end - start);
     if (pattern_.score_cap != 0) soft_cap_row(seen, pattern_.score_cap);
-    softmax_row(seen, bias.empty() ? nullptr : bias_by_position(bias, sight.position, end) + start);
+    softmax_row(seen, bias.empty()
+                          ? nullptr
+                          : bias_by_position(bias, sight.position, end, scratch_->bias) + start);
     std::ranges::fill(scores.first(start), 0.0F);
     std::ranges::fill(scores.subspan(end), 0.0F);
     for (std::size_t i = sight.displaced.size(); i-- > 0;) {
       scores[sight.displaced[i]] = std::exchange(scores[sight.in_place + i], 0.0F);
     }
-  }
-
-  const float* bias_by_position(std::span<const float> bias, std::int64_t query,
-                                std::int64_t keys) const {
-    const std::int64_t reach = std::ssize(bias) / 2;
-    if (query <= reach && keys - 1 - query <= reach) return &bias[reach - query];
-    float* row = scratch_->bias.floats(keys);
-    for (std::int64_t key = 0; key < keys; ++key)
-      row[key] = bias[reach + std::clamp(key - query, -reach, reach)];
-    return row;
   }
 
   AttentionPattern pattern_;
@@ -140,6 +132,16 @@ class CpuAttention final : public Attention {
 };
 
 }  // namespace
+
+const float* bias_by_position(std::span<const float> bias, std::int64_t query, std::int64_t keys,
+                              Scratch& scratch) {
+  const std::int64_t reach = std::ssize(bias) / 2;
+  if (query <= reach && keys - 1 - query <= reach) return &bias[reach - query];
+  float* row = scratch.floats(keys);
+  for (std::int64_t key = 0; key < keys; ++key)
+    row[key] = bias[reach + std::clamp(key - query, -reach, reach)];
+  return row;
+}
 
 std::unique_ptr<Attention> make_cpu_attention(const AttentionPattern& pattern,
                                               AttentionScratch& scratch) {

@@ -13,6 +13,10 @@ inline Rows rows_of(const at::Tensor& tensor) {
           .stride = static_cast<std::size_t>(tensor.stride(0))};
 }
 
+/// One head's position bias for a query and each of the first `keys`, perhaps in `scratch`.
+const float* bias_by_position(std::span<const float> bias, std::int64_t query, std::int64_t keys,
+                              Scratch& scratch);
+
 struct AttentionScratch {
   Scratch gathered;
   Scratch keys;

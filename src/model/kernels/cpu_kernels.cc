@@ -117,6 +117,16 @@ class CpuKernels final : public Kernels {
     return make_cpu_attention(pattern, attention_scratch_);
   }
 
+  std::unique_ptr<KeyCache> make_key_cache(const CacheShape& shape) const override {
+    return make_cpu_key_cache(shape);
+  }
+
+  void logits(const at::Tensor& x, const Matrix& head, float cap, const at::Tensor& out) override {
+    linear(x, head, out);
+    const Rows rows = rows_of(out);
+    for (std::size_t row = 0; cap != 0 && row < rows.count; ++row) soft_cap_row(rows[row], cap);
+  }
+
   std::vector<float> pick_logprobs(const at::Tensor& x, const Matrix& head, float logit_cap,
                                    std::span<const Pick> picks) override {
     const Rows input = rows_of(x);

@@ -10,6 +10,7 @@
 #include "model/kernels/activation.h"
 #include "model/kernels/arithmetic.h"
 #include "model/kernels/attention.h"
+#include "model/kernels/key_cache.h"
 
 namespace kgprobe {
 
@@ -81,6 +82,10 @@ class Kernels {
                       const HeadScaling& scaling) = 0;
   /// These kernels, and the pattern's trie, must outlive the result.
   virtual std::unique_ptr<Attention> prepare_attention(const AttentionPattern& pattern) = 0;
+  virtual std::unique_ptr<KeyCache> make_key_cache(const CacheShape& shape) const = 0;
+  /// As `linear`, but summed and written in float32, and soft-capped unless `cap` is 0.
+  virtual void logits(const at::Tensor& x, const Matrix& head, float cap,
+                      const at::Tensor& out) = 0;
   /// The log-softmax of x times `head`, at the picks only; the full logits never exist. They are
   /// soft-capped unless `logit_cap` is 0.
   virtual std::vector<float> pick_logprobs(const at::Tensor& x, const Matrix& head, float logit_cap,

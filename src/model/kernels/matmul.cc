@@ -138,7 +138,11 @@ HWY_NOINLINE void multiply_tile(const Operand& x, const Pass& pass, const Rows& 
     HWY_UNROLL(4)
     for (std::size_t v = 0; v < kTileVectors; ++v) {
       sums[row][v] = hn::Zero(typename Step::Sums());
-      __builtin_prefetch(corner + (row * stride) + (v * kLanes), 1, 2);
+      float* place = corner + (row * stride) + (v * kLanes);
+      __builtin_prefetch(place, 1, 2);
+      if constexpr (std::is_same_v<Step, OneFloat>) {
+        if (write == Write::kContinue) sums[row][v] = hn::LoadU(d, place);
+      }
     }
   }
   accumulate<Step, kRows>(x.words, pass.panel.words, pass.upcoming, pass.upcoming_step, sums);

@@ -54,7 +54,9 @@ struct Operand {
   }
 };
 
-enum class Write { kReplace, kAdd };
+/// kContinue starts each sum from `out`, so a product taken in parts rounds as the whole would. It
+/// is for float32, with no bias, and whole panels.
+enum class Write { kReplace, kAdd, kContinue };
 
 /// out (+)= x times the first out.width outputs, plus their bias. Each sum runs over the inputs in
 /// order, whatever the number of rows.

@@ -48,10 +48,19 @@ Batch arrange(std::span<const ScoreRequest> requests, const T5Weights& weights) 
   return batch;
 }
 
+Attend in_every_layer(Attention& attention) {
+  return
+      [&attention](std::int64_t /*layer*/, const auto&... tensors) { attention.apply(tensors...); };
+}
+
 class T5Forward final : public Forward {
  public:
   T5Forward(const T5Weights& weights, std::unique_ptr<Kernels> kernels)
-      : weights_(&weights), kernels_(std::move(kernels)) {}
+      : weights_(&weights),
+        kernels_(std::move(kernels)),
+        cache_(kernels_->make_key_cache({weights.config.decoder_layers, weights.config.heads,
+                                         weights.config.heads, weights.config.d_kv, 0,
+                                         weights.decoder.position_bias})) {}
 
   std::vector<Logprobs> score(std::span<const ScoreRequest> requests) override {
     check_requests(requests, weights_->config.vocab_size);
@@ -59,26 +68,93 @@ class T5Forward final : public Forward {
     batch.decoder.trie = &batch.targets;
 
     encoded_ = run_stack(weights_->encoder, batch.prompts,
-                         *kernels_->prepare_attention(batch.encoder), nullptr);
+                         in_every_layer(*kernels_->prepare_attention(batch.encoder)), nullptr);
     std::swap(encoded_buffer_, norm_buffer_);  // Keeps the decoder from overwriting it.
-    const at::Tensor decoded = run_stack(weights_->decoder, batch.targets.token,
-                                         *kernels_->prepare_attention(batch.decoder),
-                                         kernels_->prepare_attention(batch.cross).get());
+    const at::Tensor decoded =
+        run_stack(weights_->decoder, batch.targets.token,
+                  in_every_layer(*kernels_->prepare_attention(batch.decoder)),
+                  kernels_->prepare_attention(batch.cross).get());
     return sum_by_target(requests,
                          kernels_->pick_logprobs(decoded, weights_->head, 0, batch.picks));
   }
 
+  void open(std::deque<Opening>& openings, std::size_t first_new) override {
+    constexpr std::size_t kPassTokens = 1024;
+    for (std::size_t next = first_new; next < openings.size();) {
+      AttentionPattern pattern{.segments = {},
+                               .heads = weights_->config.heads,
+                               .position_bias = weights_->encoder.position_bias};
+      TokenIds ids;
+      for (std::size_t i = next; i < openings.size() && ids.size() < kPassTokens; ++i) {
+        const RowRange rows{.begin = std::ssize(ids), .size = std::ssize(openings[i].prompt)};
+        pattern.segments.push_back({.queries = rows, .keys = rows});
+        std::ranges::copy(openings[i].prompt, std::back_inserter(ids));
+      }
+      check_tokens(ids, weights_->config.vocab_size);
+      const at::Tensor encoded = run_stack(
+          weights_->encoder, ids, in_every_layer(*kernels_->prepare_attention(pattern)), nullptr);
+      for (const AttentionPattern::Segment& segment : pattern.segments) {
+        openings[next++].sequence = {
+            .encoded = encoded.narrow(0, segment.keys.begin, segment.keys.size).clone(),
+            .next = weights_->config.start_id};
+      }
+    }
+  }
+
+  at::Tensor read(std::span<const Feed> feeds) override {
+    const CachedRows rows = extend_paths(feeds, *cache_);
+    check_tokens(rows.tokens, weights_->config.vocab_size);
+    cache_->prepare(rows.extensions);
+    const auto attend = [&](std::int64_t layer, const auto&... tensors) {
+      cache_->attend(layer, 0, tensors...);
+    };
+    return run_stack(weights_->decoder, rows.tokens, attend, prepare_cross_attention(feeds).get());
+  }
+
+  at::Tensor logits(const at::Tensor& states) override {
+    at::Tensor out =
+        logit_buffer_.block(states.size(0), weights_->config.vocab_size, states.device());
+    kernels_->logits(states, weights_->head, 0, out);
+    return out;
+  }
+
  private:
+  // Also sets `encoded_`. Neighbours that have the same prompt share a segment.
+  std::unique_ptr<Attention> prepare_cross_attention(std::span<const Feed> feeds) {
+    AttentionPattern pattern;
+    std::vector<at::Tensor> prompts;
+    std::int64_t queries = 0;
+    std::int64_t keys = 0;
+    for (const Feed& feed : feeds) {
+      const at::Tensor& encoded = feed.sequence->encoded;
+      if (prompts.empty() || !prompts.back().is_same(encoded)) {
+        prompts.push_back(encoded);
+        pattern.segments.push_back({.queries = {queries, 0}, .keys = {keys, encoded.size(0)}});
+        keys += encoded.size(0);
+      }
+      const std::int64_t rows = std::ssize(feed.tokens) * weights_->config.heads;
+      pattern.segments.back().queries.size += rows;
+      queries += rows;
+    }
+    encoded_ = encoded_buffer_.block(keys, weights_->config.d_model, kernels_->device());
+    for (std::size_t i = 0; i < prompts.size(); ++i) {
+      encoded_.narrow(0, pattern.segments[i].keys.begin, prompts[i].size(0)).copy_(prompts[i]);
+    }
+    return kernels_->prepare_attention(pattern);
+  }
+
   // Returns [ids, d_model], in `norm_buffer_`.
-  at::Tensor run_stack(const T5Weights::Stack& stack, const TokenIds& ids, Attention& self,
+  at::Tensor run_stack(const T5Weights::Stack& stack, const TokenIds& ids, const Attend& attend,
                        Attention* cross) {
     const at::Tensor x = gather(*kernels_, stack.embedding, ids, residual_buffer_);
-    for (const T5Weights::Layer& layer : stack.layers) {
+    for (std::int64_t index = 0; const T5Weights::Layer& layer : stack.layers) {
       const T5Weights::SelfAttention& weights = layer.self_attention;
-      const at::Tensor projected = &layer == stack.layers.data()
-                                       ? project_tokens(weights, stack.embedding, ids)
-                                       : project(weights, x, projection_buffer_);
-      add_self_attention(projected, weights.output, self, x);
+      const at::Tensor projected = index == 0 ? project_tokens(weights, stack.embedding, ids)
+                                              : project(weights, x, projection_buffer_);
+      const at::Tensor heads = heads_buffer_.block(x.size(0), weights.output.inputs, x.device());
+      const auto parts = projected.split(weights.output.inputs, 1);
+      attend(index++, parts[0], parts[1], parts[2], heads);
+      kernels_->add_linear(heads, weights.output, x);
       if (cross != nullptr) add_cross_attention(layer.cross_attention, *cross, x);
       kernels_->add_feed_forward(normalised(x, layer.feed_forward_norm), layer.feed_forward, x);
     }
@@ -105,14 +181,6 @@ class T5Forward final : public Forward {
     }
     const at::Tensor tokens = gather(*kernels_, embedding, distinct_ids_, heads_buffer_);
     return gather(*kernels_, project(weights, tokens, mixed_buffer_), places_, projection_buffer_);
-  }
-
-  void add_self_attention(const at::Tensor& projected, const Matrix& output, Attention& attention,
-                          const at::Tensor& x) {
-    const at::Tensor heads = heads_buffer_.block(x.size(0), output.inputs, x.device());
-    const auto parts = projected.split(output.inputs, 1);
-    attention.apply(parts[0], parts[1], parts[2], heads);
-    kernels_->add_linear(heads, output, x);
   }
 
   void add_cross_attention(const T5Weights::CrossAttention& weights, Attention& attention,
@@ -146,6 +214,7 @@ class T5Forward final : public Forward {
 
   const T5Weights* weights_;
   std::unique_ptr<Kernels> kernels_;
+  std::unique_ptr<KeyCache> cache_;
   at::Tensor encoded_;  // The encoder's output for this batch, in `encoded_buffer_`.
   TokenIds distinct_ids_;
   std::vector<std::int32_t> places_;
@@ -155,6 +224,7 @@ class T5Forward final : public Forward {
   Buffer projection_buffer_;
   Buffer mixed_buffer_;
   Buffer heads_buffer_;
+  Buffer logit_buffer_;
 };
 
 }  // namespace

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "kgprobe/dataset/record_stream.h"
+#include "kgprobe/kscope/writer.h"
+
+namespace kgprobe {
+
+/// The paper's four, and a summary that sees the question but has no constraints.
+constexpr auto kAugmentationNames =
+    std::to_array<std::string_view>({"credibility", "naive", "constrained", "combined", "aware"});
+
+struct AugmentOptions {
+  std::string context = "gold";
+  std::vector<std::string> built_in{kAugmentationNames.begin(), kAugmentationNames.end()};
+  /// By name, prompts with {context} and perhaps {question}.
+  std::map<std::string, std::string> rewrites{};
+
+  bool is_empty() const { return built_in.empty() && rewrites.empty(); }
+};
+
+/// Throws InputError unless the text is such a prompt.
+void check_rewrite_prompt(const std::string& prompt);
+
+/// Adds further `contexts`, such as "gold+naive", and `augmentation`. One of that name that the
+/// user wrote stays.
+RecordStream augment(RecordStream input, const std::shared_ptr<Writer>& writer,
+                     const AugmentOptions& options);
+
+}  // namespace kgprobe

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "kgprobe/dataset/record_stream.h"
+#include "kgprobe/kscope/status_test.h"
+
+namespace kgprobe {
+
+/// The name under which a question is asked with no context.
+constexpr const char* kNoContext = "none";
+
+/// One context's entry in a record's `samples`, checked.
+struct Sampled {
+  Tally tally;  ///< Choices with the same text count as one option.
+  /// For each choice or cluster, its option in the tally.
+  std::vector<std::size_t> option_of{};
+  std::size_t truncated = 0;
+  std::size_t failed = 0;
+  bool has_key = true;
+  std::string unmeasured{};  ///< Why the question was not asked, if it was not.
+};
+
+Sampled read_sampled(const Record& record, const std::string& context);
+/// An empty tally for the record's choices.
+Sampled options_of(const Record& record, std::size_t choice_count);
+
+/// Adds `status`.
+RecordStream classify(RecordStream input, const StatusOptions& options);
+
+}  // namespace kgprobe

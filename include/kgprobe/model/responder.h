@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "kgprobe/model/request_encoder.h"
+#include "kgprobe/model/score_cache.h"
+
+namespace kgprobe {
+
+/// Stands between a study and a sampler. It answers from the cache where it can, and loads the
+/// model at the first request that the cache lacks. Thread-safe.
+///
+///     Responder responder(Model("google/flan-t5-small", {}), {});
+///     const Reply reply = responder.ask({{.prompt = "Is ice cold?", .seed = 1}})[0];
+class Responder {
+ public:
+  /// Throws InputError for a format that the model cannot take.
+  Responder(Model model, const FormatOptions& format);
+
+  /// Needs no ids in the requests. The replies are trimmed.
+  std::vector<Reply> ask(std::vector<SampleRequest> requests);
+
+  const Model& model() const { return model_; }
+  /// The format's settings.
+  const Json& describe() const { return description_; }
+  /// Logs how many replies were drawn, and how many were not new.
+  void log_totals() const;
+
+ private:
+  /// False if the prompt leaves no room for a reply.
+  bool add_ids(SampleRequest& request, const SampleRequest* previous) const;
+  Hash128 key_of(const SampleRequest& request) const;
+  Sampler& sampler();
+
+  Model model_;
+  std::optional<std::string> system_prompt_;
+  std::optional<RequestEncoder> encoder_;  ///< A server formats its own prompts.
+  TokenIds stop_ids_;
+  Json description_ = Json::object();
+  std::string scope_;
+  ScoreCache cache_;
+  std::mutex loading_;
+  std::unique_ptr<Sampler> sampler_;
+  std::atomic<std::size_t> drawn_ = 0;
+  std::atomic<std::size_t> drawn_tokens_ = 0;
+  std::atomic<std::size_t> cached_ = 0;
+};
+
+}  // namespace kgprobe

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "kgprobe/kscope/question.h"
+#include "kgprobe/kscope/sample.h"
+
+namespace kgprobe {
+
+/// How one question is asked in one context: each response's prompt and seed. None of it depends on
+/// the number of responses, so a larger run begins with a smaller one.
+class Asking {
+ public:
+  /// `choices` is empty for an open answer. A context with no text is none.
+  Asking(const Record& record, std::vector<std::string> choices, const Context& context,
+         const SampleOptions& options);
+
+  std::size_t wording(std::size_t response) const {
+    return wording_order_[response % wordings_.size()];
+  }
+  std::size_t wording_count() const { return wordings_.size(); }
+  std::uint64_t seed(std::size_t response) const { return seed_ + response; }
+  std::string prompt(std::size_t response) const;
+  /// The choices in the order of that prompt.
+  std::vector<std::string> shown(std::size_t response) const;
+  /// The index in the record of the choice that was shown in that place.
+  std::size_t choice_at(std::size_t response, std::size_t place) const;
+
+ private:
+  std::size_t rotation(std::size_t response) const;
+
+  std::vector<std::string> wordings_;
+  std::vector<std::string> choices_;
+  bool is_short_;
+  bool rotates_;
+  bool ties_rotation_to_wording_ = false;
+  std::string opening_;
+  std::uint64_t seed_;
+  std::vector<std::size_t> wording_order_;
+  std::size_t first_rotation_ = 0;
+};
+
+}  // namespace kgprobe

@@ -1,0 +1,143 @@
+#include "kgprobe/kscope/features.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+#include <set>
+
+#include "kgprobe/base/strings.h"
+#include "kgprobe/kscope/feature_names.h"
+#include "kgprobe/kscope/question.h"
+#include "kgprobe/kscope/text_statistics.h"
+#include "kgprobe/model/embedder.h"
+#include "kgprobe/model/machine.h"
+#include "kgprobe/model/text_gauge.h"
+#include "kscope/stage_stream.h"
+
+namespace kgprobe {
+namespace {
+
+// One context's features, in the order of their names.
+class FeatureEntry {
+ public:
+  FeatureEntry() {
+    for (const std::string_view name : kFeatureNames) entry_[name] = nullptr;
+  }
+
+  void set(std::string_view name, double value, std::string_view reason_if_not = "") {
+    if (std::isfinite(value)) {
+      entry_[name] = value;
+    } else {
+      reasons_[name] = reason_if_not.empty() ? "it is too large for a number" : reason_if_not;
+    }
+  }
+
+  void set_count(std::string_view name, std::size_t count) { entry_[name] = count; }
+
+  void set_surprise(std::string_view text_name, const Surprise& surprise) {
+    set(fmt::format("{}_perplexity", text_name), surprise.perplexity, surprise.reason);
+    set(fmt::format("{}_entropy", text_name), surprise.entropy, surprise.reason);
+    if (surprise.is_cut) entry_["cut"] = true;
+  }
+
+  Json finish() {
+    if (!reasons_.empty()) entry_["reasons"] = reasons_;
+    return entry_;
+  }
+
+ private:
+  Json entry_ = Json::object();
+  Json reasons_ = Json::object();
+};
+
+class FeatureMeter {
+ public:
+  explicit FeatureMeter(const FeatureOptions& options)
+      : contexts_(options.contexts), cache_(options.model_options.cache_folder) {
+    if (options.model) gauge_ = std::make_unique<TextGauge>(*options.model, options.model_options);
+    if (!options.embedder) return;
+    embedder_ = open_embedder(*options.embedder, options.model_options);
+    embedder_scope_ = "similarity " + embedder_->cache_scope();
+  }
+
+  void operator()(Record& record, Shortfalls& shortfalls) {
+    const std::string question = record.question();
+    const Json& probed = member(member(record.fields, "sampling"), "name");
+    if (gauge_ && !probed.is_null() && probed != gauge_->name()) {
+      shortfalls.push_back("perplexity and entropy come from another model than the responses");
+    }
+    Json features = Json::object();
+    for (const Context& context : choose_contexts(record, contexts_)) {
+      const Json& entry = features[context.name] = measure(question, context);
+      std::set<std::string> reasons;
+      for (const Json& reason : member(entry, "reasons")) reasons.insert(reason.get<std::string>());
+      for (const std::string& reason : reasons)
+        shortfalls.push_back(fmt::format("null features for `{}`: {}", context.name, reason));
+      if (entry.contains("cut"))
+        shortfalls.push_back(fmt::format(
+            "`{}` is beyond the model's window, so only its start has a perplexity and an entropy",
+            context.name));
+    }
+    record.set("features", std::move(features));
+    record.set("feature_models", {{"model", gauge_ ? Json(gauge_->name()) : Json()},
+                                  {"embedder", embedder_ ? Json(embedder_->name()) : Json()}});
+  }
+
+ private:
+  Json measure(const std::string& question, const Context& context) {
+    FeatureEntry entry;
+    if (!context.unusable.empty()) {
+      for (const std::string_view name : kFeatureNames) entry.set(name, NAN, context.unusable);
+      return entry.finish();
+    }
+    entry.set_count("length", character_count(context.text));
+    entry.set("readability", readability(context.text).value_or(NAN), "the context has no words");
+    entry.set_count("unique_tokens", unique_tokens(context.text));
+    entry.set("similarity", embedder_ ? similarity(question, context.text) : NAN,
+              embedder_ ? "a text has no tokens" : "no embedder was named");
+    const Rouge rouge = rouge2(question, context.text);
+    entry.set("rouge2_recall", rouge.recall);
+    entry.set("rouge2_precision", rouge.precision);
+    entry.set("rouge2_f1", rouge.f1);
+    const Surprise unknown{.reason = "no model was named"};
+    entry.set_surprise("question", gauge_ ? gauge_->measure(question) : unknown);
+    entry.set_surprise("context", gauge_ ? gauge_->measure(context.text) : unknown);
+    return entry.finish();
+  }
+
+  double similarity(const std::string& question, const std::string& context) {
+    const Hash128 key = Hasher().add(embedder_scope_).add(question).add(context).finish();
+    if (const auto cached = cache_.find(key)) return cached->front();
+    const std::vector<double> one = embedder_->embed(question);
+    const std::vector<double> other = embedder_->embed(context);
+    if (one.empty() || one.size() != other.size()) return NAN;
+    const auto dot = [](const auto& left, const auto& right) {
+      return std::inner_product(left.begin(), left.end(), right.begin(), 0.0);
+    };
+    const std::vector<double> cosine = {dot(one, other) /
+                                        std::sqrt(dot(one, one) * dot(other, other))};
+    cache_.store({&key, 1}, {&cosine, 1});
+    return cosine.front();
+  }
+
+  std::vector<std::string> contexts_;
+  ScoreCache cache_;
+  std::unique_ptr<TextGauge> gauge_;
+  std::unique_ptr<Embedder> embedder_;
+  std::string embedder_scope_;
+};
+
+}  // namespace
+
+RecordStream add_features(RecordStream input, const FeatureOptions& options) {
+  const auto meter = std::make_shared<FeatureMeter>(options);
+  // Each thread runs the models itself, and on a GPU holds buffers of its own.
+  const bool is_cpu = resolve_device(options.model_options.device) == "cpu";
+  const std::size_t threads =
+      is_cpu ? options.model_options.threads.value_or(cores_at_hand()) + 1 : 2;
+  return run_stage(
+      std::move(input), {"features", threads},
+      [meter](Record& record, Shortfalls& shortfalls) { (*meter)(record, shortfalls); });
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,68 @@
+#include "kgprobe/kscope/paraphrase.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kgprobe/kscope/answer_reading.h"
+#include "kgprobe/kscope/question.h"
+#include "kscope/stage_stream.h"
+
+namespace kgprobe {
+namespace {
+
+constexpr std::size_t kQuestionsAtOnce = 48;
+constexpr std::string_view kExampleQuestion = "Does daily exercise lower blood pressure?";
+constexpr std::string_view kExampleWording = "Is blood pressure reduced by exercising every day?";
+
+void write_wordings(Record& record, Writer& writer, std::size_t wanted, Shortfalls& shortfalls) {
+  const std::string question = record.question();
+  const std::vector<std::string> answers = accepted_answers(record);
+  std::vector<std::string> wordings = {question};
+  const auto accept = [&](const std::string& line) {
+    const std::string words = normalised_answer(line);
+    const auto gives_away = [&](const std::string& answer) {
+      return has_phrase(line, answer) && !has_phrase(question, answer);
+    };
+    if (std::ranges::count(wordings, words, normalised_answer) > 0 ||
+        std::ranges::any_of(answers, gives_away) || words == normalised_answer(kExampleQuestion) ||
+        words == normalised_answer(kExampleWording)) {
+      return false;
+    }
+    wordings.push_back(line);
+    return true;
+  };
+  const std::size_t rejected = writer.collect(
+      fmt::format(
+          "Reword the question so that it asks exactly the same thing. Do not answer it.\n\n"
+          "Question: {}\nReworded: {}\n\nQuestion: {}\nReworded:",
+          kExampleQuestion, kExampleWording, question),
+      wanted - 1, 32 + (question.size() / 2), accept);
+  if (wordings.size() < wanted)
+    shortfalls.push_back(fmt::format("the writer found fewer than {} wordings", wanted));
+  record.set("paraphrases", wordings);
+  record.set(
+      "paraphrasing",
+      {{"writer", writer.name()}, {"rejected", rejected}, {"missing", wanted - wordings.size()}});
+}
+
+}  // namespace
+
+RecordStream paraphrase(RecordStream input, const std::shared_ptr<Writer>& writer,
+                        std::size_t wordings) {
+  const auto change = [writer, wordings](Record& record, Shortfalls& shortfalls) {
+    const bool has_own =
+        !member(record.fields, "paraphrases").empty() && !record.has("paraphrasing");
+    if (has_own) {
+      record.fields["paraphrases"] = read_wordings(record);
+    } else if (wordings == 1) {
+      record.set("paraphrases", Json::array({record.question()}));
+    } else {
+      write_wordings(record, *writer, wordings, shortfalls);
+    }
+  };
+  return run_stage(std::move(input),
+                   {"paraphrase", kQuestionsAtOnce, [writer] { writer->log_totals(); }}, change);
+}
+
+}  // namespace kgprobe

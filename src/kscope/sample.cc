@@ -1,0 +1,220 @@
+#include "kgprobe/kscope/sample.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kgprobe/kscope/early_stop.h"
+#include "kscope/clustering.h"
+#include "kscope/stage_stream.h"
+
+namespace kgprobe {
+namespace {
+
+using Kind = Response::Kind;
+using Responses = std::vector<Response>;
+
+// Enough that the model never waits while one question's last responses end.
+constexpr std::size_t kQuestionsAtOnce = 8;
+constexpr auto kKindNames = std::to_array<std::string_view>({"", "invalid", "truncated", "failed"});
+
+template <typename Enum, std::size_t Count>
+std::string_view name_of(Enum value, const std::array<std::string_view, Count>& names) {
+  return names.at(static_cast<std::size_t>(value));
+}
+
+// A question that `distract` could find no choices for is not thereby an open one.
+bool is_open(const Record& record, const SampleOptions& options) {
+  if (options.form != AnswerForm::kAuto) return options.form == AnswerForm::kOpen;
+  return !record.has("choices") && !record.has("distraction");
+}
+
+Json unmeasured(std::string_view reason) { return {{"unmeasured", reason}}; }
+
+class QuestionSampler {
+ public:
+  QuestionSampler(const Model& model, const FormatOptions& format, const SampleOptions& options,
+                  std::shared_ptr<Responder> judge)
+      : options_(options),
+        drawer_(options.source == ResponseSource::kScored
+                    ? make_scoring_drawer(model, format, options)
+                    : make_generating_drawer(model, format, options)),
+        judge_(std::move(judge)),
+        early_stop_(options.test),
+        model_({{"name", model.name()},
+                {"fingerprint", model.fingerprint()},
+                {"dtype", model.dtype()}}),
+        parameters_(model.footprint().parameters) {}
+
+  void operator()(Record& record, Shortfalls& shortfalls) {
+    check_for_sampling(record, options_);
+    std::vector<Context> contexts = choose_contexts(record, options_.contexts);
+    if (options_.contexts.empty() || std::ranges::count(options_.contexts, kNoContext) > 0) {
+      contexts.insert(contexts.begin(), Context{kNoContext});
+    }
+    Json samples = Json::object();
+    for (const Context& context : contexts) {
+      const Json& entry = samples[context.name] = sample_in(record, context);
+      if (entry.contains("unmeasured")) {
+        shortfalls.push_back(fmt::format("`{}` was not sampled: {}", context.name,
+                                         entry.at("unmeasured").get<std::string>()));
+      } else if (entry.at("failed") != 0) {
+        shortfalls.push_back(
+            fmt::format("some requests for `{}` failed; run again to retry them", context.name));
+      }
+    }
+    if (const std::size_t wordings = read_wordings(record).size(); wordings < options_.wordings) {
+      shortfalls.push_back(
+          fmt::format("fewer than {} wordings{}", options_.wordings,
+                      record.has("paraphrases") ? "" : "; `kgprobe paraphrase` writes them"));
+    }
+    if (!record.has("base")) record.set("model", model_);
+    record.set("sampling", describe(is_open(record, options_)));
+    record.set("samples", std::move(samples));
+  }
+
+  void log_totals() const {
+    drawer_->log_totals();
+    if (judge_) judge_->log_totals();
+  }
+
+ private:
+  Json describe(bool is_open) const {
+    Json settings = model_;
+    if (parameters_ > 0) settings["parameters"] = parameters_;
+    settings.update({{"responses", name_of(options_.source, kResponseSourceNames)},
+                     {"answer_form", is_open ? "open" : "choices"},
+                     {"answer_style", options_.is_short() ? "short" : "reasoning"},
+                     {"samples", options_.samples},
+                     {"paraphrases", options_.wordings},
+                     {"temperature", options_.temperature},
+                     {"seed", options_.seed}});
+    settings.update(drawer_->describe());
+    if (is_open) {
+      settings.erase("reading");
+      settings["judge"] = judge_ ? Json(judge_->model().name()) : Json();
+      return settings;
+    }
+    settings["option_order"] = name_of(options_.order, kOptionOrderNames);
+    if (stops_early()) {
+      settings["early_stop"] = {{"rule", name_of(options_.test.rule, kRuleNames)},
+                                {"alpha", options_.test.alpha}};
+    }
+    return settings;
+  }
+
+  bool stops_early() const {
+    return options_.stops_early && options_.source == ResponseSource::kGenerated;
+  }
+
+  Json sample_in(const Record& record, const Context& context) {
+    const bool open = is_open(record, options_);
+    if (!context.unusable.empty()) return unmeasured(context.unusable);
+    if (!open && !record.has("choices")) return unmeasured("the writer found no distractor");
+    const std::vector<std::string> choices = open ? std::vector<std::string>() : record.choices();
+    const Asking asking(record, choices, context, options_);
+    std::optional<Responses> responses =
+        !open && stops_early() ? draw_until_settled(asking, options_of(record, choices.size()))
+                               : drawer_->draw(asking, 0, options_.samples);
+    if (!responses) return unmeasured("the prompt is beyond the model's window");
+    if (!open) return describe_responses(*responses, choices.size(), asking);
+
+    const std::vector<Cluster> clusters = cluster_answers(
+        *responses, {record.question(), accepted_answers(record), options_.is_short()},
+        judge_.get());
+    Json entry = describe_responses(*responses, clusters.size(), asking);
+    entry["clusters"] = Json::array();
+    for (const Cluster& cluster : clusters)
+      entry["clusters"].push_back({{"text", cluster.text}, {"correct", cluster.is_correct}});
+    return entry;
+  }
+
+  std::optional<Responses> draw_until_settled(const Asking& asking, Sampled sampled) {
+    Responses responses;
+    std::size_t lost = 0;
+    for (std::size_t remaining = options_.samples; remaining > 0;
+         remaining = options_.samples - responses.size()) {
+      // With many lost, `status` may give none at all, and the rest could change that.
+      if (2 * (lost + remaining) <= options_.samples &&
+          early_stop_.is_settled(sampled.tally, remaining))
+        break;
+      const auto more =
+          drawer_->draw(asking, responses.size(), early_stop_.next_draws(sampled.tally, remaining));
+      if (!more) return std::nullopt;
+      for (const Response& response : *more) {
+        if (response.kind == Kind::kValid) {
+          ++sampled.tally.counts[sampled.option_of[response.choice]];
+        } else {
+          ++(response.kind == Kind::kInvalid ? sampled.tally.invalid : lost);
+        }
+        responses.push_back(response);
+      }
+    }
+    return responses;
+  }
+
+  Json describe_responses(const Responses& responses, std::size_t options,
+                          const Asking& asking) const {
+    Counts counts(options);
+    Json texts = Json::array();
+    Json readings = Json::array();
+    Json wordings = Json::array();
+    for (const Response& response : responses) {
+      const bool is_valid = response.kind == Kind::kValid;
+      if (is_valid) ++counts[response.choice];
+      wordings.push_back(asking.wording(readings.size()));
+      readings.push_back(is_valid ? Json(response.choice)
+                                  : Json(name_of(response.kind, kKindNames)));
+      if (options_.source == ResponseSource::kGenerated) texts.push_back(response.text);
+    }
+    const auto number_of = [&](Kind kind) {
+      return std::ranges::count(responses, kind, &Response::kind);
+    };
+    return {{"counts", counts},
+            {"invalid", number_of(Kind::kInvalid)},
+            {"truncated", number_of(Kind::kTruncated)},
+            {"failed", number_of(Kind::kFailed)},
+            {"responses", std::move(texts)},
+            {"readings", std::move(readings)},
+            {"wordings", std::move(wordings)}};
+  }
+
+  SampleOptions options_;
+  std::unique_ptr<Drawer> drawer_;
+  std::shared_ptr<Responder> judge_;
+  EarlyStop early_stop_;
+  Json model_;
+  std::size_t parameters_;
+};
+
+}  // namespace
+
+void check_for_sampling(const Record& record, const SampleOptions& options) {
+  read_wordings(record);
+  read_contexts(record);
+  if (!is_open(record, options)) {
+    if (!record.has("choices") && !record.has("distraction")) {
+      record.reject(
+          "the question has no choices; run `kgprobe distract` first, or use --answer-form open");
+    }
+  } else if (options.source == ResponseSource::kScored) {
+    record.reject(
+        "--responses scored needs choices to score; run `kgprobe distract`, and use --answer-form "
+        "choices");
+  } else if (accepted_answers(record).empty()) {
+    record.reject("an open answer needs a key; give the question `answers`, or an `answer`");
+  }
+}
+
+RecordStream sample(RecordStream input, const Model& model, const FormatOptions& format,
+                    const SampleOptions& options, std::shared_ptr<Responder> judge) {
+  if (options.form == AnswerForm::kBoth) {
+    throw InputError("a single stage asks in one form; give --answer-form choices or open");
+  }
+  const auto sampler = std::make_shared<QuestionSampler>(model, format, options, std::move(judge));
+  return run_stage(
+      std::move(input), {"sample", kQuestionsAtOnce, [sampler] { sampler->log_totals(); }},
+      [sampler](Record& record, Shortfalls& shortfalls) { (*sampler)(record, shortfalls); });
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,147 @@
+#include "kgprobe/kscope/status.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "kscope/stage_stream.h"
+
+namespace kgprobe {
+namespace {
+
+constexpr std::size_t kMostResponses = 1'000'000;
+
+Json describe(const TestResult& result, const Sampled& sampled) {
+  Json modes = Json::array();
+  for (std::size_t choice = 0; choice < sampled.option_of.size(); ++choice) {
+    if (std::ranges::count(result.modes, sampled.option_of[choice]) > 0) modes.push_back(choice);
+  }
+  Json p_values = Json::object();
+  p_values["step1"] = result.step1;
+  if (result.step2) p_values["step2"] = *result.step2;
+  if (!result.step3.empty()) p_values["step3"] = result.step3;
+  if (result.step4) p_values["step4"] = *result.step4;
+  Json entry = Json::object();
+  entry["status"] = kStatusNames.at(static_cast<std::size_t>(result.status));
+  entry["modes"] = std::move(modes);
+  entry["decided_at"] = result.decided_at;
+  entry["p_values"] = std::move(p_values);
+  return entry;
+}
+
+Json status_of(const Sampled& sampled, StatusTest& test) {
+  if (!sampled.unmeasured.empty()) return {{"status", nullptr}, {"unmeasured", sampled.unmeasured}};
+  const Tally& tally = sampled.tally;
+  const TestResult result = test.run(tally);
+  Json entry = describe(result, sampled);
+  const std::size_t read = std::reduce(tally.counts.begin(), tally.counts.end(), tally.invalid);
+  // Too few responses always look like guessing, and that would be the settings' doing.
+  if (result.status == Status::kAbsent && sampled.truncated + sampled.failed > read) {
+    entry.update({{"status", nullptr},
+                  {"unmeasured", sampled.truncated >= sampled.failed ? "most responses were cut off"
+                                                                     : "most requests failed"}});
+  } else if (!sampled.has_key) {
+    entry.update({{"status", nullptr}, {"unmeasured", "the question has no answer key"}});
+  }
+  return entry;
+}
+
+void require_same_test(const Record& record, const StatusOptions& options) {
+  const Json& used = member(member(record.fields, "sampling"), "early_stop");
+  const std::string_view rule = kRuleNames.at(static_cast<std::size_t>(options.rule));
+  if (!used.is_object() || (member(used, "rule") == rule && member(used, "alpha") == options.alpha))
+    return;
+  record.reject(fmt::format(
+      "its sampling stopped early for {}, and another test might have needed more responses; give "
+      "the same --rule and --alpha, or run `sample` again, which reuses these responses",
+      used.dump()));
+}
+
+}  // namespace
+
+Sampled options_of(const Record& record, std::size_t choice_count) {
+  Sampled sampled{.tally = {}, .option_of = std::vector<std::size_t>(choice_count)};
+  std::vector<std::size_t> first_twin(choice_count, SIZE_MAX);
+  for (const auto& group : record.twins(choice_count)) {
+    for (const std::size_t choice : group) first_twin[choice] = std::ranges::min(group);
+  }
+  for (std::size_t choice = 0; choice < choice_count; ++choice) {
+    const bool is_repeat = first_twin[choice] < choice;
+    sampled.option_of[choice] =
+        is_repeat ? sampled.option_of[first_twin[choice]] : sampled.tally.counts.size();
+    if (!is_repeat) sampled.tally.counts.push_back(0);
+  }
+  const auto answer = record.answer(choice_count);
+  if (answer) sampled.tally.right = {sampled.option_of[*answer]};
+  sampled.has_key = answer.has_value();
+  return sampled;
+}
+
+Sampled read_sampled(const Record& record, const std::string& context) {
+  const Json& entry = member(record.require("samples"), context);
+  const auto reject = [&](std::string_view key, std::string_view expected) {
+    record.reject_field(fmt::format("samples.{}.{}", context, key), expected);
+  };
+  const auto count_of = [&](const Json& value, std::string_view key) {
+    const std::size_t count =
+        value.is_null() && key != "counts" ? 0 : as_count(value).value_or(SIZE_MAX);
+    if (count > kMostResponses)
+      reject(key, fmt::format("made of whole numbers from 0 to {}", kMostResponses));
+    return count;
+  };
+  if (const Json& reason = member(entry, "unmeasured"); reason.is_string())
+    return {.tally = {}, .unmeasured = reason};
+
+  const Json& counts = member(entry, "counts");
+  const Json& clusters = member(entry, "clusters");
+  const Json& options = clusters.is_null() ? member(record.fields, "choices") : clusters;
+  if (!counts.is_array() ||
+      (options.is_null() ? counts.size() < 2 : counts.size() != options.size())) {
+    reject("counts", "a list with a number for each choice or cluster");
+  }
+  Sampled sampled;
+  if (clusters.is_null()) {
+    sampled = options_of(record, counts.size());
+  } else {
+    sampled.tally = {.counts = Counts(counts.size()), .is_open = true};
+    for (const Json& cluster : clusters) {
+      if (!member(cluster, "correct").is_boolean())
+        reject("clusters", "a list of objects that say whether they are `correct`");
+      if (cluster.at("correct") == true) sampled.tally.right.push_back(sampled.option_of.size());
+      sampled.option_of.push_back(sampled.option_of.size());
+    }
+  }
+  for (std::size_t i = 0; i < counts.size(); ++i)
+    sampled.tally.counts[sampled.option_of[i]] += count_of(counts[i], "counts");
+  sampled.tally.invalid = count_of(member(entry, "invalid"), "invalid");
+  sampled.truncated = count_of(member(entry, "truncated"), "truncated");
+  sampled.failed = count_of(member(entry, "failed"), "failed");
+  return sampled;
+}
+
+RecordStream classify(RecordStream input, const StatusOptions& options) {
+  auto change = [test = std::make_shared<StatusTest>(options), options](Record& record,
+                                                                        Shortfalls& shortfalls) {
+    const Json& samples = record.require("samples");
+    if (!samples.is_object())
+      record.reject_field("samples", "an object with an entry for each context");
+    require_same_test(record, options);
+    Json statuses = Json::object();
+    for (const auto& entry : samples.get_ref<const Json::object_t&>()) {
+      const Sampled sampled = read_sampled(record, entry.first);
+      Json status = status_of(sampled, *test);
+      if (status.contains("unmeasured") && sampled.unmeasured.empty()) {
+        shortfalls.push_back(fmt::format("no status for `{}`: {}", entry.first,
+                                         status["unmeasured"].get<std::string>()));
+      }
+      status["rule"] = kRuleNames.at(static_cast<std::size_t>(options.rule));
+      status["alpha"] = options.alpha;
+      statuses[entry.first] = std::move(status);
+    }
+    record.set("status", std::move(statuses));
+  };
+  return run_stage(std::move(input), {.name = "status"}, std::move(change));
+}
+
+}  // namespace kgprobe

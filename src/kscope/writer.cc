@@ -1,0 +1,73 @@
+#include "kgprobe/kscope/writer.h"
+
+#include <algorithm>
+
+#include "kgprobe/base/strings.h"
+
+namespace kgprobe {
+namespace {
+
+// Without the list marker, label and quotation marks that writers like to add.
+std::string bare_line(std::string_view line) {
+  const auto digits = line.find_first_not_of("0123456789");
+  for (const std::string_view marker : {". ", ") "}) {
+    if (digits > 0 && digits < 3 && line.substr(digits).starts_with(marker))
+      line.remove_prefix(digits + 2);
+  }
+  for (const std::string_view label :
+       {"- ", "* ", "reworded:", "question:", "wrong answer:", "answer:"}) {
+    if (ascii_lower(line).starts_with(label)) line = trim(line.substr(label.size()));
+  }
+  if (line.starts_with('"') && line.ends_with('"') && std::ranges::count(line, '"') == 2) {
+    line = line.substr(1, line.size() - 2);
+  }
+  return std::string(trim(line));
+}
+
+}  // namespace
+
+Responder& Writer::responder() {
+  const std::scoped_lock lock(mutex_);
+  if (!responder_) responder_ = open_();
+  return *responder_;
+}
+
+std::vector<Reply> Writer::write(const std::vector<std::string>& prompts, std::size_t first_attempt,
+                                 std::size_t max_new_tokens, bool is_one_line) {
+  std::vector<SampleRequest> requests;
+  for (const std::string& prompt : prompts) {
+    const std::size_t attempt =
+        first_attempt + std::ranges::count(requests, prompt, &SampleRequest::prompt);
+    requests.push_back({prompt,
+                        {.temperature = temperature_,
+                         .max_new_tokens = max_new_tokens,
+                         .is_one_line = is_one_line},
+                        Hasher().add(seed_).add(prompt).finish().low + attempt});
+  }
+  return responder().ask(std::move(requests));
+}
+
+std::size_t Writer::collect(const std::string& prompt, std::size_t wanted,
+                            std::size_t max_new_tokens,
+                            const std::function<bool(const std::string&)>& accept) {
+  const std::size_t most_tries = (3 * wanted) + 6;
+  std::size_t tried = 0;
+  std::size_t taken = 0;
+  while (taken < wanted && tried < most_tries) {
+    const std::vector<std::string> prompts(std::min(wanted - taken, most_tries - tried), prompt);
+    for (const Reply& reply : write(prompts, tried, max_new_tokens, /*is_one_line=*/true)) {
+      const std::string line = bare_line(reply.text);
+      const bool is_whole =
+          reply.end == Reply::End::kFinished && !line.empty() && !line.ends_with(':');
+      if (is_whole && accept(line)) ++taken;
+    }
+    tried += prompts.size();
+  }
+  return tried - taken;
+}
+
+void Writer::log_totals() const {
+  if (responder_) responder_->log_totals();
+}
+
+}  // namespace kgprobe

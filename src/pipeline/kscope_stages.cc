@@ -1,0 +1,104 @@
+#include "pipeline/kscope_stages.h"
+
+#include "kgprobe/kscope/distract.h"
+#include "kgprobe/kscope/features.h"
+#include "kgprobe/kscope/paraphrase.h"
+#include "kgprobe/model/embedder.h"
+#include "kgprobe/pipeline/commands.h"
+#include "pipeline/inputs.h"
+
+namespace kgprobe {
+namespace {
+
+// The prompt settings are the probed model's, so a helper has its own defaults.
+std::unique_ptr<Responder> open_helper(const ModelSpec& spec, const Settings& settings) {
+  ModelOptions options = model_options(settings);
+  options.only_samples = true;
+  return std::make_unique<Responder>(Model(spec, options),
+                                     FormatOptions{.chat_date = settings.prompt.format.chat_date});
+}
+
+std::shared_ptr<Writer> make_writer(const Settings& settings) {
+  const auto open = [&settings] {
+    if (settings.kscope.writer) return open_helper(*settings.kscope.writer, settings);
+    if (settings.models.empty())
+      throw InputError("no model is named to write with; give --writer MODEL");
+    return open_helper(settings.models.front(), settings);
+  };
+  return std::make_shared<Writer>(open, settings.kscope.writer_temperature, settings.sampling.seed);
+}
+
+}  // namespace
+
+RecordStream paraphrase_stage(RecordStream records, const Settings& settings) {
+  return paraphrase(std::move(records), make_writer(settings), settings.kscope.sampling.wordings);
+}
+
+RecordStream distract_stage(RecordStream records, const Settings& settings) {
+  return distract(std::move(records), make_writer(settings), settings.kscope.distractors);
+}
+
+RecordStream augment_stage(RecordStream records, const Settings& settings) {
+  return augment(std::move(records), make_writer(settings), settings.kscope.augmenting);
+}
+
+RecordStream sample_stage(RecordStream records, const Settings& settings, const Model& model,
+                          AnswerForm form) {
+  SampleOptions options = settings.kscope.sampling;
+  options.form = form;
+  options.seed = settings.sampling.seed;
+  const auto& judge = settings.kscope.judge;
+  return sample(std::move(records), model, settings.prompt.format, options,
+                judge ? open_helper(*judge, settings) : nullptr);
+}
+
+RecordStream features_stage(RecordStream records, const Settings& settings,
+                            const std::optional<ModelSpec>& model) {
+  return add_features(std::move(records), {model, settings.kscope.embedder, model_options(settings),
+                                           settings.kscope.sampling.contexts});
+}
+
+Model open_probed_model(const ModelSpec& spec, const Settings& settings) {
+  ModelOptions options = model_options(settings);
+  options.only_samples = settings.kscope.sampling.source == ResponseSource::kGenerated;
+  Model model(spec, options);
+  if (!model.is_served()) RequestEncoder(model, settings.prompt.format);
+  return model;
+}
+
+void check_helper_models(const Settings& settings) {
+  const KscopeSettings& own = settings.kscope;
+  if (own.writer) open_helper(*own.writer, settings);
+  if (own.judge) open_helper(*own.judge, settings);
+  if (own.embedder && own.measures_features) open_embedder(*own.embedder, model_options(settings));
+}
+
+void paraphrase_command(const Settings& settings) {
+  write_records(paraphrase_stage(open_questions(settings), settings), settings);
+}
+
+void distract_command(const Settings& settings) {
+  write_records(distract_stage(open_questions(settings), settings), settings);
+}
+
+void augment_command(const Settings& settings) {
+  write_records(augment_stage(open_questions(settings), settings), settings);
+}
+
+void sample_command(const Settings& settings) {
+  const Model model = open_probed_model(only_model(settings), settings);
+  write_records(
+      sample_stage(open_questions(settings), settings, model, settings.kscope.sampling.form),
+      settings);
+}
+
+void status_command(const Settings& settings) {
+  write_records(classify(open_questions(settings), settings.kscope.sampling.test), settings);
+}
+
+void features_command(const Settings& settings) {
+  const auto model = settings.models.empty() ? std::nullopt : std::optional(only_model(settings));
+  write_records(features_stage(open_questions(settings), settings, model), settings);
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "kgprobe/pipeline/settings.h"
+
+// KScope's stages, each with the models that the settings name for it.
+namespace kgprobe {
+
+RecordStream paraphrase_stage(RecordStream records, const Settings& settings);
+RecordStream distract_stage(RecordStream records, const Settings& settings);
+RecordStream augment_stage(RecordStream records, const Settings& settings);
+RecordStream sample_stage(RecordStream records, const Settings& settings, const Model& model,
+                          AnswerForm form);
+RecordStream features_stage(RecordStream records, const Settings& settings,
+                            const std::optional<ModelSpec>& model);
+
+/// A model to sample from. A served one needs no tokenizer here unless its responses are scored.
+Model open_probed_model(const ModelSpec& spec, const Settings& settings);
+/// Opens the writer, the judge and the embedder, so that a slip in their names costs no work.
+void check_helper_models(const Settings& settings);
+
+}  // namespace kgprobe

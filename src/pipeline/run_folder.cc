@@ -1,0 +1,64 @@
+#include "pipeline/run_folder.h"
+
+#include <fmt/format.h>
+
+#include "kgprobe/base/strings.h"
+#include "kgprobe/pipeline/commands.h"
+#include "pipeline/inputs.h"
+
+namespace kgprobe {
+
+RecordStream StageFiles::keep(std::string_view stage, RecordStream records) {
+  OutputFile& file = outputs_->add(
+      run_folder_ / names_.emplace_back(fmt::format("{}/{}.jsonl", own_folder_, stage)));
+  return transform_records(std::move(records),
+                           [&file](Record& record) { file.write(to_line(record)); });
+}
+
+void RunFolder::check(const Settings& settings) {
+  if (settings.output.empty() || settings.output == "-") {
+    throw InputError("no output folder is named; give --config FILE with `output`, or -o FOLDER");
+  }
+  if (settings.questions.empty()) {
+    throw InputError("no questions are named; give --config FILE with `questions`, or -i FILE");
+  }
+  for (const RecordFile& file : question_files(settings)) {
+    if (file.path == "-" ||
+        (std::filesystem::exists(file.path) && !std::filesystem::is_regular_file(file.path))) {
+      throw InputError(file.path.string() + " is not a plain file, which `run` needs; name one");
+    }
+  }
+}
+
+RunFolder::RunFolder(const Settings& settings)
+    : folder_(settings.output), manifest_(settings), report_(settings.report) {}
+
+StageFiles RunFolder::files_for(const std::string& model_name) {
+  // A served model's name may be any text, such as a path on its server.
+  const std::string stem = replace_all(
+      model_name.substr(std::min(model_name.find_first_not_of("./"), model_name.size() - 1)), "/",
+      "--");
+  std::string name = stem;
+  for (int copy = 2; !taken_.insert(name).second; ++copy) name = fmt::format("{}-{}", stem, copy);
+  return {folder_, name, outputs_};
+}
+
+void RunFolder::finish() {
+  const std::string text = report_.finish(folder_ / "report", outputs_);
+  outputs_.add(folder_ / kManifestFile, manifest_.text());
+  outputs_.commit();
+  write_file("-", text);
+  log_info("wrote " + folder_.lexically_normal().string());
+}
+
+void run_command(const Settings& settings) {
+  if (settings.study == Study::kKscope) {
+    run_kscope(settings);
+  } else if (settings.dry_run) {
+    dry_run_command(settings);
+  } else {
+    run_acceptance(settings);
+  }
+}
+
+}  // namespace kgprobe
