@@ -5,12 +5,19 @@ from pathlib import Path
 
 import gguf
 from safetensors.torch import load_file
-from transformers import AutoConfig
+from transformers import AutoConfig, AutoTokenizer
 
 
 def add_tokenizer(writer: gguf.GGUFWriter, folder: Path, vocab_size: int) -> None:
     tokenizer = json.loads((folder / "tokenizer.json").read_text())
     texts = {index: text for text, index in tokenizer["model"]["vocab"].items()}
+    texts |= {token["id"]: token["content"] for token in tokenizer["added_tokens"]}
+    controls = {token["id"] for token in tokenizer["added_tokens"] if token["special"]}
+    kinds = {True: gguf.TokenType.CONTROL, False: gguf.TokenType.NORMAL}
+    writer.add_token_types([kinds[index in controls] for index in range(vocab_size)])
+    settings = AutoTokenizer.from_pretrained(folder)
+    writer.add_eos_token_id(settings.eos_token_id)
+    writer.add_chat_template(settings.chat_template)
     merges = tokenizer["model"]["merges"]
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")

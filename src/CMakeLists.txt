@@ -9,7 +9,9 @@ endforeach()
 include(EmbedResources)
 kgprobe_embed_resources(kgprobe
   calibration.json lexicon/lemmas.tsv lexicon/more-stop-words.txt lexicon/stop-words.txt
-  page/explorer.js page/page.css page/page.html published/acceptance.json
+  page/acceptance-terms.html page/common.js page/explorer.html page/explorer.js
+  page/kscope-terms.html page/page.css page/page.html page/responses.html page/responses.js
+  published/acceptance.json published/kscope.json
   styles/labels.yaml styles/names.yaml styles/phrases.yaml
   wordings/exam.yaml wordings/friendly.yaml wordings/terse.yaml)
 

@@ -17,6 +17,7 @@ add_executable(kgprobe_tests
   graph/grounding_test.cc
   graph/import_test.cc
   graph/paths_test.cc
+  kscope/early_stop_test.cc
   model/checkpoint_test.cc
   model/decoder_test.cc
   model/formats_test.cc
@@ -25,6 +26,7 @@ add_executable(kgprobe_tests
   model/matmul_test.cc
   model/plain_t5.cc
   model/published_models_test.cc
+  model/sampler_test.cc
   model/score_queue_test.cc
   model/scorer_test.cc
   model/served_test.cc
@@ -42,6 +44,8 @@ add_executable(kgprobe_tests
   text/tokenizer_test.cc)
 target_include_directories(kgprobe_tests PRIVATE . "${PROJECT_SOURCE_DIR}/src")
 target_include_directories(kgprobe_tests SYSTEM PRIVATE "${HTTPLIB_INCLUDE_DIR}")
+# The tests' time goes into the library, so optimising their own code would only slow the build.
+target_compile_options(kgprobe_tests PRIVATE -O0)
 target_compile_definitions(kgprobe_tests PRIVATE
   KGPROBE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KGPROBE_PROGRAM_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(kgprobe_tests PRIVATE

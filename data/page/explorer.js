@@ -1,23 +1,6 @@
-"use strict";
 // The question explorer. src/report/explorer.cc writes its data, with probabilities in thousandths.
-// Every text goes into the page as a text node, never as markup.
 
-const PAGE_SIZE = 50;
-const byId = (id) => document.getElementById(id);
-const readData = (name) => JSON.parse(byId(`${name}-data`).textContent);
 const percent = (thousandths) => (thousandths / 10).toFixed(1);
-
-function once(compute) {
-  let value;
-  return () => (value ??= compute());
-}
-
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
-}
 
 function letter(index) {
   const prefix = index < 26 ? "" : letter(Math.floor(index / 26) - 1);
@@ -117,27 +100,14 @@ function currentFilter() {
     fitsOutcome(question) && words.every((word) => question.searched.includes(word));
 }
 
-let matches = [];
-
-function showMore() {
-  const list = byId("questions");
-  const shown = list.childElementCount;
-  list.append(...matches.slice(shown, shown + PAGE_SIZE).map(listItem));
-  byId("more").hidden = list.childElementCount === matches.length;
-}
-
-function refresh() {
-  matches = questions.filter(currentFilter());
+function findMatches() {
+  const matches = questions.filter(currentFilter());
   const omitted = units.reduce((sum, unit) => sum + unit.omitted, 0);
   byId("count").textContent = `${matches.length} of ${questions.length} questions` + (omitted === 0 ? "" :
     `. Another ${omitted} are beyond --explorer-limit; kgprobe explain shows any of them.`);
-  byId("questions").replaceChildren();
-  showMore();
+  return matches;
 }
 
 units.forEach((unit, index) => byId("unit").add(new Option(unit.name, index)));
 conditions.forEach(({ name, index }) => byId("condition").add(new Option(name, index)));
-byId("filters").addEventListener("input", refresh);
-byId("filters").addEventListener("submit", (event) => event.preventDefault());
-byId("more").addEventListener("click", showMore);
-refresh();
+connectList(byId("filters"), byId("questions"), byId("more"), findMatches, listItem);

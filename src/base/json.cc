@@ -26,6 +26,10 @@ std::string describe(const Json::exception& error) {
   return std::string(message.substr(0, message.find("; last read")));
 }
 
+std::string dumped(const Json& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
 const Json& member(const Json& object, std::string_view key) {
   static const Json kNull;
   const auto found = object.find(key);

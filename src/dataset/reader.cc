@@ -132,8 +132,7 @@ class RecordReader final : public RecordSource {
     complete(record, dataset_);
     Hasher identity;
     for (const char* name : {"dataset", "id", "variant", "model"}) {
-      identity.add(
-          member(record.fields, name).dump(-1, ' ', false, Json::error_handler_t::replace));
+      identity.add(dumped(member(record.fields, name)));
     }
     Sighting& sighting = sightings_[identity.finish()];
     if (++sighting.times == 1) {

@@ -29,9 +29,6 @@ RecordStream transform_records(RecordStream input, std::function<void(Record&)> 
 
 Record PackedRecord::unpack() const { return {.fields = parse_json_line(line), .origin = origin}; }
 
-std::string to_line(const Record& record) {
-  // Parsed text is valid, but a data set or a model may be named after a file that is not.
-  return record.fields.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
-}
+std::string to_line(const Record& record) { return dumped(record.fields) + '\n'; }
 
 }  // namespace kgprobe

@@ -1,6 +1,7 @@
 target_sources(kgprobe PRIVATE
   answer_reading.cc
   asking.cc
+  attribution.cc
   augment.cc
   clustering.cc
   distract.cc
@@ -8,6 +9,7 @@ target_sources(kgprobe PRIVATE
   early_stop.cc
   features.cc
   paraphrase.cc
+  preview.cc
   question.cc
   sample.cc
   stage_stream.cc

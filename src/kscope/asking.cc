@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "kgprobe/base/hash.h"
@@ -27,6 +28,20 @@ std::string opening_of(const Record& record, const std::string& context, bool is
 }
 
 }  // namespace
+
+// A question that `distract` could find no choices for is not thereby an open one.
+bool is_open(const Record& record, const SampleOptions& options) {
+  if (options.form != AnswerForm::kAuto) return options.form == AnswerForm::kOpen;
+  return !record.has("choices") && !record.has("distraction");
+}
+
+std::vector<Context> contexts_to_sample(const Record& record, const SampleOptions& options) {
+  std::vector<Context> contexts = choose_contexts(record, options.contexts);
+  if (options.contexts.empty() || std::ranges::count(options.contexts, kNoContext) > 0) {
+    contexts.insert(contexts.begin(), Context{kNoContext});
+  }
+  return contexts;
+}
 
 Asking::Asking(const Record& record, std::vector<std::string> choices, const Context& context,
                const SampleOptions& options)

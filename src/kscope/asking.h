@@ -5,6 +5,10 @@
 
 namespace kgprobe {
 
+bool is_open(const Record& record, const SampleOptions& options);
+/// With "none" first, if it is among them.
+std::vector<Context> contexts_to_sample(const Record& record, const SampleOptions& options);
+
 /// How one question is asked in one context: each response's prompt and seed. None of it depends on
 /// the number of responses, so a larger run begins with a smaller one.
 class Asking {

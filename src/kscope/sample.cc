@@ -23,12 +23,6 @@ std::string_view name_of(Enum value, const std::array<std::string_view, Count>& 
   return names.at(static_cast<std::size_t>(value));
 }
 
-// A question that `distract` could find no choices for is not thereby an open one.
-bool is_open(const Record& record, const SampleOptions& options) {
-  if (options.form != AnswerForm::kAuto) return options.form == AnswerForm::kOpen;
-  return !record.has("choices") && !record.has("distraction");
-}
-
 Json unmeasured(std::string_view reason) { return {{"unmeasured", reason}}; }
 
 class QuestionSampler {
@@ -48,12 +42,8 @@ class QuestionSampler {
 
   void operator()(Record& record, Shortfalls& shortfalls) {
     check_for_sampling(record, options_);
-    std::vector<Context> contexts = choose_contexts(record, options_.contexts);
-    if (options_.contexts.empty() || std::ranges::count(options_.contexts, kNoContext) > 0) {
-      contexts.insert(contexts.begin(), Context{kNoContext});
-    }
     Json samples = Json::object();
-    for (const Context& context : contexts) {
+    for (const Context& context : contexts_to_sample(record, options_)) {
       const Json& entry = samples[context.name] = sample_in(record, context);
       if (entry.contains("unmeasured")) {
         shortfalls.push_back(fmt::format("`{}` was not sampled: {}", context.name,

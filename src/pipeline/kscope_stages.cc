@@ -3,6 +3,7 @@
 #include "kgprobe/kscope/distract.h"
 #include "kgprobe/kscope/features.h"
 #include "kgprobe/kscope/paraphrase.h"
+#include "kgprobe/kscope/preview.h"
 #include "kgprobe/model/embedder.h"
 #include "kgprobe/pipeline/commands.h"
 #include "pipeline/inputs.h"
@@ -56,6 +57,33 @@ RecordStream features_stage(RecordStream records, const Settings& settings,
                             const std::optional<ModelSpec>& model) {
   return add_features(std::move(records), {model, settings.kscope.embedder, model_options(settings),
                                            settings.kscope.sampling.contexts});
+}
+
+void print_sampling_prompts(const Settings& settings) {
+  require_models(settings);
+  SampleOptions options = settings.kscope.sampling;
+  options.seed = settings.sampling.seed;
+  if (options.form == AnswerForm::kBoth) options.form = AnswerForm::kAuto;
+  OutputFile file(settings.output.empty() ? "-" : settings.output);
+  for (const ModelSpec& spec : settings.models) {
+    const Model model = open_probed_model(spec, settings);
+    const auto encoder = model.is_served()
+                             ? nullptr
+                             : std::make_unique<RequestEncoder>(model, settings.prompt.format);
+    const RecordStream records = open_questions(settings);
+    while (const auto record = records->next()) {
+      for (const SamplingPrompt& one : sampling_prompts(*record, options)) {
+        Json fields = {{"model", model.name()},
+                       {"dataset", record->text("dataset")},
+                       {"id", record->id()},
+                       {"context", one.context},
+                       {"prompt", encoder ? encoder->full_text(one.text) : one.text}};
+        if (encoder) fields["prompt_ids"] = encoder->encode_prompt(one.text);
+        file.write(dumped(fields) + '\n');
+      }
+    }
+  }
+  file.commit();
 }
 
 Model open_probed_model(const ModelSpec& spec, const Settings& settings) {

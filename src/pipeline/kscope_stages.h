@@ -13,6 +13,9 @@ RecordStream sample_stage(RecordStream records, const Settings& settings, const 
 RecordStream features_stage(RecordStream records, const Settings& settings,
                             const std::optional<ModelSpec>& model);
 
+/// Prints each distinct prompt that `sample` would send for the questions as they are.
+void print_sampling_prompts(const Settings& settings);
+
 /// A model to sample from. A served one needs no tokenizer here unless its responses are scored.
 Model open_probed_model(const ModelSpec& spec, const Settings& settings);
 /// Opens the writer, the judge and the embedder, so that a slip in their names costs no work.

@@ -59,9 +59,7 @@ void Manifest::add_model(const Model& model, Json entry, const std::vector<std::
   fields_["finished"] = now();
 }
 
-std::string Manifest::text() const {
-  return fields_.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
+std::string Manifest::text() const { return dumped(fields_, 2) + '\n'; }
 
 std::vector<Path> result_files(const Path& path) {
   if (!fs::is_directory(path)) return {path};

@@ -47,9 +47,7 @@ std::string policy_file_text(Units units, std::span<const PolicyRule> rules) {
                        {"ranks", rules[i].ranks},
                        {"settings", settings}});
   }
-  return Json{{"schema", kPolicySchema}, {"rules", entries}}.dump(2, ' ', false,
-                                                                  Json::error_handler_t::replace) +
-         '\n';
+  return dumped({{"schema", kPolicySchema}, {"rules", entries}}, 2) + '\n';
 }
 
 SavedRule read_rule(const Path& file, const Settings& settings) {

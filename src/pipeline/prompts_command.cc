@@ -1,5 +1,6 @@
 #include "kgprobe/pipeline/commands.h"
 #include "pipeline/inputs.h"
+#include "pipeline/kscope_stages.h"
 #include "pipeline/prompt_survey.h"
 
 namespace kgprobe {
@@ -24,6 +25,10 @@ Json describe_prompt(const Model& model, const Prompter& prompter, const Record&
 }  // namespace
 
 void prompts_command(const Settings& settings) {
+  if (settings.study == Study::kKscope) {
+    print_sampling_prompts(settings);
+    return;
+  }
   const std::vector<Model> models = open_models(settings);
   const std::optional<Graph> graph = open_graph_if_named(settings);
   OutputFile file(settings.output.empty() ? "-" : settings.output);

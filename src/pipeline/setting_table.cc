@@ -21,6 +21,7 @@ constexpr unsigned kRewriting = kParaphraseCommand | kDistractCommand | kAugment
 constexpr unsigned kGenerating = kRewriting | kSampleCommand;
 constexpr unsigned kFormatting = kScoring | kSampleCommand;
 constexpr unsigned kModelling = kScoring | kGenerating | kFeaturesCommand;
+constexpr unsigned kAsking = kSampleCommand | kPromptsCommand;
 constexpr unsigned kTesting = kSampleCommand | kStatusCommand;
 
 constexpr unsigned kComparing = kReportCommand | kCompareCommand;
@@ -44,7 +45,7 @@ std::vector<Setting> setting_table(Settings& settings) {
   KscopeSettings& kscope = settings.kscope;
   SampleOptions& sampling = kscope.sampling;
   return {
-      {"study", kRunOnly, "Which study's stages to run",
+      {"study", kPromptsCommand, "Which study's stages to run",
        bind::enumerator(settings.study, {"acceptance", "kscope"})},
       {"questions", kReading, "Files of questions or records; a stage's default is stdin",
        bind::paths(settings.questions, "FILE|NAME", is_data_name), "-i,--input"},
@@ -132,7 +133,7 @@ std::vector<Setting> setting_table(Settings& settings) {
       {"assistant_turn", kFormatting, "The markers of the model's turn",
        bind::turn(prompt.format.assistant_turn)},
 
-      {"paraphrases", kParaphraseCommand | kSampleCommand, "Wordings of a question, with its own",
+      {"paraphrases", kParaphraseCommand | kAsking, "Wordings of a question, with its own",
        bind::number(sampling.wordings, 1, kMostWordings)},
       {"distractors", kDistractCommand, "Wrong choices to write for an open question",
        bind::number(kscope.distractors, 1, kMostDistractors)},
@@ -146,17 +147,17 @@ std::vector<Setting> setting_table(Settings& settings) {
        bind::rewrites(kscope.augmenting.rewrites)},
       {"augment_context", kAugmentCommand, "The context to rewrite",
        bind::text(kscope.augmenting.context, "NAME")},
-      {"contexts", kSampleCommand | kFeaturesCommand, "Such as none,gold; by default none and all others",
+      {"contexts", kAsking | kFeaturesCommand, "Such as none,gold; by default none and all others",
        bind::names(sampling.contexts, "NAME,...")},
-      {"samples", kSampleCommand, "Responses to each question in each context",
+      {"samples", kAsking, "Responses to each question in each context",
        bind::number(sampling.samples, 1, kMostSamples)},
-      {"responses", kSampleCommand, "Generate them, or draw them from the choices' scores",
+      {"responses", kAsking, "Generate them, or draw them from the choices' scores",
        bind::enumerator(sampling.source, kResponseSourceNames)},
-      {"answer_form", kSampleCommand, "With choices or open; auto is as each question comes",
+      {"answer_form", kAsking, "With choices or open; auto is as each question comes",
        bind::enumerator(sampling.form, kAnswerFormNames)},
-      {"answer_style", kSampleCommand, "Ask for steps and a tag, or for the answer alone",
+      {"answer_style", kAsking, "Ask for steps and a tag, or for the answer alone",
        bind::enumerator(sampling.style, kAnswerStyleNames)},
-      {"option_order", kSampleCommand, "Whether the options move between responses",
+      {"option_order", kAsking, "Whether the options move between responses",
        bind::enumerator(sampling.order, kOptionOrderNames)},
       {"reading", kSampleCommand, "Where the option is read in a response with reasoning",
        bind::enumerator(sampling.reading, kAnswerReadingNames)},

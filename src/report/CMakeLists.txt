@@ -1,15 +1,33 @@
 target_sources(kgprobe PRIVATE
   cases.cc
+  claims.cc
   compare.cc
   explain.cc
   explorer.cc
   export.cc
+  findings.cc
   formats/grid.cc
   formats/page.cc
   formats/table_data.cc
   formats/table_latex.cc
   formats/table_text.cc
   formats/tidy.cc
+  kscope/claims.cc
+  kscope/cross_tables.cc
+  kscope/figures.cc
+  kscope/findings.cc
+  kscope/model_names.cc
+  kscope/part.cc
+  kscope/published.cc
+  kscope/regression_tables.cc
+  kscope/regressions.cc
+  kscope/response_explorer.cc
+  kscope/rewrite_tables.cc
+  kscope/run_tables.cc
+  kscope/sampled_results.cc
+  kscope/sampled_unit.cc
+  kscope/stability.cc
+  kscope/status_tables.cc
   policy.cc
   question_reader.cc
   question_result.cc
@@ -26,10 +44,12 @@ target_sources(kgprobe PRIVATE
   study/findings.cc
   study/named_numbers.cc
   study/paper_tables.cc
+  study/part.cc
   study/published.cc
   study/retrieval.cc
   study/run_tables.cc
   study/sections.cc
   study/stability.cc
   table.cc
-  unit.cc)
+  unit.cc
+  unit_register.cc)

@@ -1,26 +1,9 @@
 #include "report/explorer.h"
 
-#include <fmt/format.h>
-
-#include "kgprobe/base/json.h"
-#include "kgprobe/base/strings.h"
+#include "report/formats/script_data.h"
 
 namespace kgprobe {
 namespace {
-
-std::string dumped(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-void append_item(std::string& list, const Json& item) {
-  list += (list.empty() ? "" : ",") + dumped(item);
-}
-
-// With no "<", nothing in it can end the element.
-std::string data_element(std::string_view id, std::string_view json) {
-  return fmt::format("<script type=\"application/json\" id=\"{}\">{}</script>\n", id,
-                     replace_all(json, "<", "\\u003c"));
-}
 
 Json in_thousandths(const std::vector<double>& probs) {
   Json rounded = Json::array();

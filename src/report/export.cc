@@ -5,7 +5,7 @@
 #include <array>
 
 #include "kgprobe/base/strings.h"
-#include "kgprobe/report/question_reader.h"
+#include "report/kscope/sampled_results.h"
 
 namespace kgprobe {
 namespace {
@@ -32,7 +32,18 @@ constexpr auto kKeptFields = std::to_array<std::string_view>({"schema",
                                                               "intervention",
                                                               "statements",
                                                               "conditions",
-                                                              "statements_check"});
+                                                              "statements_check",
+                                                              "paraphrasing",
+                                                              "distraction",
+                                                              "augmentation",
+                                                              "sampling",
+                                                              "samples",
+                                                              "status",
+                                                              "features",
+                                                              "feature_models"});
+constexpr auto kKeptOfSamples = std::to_array<std::string_view>(
+    {"counts", "invalid", "truncated", "failed", "readings", "wordings", "clusters", "unmeasured"});
+constexpr auto kKeptOfClusters = std::to_array<std::string_view>({"correct"});
 constexpr auto kKeptOfStatements =
     std::to_array<std::string_view>({"kind", "target", "relations", "weight", "logprobs"});
 
@@ -53,23 +64,46 @@ void round_field(Json& object, std::string_view key, fmt::format_string<double> 
   }
 }
 
+void shorten_scores(Record& record) {
+  Json& fields = record.fields;
+  for (Json& condition : fields["conditions"]) {
+    for (const char* key : {"probs", "standard_error"}) round_field(condition, key, "{:.6g}");
+  }
+  if (!record.has("statements")) return;
+  if (fields["statements"].is_string())
+    fields["statements"] = parse_json_line(record.text("statements"));
+  for (Json& statement : fields["statements"]) {
+    statement = only(statement, kKeptOfStatements);
+    round_field(statement, "logprobs", "{:.4f}");
+  }
+}
+
+void drop_responses(Json& samples) {
+  for (Json& entry : samples) {
+    entry = only(entry, kKeptOfSamples);
+    if (!entry.contains("clusters")) continue;
+    for (Json& cluster : entry["clusters"]) cluster = only(cluster, kKeptOfClusters);
+  }
+}
+
 }  // namespace
 
 RecordStream export_scores(RecordStream input) {
   const auto reader = std::make_shared<QuestionReader>(Reanalysis());
   return transform_records(std::move(input), [reader](Record& record) {
-    reader->read(record);  // What a report would refuse is better found before the texts are gone.
-    Json& fields = record.fields = only(record.fields, kKeptFields);
-    for (Json& condition : fields["conditions"]) {
-      for (const char* key : {"probs", "standard_error"}) round_field(condition, key, "{:.6g}");
+    // What a report would refuse is better found before the texts are gone.
+    const bool is_scored = !is_sampled(record) || record.has("conditions");
+    if (is_scored) reader->read(record);
+    if (is_sampled(record)) SampledResults({}).add(record);
+    // Without KScope's stages, fields of these names are the user's own.
+    if (!is_sampled(record)) {
+      for (const char* name : {"samples", "status", "features", "sampling"})
+        record.fields.erase(name);
     }
-    if (!record.has("statements")) return;
-    if (fields["statements"].is_string())
-      fields["statements"] = parse_json_line(record.text("statements"));
-    for (Json& statement : fields["statements"]) {
-      statement = only(statement, kKeptOfStatements);
-      round_field(statement, "logprobs", "{:.4f}");
-    }
+    if (!is_scored) record.fields.erase("statements");
+    record.fields = only(record.fields, kKeptFields);
+    if (is_scored) shorten_scores(record);
+    if (record.has("samples")) drop_responses(record.fields["samples"]);
   });
 }
 

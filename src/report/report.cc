@@ -1,15 +1,11 @@
 #include "kgprobe/report/report.h"
 
 #include <algorithm>
-#include <future>
 
+#include "kgprobe/base/error.h"
 #include "kgprobe/base/strings.h"
-#include "report/explorer.h"
-#include "report/formats/page.h"
-#include "report/formats/tidy.h"
-#include "report/report_folder.h"
-#include "report/study/figures.h"
-#include "report/study/tables.h"
+#include "report/kscope/sampled_results.h"
+#include "report/study_part.h"
 
 namespace kgprobe {
 namespace {
@@ -17,29 +13,16 @@ namespace {
 // The others are in the files only.
 constexpr auto kTerminalTables = std::to_array<std::string_view>(
     {"table1", "table2", "table3", "table4", "table3-joined", "decomposition", "stability",
-     "retrieval", "retrieval-cutoff", "errors", "published"});
-
-std::vector<Table> result_tables(Units units, const ReportOptions& options) {
-  std::vector<std::future<Table>> further;
-  for (const auto make :
-       {joined_table, claims_table, decomposition_table, noise_decomposition_table, controls_table,
-        stability_table, claim_stability_table, retrieval_table, retrieval_cutoff_table,
-        calibration_table, features_table, rivals_table, contradictions_table}) {
-    further.push_back(std::async(std::launch::async, make, units));
-  }
-  std::vector<Table> tables = paper_tables(units, options.skip_pathless);
-  Table published = published_table(options.against ? units : Units(), tables);
-  for (std::future<Table>& table : further) tables.push_back(table.get());
-  tables.push_back(std::move(published));
-  return tables;
-}
+     "retrieval", "retrieval-cutoff", "errors", "published", "status-shares", "success",
+     "status-by-band", "acceptance-by-status", "regressions", "kscope-published", "responses",
+     "kscope-left-out"});
 
 std::string terminal_text(const PageContent& content) {
   std::string text;
-  for (const auto tables : {content.results, content.about_the_run}) {
-    for (const Table& table : tables) {
+  for (const auto* tables : {&content.results, &content.about_the_run}) {
+    for (const Table& table : *tables) {
       const bool has_something =
-          table.has_rows() || (table.name == "published" && !table.sections.empty());
+          table.has_rows() || (table.name.ends_with("published") && !table.sections.empty());
       if (has_something && std::ranges::count(kTerminalTables, table.name) > 0)
         text += to_terminal(table) + "\n\n";
     }
@@ -57,47 +40,35 @@ std::string terminal_text(const PageContent& content) {
 
 }  // namespace
 
-Report::Report(const ReportOptions& options)
-    : options_(options),
-      results_(options.results),
-      explorer_(std::make_unique<Explorer>(options.explorer_limit)) {}
+Report::Report(ReportOptions options) : options_(std::move(options)) {}
 
 Report::~Report() = default;
 
 void Report::add(const Record& record) {
-  const Results::Added added = results_.add(record);
-  explorer_->add(added.unit, added.detail);
+  if (is_sampled(record)) {
+    if (!kscope_) kscope_ = make_kscope_part(options_, scored_units_);
+    kscope_->add(record);
+  }
+  if (!is_sampled(record) || record.has("conditions")) {
+    if (!acceptance_) acceptance_ = make_acceptance_part(options_, scored_units_);
+    acceptance_->add(record);
+  }
 }
 
 std::string Report::finish(const Path& folder, OutputSet& outputs) {
-  const std::vector<Unit> units = results_.take_units();
-  // Without a folder, they are never asked for.
-  auto to_draw = std::async(folder.empty() ? std::launch::deferred : std::launch::async,
-                            study_figures, Units(units), options_.skip_pathless);
-  const std::vector<Table> results = result_tables(units, options_);
-  // Each core has work until the end: the tidy file is as slow as all that is left.
-  std::future<void> tidied;
-  if (!folder.empty()) {
-    tidied = std::async(std::launch::async, write_tidy_csv, Units(units),
-                        std::ref(outputs.add(folder / "tidy.csv")));
+  if (!acceptance_ && !kscope_)
+    throw InputError("there are no records to report on; check the input");
+  PageContent content{.note = options_.note};
+  const auto files = folder.empty() ? nullptr : std::make_unique<ReportFolder>(folder, outputs);
+  if (acceptance_) acceptance_->finish(content, files.get());
+  if (kscope_) kscope_->finish(content, files.get());
+  if (files) {
+    files->add_tables(content.results);
+    files->add_tables(content.about_the_run);
+    files->add_file("index.html").write(to_html_page(content));
+    files->add_file("report.tex").write(to_latex_document(content));
+    files->finish();
   }
-  const std::vector<Table> about = {left_out_table(units), error_table(units),
-                                    settings_table(units)};
-  const std::vector<Findings> findings = find_in(units, results);
-  PageContent content{options_.note, findings, {}, results, about, ""};
-  if (folder.empty()) return terminal_text(content);
-
-  ReportFolder files(folder, outputs);
-  files.add_tables(results);
-  files.add_tables(about);
-
-  const std::vector<DrawnFigure> figures = files.add_figures(to_draw.get());
-  files.finish();
-  content.figures = figures;
-  content.explorer_data = explorer_->to_html(units);
-  outputs.add(folder / "index.html", to_html_page(content));
-  outputs.add(folder / "report.tex", to_latex_document(content));
-  tidied.get();
   return terminal_text(content);
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "kgprobe/base/strings.h"
+
 namespace kgprobe {
 namespace {
 
@@ -23,41 +25,46 @@ constexpr auto kFigureFiles = std::to_array<FigureFile>(
 }  // namespace
 
 ReportFolder::ReportFolder(Path folder, OutputSet& outputs)
-    : folder_(std::move(folder)), outputs_(&outputs) {
-  std::ifstream list(folder_ / kListFile);
-  for (std::string line; std::getline(list, line);) earlier_.insert(line);
-}
+    : folder_(std::move(folder)), outputs_(&outputs) {}
 
 void ReportFolder::add_tables(std::span<const Table> tables) {
   for (const Table& table : tables) {
-    if (!table.sections.empty() || std::ranges::count(kStandingTables, table.name) > 0) {
-      write_table(table, folder_, *outputs_);
-      written_ += table.name + '\n';
-    } else if (earlier_.contains(table.name)) {
-      remove_table(table, folder_, *outputs_);
-    }
+    if (table.sections.empty() && std::ranges::count(kStandingTables, table.name) == 0) continue;
+    write_table(table, folder_, *outputs_);
+    written_.insert(table.name);
   }
 }
 
-std::vector<DrawnFigure> ReportFolder::add_figures(const std::vector<plot::Figure>& figures) {
-  std::vector<DrawnFigure> drawn;
+void ReportFolder::add_figures(const std::vector<plot::Figure>& figures,
+                               std::vector<DrawnFigure>& drawn) {
   for (const plot::Figure& figure : figures) {
+    if (figure.panels.empty()) continue;
     for (const auto& [extension, format] : kFigureFiles) {
-      const std::string name = figure.name + extension;
-      if (figure.panels.empty()) {
-        if (earlier_.contains(name)) outputs_->remove(folder_ / name);
-        continue;
-      }
       std::string bytes = plot::render(figure, format);
-      outputs_->add(folder_ / name, bytes);
-      written_ += name + '\n';
+      add_file(figure.name + extension).write(bytes);
       if (format == plot::Format::kSvg)
         drawn.push_back({figure.name, figure.caption, std::move(bytes)});
     }
   }
-  return drawn;
 }
 
-void ReportFolder::finish() { outputs_->add(folder_ / kListFile, written_); }
+OutputFile& ReportFolder::add_file(const std::string& name) {
+  written_.insert(name);
+  return outputs_->add(folder_ / name);
+}
+
+void ReportFolder::finish() {
+  std::ifstream earlier(folder_ / kListFile);
+  for (std::string name; std::getline(earlier, name);) {
+    if (written_.contains(name) || name.empty() || name.starts_with('.') || contains(name, "/"))
+      continue;
+    if (contains(name, ".")) {
+      outputs_->remove(folder_ / name);
+    } else {
+      remove_table(name, folder_, *outputs_);
+    }
+  }
+  outputs_->add(folder_ / kListFile, join({written_.begin(), written_.end()}, "\n") + '\n');
+}
 
 }  // namespace kgprobe

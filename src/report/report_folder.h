@@ -16,14 +16,14 @@ class ReportFolder {
   ReportFolder(Path folder, OutputSet& outputs);
 
   void add_tables(std::span<const Table> tables);
-  std::vector<DrawnFigure> add_figures(const std::vector<plot::Figure>& figures);
+  void add_figures(const std::vector<plot::Figure>& figures, std::vector<DrawnFigure>& drawn);
+  OutputFile& add_file(const std::string& name);
   void finish();
 
  private:
   Path folder_;
   OutputSet* outputs_;
-  std::set<std::string> earlier_;
-  std::string written_;
+  std::set<std::string> written_;  ///< A table by its stem, and any other file by its name.
 };
 
 }  // namespace kgprobe

@@ -53,10 +53,9 @@ std::vector<ScoredStatement> read_statements(const Record& record, std::size_t c
   const Json& given = member(record.fields, "statements");
   if (given.is_null()) return statements;
   try {
-    const dom::element parsed =
-        given.is_string()
-            ? parser.parse(given.get_ref<const std::string&>())
-            : parser.parse(given.dump(-1, ' ', false, Json::error_handler_t::replace));
+    const dom::element parsed = given.is_string()
+                                    ? parser.parse(given.get_ref<const std::string&>())
+                                    : parser.parse(dumped(given));
     if (parsed.is_null()) return statements;
     const dom::array list = parsed;
     statements.reserve(list.size());

@@ -23,7 +23,8 @@ std::vector<std::string> Column::number_keys() const {
 }
 
 bool Column::has_intervals() const {
-  return kind != Kind::kLabel && kind != Kind::kCount && kind != Kind::kExactPercent;
+  return kind != Kind::kLabel && kind != Kind::kCount && kind != Kind::kExactPercent &&
+         kind != Kind::kExactNumber;
 }
 
 bool Table::has_rows() const {
@@ -36,9 +37,8 @@ void write_table(const Table& table, const Path& folder, OutputSet& outputs) {
   }
 }
 
-void remove_table(const Table& table, const Path& folder, OutputSet& outputs) {
-  for (const FileFormat& format : kFileFormats)
-    outputs.remove(folder / (table.name + format.extension));
+void remove_table(const std::string& name, const Path& folder, OutputSet& outputs) {
+  for (const FileFormat& format : kFileFormats) outputs.remove(folder / (name + format.extension));
 }
 
 }  // namespace kgprobe

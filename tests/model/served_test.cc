@@ -163,7 +163,7 @@ TEST_F(LlamaCppServer, IsRefusedBecauseItCannotScore) {
          trap 'kill $server' EXIT
          until grep -q 'is listening on' server.log; do kill -0 $server || exit 9; sleep 0.1; done
          kgprobe score -i $QUESTIONS --model '{{url: "{}", name: tiny, tokenizer: "{}"}}')",
-      program.string(), reference_path("tiny_gguf/model.gguf").string(),
+      program.string(), reference_path("gguf_files/tiny.gguf").string(),
       url.substr(url.rfind(':') + 1), url, reference_path("tiny_decoders/llama3").string()));
   EXPECT_THAT(message,
               AllOf(HasSubstr("cannot score"), HasSubstr("log-probabilities of a prompt")));

@@ -10,6 +10,9 @@ ROOT = Path(__file__).parents[2]
 PROGRAM = ROOT / "build/default/kgprobe"
 DEMO = ROOT / "data/demo"
 TINY_MODEL = ROOT / "build/references/tiny_t5/untied_gated"
+SHARED = ROOT.parent / "shared"
+
+needs_shared = pytest.mark.skipif(not SHARED.exists(), reason=f"the shared data is not at {SHARED}")
 
 
 class Sandbox:
@@ -17,13 +20,14 @@ class Sandbox:
 
     def __init__(self, folder):
         self.folder = folder
+        own = {"KGPROBE_CACHE": str(folder / "cache"), "CUDA_VISIBLE_DEVICES": ""}
+        self.environment = os.environ | own
 
     def call(self, *arguments):
-        own = {"KGPROBE_CACHE": str(self.folder / "cache"), "CUDA_VISIBLE_DEVICES": ""}
         return subprocess.run(
             [PROGRAM, *map(str, arguments)],
             cwd=self.folder,
-            env=os.environ | own,
+            env=self.environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -49,6 +53,10 @@ class Sandbox:
 
     def records(self, name):
         return [json.loads(line) for line in self.read(name).splitlines()]
+
+    def stage(self, name, records, *flags):
+        printed = self.succeed(name, "-i", self.write("stage-input.jsonl", records), *flags)
+        return [json.loads(line) for line in printed.split("\n")[:-1]]
 
     def report(self, records, *flags):
         """Writes the folder r, and returns what was printed."""

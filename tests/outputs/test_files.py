@@ -111,7 +111,7 @@ def test_explain_shows_how_each_statement_moved_the_question(box):
 
 
 def test_the_shipped_results_are_small_free_of_text_and_rebuild(box):
-    files = sorted(ROOT.glob("data/results/*.jsonl.gz"))
+    files = sorted(ROOT.glob("data/results/**/*.jsonl.gz"))
     assert sum(file.stat().st_size for file in files) < 10_000_000
     words = subprocess.run(
         ["zgrep", "-cE", '"(question|choices|text|concepts)":', *files], capture_output=True

@@ -9,10 +9,12 @@ import shutil
 import sys
 from pathlib import Path
 
+import generation
+import gguf_files
 import jinja_cases
 import tables
 import tiny_decoders
-import tiny_gguf
+
 import tiny_t5
 import token_ids
 import transformers
@@ -21,8 +23,12 @@ import transformers
 def main(folder, is_offline):
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    parts = [tiny_t5, tiny_decoders, jinja_cases, tables]
-    for part in parts if is_offline else [*parts, token_ids, tiny_gguf]:
+    parts = [tiny_t5, tiny_decoders, generation, jinja_cases, tables]
+    if not is_offline:
+        import real_models
+
+        parts += [token_ids, real_models, gguf_files]
+    for part in parts:
         target = folder / part.__name__
         shutil.rmtree(target, ignore_errors=True)
         target.mkdir(parents=True)

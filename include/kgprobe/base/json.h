@@ -18,6 +18,10 @@ Json read_json_object(const Path& path);
 /// The library's message without its error code and its copy of the input.
 std::string describe(const Json::exception& error);
 
+/// As text, on one line unless it has an `indent`. Parsed text is valid UTF-8, but a data set or a
+/// model may be named after a file that is not; such bytes become U+FFFD.
+std::string dumped(const Json& value, int indent = -1);
+
 /// The value under `key`, or a null value if there is none or `object` is not an object.
 const Json& member(const Json& object, std::string_view key);
 

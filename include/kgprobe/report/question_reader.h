@@ -12,7 +12,8 @@ namespace kgprobe {
 
 /// The large fields that a QuestionReader never looks at, or parses itself.
 inline UnparsedKeys unparsed_in_reports() {
-  return {.dropped = {"concepts", "evidence", "noise", "passages"}, .as_text = {"statements"}};
+  return {.dropped = {"concepts", "evidence", "noise", "passages", "contexts"},
+          .as_text = {"statements"}};
 }
 
 /// Reads records that `intervene` has written. It needs no question, choice or statement text.

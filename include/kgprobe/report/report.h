@@ -9,7 +9,7 @@
 
 namespace kgprobe {
 
-class Explorer;
+class StudyPart;
 
 /// Which of KScope's regressions count: those that beat guessing by a test, or the paper's, which
 /// need only beat the majority class.
@@ -24,10 +24,10 @@ struct ReportOptions {
   std::uint64_t explorer_limit = 2000;   ///< Each unit's questions in the page's explorer.
 };
 
-/// Everything that is made from the records of `intervene`: findings, tables, figures and the page.
+/// Everything that is made from either study's records: findings, tables, figures and the page.
 class Report {
  public:
-  explicit Report(const ReportOptions& options);
+  explicit Report(ReportOptions options);
   Report(const Report&) = delete;
   Report& operator=(const Report&) = delete;
   ~Report();
@@ -40,8 +40,10 @@ class Report {
 
  private:
   ReportOptions options_;
-  Results results_;
-  std::unique_ptr<Explorer> explorer_;
+  std::vector<Unit> scored_units_;
+  // Each is made at its study's first record.
+  std::unique_ptr<StudyPart> acceptance_;
+  std::unique_ptr<StudyPart> kscope_;
 };
 
 }  // namespace kgprobe

@@ -15,6 +15,8 @@ struct Column {
     kPercent,
     kExactPercent,  ///< Not an estimate, so it has no interval.
     kNumber,        ///< An estimate that is not a share.
+    kFineNumber,    ///< The same, to three decimals.
+    kExactNumber,   ///< Neither a share nor an estimate, to four digits.
     kQuartiles,     ///< The median, Q1 and Q3, in percent.
     kMeanAndSd,     ///< In percent.
   };
@@ -44,6 +46,7 @@ struct TableSection {
   std::vector<std::string> notes{};
   bool is_variant = false;  ///< Of another section's unit, so of less interest at first sight.
   Aggregation aggregation = Aggregation::kMean;
+  std::string rule{};  ///< Of the test behind its statuses, if it has any.
 };
 
 struct Table {
@@ -69,6 +72,6 @@ std::string to_html(const Table& table);
 /// Adds the table to `outputs` as CSV, Markdown, JSON and LaTeX.
 void write_table(const Table& table, const Path& folder, OutputSet& outputs);
 /// Removes those files, should an earlier report have left them.
-void remove_table(const Table& table, const Path& folder, OutputSet& outputs);
+void remove_table(const std::string& name, const Path& folder, OutputSet& outputs);
 
 }  // namespace kgprobe

@@ -46,14 +46,20 @@ std::vector<std::size_t> column_widths(const std::vector<Texts>& lines) {
 }  // namespace
 
 double display_scale(const Column& column, const Cell& cell) {
-  return cell.is_count || column.kind == Kind::kCount || column.kind == Kind::kNumber ? 1 : 100;
+  constexpr std::array kUnscaled = {Kind::kCount, Kind::kNumber, Kind::kFineNumber,
+                                    Kind::kExactNumber};
+  return cell.is_count || std::ranges::count(kUnscaled, column.kind) > 0 ? 1 : 100;
 }
 
 std::string number_text(double value, const Column& column, const Cell& cell) {
   if (std::isnan(value)) return "";
   if (cell.is_count || column.kind == Kind::kCount) return fmt::format("{:.0f}", value);
-  const std::string text = fmt::format("{:.2f}", display_scale(column, cell) * value);
-  return text == "-0.00" ? "0.00" : text;
+  if (column.kind == Kind::kExactNumber)
+    return fmt::format(std::abs(value) < 1000 ? fmt::runtime("{:.4g}") : fmt::runtime("{:.0f}"),
+                       value);
+  const std::string text = fmt::format("{:.{}f}", display_scale(column, cell) * value,
+                                       column.kind == Kind::kFineNumber ? 3 : 2);
+  return text.starts_with('-') && parse_number(text) == 0 ? text.substr(1) : text;
 }
 
 std::vector<CellText> row_text(const Table& table, const Row& row) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "kgprobe/base/escape.h"
 #include "kgprobe/base/resources.h"
 #include "report/formats/grid.h"
@@ -48,15 +50,29 @@ std::string tables_html(std::span<const Table> tables) {
 
 }  // namespace
 
+void PageContent::add(std::vector<Findings> more_findings, std::vector<Table> more_results,
+                      std::vector<Table> more_about) {
+  std::ranges::move(more_findings, std::back_inserter(findings));
+  std::ranges::move(more_results, std::back_inserter(results));
+  std::ranges::move(more_about, std::back_inserter(about_the_run));
+}
+
+void PageContent::add_explorer(const std::string& name, const std::string& data) {
+  explorers.append(resource("page/" + name + ".html")).append(data);
+  // In a block, so that its names are its own.
+  scripts += fmt::format("{{\n{}}}\n", resource("page/" + name + ".js"));
+}
+
 // fmt fills each place once, so no text that it puts in is read as another place.
 std::string to_html_page(const PageContent& content) {
-  return fmt::format(
-      fmt::runtime(resource("page/page.html")), fmt::arg("style", resource("page/page.css")),
-      fmt::arg("findings", findings_html(content)),
-      fmt::arg("figures", figures_html(content.figures)),
-      fmt::arg("results", tables_html(content.results)),
-      fmt::arg("about", tables_html(content.about_the_run)),
-      fmt::arg("data", content.explorer_data), fmt::arg("script", resource("page/explorer.js")));
+  return fmt::format(fmt::runtime(resource("page/page.html")),
+                     fmt::arg("style", resource("page/page.css")),
+                     fmt::arg("findings", findings_html(content)),
+                     fmt::arg("figures", figures_html(content.figures)),
+                     fmt::arg("results", tables_html(content.results)),
+                     fmt::arg("about", tables_html(content.about_the_run)),
+                     fmt::arg("terms", content.terms), fmt::arg("explorers", content.explorers),
+                     fmt::arg("script", std::string(resource("page/common.js")) + content.scripts));
 }
 
 std::string to_latex_document(const PageContent& content) {

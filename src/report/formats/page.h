@@ -4,7 +4,7 @@
 #include <string>
 
 #include "kgprobe/report/table.h"
-#include "report/study/findings.h"
+#include "report/findings.h"
 
 namespace kgprobe {
 
@@ -16,11 +16,19 @@ struct DrawnFigure {
 
 struct PageContent {
   std::string note;
-  std::span<const Findings> findings;
-  std::span<const DrawnFigure> figures;
-  std::span<const Table> results;
-  std::span<const Table> about_the_run;
-  std::string explorer_data;
+  std::vector<Findings> findings{};
+  std::vector<DrawnFigure> figures{};
+  std::vector<Table> results{};
+  std::vector<Table> about_the_run{};
+  // Markup, and the explorers' code.
+  std::string terms{};
+  std::string explorers{};
+  std::string scripts{};
+
+  void add(std::vector<Findings> more_findings, std::vector<Table> more_results,
+           std::vector<Table> more_about);
+  /// `name` is the stem of its files in data/page, and `data` its script elements.
+  void add_explorer(const std::string& name, const std::string& data);
 };
 
 /// One file that needs no other, and no network.

@@ -46,6 +46,7 @@ std::vector<Field> fields_of(const Table& table, const TableSection& section, co
     }
   }
   std::ranges::move(intervals, std::back_inserter(fields));
+  if (!section.rule.empty()) fields.push_back(text_field("rule", section.rule));
   if (section.aggregation != Aggregation::kMean) {
     fields.push_back(text_field(
         "aggregation", kAggregationNames.at(static_cast<std::size_t>(section.aggregation))));
@@ -101,7 +102,7 @@ std::string to_json(const Table& table) {
                       {"title", table.title},
                       {"rows", rows},
                       {"notes", notes}};
-  return whole.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return dumped(whole, 1) + '\n';
 }
 
 }  // namespace kgprobe

@@ -12,15 +12,9 @@ namespace {
 
 using Parts = std::vector<ClaimPart>;
 
-// With fewer, a bootstrap interval is too narrow to be trusted.
-constexpr std::size_t kFewestQuestions = 10;
 constexpr double kALittle = 0.10;
 constexpr double kNoMore = 0.02;
 constexpr double kMost = 0.5;
-
-ClaimPart positive(std::string name, Estimate effect) {
-  return {.name = std::move(name), .effect = std::move(effect), .above = 0};
-}
 
 Parts support_raises(const Unit& unit) {
   Parts parts;
@@ -122,34 +116,7 @@ Parts noise_washes_out(const Unit& unit) {
   return {{"rescues lost under " + ratios.back().name(), rescued.mean(is_lost), kMost}};
 }
 
-std::string bounds_text(const ClaimPart& part) {
-  if (std::isinf(part.below)) return fmt::format("above {:g}", 100 * part.above);
-  if (std::isinf(part.above)) return fmt::format("below {:g}", 100 * part.below);
-  return fmt::format("{:g} to {:g}", 100 * part.above, 100 * part.below);
-}
-
 }  // namespace
-
-std::string_view verdict_name(Verdict verdict) {
-  constexpr std::array<std::string_view, 3> kNames = {"supported", "contradicted", "inconclusive"};
-  return kNames.at(static_cast<std::size_t>(verdict));
-}
-
-Verdict ClaimPart::verdict() const {
-  if (effect.items < kFewestQuestions) return Verdict::kInconclusive;
-  const Interval interval = effect.interval();
-  if (interval.low > above && interval.high < below) return Verdict::kSupported;
-  if (interval.high <= above || interval.low >= below) return Verdict::kContradicted;
-  return Verdict::kInconclusive;
-}
-
-Verdict Claim::verdict() const {
-  if (std::ranges::count(parts, Verdict::kContradicted, &ClaimPart::verdict) > 0)
-    return Verdict::kContradicted;
-  const bool is_whole =
-      std::ranges::count(parts, Verdict::kSupported, &ClaimPart::verdict) == std::ssize(parts);
-  return is_whole && !parts.empty() ? Verdict::kSupported : Verdict::kInconclusive;
-}
 
 std::vector<Claim> test_claims(const Unit& unit) {
   return {{"Support raises the top choice", support_raises(unit)},
@@ -163,38 +130,14 @@ std::vector<Claim> test_claims(const Unit& unit) {
 }
 
 Table claims_table(Units units) {
-  Table table{.name = "claims",
-              .title = "The paper's claims, tested (points)",
-              .columns = {{"claim", "Claim"},
-                          {"verdict", "Verdict"},
-                          {"part", "Part"},
-                          {"n", "N", Kind::kCount},
-                          {"effect", "Effect", Kind::kPercent},
-                          {"needs", "Needs"},
-                          {"part_verdict", "This part"}}};
+  Table table = empty_claims_table("claims", "The paper's claims, tested (points)");
   for (const Unit& unit : units) {
     const Conditions own = unit.conditions_where(&Condition::is_from_paper);
     if (own.empty()) continue;
     TableSection& section = add_section(table, unit, own);
-    for (const Claim& claim : test_claims(unit)) {
-      const Cell verdict = label(verdict_name(claim.verdict()));
-      if (claim.parts.empty()) {
-        section.rows.push_back({label(claim.text), verdict,
-                                label("its conditions are not in the records"), count(0),
-                                undefined(), label(""), label("")});
-      }
-      for (const ClaimPart& part : claim.parts) {
-        section.rows.push_back({label(claim.text), verdict, label(part.name),
-                                count(part.effect.items), cell(part.effect),
-                                label(bounds_text(part)), label(verdict_name(part.verdict()))});
-      }
-    }
-    section.notes.push_back(fmt::format(
-        "A part is supported if its whole interval is where it needs to be, and contradicted if "
-        "none "
-        "of it is. N is its smallest group of questions, and must be {} or more. Probabilities are "
-        "compared by their medians, without the cases that have no path.",
-        kFewestQuestions));
+    add_claims(section, test_claims(unit), "its conditions are not in the records");
+    section.notes.emplace_back(
+        "Probabilities are compared by their medians, without the cases that have no path.");
   }
   return table;
 }

@@ -12,18 +12,6 @@ namespace {
 
 using Sentences = std::vector<std::string>;
 
-// "42.6% (39.8 to 45.4)"
-std::string in_words(const Estimate& estimate, std::string_view unit = "%") {
-  const auto number = [](double share) {
-    return replace_all(fmt::format("{:.1f}", 100 * share), "-0.0", "0.0");
-  };
-  const Interval interval = estimate.interval();
-  return number(estimate.value) + std::string(unit) +
-         (std::isnan(interval.low)
-              ? ""
-              : fmt::format(" ({} to {})", number(interval.low), number(interval.high)));
-}
-
 std::string dominant_part(const LiftParts& parts) {
   struct Part {
     const Estimate* effect;

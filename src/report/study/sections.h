@@ -2,19 +2,13 @@
 
 #include <functional>
 
-#include "kgprobe/report/table.h"
 #include "report/cases.h"
+#include "report/cells.h"
 
 // What every table of the study is put together from.
 namespace kgprobe {
 
-using Kind = Column::Kind;
 using Conditions = std::vector<Condition>;
-
-inline Cell label(std::string_view text) { return {.label = std::string(text)}; }
-inline Cell count(std::size_t number) { return {.numbers = {{static_cast<double>(number)}}}; }
-inline Cell cell(Estimate estimate) { return {.numbers = {std::move(estimate)}}; }
-inline Cell undefined() { return cell({}); }
 
 /// Starts a unit's section, with notes on whatever qualifies the conditions that it shows.
 TableSection& add_section(Table& table, const Unit& unit, const Conditions& shown);

@@ -1,0 +1,10 @@
+# KScope in small: 16 model-written questions, each with its own wordings and contexts.
+study: kscope
+questions: ../data/demo/contexts.jsonl
+dataset: demo
+models: [google/flan-t5-small]
+answer_form: both
+answer_style: short  # The model is too small to reason in steps.
+paraphrases: 3
+samples: 60
+output: ../runs/kscope-demo

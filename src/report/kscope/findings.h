@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/findings.h"
+#include "report/kscope/regressions.h"
+
+namespace kgprobe {
+
+std::vector<Findings> find_in(SampledUnits units, Regressions regressions);
+
+}  // namespace kgprobe

@@ -1,0 +1,92 @@
+#include "report/kscope/response_explorer.h"
+
+#include <algorithm>
+
+#include "report/formats/script_data.h"
+
+namespace kgprobe {
+namespace {
+
+// A whole study's reasoning is gigabytes. Beyond this, questions have only their counts.
+constexpr std::size_t kMostBytes = 30'000'000;
+
+std::string option_name(const Record& record, const Json& entry, std::size_t option) {
+  const bool is_open = entry.contains("clusters");
+  const Json& options = is_open ? entry.at("clusters") : member(record.fields, "choices");
+  const Json& text = options.is_array() && option < options.size() ? options[option] : options;
+  const Json& name = is_open ? member(text, "text") : text;
+  return name.is_string() ? name.get<std::string>() : choice_label(option);
+}
+
+// [name, count, is right, is a mode], for each option and each other ending.
+Json bars_of(const Record& record, const Json& entry, const Json& status) {
+  Json bars = Json::array();
+  for (const Json& count : member(entry, "counts")) {
+    const std::size_t option = bars.size();
+    const bool is_right = entry.contains("clusters")
+                              ? entry.at("clusters").at(option).at("correct") == true
+                              : member(record.fields, "answer") == option;
+    const bool is_mode = member(status, "status") != "absent" &&
+                         std::ranges::count(member(status, "modes"), Json(option)) > 0;
+    bars.push_back(Json::array({option_name(record, entry, option), count, is_right, is_mode}));
+  }
+  for (const std::string ending : {"invalid", "truncated", "failed"}) {
+    if (member(entry, ending) > 0)
+      bars.push_back(Json::array({'(' + ending + ')', entry.at(ending), false, false}));
+  }
+  return bars;
+}
+
+// [text, reading, times], the commonest first.
+Json distinct_responses(const Record& record, const Json& entry) {
+  const Json& readings = member(entry, "readings");
+  std::map<std::pair<std::string, std::string>, std::size_t> times;
+  for (std::size_t i = 0; const Json& text : member(entry, "responses")) {
+    const Json reading = readings.is_array() && i < readings.size() ? readings[i++] : Json("");
+    const auto option = as_count(reading);
+    if (text.is_string())
+      ++times[{text, option ? option_name(record, entry, *option) : reading.get<std::string>()}];
+  }
+  std::multimap<std::size_t, Json, std::greater<>> sorted;
+  for (const auto& [response, count] : times)
+    sorted.emplace(count, Json::array({response.first, response.second, count}));
+  Json list = Json::array();
+  for (auto& one : sorted) list.push_back(std::move(one.second));
+  return list;
+}
+
+}  // namespace
+
+void ResponseExplorer::add(std::size_t unit, const Record& record) {
+  kept_.resize(std::max(kept_.size(), unit + 1));
+  if (kept_[unit] == limit_) {
+    ++omitted_;
+    return;
+  }
+  ++kept_[unit];
+  Json statuses = Json::array();
+  Json detail = Json::array();
+  for (const auto& [context, status] :
+       record.fields.at("status").get_ref<const Json::object_t&>()) {
+    const Json& name = member(status, member(status, "status").is_null() ? "unmeasured" : "status");
+    statuses.push_back(Json::array({context, name.is_string() ? name : "no status"}));
+    const Json& entry = member(member(record.fields, "samples"), context);
+    detail.push_back(
+        Json::array({context, bars_of(record, entry, status),
+                     details_.size() < kMostBytes ? distinct_responses(record, entry) : Json()}));
+  }
+  append_item(questions_,
+              Json::array({unit, record.id(), record.has("question") ? record.question() : "",
+                           std::move(statuses)}));
+  append_item(details_, dumped(detail));
+}
+
+std::string ResponseExplorer::to_html(SampledUnits units) const {
+  Json index = {{"units", Json::array()}, {"statuses", kStatusNames}, {"omitted", omitted_}};
+  for (const SampledUnit& unit : units) index["units"].push_back(unit.name.heading());
+  return data_element("sampled-index-data", dumped(index)) +
+         data_element("sampled-questions-data", '[' + questions_ + ']') +
+         data_element("sampled-details-data", '[' + details_ + ']');
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,107 @@
+#include "report/kscope/sampled_unit.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kgprobe/base/strings.h"
+#include "kgprobe/model/precision_error.h"
+
+namespace kgprobe {
+
+std::string in_words(Status status) { return replace_all(name_of(status), "_", " "); }
+
+const Measured& SampledQuestion::in(const std::string& context) const {
+  static const Measured kNothing;
+  const auto found = contexts.find(context);
+  return found == contexts.end() ? kNothing : found->second;
+}
+
+double SampledQuestion::has(Status status, const std::string& context) const {
+  const std::optional<Status> own = in(context).status;
+  if (!own) return NAN;
+  return *own == status ? 1 : 0;
+}
+
+bool SampledUnit::has(const std::string& context) const {
+  return std::ranges::count(contexts, context) > 0;
+}
+
+std::vector<std::string> SampledUnit::given_contexts() const {
+  std::vector<std::string> given = contexts;
+  std::erase(given, kNoContext);
+  return given;
+}
+
+std::vector<std::string> SampledUnit::original_contexts() const {
+  std::vector<std::string> originals = contexts;
+  std::erase_if(originals, [&](const std::string& one) {
+    return contains(one, "+") && has(one.substr(0, one.rfind('+')));
+  });
+  return originals;
+}
+
+std::string SampledUnit::main_context() const {
+  if (has("gold")) return "gold";
+  return given_contexts().empty() ? "" : given_contexts().front();
+}
+
+std::string SampledUnit::original_of(const std::string& context) const {
+  if (context == main_context() || context == kNoContext) return "";
+  std::string stem = context.substr(0, context.rfind('+'));
+  if (stem != context && has(stem)) return stem;
+  return main_context();
+}
+
+const SampledQuestion* SampledUnit::find(const std::string& id) const {
+  const auto found = std::ranges::lower_bound(questions, id, {}, &SampledQuestion::id);
+  return found != questions.end() && found->id == id ? &*found : nullptr;
+}
+
+Estimate SampledUnit::mean(const QuestionMeasure& measure) const {
+  std::vector<Observation> observations;
+  for (std::size_t i = 0; i < questions.size(); ++i) {
+    if (const double value = measure(questions[i]); !std::isnan(value))
+      observations.push_back({i, value});
+  }
+  return resampler->mean(observations);
+}
+
+Estimate SampledUnit::share(Status status, const std::string& context,
+                            std::optional<Status> start) const {
+  return mean([&](const SampledQuestion& one) {
+    return one.starts_as(start) ? one.has(status, context) : NAN;
+  });
+}
+
+Estimate SampledUnit::gain(const std::string& context, const std::string& over,
+                           std::optional<Status> start) const {
+  return mean([&](const SampledQuestion& one) {
+    return one.starts_as(start) ? one.succeeds(context) - one.succeeds(over) : NAN;
+  });
+}
+
+TableSection& add_section(Table& table, const SampledUnit& unit) {
+  TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
+  const std::string_view rule = kRuleNames.at(static_cast<std::size_t>(unit.test.rule));
+  section.rule = rule;
+  std::string note =
+      fmt::format("Statuses follow the rule {}, at alpha {}.", rule, unit.test.alpha);
+  if (unit.is_scored)
+    note += " The responses are drawn from scores, so they are answers without reasoning.";
+  if (const auto dtype = unit.settings.find("dtype");
+      dtype != unit.settings.end() && *dtype == "int8") {
+    note += " The model ran in int8, whose error was not measured here.";
+  }
+  section.notes.push_back(note);
+  return section;
+}
+
+void add_status_columns(Table& table) {
+  for (const Status status : kStatuses) {
+    table.columns.push_back(
+        {std::string(name_of(status)), capitalise(in_words(status)), Kind::kPercent});
+  }
+}
+
+}  // namespace kgprobe
