@@ -33,6 +33,7 @@ find_library(SENTENCEPIECE_LIBRARY sentencepiece REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 add_subdirectory(src)
+include(Install)
 
 if(KGPROBE_BUILD_TESTS)
   enable_testing()

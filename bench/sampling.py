@@ -39,7 +39,9 @@ def time_kgprobe(new_tokens: int, dtype: str) -> Timing:
     """From start to exit, so only this tool's time includes loading the model."""
     flags = ["--samples", SAMPLES, "--max-new-tokens", new_tokens, "--dtype", dtype, "--no-cache"]
     done = measure([KGPROBE, "sample", *question_flags(), *flags])
-    return Timing(f"kgprobe, {dtype}", done.seconds, int(re.findall(r"\((\d+) tokens\)", done.stderr)[0]))
+    return Timing(
+        f"kgprobe, {dtype}", done.seconds, int(re.findall(r"\((\d+) tokens\)", done.stderr)[0])
+    )
 
 
 def time_transformers(ids: list[int], new_tokens: int) -> Timing:
@@ -50,7 +52,11 @@ def time_transformers(ids: list[int], new_tokens: int) -> Timing:
     torch.set_num_threads(CORES)
     start = time.perf_counter()
     written = model.generate(
-        torch.tensor([ids]), do_sample=True, top_k=0, max_new_tokens=new_tokens, num_return_sequences=SAMPLES
+        torch.tensor([ids]),
+        do_sample=True,
+        top_k=0,
+        max_new_tokens=new_tokens,
+        num_return_sequences=SAMPLES,
     )[:, len(ids) :]
     seconds = time.perf_counter() - start
     ends = (written == model.config.eos_token_id).int()
@@ -62,10 +68,31 @@ def time_llama_server(weights: Path, ids: list[int], new_tokens: int, slots: int
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    size = ["-np", slots, "--kv-unified", "-c", 2 * len(ids) + slots * (new_tokens + 8), "-t", CORES]
-    command = [LLAMA_SERVER, "-m", weights, "--host", "127.0.0.1", "--port", port, "--offline", *size]
+    size = [
+        "-np",
+        slots,
+        "--kv-unified",
+        "-c",
+        2 * len(ids) + slots * (new_tokens + 8),
+        "-t",
+        CORES,
+    ]
+    command = [
+        LLAMA_SERVER,
+        "-m",
+        weights,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        port,
+        "--offline",
+        *size,
+    ]
     log = weights.with_suffix(".log")
-    with log.open("w") as file, subprocess.Popen(list(map(str, command)), stdout=file, stderr=file) as server:
+    with (
+        log.open("w") as file,
+        subprocess.Popen(list(map(str, command)), stdout=file, stderr=file) as server,
+    ):
         try:
             while "is listening on" not in log.read_text():
                 if server.poll() is not None:
@@ -74,8 +101,19 @@ def time_llama_server(weights: Path, ids: list[int], new_tokens: int, slots: int
             tokens = 0
             start = time.perf_counter()
             for first in range(0, SAMPLES, slots):
-                body = {"prompt": ids, "n": slots, "seed": first, "max_tokens": new_tokens, "temperature": 1, "top_k": 0, "top_p": 1, "min_p": 0}
-                request = urllib.request.Request(f"http://127.0.0.1:{port}/completion", json.dumps(body).encode())
+                body = {
+                    "prompt": ids,
+                    "n": slots,
+                    "seed": first,
+                    "max_tokens": new_tokens,
+                    "temperature": 1,
+                    "top_k": 0,
+                    "top_p": 1,
+                    "min_p": 0,
+                }
+                request = urllib.request.Request(
+                    f"http://127.0.0.1:{port}/completion", json.dumps(body).encode()
+                )
                 with urllib.request.urlopen(request) as reply:
                     tokens += sum(one["tokens_predicted"] for one in json.load(reply))
             return Timing(f"llama.cpp's server, {slots} slots", time.perf_counter() - start, tokens)
@@ -86,10 +124,14 @@ def time_llama_server(weights: Path, ids: list[int], new_tokens: int, slots: int
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--new-tokens", type=int, default=64)
-    parser.add_argument("--slots", type=int, nargs="*", default=[25, 100], choices=[4, 10, 25, 50, 100])
+    parser.add_argument(
+        "--slots", type=int, nargs="*", default=[25, 100], choices=[4, 10, 25, 50, 100]
+    )
     parser.add_argument("--skip-transformers", action="store_true")
     options = parser.parse_args()
-    ids = json.loads(measure([KGPROBE, "prompts", "--study", "kscope", *question_flags()]).stdout)["prompt_ids"]
+    ids = json.loads(measure([KGPROBE, "prompts", "--study", "kscope", *question_flags()]).stdout)[
+        "prompt_ids"
+    ]
     print(f"\n{MODEL}: {SAMPLES} samples of up to {options.new_tokens} tokens, after {len(ids)}")
     print(f"{describe_machine()}\n", flush=True)
     timings = [time_kgprobe(options.new_tokens, dtype) for dtype in ("float32", "int8")]
@@ -100,14 +142,22 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         weights = Path(folder) / "model.gguf"
         write_gguf(Path(hf_hub_download(MODEL, "model.safetensors")).parent, weights)
-        timings += [time_llama_server(weights, ids, options.new_tokens, slots) for slots in options.slots]
+        timings += [
+            time_llama_server(weights, ids, options.new_tokens, slots) for slots in options.slots
+        ]
     if not options.skip_transformers:
         timings.append(time_transformers(ids, options.new_tokens))
     ours = timings[0].tokens / timings[0].seconds
     print_table(
         ["", "Seconds", "Tokens", "Tokens/s", "kgprobe's float32 is"],
         [
-            [one.title, f"{one.seconds:.1f}", str(one.tokens), f"{one.tokens / one.seconds:.0f}", f"{ours * one.seconds / one.tokens:.1f}x"]
+            [
+                one.title,
+                f"{one.seconds:.1f}",
+                str(one.tokens),
+                f"{one.tokens / one.seconds:.0f}",
+                f"{ours * one.seconds / one.tokens:.1f}x",
+            ]
             for one in timings
         ],
     )

@@ -12,10 +12,13 @@ kgprobe_embed_resources(kgprobe
   page/acceptance-terms.html page/common.js page/explorer.html page/explorer.js
   page/kscope-terms.html page/page.css page/page.html page/responses.html page/responses.js
   published/acceptance.json published/kscope.json
+  demo/contexts.jsonl demo/graph.tsv demo/questions.jsonl record.schema.json slurm/shard.sh
+  starter/experiment.yaml starter/kscope.yaml
   styles/labels.yaml styles/names.yaml styles/phrases.yaml
   wordings/exam.yaml wordings/friendly.yaml wordings/terse.yaml)
 
-target_include_directories(kgprobe PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
+target_include_directories(kgprobe PRIVATE .
+  PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:include>")
 target_compile_features(kgprobe PUBLIC cxx_std_20)
 target_compile_definitions(kgprobe PRIVATE KGPROBE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kgprobe
@@ -23,7 +26,7 @@ target_link_libraries(kgprobe
   PRIVATE CURL::libcurl fmt::fmt hwy::hwy Iconv::Iconv Libtorch::ATen OpenSSL::Crypto
           simdjson::simdjson spdlog::spdlog utf8proc::utf8proc yaml-cpp::yaml-cpp ZLIB::ZLIB
           "${CAIRO_LIBRARY}" "${PCRE2_LIBRARY}"
-          "${SENTENCEPIECE_LIBRARY}" "${SQLite3_LIBRARY}" "${XXHASH_LIBRARY}")
+          "${SENTENCEPIECE_LIBRARY}" "${SQLite3_LIBRARY}" "${XXHASH_LIBRARY}" ${CMAKE_DL_LIBS})
 
 # The kernels are built for SSE2, AVX2, AVX-512 (plain, with VNNI, and with BF16 too) and NEON. The
 # other x86 targets add nothing that they use, and scalable vectors cannot be held in arrays.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "kgprobe/base/limits.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -84,6 +85,10 @@ std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementS
   for (std::size_t choice = 0; choice < choice_count; ++choice) {
     std::vector<Statement> statements;
     const std::string name = fmt::format("`evidence` for choice {}", choice + 1);
+    if (lists[choice].size() > kMostPathsPerChoice) {
+      record.reject(
+          fmt::format("{} has over {} statements; keep fewer", name, kMostPathsPerChoice));
+    }
     for (const Json& item : lists[choice]) statements.push_back(read_statement(record, item, name));
     auto& kept =
         evidence.emplace_back(sample_evidence(std::move(statements), sampling, record.id()));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kgprobe/base/limits.h"
 #include "kgprobe/base/log.h"
 
 namespace kgprobe {
@@ -34,10 +35,16 @@ void add_paths(Record& record, const Graph& graph, const StatementStyle& style,
   Json evidence = Json::array();
   Json totals = Json::array();
   for (const Json& of_choice : concepts) {
+    const std::vector<GraphPath> paths =
+        find_paths(graph, concept_ids(record, graph, of_choice, "question"),
+                   concept_ids(record, graph, of_choice, "answer"));
+    if (paths.size() > kMostPathsPerChoice) {
+      record.reject("a choice has over " + std::to_string(kMostPathsPerChoice) +
+                    " paths; prune the graph's hubs, or shorten the question");
+    }
     std::vector<Statement> statements;
-    for (const GraphPath& path :
-         find_paths(graph, concept_ids(record, graph, of_choice, "question"),
-                    concept_ids(record, graph, of_choice, "answer"))) {
+    statements.reserve(paths.size());
+    for (const GraphPath& path : paths) {
       statements.push_back(describe_path(graph, path, style));
     }
     ChoiceEvidence kept = sample_evidence(std::move(statements), sampling, record.id());

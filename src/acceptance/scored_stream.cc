@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "kgprobe/dataset/shards.h"
 #include "kgprobe/model/precision_check.h"
 
 namespace kgprobe {
@@ -63,7 +64,8 @@ class ScoredStream final : public RecordSource {
     std::optional<Record> record = input_->next();
     if (!record) return false;
     ++records_seen_;
-    records_to_come_ = static_cast<std::int64_t>(record->count("of") - record->count("index") - 1);
+    records_to_come_ = static_cast<std::int64_t>(
+        (record->count("of") - record->count("index") - 1) / shard_count(*record));
     std::unique_ptr<ScoringTask> task = plan_(*record);
     ++waiting_prompts_;
     start_round(waiting_.emplace_back(std::move(*record), std::move(task)));

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/json_line.h"
 
 namespace kgprobe {
 
@@ -12,7 +13,7 @@ Json read_json_object(const Path& path) {
   const MappedFile file(path);
   std::string problem = "no object";
   try {
-    if (Json value = Json::parse(file.bytes()); value.is_object()) return value;
+    if (Json value = Json::parse(checked_for_depth(file.bytes())); value.is_object()) return value;
   } catch (const Json::exception& error) {
     problem = describe(error);
   }

@@ -3,6 +3,10 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "kgprobe/base/limits.h"
 
 namespace kgprobe {
 namespace {
@@ -16,7 +20,19 @@ Json convert_object(simdjson::dom::object members) {
   Json converted = Json::object();
   auto& object = converted.get_ref<Json::object_t&>();
   object.reserve(members.size());
-  for (const auto [key, value] : members) object[std::string(key)] = convert(value);
+  constexpr std::size_t kFewKeys = 64;
+  if (members.size() <= kFewKeys) {
+    for (const auto [key, value] : members) object[std::string(key)] = convert(value);
+    return converted;
+  }
+  // The object's own search is linear, and PubMedQA is one object with a key for each question.
+  std::unordered_map<std::string_view, std::size_t> places;
+  for (const auto [key, value] : members) {
+    const auto place = places.try_emplace(key, object.size());
+    if (place.second) object.emplace_back(key, nullptr);
+    object.data()[place.first->second].second =
+        convert(value);  // NOLINT(readability-simplify-subscript-expr): its [] takes a key.
+  }
   return converted;
 }
 
@@ -72,13 +88,36 @@ Json parse_in_part(std::string_view line, const UnparsedKeys& unparsed) {
 
 }  // namespace
 
+void JsonNesting::pass(char character) {
+  if (std::exchange(is_escaped, false)) return;
+  if (character == '"') {
+    is_in_string = !is_in_string;
+  } else if (is_in_string) {
+    is_escaped = character == '\\';
+  } else if (character == '{' || character == '[') {
+    ++depth;
+  } else if ((character == '}' || character == ']') && depth > 0) {
+    --depth;
+  }
+}
+
+std::string_view checked_for_depth(std::string_view json) {
+  for (JsonNesting nesting; const char character : json) {
+    nesting.pass(character);
+    if (nesting.depth <= kMostJsonDepth) continue;
+    throw Json::other_error::create(
+        501, "it is nested over " + std::to_string(kMostJsonDepth) + " levels deep", nullptr);
+  }
+  return json;
+}
+
 Json parse_json_line(std::string_view line, const UnparsedKeys& unparsed) {
   try {
     return unparsed.dropped.empty() && unparsed.as_text.empty() ? parse_whole(line)
                                                                 : parse_in_part(line, unparsed);
   } catch (const simdjson::simdjson_error&) {
     // The slower parser words the errors, and also takes integers beyond 64 bits.
-    return Json::parse(line);
+    return Json::parse(checked_for_depth(line));
   }
 }
 

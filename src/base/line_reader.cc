@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/limits.h"
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
 
@@ -76,6 +77,8 @@ void LineReader::detect_encoding() {
   read_more();
   if (buffer_.starts_with("\xFF\xFE") || buffer_.starts_with("\xFE\xFF")) {
     while (read_more()) {
+      if (buffer_.size() > kMostDocumentBytes)
+        throw InputError(name_ + ": a UTF-16 file this large is not read; save it as UTF-8");
     }
     auto converted = converted_from("UTF-16", std::move(buffer_));
     if (!converted) throw InputError(name_ + ": the UTF-16 text is damaged; save it as UTF-8");
@@ -89,6 +92,12 @@ std::optional<std::string_view> LineReader::next() {
   std::size_t end = buffer_.find(line_end_, start_);
   while (end == std::string::npos) {
     const std::size_t searched = buffer_.size() - start_;
+    const std::size_t most = buffer_[start_] == '[' ? kMostDocumentBytes : kMostLineBytes;
+    if (searched > most) {
+      throw InputError(
+          fmt::format("{}, line {}: it is over {} MB long; check that this is the right file",
+                      name_, line_number_ + 1, most >> 20U));
+    }
     if (!read_more()) {
       if (buffer_.empty()) return std::nullopt;
       end = buffer_.size();

@@ -2,11 +2,13 @@
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
+#include <unistd.h>
 
 #include <iostream>
 #include <mutex>
 #include <utility>
 
+#include "kgprobe/base/files.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -39,8 +41,16 @@ void log_info(std::string_view message) { write(spdlog::level::info, "", message
 void log_warning(std::string_view message) { write(spdlog::level::warn, "warning: ", message); }
 void log_error(std::string_view message) { write(spdlog::level::err, "error: ", message); }
 
+void be_quiet() { console().logger.set_level(spdlog::level::warn); }
+
+bool can_show_status_line() {
+  return isatty(STDERR_FILENO) == 1 && !environment_variable("NO_COLOR") &&
+         environment_variable("TERM") != "dumb";
+}
+
 void show_status_line(std::string_view line) {
   const std::scoped_lock lock(console().mutex);
+  if (!console().logger.should_log(spdlog::level::info)) return;
   console().status_shown = true;
   std::cerr << std::string(kEraseLine) + printable(line);
 }

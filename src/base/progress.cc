@@ -57,7 +57,7 @@ std::string describe_progress(const ProgressState& state, ProgressUnit unit) {
 }
 
 Progress::Progress(std::string label, ProgressUnit unit)
-    : label_(std::move(label)), unit_(unit), on_terminal_(isatty(STDERR_FILENO) == 1) {}
+    : label_(std::move(label)), unit_(unit), on_terminal_(can_show_status_line()) {}
 
 void Progress::add_to_total(std::int64_t change) {
   const std::scoped_lock lock(mutex_);

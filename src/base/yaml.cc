@@ -6,6 +6,7 @@
 #include <set>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/limits.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -18,21 +19,28 @@ std::string place(const std::string& file_name, const YAML::Mark& mark) {
   return fmt::format("{}, line {}", file_name, mark.line + 1);
 }
 
-YamlValue convert(const YAML::Node& node, const std::string& file_name, int depth) {
+YamlValue convert(const YAML::Node& node, const std::string& file_name, int depth,
+                  std::size_t& values) {
   YamlValue value;
   value.where = place(file_name, node.Mark());
   if (depth > kMaxDepth) throw InputError(value.where + ": nested too deeply; use plain values");
+  if (++values > kMostYamlValues) {
+    throw InputError(fmt::format("{}: its aliases make over {} values; use plain ones", file_name,
+                                 kMostYamlValues));
+  }
   if (node.IsScalar()) {
     value.kind = YamlValue::Kind::kText;
     value.text = node.Scalar();
   } else if (node.IsSequence()) {
     value.kind = YamlValue::Kind::kList;
-    for (const auto& item : node) value.items.push_back(convert(item, file_name, depth + 1));
+    for (const auto& item : node)
+      value.items.push_back(convert(item, file_name, depth + 1, values));
   } else if (node.IsMap()) {
     value.kind = YamlValue::Kind::kMap;
     std::set<std::string> keys;
     for (const auto& entry : node) {
-      YamlValue& item = value.items.emplace_back(convert(entry.second, file_name, depth + 1));
+      YamlValue& item =
+          value.items.emplace_back(convert(entry.second, file_name, depth + 1, values));
       item.key = entry.first.Scalar();
       item.where = place(file_name, entry.first.Mark());
       if (!keys.insert(item.key).second) {
@@ -64,7 +72,8 @@ YamlValue parse_yaml_map(const std::string& text, const std::string& file_name) 
   if (documents.size() != 1 || !documents.front().IsMap()) {
     throw InputError(file_name + ": expected one YAML document of `key: value` lines");
   }
-  return convert(documents.front(), file_name, 0);
+  std::size_t values = 0;
+  return convert(documents.front(), file_name, 0, values);
 }
 
 }  // namespace kgprobe

@@ -1,50 +1,15 @@
 #include <CLI/CLI.hpp>
-#include <array>
 #include <map>
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
+#include "kgprobe/pipeline/command_table.h"
 #include "kgprobe/pipeline/commands.h"
 #include "kgprobe/pipeline/config.h"
 
 namespace kgprobe {
 namespace {
-
-struct Command {
-  const char* name;
-  unsigned bit;
-  void (*call)(const Settings&);
-  const char* help;
-  const char* operands = "";  // Their names, with spaces between.
-};
-
-// clang-format off
-constexpr auto kCommands = std::to_array<Command>({
-    {"run", kRunOnly, run_command, "Run every stage for each model, and report"},
-    {"vary", kVaryCommand, vary_command, "Add variants with rotated choices or other wordings"},
-    {"ground", kGroundCommand, ground_command, "Find the graph's concepts in each question"},
-    {"extract-paths", kExtractPathsCommand, extract_paths_command, "Turn paths into statements"},
-    {"score", kScoreCommand, score_command, "Score the choices without knowledge"},
-    {"stratify", kStratifyCommand, stratify_command, "Sort questions into confidence bands"},
-    {"intervene", kInterveneCommand, intervene_command, "Score the choices with each statement"},
-    {"paraphrase", kParaphraseCommand, paraphrase_command, "KScope: reword each question"},
-    {"distract", kDistractCommand, distract_command, "KScope: give open questions wrong choices"},
-    {"augment", kAugmentCommand, augment_command, "KScope: add rewrites of a context"},
-    {"sample", kSampleCommand, sample_command, "KScope: draw responses, without and with context"},
-    {"status", kStatusCommand, status_command, "KScope: test what the responses show"},
-    {"features", kFeaturesCommand, features_command, "KScope: measure each context"},
-    {"report", kReportCommand, report_command, "Make the tables, figures and page from a run"},
-    {"compare", kCompareCommand, compare_command,
-     "Give paired differences between runs A and B, or with -i between two of its models", "A B"},
-    {"explain", kExplainCommand, explain_command, "Show how each statement moved a question", "ID"},
-    {"policy", kPolicyCommand, policy_command, "Fit a rule for when to add evidence, or apply one"},
-    {"export", kExportCommand, export_command, "Keep a run's ids and scores, without its texts"},
-    {"prompts", kPromptsCommand, prompts_command, "Print the prompts and tokens of a run"},
-    {"index", kIndexCommand, index_command, "Compile a graph, into the cache and to -o"},
-    {"doctor", kDoctorCommand, doctor_command, "Show the devices and libraries, and check a model"},
-});
-// clang-format on
 
 CLI::Option* add_option(CLI::App& command, const Setting& setting) {
   const std::string names =
@@ -58,15 +23,13 @@ CLI::Option* add_option(CLI::App& command, const Setting& setting) {
   return option->type_name(setting.binding.hint);
 }
 
-bool takes(const Command& command, const Setting& setting) {
-  if (command.bit == kRunOnly) return setting.commands != kPolicyCommand;
-  return (setting.commands & command.bit) != 0;
-}
-
 void add_operands(CLI::App& parser, const Command& command, Settings& settings) {
   const auto keep = [&settings](const std::string& value) { settings.operands.push_back(value); };
   for (const std::string_view name : split(command.operands, ' ')) {
-    if (!name.empty()) parser.add_option_function<std::string>(std::string(name), keep)->required();
+    if (name.empty()) continue;
+    const bool is_optional = name.starts_with('[');
+    const std::string bare(is_optional ? name.substr(1, name.size() - 2) : name);
+    parser.add_option_function<std::string>(bare, keep)->required(!is_optional);
   }
 }
 
@@ -98,7 +61,7 @@ void reject_leftovers(const CLI::App& parser) {
     throw InputError("`" + parser.get_name() + "` does not expect \"" + word +
                      "\"; name an input with -i, and a config with --config");
   }
-  for (const Command& command : kCommands) known.emplace_back(command.name);
+  for (const Command& command : command_table()) known.emplace_back(command.name);
   throw InputError("there is no command \"" + word + "\"; did you mean " + nearest(word, known) +
                    "?");
 }
@@ -107,6 +70,10 @@ void reject_leftovers(const CLI::App& parser) {
 void apply_config_for(const Command& command, const std::string& file, Settings& settings) {
   apply_config(file, settings);
   if (command.bit == kRunOnly) return;
+  if (command.bit == kMergeCommand && !settings.output.empty()) {
+    settings.questions = {settings.output};  // Where the run's shards are.
+    return;
+  }
   settings.output.clear();
   if (command.bit != kPromptsCommand) settings.questions.clear();
 }
@@ -122,12 +89,17 @@ int run_program(int argc, char** argv) {
       "kgprobe");
   app.set_version_flag("--version", "kgprobe " + version());
   app.allow_extras()->require_subcommand(0, 1);
-  for (const Command& command : kCommands) {
+  app.footer("Example:\n  kgprobe init my-study && kgprobe run --config my-study/experiment.yaml");
+  app.get_formatter()->enable_footer_formatting(false);
+  for (const Command& command : command_table()) {
     CLI::App* parser = app.add_subcommand(command.name, command.help);
-    parser->add_option("--config", config_file, "A YAML file of settings, which flags override")
-        ->type_name("FILE");
+    parser->footer(std::string("Example:\n  kgprobe ") + command.name + ' ' + command.example);
+    if (command.bit != kNoSettings) {
+      parser->add_option("--config", config_file, "A YAML file of settings, which flags override")
+          ->type_name("FILE");
+    }
     for (const Setting& setting : table) {
-      if (takes(command, setting)) setting_of[add_option(*parser, setting)] = &setting;
+      if (command.takes(setting)) setting_of[add_option(*parser, setting)] = &setting;
     }
     add_operands(*parser, command, settings);
   }
@@ -143,11 +115,14 @@ int run_program(int argc, char** argv) {
   const CLI::App& parser = *app.get_subcommands().front();
   reject_leftovers(parser);
 
-  const Command& command = *std::ranges::find(kCommands, parser.get_name(), &Command::name);
-  if (parser.count("--config") > 0) apply_config_for(command, config_file, settings);
+  const Command& command = *std::ranges::find(command_table(), parser.get_name(), &Command::name);
+  if (command.bit != kNoSettings && parser.count("--config") > 0)
+    apply_config_for(command, config_file, settings);
   for (const auto& [option, setting] : setting_of) {
     if (option->count() > 0) apply_setting(*setting, value_of(*option, *setting));
   }
+  if (settings.quiet) be_quiet();
+  settings.command_line.assign(argv + 1, argv + argc);
   command.call(settings);
   return 0;
 }

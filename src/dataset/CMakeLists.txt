@@ -4,11 +4,13 @@ target_sources(kgprobe PRIVATE
   json_rows.cc
   layouts.cc
   named_data.cc
+  parquet_rows.cc
   read_ahead.cc
   reader.cc
   record.cc
   record_stream.cc
   rows.cc
+  shards.cc
   spool.cc
   table_cells.cc
   table_header.cc

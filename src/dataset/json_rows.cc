@@ -11,26 +11,6 @@
 namespace kgprobe {
 namespace {
 
-// Follows JSON far enough to tell where an object ends.
-struct Nesting {
-  std::size_t depth = 0;
-  bool is_in_string = false;
-  bool is_escaped = false;
-
-  void pass(char character) {
-    if (std::exchange(is_escaped, false)) return;
-    if (character == '"') {
-      is_in_string = !is_in_string;
-    } else if (is_in_string) {
-      is_escaped = character == '\\';
-    } else if (character == '{' || character == '[') {
-      ++depth;
-    } else if (character == '}' || character == ']') {
-      --depth;
-    }
-  }
-};
-
 bool is_question(const Json& value) {
   return value.is_object() && (value.contains("question") || value.contains("QUESTION"));
 }
@@ -105,7 +85,7 @@ class JsonRows final : public RecordSource {
   Record next_object() {
     std::string origin = fmt::format("{} (item {})", lines_->where(), ++items_);
     std::string text;
-    for (Nesting nesting; skip_blanks(); text += '\n') {
+    for (JsonNesting nesting; skip_blanks(); text += '\n') {
       std::size_t length = 0;
       do {
         nesting.pass(rest_[length++]);

@@ -6,6 +6,7 @@
 
 #include "dataset/context_layouts.h"
 #include "dataset/rows.h"
+#include "kgprobe/base/limits.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -52,9 +53,9 @@ LabelledChoices read_choices(const Record& record) {
   if (!labels.is_null() && (!labels.is_array() || labels.size() != texts.size())) {
     record.reject_field("choices.label", "a list as long as `choices.text`");
   }
-  if (texts.size() < 2) {
-    record.reject(
-        fmt::format("the question has {}; give it two or more", counted(texts.size(), "choice")));
+  if (texts.size() < 2 || texts.size() > kMostChoices) {
+    record.reject(fmt::format("the question has {}; give it two or more, and at most {}",
+                              counted(texts.size(), "choice"), kMostChoices));
   }
 
   LabelledChoices choices;

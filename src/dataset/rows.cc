@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/limits.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -51,16 +52,21 @@ RecordStream open_rows(const RecordFile& file, const UnparsedKeys& unparsed) {
                      " holds no records; check the file, or the stage that writes it");
 
   const std::string first(*line);
+  const auto rename = [columns = file.layout.columns](Record& row) {
+    if (row.fields.size() > kMostFields)
+      row.reject(fmt::format("it has over {} fields; give one question an object", kMostFields));
+    if (!columns.empty() && !row.has("of")) rename_columns(row, columns);
+  };
+  if (first.starts_with("PAR1") && std::filesystem::is_regular_file(file.path)) {
+    return transform_records(read_parquet_rows(file.path), rename);
+  }
   const std::string name = ascii_lower(file.path.filename().string());
   const bool looks_like_json = trim(first).starts_with('{') || trim(first).starts_with('[');
   const bool is_table = contains(name, ".csv") || contains(name, ".tsv")
                             ? !trim(first).starts_with("{\"")
                             : !looks_like_json && !contains(name, ".json");
   if (is_table) return read_table_rows(std::move(lines), first, file.layout);
-  return transform_records(read_json_rows(std::move(lines), first, unparsed),
-                           [columns = file.layout.columns](Record& row) {
-                             if (!columns.empty() && !row.has("of")) rename_columns(row, columns);
-                           });
+  return transform_records(read_json_rows(std::move(lines), first, unparsed), rename);
 }
 
 }  // namespace kgprobe

@@ -17,6 +17,8 @@ RecordStream read_json_rows(std::unique_ptr<LineReader> lines, std::string first
 RecordStream read_table_rows(std::unique_ptr<LineReader> lines, const std::string& first_line,
                              const RowLayout& layout);
 
+RecordStream read_parquet_rows(const Path& path);
+
 /// Gives the named fields kgprobe's names. Several for `choices` or `answers` become a list.
 void rename_columns(Record& row, const ColumnNames& columns);
 

@@ -8,6 +8,7 @@
 #include "dataset/table_cells.h"
 #include "dataset/table_header.h"
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/limits.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -173,6 +174,11 @@ class HeldRows final : public RecordSource {
 RecordStream read_table_rows(std::unique_ptr<LineReader> lines, const std::string& first_line,
                              const RowLayout& layout) {
   const std::vector<DelimitedRow> table = read_delimited(*lines, first_line);
+  for (const DelimitedRow& row : table) {
+    if (row.cells.size() <= 2 * kMostChoices) continue;
+    throw InputError(fmt::format("{}: the row has over {} cells; give one question a row",
+                                 row.origin, 2 * kMostChoices));
+  }
   const Header header = find_header(table, layout.columns, lines->name());
   std::vector<Record> rows;
   for (const DelimitedRow& row : std::span(table).subspan(header.first_row)) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kgprobe/base/error.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -50,19 +51,32 @@ std::optional<RawEdge> EdgeReader::next() {
     if (separator_ == 0 && detect_layout(*line)) continue;
     if (const auto edge = is_dump_ ? read_assertion(*line) : read_listed_edge(*line)) return edge;
   }
+  if (!title_.empty()) reject_title();
   return std::nullopt;
 }
 
 bool EdgeReader::detect_layout(std::string_view line) {
-  lines_.require_utf8(line);
   is_dump_ = line.starts_with("/a/[");
-  for (const char candidate : {'\t', ';', ','}) {
+  const auto is_divided = [&](char candidate) {
     separator_ = candidate;
-    split_fields(line);
-    if (fields_.size() >= kWeight) return !is_dump_ && read_header();
-  }
-  lines_.reject(
-      "expected a relation, a head, a tail and an optional weight, separated by tabs; "
+    split_fields(lines_.as_utf8(line));
+    return fields_.size() >= kWeight;
+  };
+  const bool is_row = std::ranges::any_of(std::array{'\t', ';', ','}, is_divided);
+  const bool is_header = is_row && !is_dump_ && read_header();
+  if (is_header) title_.clear();
+  if (is_row && title_.empty()) return is_header;
+  if (is_row) reject_title();
+  if (title_.empty()) title_ = lines_.where();
+  separator_ = 0;
+  return true;
+}
+
+// Only a header shows that the lines before it are a title, and not edges with a part missing.
+void EdgeReader::reject_title() const {
+  throw InputError(
+      title_ +
+      ": expected a relation, a head, a tail and an optional weight, separated by tabs; "
       "start a comment or a title with #");
 }
 
@@ -130,8 +144,7 @@ std::optional<RawEdge> EdgeReader::read_assertion(std::string_view line) const {
 }
 
 std::optional<RawEdge> EdgeReader::read_listed_edge(std::string_view line) {
-  lines_.require_utf8(line);
-  split_fields(composed(line));  // macOS writes an accent apart from its letter.
+  split_fields(composed(lines_.as_utf8(line)));  // macOS writes an accent apart from its letter.
   const auto field = [&](Column column) {
     return position_[column] < fields_.size() ? std::string_view(fields_[position_[column]]) : "";
   };
@@ -150,8 +163,11 @@ std::optional<RawEdge> EdgeReader::read_listed_edge(std::string_view line) {
 }
 
 double EdgeReader::read_weight(std::string_view text) const {
-  // Spreadsheets use semicolons exactly where the comma is the decimal mark.
-  const auto weight = parse_number(separator_ == ';' ? replace_all(text, ",", ".") : text);
+  // Spreadsheets use semicolons exactly where the comma is the decimal mark. Elsewhere, one before
+  // three digits may divide thousands.
+  const bool may_be_thousands = separator_ != ';' && text.size() > 4 &&
+                                text[text.size() - 4] == ',' && !text.starts_with('0');
+  const auto weight = parse_number(may_be_thousands ? text : replace_all(text, ",", "."));
   if (!weight) {
     lines_.reject(fmt::format("the weight \"{}\" is not a number; write it like 1.5", text));
   }

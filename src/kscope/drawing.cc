@@ -94,7 +94,7 @@ class ScoringDrawer final : public Drawer {
       : model_(std::move(model)),
         encoder_(model_, format),
         temperature_(temperature),
-        cache_(model_.options().cache_folder),
+        cache_(model_.options().cache_folder, model_.name()),
         progress_(model_.name(), ProgressUnit::kPrompts),
         queue_(cache_, model_.cache_scope(), [this] { return load(); }, progress_) {}
 

@@ -53,7 +53,8 @@ class FeatureEntry {
 class FeatureMeter {
  public:
   explicit FeatureMeter(const FeatureOptions& options)
-      : contexts_(options.contexts), cache_(options.model_options.cache_folder) {
+      : contexts_(options.contexts),
+        cache_(options.model_options.cache_folder, options.embedder.value_or(ModelSpec()).name) {
     if (options.model) gauge_ = std::make_unique<TextGauge>(*options.model, options.model_options);
     if (!options.embedder) return;
     embedder_ = open_embedder(*options.embedder, options.model_options);

@@ -10,6 +10,7 @@
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/progress.h"
 #include "kgprobe/base/strings.h"
+#include "kgprobe/dataset/shards.h"
 
 namespace kgprobe {
 namespace {
@@ -56,8 +57,8 @@ class StageStream final : public RecordSource {
   };
 
   void start_progress(const Record& first) {
-    progress_.add_to_total(
-        static_cast<std::int64_t>(as_count(member(first.fields, "of")).value_or(0)));
+    progress_.add_to_total(static_cast<std::int64_t>(
+        as_count(member(first.fields, "of")).value_or(0) / shard_count(first)));
     progress_.start_clock();
   }
 

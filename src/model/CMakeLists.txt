@@ -2,6 +2,8 @@ target_sources(kgprobe PRIVATE
   batch_splitter.cc
   bert/config.cc
   bert/embedder.cc
+  cache_database.cc
+  cache_upkeep.cc
   calibration.cc
   checkpoint.cc
   config_reader.cc

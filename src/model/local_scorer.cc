@@ -2,6 +2,7 @@
 #include <c10/core/InferenceMode.h>
 #include <c10/core/StreamGuard.h>
 
+#include <algorithm>
 #include <mutex>
 
 #include "kgprobe/model/machine.h"
@@ -89,7 +90,8 @@ class LocalScorer final : public Scorer {
 }  // namespace
 
 std::size_t workers_for(const ModelOptions& options) {
-  return options.device == "cpu" ? options.threads.value_or(cores_at_hand()) : kGpuWorkers;
+  if (options.device == "cpu") return options.threads.value_or(cores_at_hand());
+  return kGpuWorkers * (std::ranges::count(options.device, ',') + 1);
 }
 
 std::unique_ptr<Scorer> load_local_scorer(const LocalModel& model) {

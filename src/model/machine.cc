@@ -86,6 +86,16 @@ std::size_t gpu_count() { return at::hasCUDA() ? at::getNumGPUs() : 0; }
 
 std::string resolve_device(const std::string& requested) {
   if (requested == "cpu") return requested;
+  if (const auto parts = split(requested, ','); parts.size() > 1) {
+    for (const std::string_view part : parts) {
+      if (!part.starts_with("cuda:") || std::ranges::count(parts, part) > 1) {
+        throw InputError(fmt::format(
+            "--device {} will not do; a list names each GPU once, as in cuda:0,cuda:1", requested));
+      }
+      resolve_device(std::string(part));
+    }
+    return requested;
+  }
   const std::size_t gpus = gpu_count();
   if (requested == "auto") return gpus > 0 ? "cuda" : "cpu";
   for (std::size_t gpu = 0; gpu < gpus; ++gpu) {

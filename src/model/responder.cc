@@ -46,7 +46,7 @@ Responder::Responder(Model model, const FormatOptions& format)
     : model_(std::move(model)),
       system_prompt_(format.system_prompt),
       scope_(model_.cache_scope()),
-      cache_(model_.options().cache_folder) {
+      cache_(model_.options().cache_folder, model_.name()) {
   if (model_.is_served()) {
     if (system_prompt_) description_["system_prompt"] = *system_prompt_;
     scope_ += system_prompt_.value_or("");

@@ -8,7 +8,8 @@
 #include <cstring>
 
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/json.h"
+#include "kgprobe/base/json_line.h"
+#include "kgprobe/base/limits.h"
 
 namespace kgprobe {
 namespace {
@@ -50,7 +51,10 @@ void Safetensors::add_file(const Path& path) {
   rest.remove_prefix(sizeof header_size);
   if (header_size > rest.size()) reject_file(path, "it ends inside its header");
 
-  const Json header = Json::parse(rest.substr(0, header_size));
+  if (header_size > kMostHeaderBytes)
+    reject_file(path, fmt::format("its header has over {} bytes", kMostHeaderBytes));
+
+  const Json header = parse_json_line(rest.substr(0, header_size));
   rest.remove_prefix(header_size);
   for (const auto& [name, tensor] : header.items()) {
     if (name == "__metadata__") continue;

@@ -10,8 +10,7 @@ constexpr std::size_t kMostTokens = 30'000;  // The paper's.
 
 }  // namespace
 
-TextGauge::TextGauge(const ModelSpec& spec, const ModelOptions& options)
-    : name_(spec.name), cache_(options.cache_folder) {
+TextGauge::TextGauge(const ModelSpec& spec, const ModelOptions& options) : name_(spec.name) {
   try {
     // Asked first, so that nobody is sent for a tokenizer that would be of no use.
     if (spec.server) {
@@ -21,6 +20,7 @@ TextGauge::TextGauge(const ModelSpec& spec, const ModelOptions& options)
     }
     const Model& model = model_.emplace(spec, options);
     name_ = model.name();
+    cache_ = std::make_unique<ScoreCache>(options.cache_folder, name_);
     scope_ = "text " + model.cache_scope();
   } catch (const InputError& error) {
     if (!spec.server) throw;
@@ -52,11 +52,11 @@ Surprise TextGauge::measure(std::string_view text) {
 
   const ScoreRequest request{.prompt = {ids.front()}, .targets = {{ids.begin() + 1, ids.end()}}};
   const Hash128 key = score_key(scope_, request);
-  Logprobs means = cache_.find(key).value_or(Logprobs());
+  Logprobs means = cache_->find(key).value_or(Logprobs());
   if (means.size() != 2) {
     const TextMeasure measured = scorer(*model_).measure(request);
     means = {measured.mean_logprob, measured.mean_entropy};
-    cache_.store({&key, 1}, {&means, 1});
+    cache_->store({&key, 1}, {&means, 1});
   }
   return {.perplexity = std::exp(-means[0]),
           .entropy = means[1],

@@ -1,12 +1,17 @@
 target_sources(kgprobe PRIVATE
   bindings.cc
+  cache_command.cc
+  command_table.cc
+  completion_command.cc
   config.cc
   doctor.cc
   dry_run.cc
+  init_command.cc
   inputs.cc
   kscope_bindings.cc
   kscope_stages.cc
   manifest.cc
+  merge_command.cc
   model_binding.cc
   policy_command.cc
   policy_file.cc
@@ -16,8 +21,10 @@ target_sources(kgprobe PRIVATE
   run_acceptance.cc
   run_folder.cc
   run_kscope.cc
+  schema_command.cc
   scoring_job.cc
   setting_table.cc
   settings.cc
+  slurm.cc
   stage_commands.cc
   versions.cc)

@@ -175,10 +175,45 @@ Binding columns(ColumnNames& field) {
   return {.hint = "{FIELD: COLUMN}", .assign = assign, .show = [&field] { return Json(field); }};
 }
 
-Binding first_number(std::optional<std::size_t>& field) {
-  return {.hint = "0|1",
-          .assign = [&field](const GivenValue& given) { field = whole_number(given, 0, 1); },
-          .show = [&field] { return value_or_null(field); }};
+Binding amount(std::optional<std::size_t>& field, std::size_t most) {
+  return {
+      .hint = most == 1 ? "0|1" : "N",
+      .assign = [&field, most](const GivenValue& given) { field = whole_number(given, 0, most); },
+      .show = [&field] { return value_or_null(field); }};
+}
+
+Binding shard(std::optional<Shard>& field) {
+  const auto assign = [&field](const GivenValue& given) {
+    const std::string written = text_of(given);
+    const auto parts = split(written, '/');
+    const auto part = [&](std::size_t place) {
+      return as_count(parse_number(parts.at(place)).value_or(-1));
+    };
+    const std::size_t count = parts.size() == 2 ? part(1).value_or(0) : 0;
+    const std::size_t index = part(0).value_or(SIZE_MAX);
+    if (count == 0 || index > count)
+      throw InputError(fmt::format(
+          "\"{}\" will not do; give a shard's number and their count, such as 0/4", written));
+    // So that they may be numbered from 0 or from 1.
+    field = Shard{index % count, count};
+  };
+  return {.hint = "I/N", .assign = assign, .show = [&field] {
+            return field ? Json(fmt::format("{}/{}", field->index, field->of)) : Json();
+          }};
+}
+
+Binding options(Texts& field) {
+  Binding binding = names(field, "'--OPTION ...'");
+  binding.assign = [&field](const GivenValue& given) {
+    field.clear();
+    for (const GivenValue& item : items_of(given)) field.push_back(text_of(item));
+    if (field.size() > 1) return;
+    const std::string whole = std::exchange(field, {}).front();
+    for (const std::string_view word : split(whole, ' ')) {
+      if (!word.empty()) field.emplace_back(word);
+    }
+  };
+  return binding;
 }
 
 Binding fraction(std::optional<double>& field) {

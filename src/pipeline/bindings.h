@@ -52,7 +52,11 @@ Binding models(std::vector<ModelSpec>& field);
 /// "none" unsets the field.
 Binding model(std::optional<ModelSpec>& field);
 Binding columns(ColumnNames& field);
-Binding first_number(std::optional<std::size_t>& field);
+/// From 0 to `most`.
+Binding amount(std::optional<std::size_t>& field, std::size_t most);
+Binding shard(std::optional<Shard>& field);
+/// A list as it is, or one text split at its spaces.
+Binding options(Texts& field);
 Binding augmentations(Texts& field);
 Binding rewrites(std::map<std::string, std::string>& field);
 /// Text that goes into prompts.

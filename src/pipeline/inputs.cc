@@ -16,6 +16,17 @@ Path locate(const std::string& path_or_name, const Settings& settings) {
   return fetch_named_data(path_or_name, settings.cache_folder(), settings.data_mirror);
 }
 
+RecordStream in_shard(RecordStream records, const Settings& settings) {
+  if (!settings.cluster.shard) return records;
+  std::string inputs;
+  for (const RecordFile& file : question_files(settings)) {
+    if (!std::filesystem::is_regular_file(file.path)) continue;
+    inputs =
+        Hasher().add(inputs).add(file_sha256(file.path, settings.usable_cache())).finish().hex();
+  }
+  return take_shard(std::move(records), *settings.cluster.shard, inputs);
+}
+
 }  // namespace
 
 std::vector<RecordFile> question_files(const Settings& settings) {
@@ -34,7 +45,12 @@ std::vector<RecordFile> question_files(const Settings& settings) {
 }
 
 RecordStream open_questions(const Settings& settings) {
-  return read_records(question_files(settings), settings.limit);
+  return in_shard(read_records(question_files(settings), settings.limit), settings);
+}
+
+RecordStream open_variants(const Settings& settings) {
+  return in_shard(vary(read_records(question_files(settings), settings.limit), settings.variants),
+                  settings);
 }
 
 RecordStream open_results(const Settings& settings) {

@@ -12,7 +12,10 @@ namespace kgprobe {
 
 /// The standard input, if the settings name no questions.
 std::vector<RecordFile> question_files(const Settings& settings);
+/// Only the shard's, if the settings name one.
 RecordStream open_questions(const Settings& settings);
+/// The same with their variants, which are numbered before the shard is taken.
+RecordStream open_variants(const Settings& settings);
 
 /// The records of `intervene`, from files and run folders, without the fields that no report reads.
 RecordStream open_results(const Settings& settings);

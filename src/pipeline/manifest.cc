@@ -61,26 +61,48 @@ void Manifest::add_model(const Model& model, Json entry, const std::vector<std::
 
 std::string Manifest::text() const { return dumped(fields_, 2) + '\n'; }
 
+Manifest Manifest::from_fields(Json fields) {
+  Manifest manifest;
+  manifest.fields_ = std::move(fields);
+  return manifest;
+}
+
+Json read_manifest(const Path& folder) {
+  const std::string file = folder / kManifestFile;
+  Json manifest = read_json_object(file);
+  if (const std::size_t schema = as_count(member(manifest, "schema")).value_or(0);
+      schema > kManifestSchema) {
+    throw InputError(fmt::format("{} has schema {}, and this kgprobe reads {}; upgrade it", file,
+                                 schema, kManifestSchema));
+  }
+  const auto is_inside = [](const Json& name) {
+    const Path path = name.is_string() ? Path(name.get<std::string>()).lexically_normal() : Path();
+    return !path.empty() && path.is_relative() && *path.begin() != "..";
+  };
+  for (const Json& model : member(manifest, "models")) {
+    const Json& names = member(model, "files");
+    if (!names.is_array() || names.empty() || !std::ranges::all_of(names, is_inside)) {
+      throw InputError(file + " lists no files of its own for a model; name them with -i");
+    }
+  }
+  return manifest;
+}
+
 std::vector<Path> result_files(const Path& path) {
   if (!fs::is_directory(path)) return {path};
   for (const char* last_stage : {"intervene.jsonl", "features.jsonl", "status.jsonl"}) {
     if (fs::exists(path / last_stage)) return {path / last_stage};
   }
   if (!fs::exists(path / kManifestFile)) {
-    throw InputError(fmt::format("{} has no {}; name a run's folder or a file of records",
-                                 path.string(), kManifestFile));
+    throw InputError(fmt::format(
+        "{} has no {}; name a run's folder or a file of records, and merge any shards first",
+        path.string(), kManifestFile));
   }
   // The manifest, and not a listing, since an earlier run may have left other models here.
-  const Json manifest = read_json_object(path / kManifestFile);
+  const Json manifest = read_manifest(path);
   std::vector<Path> files;
-  for (const Json& model : member(manifest, "models")) {
-    const Json& names = member(model, "files");
-    if (!names.is_array() || names.empty() || !names.back().is_string()) {
-      throw InputError((path / kManifestFile).string() +
-                       " lists no files for a model; name them with -i");
-    }
-    files.push_back(path / names.back().get<std::string>());
-  }
+  for (const Json& model : member(manifest, "models"))
+    files.push_back(path / model.at("files").back().get<std::string>());
   return files;
 }
 

@@ -14,6 +14,7 @@ class Manifest {
  public:
   /// Hashes the input files.
   explicit Manifest(const Settings& settings);
+  static Manifest from_fields(Json fields);
 
   /// `entry` has the study's own settings and counts. `files` are the stages' outputs in order,
   /// relative to the run folder.
@@ -21,8 +22,12 @@ class Manifest {
   std::string text() const;
 
  private:
+  Manifest() = default;
   Json fields_;
 };
+
+/// Throws InputError for one of a later version, or one that names a file outside its folder.
+Json read_manifest(const Path& folder);
 
 /// The last stage's files, if the path is a run folder or one model's part of it; else the path.
 std::vector<Path> result_files(const Path& path);

@@ -18,8 +18,7 @@ void visit_prompts(const Settings& settings, const Model& model, const std::opti
   Planner planner = make_planner(settings, graph);
   Notices notices;
   std::set<Hash128> seen;
-  const RecordStream records =
-      with_evidence(vary(open_questions(settings), settings.variants), settings, graph);
+  const RecordStream records = with_evidence(open_variants(settings), settings, graph);
   while (const auto record = records->next()) {
     const bool has_knowledge =
         record->has("evidence") || record->has("passages") || !settings.conditions.is_default();

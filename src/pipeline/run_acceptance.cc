@@ -10,7 +10,7 @@ namespace {
 
 // Before any download or scoring, so that a slip in the last file costs nothing.
 void check_questions(const Settings& settings) {
-  const RecordStream records = vary(open_questions(settings), settings.variants);
+  const RecordStream records = open_variants(settings);
   while (const auto record = records->next()) {
     record->choices();
     read_passages(*record);
@@ -24,10 +24,8 @@ void run_model(const Model& model, const Settings& settings, const std::optional
   StageFiles files = folder.files_for(model.name());
   ScoringJob job(model, settings.usable_cache());
 
-  RecordStream records = open_questions(settings);
-  if (settings.variants.has_variants()) {
-    records = files.keep("vary", vary(std::move(records), settings.variants));
-  }
+  RecordStream records = open_variants(settings);
+  if (settings.variants.has_variants()) records = files.keep("vary", std::move(records));
   if (graph) {
     records = files.keep("ground", ground(std::move(records), *graph, settings.grounding));
     records = files.keep("extract-paths",
@@ -40,7 +38,7 @@ void run_model(const Model& model, const Settings& settings, const std::optional
                                               settings.prompt, make_planner(settings, graph)));
   PrecisionError error;
   while (const auto record = records->next()) {
-    folder.report().add(*record);
+    folder.add_result(*record);
     error.add_checks(*record);
   }
 

@@ -5,6 +5,7 @@
 #include "kgprobe/base/strings.h"
 #include "kgprobe/pipeline/commands.h"
 #include "pipeline/inputs.h"
+#include "pipeline/slurm.h"
 
 namespace kgprobe {
 
@@ -30,8 +31,23 @@ void RunFolder::check(const Settings& settings) {
   }
 }
 
+Path shard_folder(const Path& run_folder, Shard shard) {
+  return run_folder / fmt::format("{}{}-of-{}", kShardPrefix, shard.index, shard.of);
+}
+
+RunFolder::RunFolder(Path folder, Manifest manifest, const ReportOptions& options)
+    : folder_(std::move(folder)), manifest_(std::move(manifest)), report_(options) {}
+
 RunFolder::RunFolder(const Settings& settings)
-    : folder_(settings.output), manifest_(settings), report_(settings.report) {}
+    : RunFolder(settings.output, Manifest(settings), settings.report) {
+  if (!settings.cluster.shard) return;
+  folder_ = shard_folder(folder_, *settings.cluster.shard);
+  report_.reset();
+}
+
+void RunFolder::add_result(const Record& record) {
+  if (report_) report_->add(record);
+}
 
 StageFiles RunFolder::files_for(const std::string& model_name) {
   // A served model's name may be any text, such as a path on its server.
@@ -44,15 +60,21 @@ StageFiles RunFolder::files_for(const std::string& model_name) {
 }
 
 void RunFolder::finish() {
-  const std::string text = report_.finish(folder_ / "report", outputs_);
+  const std::string text = report_ ? report_->finish(folder_ / "report", outputs_) : "";
   outputs_.add(folder_ / kManifestFile, manifest_.text());
-  outputs_.commit();
+  {
+    // Two runs into one folder must not leave some files of each.
+    const FileLock lock(folder_ / ".lock");
+    outputs_.commit();
+  }
   write_file("-", text);
   log_info("wrote " + folder_.lexically_normal().string());
 }
 
 void run_command(const Settings& settings) {
-  if (settings.study == Study::kKscope) {
+  if (settings.cluster.slurm_jobs && !settings.cluster.shard && !settings.dry_run) {
+    submit_to_slurm(settings);
+  } else if (settings.study == Study::kKscope) {
     run_kscope(settings);
   } else if (settings.dry_run) {
     dry_run_command(settings);

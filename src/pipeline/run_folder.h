@@ -6,6 +6,9 @@
 
 namespace kgprobe {
 
+constexpr std::string_view kShardPrefix = "shard-";
+Path shard_folder(const Path& run_folder, Shard shard);
+
 /// Keeps each stage's output as it passes, in one sub-folder of a run's.
 class StageFiles {
  public:
@@ -31,12 +34,16 @@ class RunFolder {
   /// Throws InputError if the settings name no folder, or no plain files of questions.
   static void check(const Settings& settings);
 
+  /// A shard has a sub-folder of the settings' output, and no report.
   explicit RunFolder(const Settings& settings);
+  RunFolder(Path folder, Manifest manifest, const ReportOptions& options);
 
   /// A sub-folder of its own, named after a model.
   StageFiles files_for(const std::string& model_name);
   Manifest& manifest() { return manifest_; }
-  Report& report() { return report_; }
+  OutputFile& add_file(const std::string& name) { return outputs_.add(folder_ / name); }
+  /// Takes a record of the last stage.
+  void add_result(const Record& record);
 
   /// Writes the report, and prints it.
   void finish();
@@ -45,8 +52,8 @@ class RunFolder {
   Path folder_;
   Manifest manifest_;
   OutputSet outputs_;
-  Report report_;
-  std::set<std::string> taken_ = {".", "report", kManifestFile};
+  std::optional<Report> report_;
+  std::set<std::string> taken_ = {".", "report", "slurm", kManifestFile};
 };
 
 void run_acceptance(const Settings& settings);

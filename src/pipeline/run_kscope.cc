@@ -121,7 +121,7 @@ void run_kscope(const Settings& settings) {
     }
     Json entry;
     while (const auto record = records->next()) {
-      folder.report().add(*record);
+      folder.add_result(*record);
       entry = record->require("sampling");
     }
     folder.manifest().add_model(model, std::move(entry), files[i].names());

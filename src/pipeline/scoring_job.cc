@@ -17,7 +17,7 @@ std::unique_ptr<Scorer> load_and_say_so(const Model& model) {
 
 ScoringJob::ScoringJob(const Model& model, const std::optional<Path>& cache_folder)
     : model_(&model),
-      cache_(cache_folder),
+      cache_(cache_folder, model.name()),
       progress_(model.name(), ProgressUnit::kPrompts),
       queue_(cache_, model.cache_scope(), [&model] { return load_and_say_so(model); }, progress_) {}
 

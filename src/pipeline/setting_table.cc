@@ -7,8 +7,9 @@
 namespace kgprobe {
 namespace {
 
-constexpr unsigned kWriting = kEveryCommand & ~kDoctorCommand;
-constexpr unsigned kReading = kWriting & ~kIndexCommand;
+constexpr unsigned kWorking = kEveryCommand & ~kCacheCommand;
+constexpr unsigned kWriting = kWorking & ~kDoctorCommand;
+constexpr unsigned kReading = kWriting & ~kIndexCommand & ~kMergeCommand;
 constexpr unsigned kVarying = kVaryCommand | kPromptsCommand;
 constexpr unsigned kGrounding = kGroundCommand | kPromptsCommand | kPolicyCommand;
 constexpr unsigned kIntervening = kInterveneCommand | kPromptsCommand;
@@ -24,8 +25,11 @@ constexpr unsigned kModelling = kScoring | kGenerating | kFeaturesCommand;
 constexpr unsigned kAsking = kSampleCommand | kPromptsCommand;
 constexpr unsigned kTesting = kSampleCommand | kStatusCommand;
 
-constexpr unsigned kComparing = kReportCommand | kCompareCommand;
+constexpr unsigned kReporting = kReportCommand | kMergeCommand;
+constexpr unsigned kComparing = kReporting | kCompareCommand;
 constexpr unsigned kAnalysing = kComparing | kExplainCommand;
+
+constexpr unsigned kSharding = kReading & ~kAnalysing & ~kExportCommand;
 
 constexpr std::size_t kMostSamples = 100'000;
 constexpr std::size_t kMostWordings = 1000;
@@ -37,6 +41,13 @@ constexpr std::size_t kMostResamples = 100'000;
 
 std::string Setting::flag() const { return "--" + replace_all(key, "_", "-"); }
 
+std::vector<std::string> Setting::Binding::words() const {
+  const bool is_closed = contains(hint, "|") && hint == ascii_lower(hint);
+  if (!is_closed) return {};
+  const auto parts = split(hint, '|');
+  return {parts.begin(), parts.end()};
+}
+
 // clang-format off
 std::vector<Setting> setting_table(Settings& settings) {
   ModelOptions& model = settings.model;
@@ -47,12 +58,12 @@ std::vector<Setting> setting_table(Settings& settings) {
   return {
       {"study", kPromptsCommand, "Which study's stages to run",
        bind::enumerator(settings.study, {"acceptance", "kscope"})},
-      {"questions", kReading, "Files of questions or records; a stage's default is stdin",
+      {"questions", kReading | kMergeCommand, "Files of questions or records; a stage's default is stdin",
        bind::paths(settings.questions, "FILE|NAME", is_data_name), "-i,--input"},
       {"columns", kReading, "The file's own names for question, choices, answer, id and so on",
        bind::columns(settings.layout.columns)},
       {"answers_from", kReading, "The first choice's number, where a table's answers are numbers",
-       bind::first_number(settings.layout.answers_from)},
+       bind::amount(settings.layout.answers_from, 1)},
       {"dataset", kReading, "The data set's name in records; by default the file's",
        bind::text(settings.dataset, "NAME")},
       {"limit", kReading, "Take only the first N questions of each file",
@@ -84,33 +95,33 @@ std::vector<Setting> setting_table(Settings& settings) {
        bind::fraction(settings.sampling.tolerance)},
       {"min_statements", kPlanning, "With a tolerance, draw at least N statements",
        bind::number(settings.sampling.min_statements, 3)},
-      {"seed", kEveryCommand, "The seed of every sample and of the noise",
+      {"seed", kWorking, "The seed of every sample and of the noise",
        bind::number(settings.sampling.seed)},
 
       {"models", kModelling, "A Hugging Face name, a folder, or '{url: URL, name: NAME}'",
        bind::models(settings.models), "--model"},
-      {"device", kModelling, "Where the model runs",
-       bind::text(model.device, "auto|cpu|cuda|cuda:N")},
+      {"device", kModelling, "Where the model runs; a list of GPUs gets a replica on each",
+       bind::text(model.device, "auto|cpu|cuda|cuda:N,...")},
       {"dtype", kModelling, "The precision; auto is float32 on a CPU and bfloat16 on a GPU",
        bind::text(model.dtype, "auto|float32|bfloat16|int8")},
       {"check_prompts", kScoring, "In lower precision, rescore N prompts of each stage in float32",
        bind::number(model.check_prompts)},
-      {"threads", kEveryCommand, "Scoring threads on a CPU; by default one for each core",
+      {"threads", kWorking, "Scoring threads on a CPU; by default one for each core",
        bind::count(model.threads, kMostThreads)},
-      {"batch_tokens", kFormatting, "Prompt tokens in a batch; by default chosen for the device",
+      {"batch_tokens", kFormatting, "Prompt tokens in a batch; by default 1536 on a CPU, 16384 on a GPU, 1024 for a server",
        bind::count(model.batch_tokens, INT32_MAX)},
-      {"batch_samples", kGenerating, "Responses that each worker writes at once",
+      {"batch_samples", kGenerating, "Responses that each worker writes at once; by default about 60",
        bind::count(model.batch_samples, INT32_MAX)},
       {"max_tokens", kModelling, "Refuse a longer prompt; by default the model's trained length",
        bind::count(model.max_tokens)},
 
       {"format", kFormatting, "How text becomes tokens",
        bind::word(prompt.format.format, {"auto", "paper", "plain", "chat"})},
-      {"eos", kFormatting, "Score an end-of-sequence token after each choice",
+      {"eos", kFormatting, "Score an end-of-sequence token after each choice; by default for T5 only",
        bind::flag(prompt.format.eos), "--no-eos{false}"},
-      {"target", kScoring, "Score a choice's text or its letter",
+      {"target", kScoring, "Score a choice's text, the default, or its letter",
        bind::word(prompt.target, {"text", "letter"})},
-      {"reduce", kScoring, "A choice's score is this of its tokens' log-probabilities",
+      {"reduce", kScoring, "A choice's score is this of its tokens' log-probabilities; by default the sum",
        bind::word(prompt.reduce, {"sum", "mean"})},
       {"base_template", kScoring, "The prompt, with {question} and {choices}",
        bind::prompt_template(prompt.base_template, false)},
@@ -179,7 +190,7 @@ std::vector<Setting> setting_table(Settings& settings) {
        bind::flag(kscope.measures_features), "--no-features{false}"},
       {"embedder", kFeaturesCommand, "A BERT sentence encoder, a served one, or none",
        bind::model(kscope.embedder)},
-      {"keep_models", kReportCommand, "Which regressions rank the features",
+      {"keep_models", kReporting, "Which regressions rank the features",
        bind::enumerator(settings.report.keep_models, {"significant", "paper"})},
 
       {"conditions", kIntervening, "Such as rival@2, noise, controls or joined; by default paper,top",
@@ -195,21 +206,38 @@ std::vector<Setting> setting_table(Settings& settings) {
        bind::flag(results.partial)},
       {"resamples", kComparing | kPolicyCommand, "Bootstrap resamples for each interval",
        bind::number(results.resamples, 100, kMostResamples)},
-      {"against", kReportCommand, "Set the paper's figures beside these",
+      {"against", kReporting, "Set the paper's figures beside these",
        bind::word(settings.report.against, {"published"})},
-      {"note", kReportCommand, "Your own words, for the top of the report",
+      {"note", kReporting, "Your own words, for the top of the report",
        bind::text(settings.report.note, "TEXT")},
-      {"explorer_limit", kReportCommand, "Put each model's first N questions in the page's explorer",
+      {"explorer_limit", kReporting, "Put each model's first N questions in the page's explorer",
        bind::number(settings.report.explorer_limit)},
       {"apply", kPolicyCommand, "Answer the questions by this fitted rule",
        bind::path(settings.policy_file, "FILE")},
 
       {"cache_dir", kEveryCommand, "By default $KGPROBE_CACHE, else ~/.cache/kgprobe",
        bind::path(settings.cache_dir, "FOLDER")},
-      {"no_cache", kEveryCommand, "Neither read nor keep scores and graph indexes",
+      {"no_cache", kWorking, "Neither read nor keep scores and graph indexes",
        bind::flag(settings.no_cache)},
-      {"data_mirror", kEveryCommand, "Download named data from this host",
+      {"data_mirror", kWorking, "Download named data from here, not https://s3.amazonaws.com",
        bind::text(settings.data_mirror, "URL")},
+      {"prune_model", kCacheCommand, "Delete this model's scores and responses",
+       bind::text(settings.upkeep.pruned_model, "NAME")},
+      {"prune_older_than", kCacheCommand, "Delete those stored N or more days ago",
+       bind::amount(settings.upkeep.pruned_days, INT32_MAX)},
+      {"merge_from", kCacheCommand, "Add the scores and responses of these other caches",
+       bind::paths(settings.upkeep.merged, "FOLDER", nullptr)},
+      {"copy_to", kCacheCommand, "Save a copy of the scores and responses there",
+       bind::path(settings.upkeep.copy_folder, "FOLDER")},
+
+      {"shard", kSharding, "Take only the records whose index, divided by N, leaves I",
+       bind::shard(settings.cluster.shard)},
+      {"slurm", kRunOnly, "Submit the run to Slurm, as N shards and their merge",
+       bind::count(settings.cluster.slurm_jobs, INT32_MAX)},
+      {"sbatch", kRunOnly, "Further options for those jobs, such as --gres=gpu:1",
+       bind::options(settings.cluster.sbatch_options)},
+      {"quiet", kEveryCommand, "Show only warnings and errors on stderr",
+       bind::flag(settings.quiet), "-q"},
       {"dry_run", kRunOnly, "Count the prompts, cached and new, and estimate the time",
        bind::flag(settings.dry_run)},
   };

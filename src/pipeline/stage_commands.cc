@@ -14,9 +14,7 @@ void index_command(const Settings& settings) {
   if (!settings.output.empty()) write_file(settings.output, graph.index_bytes());
 }
 
-void vary_command(const Settings& settings) {
-  write_records(vary(open_questions(settings), settings.variants), settings);
-}
+void vary_command(const Settings& settings) { write_records(open_variants(settings), settings); }
 
 void ground_command(const Settings& settings) {
   const Graph graph = open_graph(settings);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/json_line.h"
 #include "kgprobe/base/strings.h"
 #include "text/added_tokens.h"
 #include "text/bpe.h"
@@ -106,7 +107,7 @@ BpeTokenizer::BpeTokenizer(const Path& file) {
   std::string problem;
   try {
     // Not as a Json, whose ordered keys would make reading a vocabulary quadratic.
-    nlohmann::json steps = nlohmann::json::parse(MappedFile(file).bytes());
+    nlohmann::json steps = nlohmann::json::parse(checked_for_depth(MappedFile(file).bytes()));
     const nlohmann::json model = std::move(steps.at("model"));
     pipeline_ = std::make_shared<Pipeline>(Json(steps), model);
     return;

@@ -16,7 +16,9 @@ def number_of(option, prompt):
 
 
 def chat_reply(content, finish_reason="stop"):
-    return {"choices": [{"index": 0, "message": {"content": content}, "finish_reason": finish_reason}]}
+    return {
+        "choices": [{"index": 0, "message": {"content": content}, "finish_reason": finish_reason}]
+    }
 
 
 class Server(ThreadingHTTPServer):
@@ -51,6 +53,9 @@ def serving(answer, name="mock"):
     with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
-            yield json.dumps({"url": f"http://127.0.0.1:{server.server_port}/v1", "name": name}), bodies
+            yield (
+                json.dumps({"url": f"http://127.0.0.1:{server.server_port}/v1", "name": name}),
+                bodies,
+            )
         finally:
             server.shutdown()

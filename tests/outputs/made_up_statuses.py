@@ -2,10 +2,25 @@
 
 import numpy as np
 
-STATUSES = ["consistent_correct", "conflicting_correct", "absent", "conflicting_wrong", "consistent_wrong"]
+STATUSES = [
+    "consistent_correct",
+    "conflicting_correct",
+    "absent",
+    "conflicting_wrong",
+    "consistent_wrong",
+]
 FEATURES = [
-    "length", "readability", "unique_tokens", "similarity", "rouge2_recall", "rouge2_precision", "rouge2_f1",
-    "question_perplexity", "context_perplexity", "question_entropy", "context_entropy",
+    "length",
+    "readability",
+    "unique_tokens",
+    "similarity",
+    "rouge2_recall",
+    "rouge2_precision",
+    "rouge2_f1",
+    "question_perplexity",
+    "context_perplexity",
+    "question_entropy",
+    "context_entropy",
 ]
 
 
@@ -16,7 +31,9 @@ def record(index, of, statuses, model="m", **sampling):
         "index": index,
         "of": of,
         "sampling": {"name": model} | sampling,
-        "status": {name: {"status": status, "rule": "stepdown"} for name, status in statuses.items()},
+        "status": {
+            name: {"status": status, "rule": "stepdown"} for name, status in statuses.items()
+        },
     }
 
 
@@ -27,7 +44,16 @@ def with_success(chances, count=400, model="m", seed=0, **sampling):
     def draw(chance):
         return STATUSES[0] if random.random() < chance else STATUSES[random.integers(1, 5)]
 
-    return [record(index, count, {name: draw(chance) for name, chance in chances.items()}, model, **sampling) for index in range(count)]
+    return [
+        record(
+            index,
+            count,
+            {name: draw(chance) for name, chance in chances.items()},
+            model,
+            **sampling,
+        )
+        for index in range(count)
+    ]
 
 
 def with_features(planted, count=150, model="m", seed=0):
@@ -38,8 +64,21 @@ def with_features(planted, count=150, model="m", seed=0):
         for _ in range(count):
             normal = dict(zip(FEATURES, random.normal(size=11), strict=True))
             normal["rouge2_f1"] = normal["rouge2_recall"] + 0.2 * normal["rouge2_f1"]
-            succeeds = sum(weight * normal[name] for name, weight in weights.items()) + 0.5 > random.logistic()
-            made = record(len(records), count * len(planted), {"none": start, "gold": STATUSES[0 if succeeds else 2]}, model)
-            made["features"] = {"gold": {name: 100 * place + (place + 1) * normal[name] for place, name in enumerate(FEATURES)}}
+            succeeds = (
+                sum(weight * normal[name] for name, weight in weights.items()) + 0.5
+                > random.logistic()
+            )
+            made = record(
+                len(records),
+                count * len(planted),
+                {"none": start, "gold": STATUSES[0 if succeeds else 2]},
+                model,
+            )
+            made["features"] = {
+                "gold": {
+                    name: 100 * place + (place + 1) * normal[name]
+                    for place, name in enumerate(FEATURES)
+                }
+            }
             records.append(made)
     return records

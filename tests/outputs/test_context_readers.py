@@ -6,7 +6,12 @@ from conftest import SHARED, needs_shared
 
 
 def read(box, path, *flags):
-    return [json.loads(line) for line in box.succeed("paraphrase", "-i", path, "--paraphrases", 1, *flags).split("\n")[:-1]]
+    return [
+        json.loads(line)
+        for line in box.succeed("paraphrase", "-i", path, "--paraphrases", 1, *flags).split("\n")[
+            :-1
+        ]
+    ]
 
 
 def original(name):
@@ -16,11 +21,19 @@ def original(name):
 @needs_shared
 def test_pubmedqa(box):
     rows = original("pubmedqa-ori_pqal.json.gz")
-    for record, (name, row) in zip(read(box, SHARED / "data/kscope/pubmedqa-ori_pqal.json.gz"), rows.items(), strict=True):
-        assert (record["id"], record["question"], record["role"]) == (name, row["QUESTION"], "physician")
+    for record, (name, row) in zip(
+        read(box, SHARED / "data/kscope/pubmedqa-ori_pqal.json.gz"), rows.items(), strict=True
+    ):
+        assert (record["id"], record["question"], record["role"]) == (
+            name,
+            row["QUESTION"],
+            "physician",
+        )
         assert record["choices"][record["answer"]] == row["final_decision"]
         assert record["contexts"]["gold"]["text"] == "\n".join(row["CONTEXTS"])
-        assert record["contexts"]["gold"]["sources"] == [f"PubMed article {name}" + (f" ({row['YEAR']})" if row["YEAR"] else "")]
+        assert record["contexts"]["gold"]["sources"] == [
+            f"PubMed article {name}" + (f" ({row['YEAR']})" if row["YEAR"] else "")
+        ]
         assert row["LONG_ANSWER"] not in record.values()
 
 
@@ -31,7 +44,11 @@ def test_hotpotqa(box):
         gold = {title for title, _ in row["supporting_facts"]}
         assert (record["id"], record["answers"]) == (row["_id"], [row["answer"]])
         for context, wanted in (("gold", [True]), ("noisy", [True, False]), ("unhelpful", [False])):
-            paragraphs = ["".join(text).strip(" \n") for title, text in row["context"] if (title in gold) in wanted]
+            paragraphs = [
+                "".join(text).strip(" \n")
+                for title, text in row["context"]
+                if (title in gold) in wanted
+            ]
             if len(row["context"]) > len(gold) or context == "gold":
                 assert record["contexts"][context]["text"] == "\n".join(paragraphs)
 
@@ -39,9 +56,18 @@ def test_hotpotqa(box):
 @needs_shared
 def test_natural_questions(box):
     path = SHARED / "data/kscope/nq-open-oracle.jsonl.gz"
-    for record, row in zip(read(box, path), map(json.loads, gzip.decompress(path.read_bytes()).splitlines()), strict=True):
+    for record, row in zip(
+        read(box, path),
+        map(json.loads, gzip.decompress(path.read_bytes()).splitlines()),
+        strict=True,
+    ):
         assert record["answers"] == row["answers"]
-        assert record["contexts"] == {"gold": {"text": row["ctxs"][0]["text"].strip(" \n"), "sources": ["Wikipedia: " + row["ctxs"][0]["title"]]}}
+        assert record["contexts"] == {
+            "gold": {
+                "text": row["ctxs"][0]["text"].strip(" \n"),
+                "sources": ["Wikipedia: " + row["ctxs"][0]["title"]],
+            }
+        }
 
 
 def test_hotpotqa_in_hugging_faces_layout_and_without_its_gold_paragraph(box):
@@ -52,7 +78,10 @@ def test_hotpotqa_in_hugging_faces_layout_and_without_its_gold_paragraph(box):
         "context": {"title": ["A", "B"], "sentences": [["One.", " Two."], ["Three."]]},
     }
     (record,) = read(box, box.write("hotpot.jsonl", [row]))
-    assert {name: context["text"] for name, context in record["contexts"].items()} == {"noisy": "One. Two.\nThree.", "unhelpful": "Three."}
+    assert {name: context["text"] for name, context in record["contexts"].items()} == {
+        "noisy": "One. Two.\nThree.",
+        "unhelpful": "Three.",
+    }
 
 
 def test_hemonc(box):
@@ -60,9 +89,24 @@ def test_hemonc(box):
     options = ["superior", "inferior", "no difference"]
     with (box.folder / "hemonc.csv").open("w", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(["pmids", "evidence", *(f"question {n}" for n in range(1, 21)), "answer", "option 1", "option 2", "option 3"])
+        writer.writerow(
+            [
+                "pmids",
+                "evidence",
+                *(f"question {n}" for n in range(1, 21)),
+                "answer",
+                "option 1",
+                "option 2",
+                "option 3",
+            ]
+        )
         writer.writerow(["['11', '22']", 'A "trial"\nof two.', *wordings, 2, *options])
     (record,) = read(box, "hemonc.csv")
     assert (record["question"], record["paraphrases"]) == (wordings[0], wordings)
     assert (record["choices"], record["answer"]) == (options, 1)
-    assert record["contexts"] == {"gold": {"text": 'A "trial"\nof two.', "sources": ["PubMed article 11", "PubMed article 22"]}}
+    assert record["contexts"] == {
+        "gold": {
+            "text": 'A "trial"\nof two.',
+            "sources": ["PubMed article 11", "PubMed article 22"],
+        }
+    }

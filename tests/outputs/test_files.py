@@ -61,7 +61,7 @@ def test_text_stays_text_in_csv_svg_and_the_terminal(box):
 
 def compiled(folder, document):
     if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
-        assert "KGPROBE_REQUIRE_LATEX" not in os.environ
+        assert "KGPROBE_REQUIRE_TOOLS" not in os.environ
         pytest.skip("pdflatex or pdftotext is not installed")
     latex = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", f"{document}.tex"]
     done = subprocess.run(latex, cwd=folder, capture_output=True, errors="replace")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from made_up import make_records, probs_under, statement_probs
+from made_up_statuses import with_success
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select, WebDriverWait
@@ -123,3 +124,29 @@ def test_it_says_what_the_explorer_leaves_out(browser, box):
     box.report(RECORDS, "--explorer-limit", 30)
     browser.get((box.folder / "r/index.html").as_uri())
     assert browser.find_element(By.ID, "count").text.startswith("60 of 60 questions. Another 100")
+
+
+def test_the_explorer_of_responses_filters_and_shows_them_as_text(browser, box):
+    records = with_success({"none": 0.5, "gold": 0.5}, 60)
+    samples = {"counts": [2, 0], "invalid": 1, "responses": [HOSTILE, "No idea", HOSTILE]}
+    samples |= {"readings": [0, "invalid", 0], "wordings": [0, 0, 0]}
+    records[7] |= {
+        "question": "A needle",
+        "choices": [HOSTILE, "b"],
+        "answer": 0,
+        "samples": {"none": samples},
+    }
+    box.report(records + make_records(20))
+    browser.get((box.folder / "r/index.html").as_uri())
+    assert browser.find_element(By.ID, "count").text == "20 of 20 questions"
+    Select(browser.find_element(By.ID, "sampled-after")).select_by_value("absent")
+    absent = sum(one["status"]["gold"]["status"] == "absent" for one in records)
+    assert browser.find_element(By.ID, "sampled-count").text == f"{absent} of 60 questions"
+    Select(browser.find_element(By.ID, "sampled-after")).select_by_value("")
+    browser.find_element(By.ID, "sampled-text").send_keys("needle")
+    wait = WebDriverWait(browser, 10)
+    for opened in ("#sampled-questions summary", ".responses summary"):
+        wait.until(lambda _, path=opened: browser.find_element(By.CSS_SELECTOR, path)).click()
+    shown = wait.until(lambda _: browser.find_elements(By.CLASS_NAME, "response"))
+    assert [one.text for one in shown] == [f"{HOSTILE}\n2 × {HOSTILE}", "No idea\n1 × invalid"]
+    assert browser.execute_script("return window.ran") is None

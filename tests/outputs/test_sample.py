@@ -1,5 +1,4 @@
 import re
-import socket
 import subprocess
 import time
 from collections import Counter
@@ -8,6 +7,7 @@ import pytest
 from chat_server import chat_reply, number_of, prompt_of, serving
 from conftest import PROGRAM, ROOT, TINY_MODEL
 from scipy import special, stats
+from slurm_cluster import free_port
 
 QUESTION = {
     "id": "q",
@@ -41,12 +41,26 @@ def test_wordings_and_rotations_are_balanced_and_every_setting_is_sent(box):
     assert set(Counter(map(prompt_of, bodies)).values()) == {2}  # 6 wordings, 3 rotations.
     assert len({body["seed"] for body in bodies}) == 36
     assert all(0 <= body["seed"] < 2**31 for body in bodies)
-    assert bodies[0].items() >= {"temperature": 1, "top_p": 1, "top_k": -1, "min_p": 0, "max_tokens": 1024, "n": 1}.items()
+    assert (
+        bodies[0].items()
+        >= {
+            "temperature": 1,
+            "top_p": 1,
+            "top_k": -1,
+            "min_p": 0,
+            "max_tokens": 1024,
+            "n": 1,
+        }.items()
+    )
 
 
 def test_a_position_bias_looks_like_knowledge_only_in_the_authors_settings(box):
-    assert sample_with(box, knows_dog, "--samples", 30, "--reading", "first-match")[0]["counts"] == [10, 10, 10]
-    fixed, _ = sample_with(box, knows_dog, "--samples", 30, "--reading", "first-match", "--option-order", "fixed")
+    assert sample_with(box, knows_dog, "--samples", 30, "--reading", "first-match")[0][
+        "counts"
+    ] == [10, 10, 10]
+    fixed, _ = sample_with(
+        box, knows_dog, "--samples", 30, "--reading", "first-match", "--option-order", "fixed"
+    )
     assert fixed["counts"] == [30, 0, 0]
 
 
@@ -89,11 +103,21 @@ def test_answers_are_read(box, style, readings):
 
 
 def test_refusals_cut_off_replies_and_failures_are_counted_apart_and_only_failures_retried(box):
-    replies = ["<answer>dog</answer>", chat_reply(None), chat_reply("<answer>cat</answer> but", "length"), (500, "oops")]
+    replies = [
+        "<answer>dog</answer>",
+        chat_reply(None),
+        chat_reply("<answer>cat</answer> but", "length"),
+        (500, "oops"),
+    ]
     with serving(replying(replies)) as (model, bodies):
         flags = ["--model", model, "--samples", 8, "--contexts", "none"]
         samples = box.stage("sample", [QUESTION], *flags)[0]["samples"]["none"]
-        assert [samples[key] for key in ("counts", "invalid", "truncated", "failed")] == [[0, 2, 0], 2, 2, 2]
+        assert [samples[key] for key in ("counts", "invalid", "truncated", "failed")] == [
+            [0, 2, 0],
+            2,
+            2,
+            2,
+        ]
         replies[3] = replies[0]
         bodies.clear()
         assert box.stage("sample", [QUESTION], *flags)[0]["samples"]["none"]["counts"] == [0, 4, 0]
@@ -102,7 +126,9 @@ def test_refusals_cut_off_replies_and_failures_are_counted_apart_and_only_failur
 
 def test_raising_n_draws_only_the_new_responses(box):
     with serving(lambda body: f"Seed {body['seed']}") as (model, bodies):
-        few, many = (box.stage("sample", [QUESTION], "--model", model, "--samples", n)[0] for n in (10, 25))
+        few, many = (
+            box.stage("sample", [QUESTION], "--model", model, "--samples", n)[0] for n in (10, 25)
+        )
     assert len(bodies) == 2 * 25
     assert many["samples"]["gold"]["responses"][:10] == few["samples"]["gold"]["responses"]
     assert sum(QUESTION["contexts"]["gold"] in prompt_of(body) for body in bodies) == 25
@@ -110,18 +136,26 @@ def test_raising_n_draws_only_the_new_responses(box):
 
 def test_early_stopping_saves_responses_and_binds_the_test(box):
     with serving(knows_dog) as (model, bodies):
-        records = box.stage("sample", [QUESTION], "--model", model, "--contexts", "none", "--early-stop")
+        records = box.stage(
+            "sample", [QUESTION], "--model", model, "--contexts", "none", "--early-stop"
+        )
     least = next(n for n in range(50, 101) if stats.binom.sf(n - 1, 100, 0.5) < 0.025)
     assert len(bodies) == least == 61
     assert box.stage("status", records)[0]["status"]["none"]["status"] == "consistent_correct"
-    assert "stopped early" in box.fail("status", "-i", box.write("early.jsonl", records), "--rule", "slides")
+    assert "stopped early" in box.fail(
+        "status", "-i", box.write("early.jsonl", records), "--rule", "slides"
+    )
 
 
 def test_a_server_that_refuses_the_further_settings_or_a_long_prompt(box):
     def answer(body):
         if "top_k" in body:
             return 400, "Unrecognized request argument supplied: top_k"
-        return (400, "maximum context length is 8") if "Dogs bark" in prompt_of(body) else knows_dog(body)
+        return (
+            (400, "maximum context length is 8")
+            if "Dogs bark" in prompt_of(body)
+            else knows_dog(body)
+        )
 
     record = QUESTION | {"contexts": QUESTION["contexts"] | {"blank": " "}}
     with serving(answer) as (model, _):
@@ -135,37 +169,66 @@ ANSWERS = ["Paris", "paris.", "The city of Paris", "Lyon", "I don't know", "Beat
 
 
 def clusters_of(samples):
-    return {cluster["text"]: (count, cluster["correct"]) for cluster, count in zip(samples["clusters"], samples["counts"], strict=True)}
+    return {
+        cluster["text"]: (count, cluster["correct"])
+        for cluster, count in zip(samples["clusters"], samples["counts"], strict=True)
+    }
 
 
 def test_open_answers_are_clustered_by_text_or_by_a_judge(box):
     replies = [f"<answer>{answer}</answer>" for answer in ANSWERS] + ["It must be Lyon"]
     samples, _ = sample_with(box, replying(replies), "--samples", 7, record=OPEN)
-    assert clusters_of(samples) == {"Lyon": (1, False), "Paris": (2, True), "Beats me": (1, False), "The city of Paris": (1, False)}
+    assert clusters_of(samples) == {
+        "Lyon": (1, False),
+        "Paris": (2, True),
+        "Beats me": (1, False),
+        "The city of Paris": (1, False),
+    }
     assert samples["invalid"] == 2
 
     def judge(body):
         if "Copy out" in prompt_of(body):
             return "Lyon"
         first, second = re.findall("answer: (.*)", prompt_of(body))
-        return "Yes." if ("Paris" in first and "Paris" in second) or ("unable" in first and "Beats" in second) else "No"
+        return (
+            "Yes."
+            if ("Paris" in first and "Paris" in second) or ("unable" in first and "Beats" in second)
+            else "No"
+        )
 
     with serving(judge, "judge") as (judge_model, _):
-        samples, _ = sample_with(box, replying(replies), "--samples", 7, "--judge", judge_model, record=OPEN)
+        samples, _ = sample_with(
+            box, replying(replies), "--samples", 7, "--judge", judge_model, record=OPEN
+        )
     assert clusters_of(samples) == {"Lyon": (2, False), "Paris": (3, True)}
     assert samples["invalid"] == 2
 
 
 def test_scored_responses_follow_the_scores_at_one_pass_a_wording(box):
-    record = {key: QUESTION[key] for key in ("id", "question", "choices", "answer")} | {"choices": ["cat", "hat", "bat"]}
+    record = {key: QUESTION[key] for key in ("id", "question", "choices", "answer")} | {
+        "choices": ["cat", "hat", "bat"]
+    }
     flags = ["--model", TINY_MODEL, "--responses", "scored"]
-    (shown,) = box.stage("prompts", [record], "--study", "kscope", *flags, "--option-order", "fixed")
-    (scored,) = box.stage("score", [record | {"question": shown["prompt"]}], "--model", TINY_MODEL, "--base-template", "{question}")
-    (result,) = box.stage("sample", [record], *flags, "--option-order", "fixed", "--samples", 5000, "--temperature", 8)
+    (shown,) = box.stage(
+        "prompts", [record], "--study", "kscope", *flags, "--option-order", "fixed"
+    )
+    (scored,) = box.stage(
+        "score",
+        [record | {"question": shown["prompt"]}],
+        "--model",
+        TINY_MODEL,
+        "--base-template",
+        "{question}",
+    )
+    (result,) = box.stage(
+        "sample", [record], *flags, "--option-order", "fixed", "--samples", 5000, "--temperature", 8
+    )
     expected = 5000 * special.softmax([score / 8 for score in scored["base"]["logprobs"]])
     assert stats.chisquare(result["samples"]["none"]["counts"], expected).pvalue > 0.001
     assert result["sampling"]["responses"] == "scored"
-    done = box.call("sample", "-i", box.write("six.jsonl", [QUESTION]), *flags, "--contexts", "none")
+    done = box.call(
+        "sample", "-i", box.write("six.jsonl", [QUESTION]), *flags, "--contexts", "none"
+    )
     assert "scored 6 new prompts" in done.stderr
     assert "needs choices" in box.fail("sample", "-i", box.write("open.jsonl", [OPEN]), *flags)
 
@@ -180,26 +243,62 @@ def wait_until(is_done, process):
 
 
 def test_a_run_survives_the_restart_of_a_real_server(box):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     server_log, run_log = box.folder / "server.log", box.folder / "run.log"
 
     def start_server():
         weights = ROOT / "build/references/gguf_files/smollm2.gguf"
         with server_log.open("w") as log:
-            command = [LLAMA_SERVER, "-m", weights, "--host", "127.0.0.1", "--port", str(port), "--offline", "-c", "2048", "-t", "1"]
+            command = [
+                LLAMA_SERVER,
+                "-m",
+                weights,
+                "--host",
+                "127.0.0.1",
+                "--port",
+                str(port),
+                "--offline",
+                "-c",
+                "2048",
+                "-t",
+                "1",
+            ]
             server = subprocess.Popen(command, stdout=log, stderr=log)
         wait_until(lambda: "is listening on" in server_log.read_text(), server)
         return server
 
     model = f'{{url: "http://127.0.0.1:{port}", name: smollm2, concurrency: 4}}'
-    flags = ["--samples", "16", "--answer-style", "short", "--max-new-tokens", "4", "--augmentations", "none", "--embedder", "none"]
-    command = [PROGRAM, "run", "--study", "kscope", "-i", box.write("q.jsonl", [QUESTION]), "--model", model, "-o", "run", *flags]
+    flags = [
+        "--samples",
+        "16",
+        "--answer-style",
+        "short",
+        "--max-new-tokens",
+        "4",
+        "--augmentations",
+        "none",
+        "--embedder",
+        "none",
+    ]
+    command = [
+        PROGRAM,
+        "run",
+        "--study",
+        "kscope",
+        "-i",
+        box.write("q.jsonl", [QUESTION]),
+        "--model",
+        model,
+        "-o",
+        "run",
+        *flags,
+    ]
     server = start_server()
     try:
         with run_log.open("w") as log:
-            run = subprocess.Popen(command, cwd=box.folder, env=box.environment, stdout=subprocess.DEVNULL, stderr=log)
+            run = subprocess.Popen(
+                command, cwd=box.folder, env=box.environment, stdout=subprocess.DEVNULL, stderr=log
+            )
         wait_until(lambda: server_log.read_text().count("release:") > 5, run)
         server.kill()
         server.wait()
@@ -213,4 +312,6 @@ def test_a_run_survives_the_restart_of_a_real_server(box):
     for samples in record["samples"].values():
         assert (samples["failed"], len(samples["responses"])) == (0, 16)
         assert len(set(samples["responses"])) > 1
-    assert record["features"]["gold"]["reasons"]["context_entropy"] == "the server cannot score a text"
+    assert (
+        record["features"]["gold"]["reasons"]["context_entropy"] == "the server cannot score a text"
+    )

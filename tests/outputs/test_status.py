@@ -18,12 +18,19 @@ def sampled(counts, answer=0, **more):
 @needs_shared
 @pytest.mark.parametrize("rule", ["slides", "released", "stepdown"])
 def test_the_reference_cases_match(box, rule):
-    cases = [json.loads(line) for line in (SHARED / "reference/kscope-status-cases.jsonl").read_text().splitlines()]
+    cases = [
+        json.loads(line)
+        for line in (SHARED / "reference/kscope-status-cases.jsonl").read_text().splitlines()
+    ]
     records = [sampled(case["counts"], case["gold"], invalid=case["invalid"]) for case in cases]
     assert len(cases) == 400
     for case, found in zip(cases, statuses(box, records, "--rule", rule), strict=True):
         expected = case["other_rules"].get(rule, case)
-        assert (found["status"], found["modes"], found["rule"]) == (expected["status"], expected["modes"], rule)
+        assert (found["status"], found["modes"], found["rule"]) == (
+            expected["status"],
+            expected["modes"],
+            rule,
+        )
         if rule == "slides":
             assert found["decided_at"] == case["decided_at"]
             assert found["p_values"].keys() == case["p_values"].keys()
@@ -36,10 +43,14 @@ def test_p_values_match_scipy_and_brute_force(box):
     found = statuses(box, [sampled(counts, invalid=3) for counts in vectors])
     for counts, result in zip(vectors, found, strict=True):
         total, size = sum(counts), len(counts)
-        outcomes = [one for one in itertools.product(range(total + 1), repeat=size) if sum(one) == total]
+        outcomes = [
+            one for one in itertools.product(range(total + 1), repeat=size) if sum(one) == total
+        ]
         uniform = stats.multinomial(total, [1 / size] * size)
         chances = uniform.pmf(outcomes)
-        assert result["p_values"]["step2"] == pytest.approx(chances[chances <= uniform.pmf(counts) * (1 + 1e-9)].sum())
+        assert result["p_values"]["step2"] == pytest.approx(
+            chances[chances <= uniform.pmf(counts) * (1 + 1e-9)].sum()
+        )
         assert result["p_values"]["step1"] == pytest.approx(stats.binom.sf(2, total + 3, 0.5))
 
 
@@ -71,7 +82,12 @@ def test_open_answers_are_padded_and_twins_are_one_option(box):
 
 
 def test_lost_responses_never_pass_for_absent_knowledge(box):
-    records = [sampled([2, 0, 0], truncated=98), sampled([0, 0], failed=9), sampled([20, 0, 0], truncated=80), sampled([20, 0], None)]
+    records = [
+        sampled([2, 0, 0], truncated=98),
+        sampled([0, 0], failed=9),
+        sampled([20, 0, 0], truncated=80),
+        sampled([20, 0], None),
+    ]
     assert [one["status"] or one["unmeasured"] for one in statuses(box, records)] == [
         "most responses were cut off",
         "most requests failed",
@@ -86,7 +102,10 @@ def test_lost_responses_never_pass_for_absent_knowledge(box):
         (sampled([3, -1]), "samples.none.counts"),
         (sampled([3, 1], 2), "from 0 to 1"),
         (sampled([3, 1], invalid="many"), "samples.none.invalid"),
-        (sampled([3, 1]) | {"question": "q", "choices": ["a", "b", "c"]}, "a number for each choice"),
+        (
+            sampled([3, 1]) | {"question": "q", "choices": ["a", "b", "c"]},
+            "a number for each choice",
+        ),
         ({"question": "q", "choices": ["a", "b"]}, "run `kgprobe sample` first"),
     ],
 )

@@ -1,8 +1,15 @@
 import pytest
 from chat_server import chat_reply, prompt_of, serving
 
-OPEN = {"id": "o", "question": "What is the capital of France?", "answers": ["Paris", "City of Light"]}
-GOLD = {"text": "The capital of France is Paris. {question} It lies on the Seine.", "sources": ["An atlas", {"title": "Rivers", "year": 1999}]}
+OPEN = {
+    "id": "o",
+    "question": "What is the capital of France?",
+    "answers": ["Paris", "City of Light"],
+}
+GOLD = {
+    "text": "The capital of France is Paris. {question} It lies on the Seine.",
+    "sources": ["An atlas", {"title": "Rivers", "year": 1999}],
+}
 
 
 def in_turn(texts):
@@ -20,15 +27,33 @@ def test_paraphrases_are_checked_and_shortfalls_counted(box):
         chat_reply("Which city is", "length"),
     ]
     with serving(in_turn(replies)) as (model, bodies):
-        written, own = box.stage("paraphrase", [OPEN, OPEN | {"id": "own", "paraphrases": ["Mine?", "Mine?", ""]}], "--writer", model, "--paraphrases", 5)
+        written, own = box.stage(
+            "paraphrase",
+            [OPEN, OPEN | {"id": "own", "paraphrases": ["Mine?", "Mine?", ""]}],
+            "--writer",
+            model,
+            "--paraphrases",
+            5,
+        )
     assert written["paraphrases"][0] == OPEN["question"]
-    assert sorted(text.lower().strip("?") for text in written["paraphrases"][1:]) == ["name france's capital.", "which city governs france"]
+    assert sorted(text.lower().strip("?") for text in written["paraphrases"][1:]) == [
+        "name france's capital.",
+        "which city governs france",
+    ]
     assert written["paraphrasing"] == {"writer": "mock", "rejected": len(bodies) - 2, "missing": 2}
     assert own["paraphrases"] == [OPEN["question"], "Mine?"]
 
 
 def test_a_distractor_is_never_an_accepted_answer(box):
-    replies = ["paris", "Paris, France", "the City of Light", "LYON.", "Lyon", "I don't know", "Nice"]
+    replies = [
+        "paris",
+        "Paris, France",
+        "the City of Light",
+        "LYON.",
+        "Lyon",
+        "I don't know",
+        "Nice",
+    ]
     records = [OPEN | {"id": str(number)} for number in range(12)]
     with serving(in_turn(replies)) as (model, _):
         results = box.stage("distract", records, "--model", model)
@@ -38,14 +63,20 @@ def test_a_distractor_is_never_an_accepted_answer(box):
 
 
 def test_own_distractors_need_no_writer_and_a_lack_of_any_is_not_an_open_question(box):
-    own, polar = box.stage("distract", [OPEN | {"distractors": ["Rome"]}, {"question": "Is it?", "answers": ["no"]}])
+    own, polar = box.stage(
+        "distract", [OPEN | {"distractors": ["Rome"]}, {"question": "Is it?", "answers": ["no"]}]
+    )
     assert sorted(own["choices"]) == ["Paris", "Rome"]
     assert sorted(polar["choices"]) == ["Maybe", "No", "Yes"]
-    assert "accepted answer" in box.fail("distract", "-i", box.write("bad.jsonl", [OPEN | {"distractors": ["paris"]}]))
+    assert "accepted answer" in box.fail(
+        "distract", "-i", box.write("bad.jsonl", [OPEN | {"distractors": ["paris"]}])
+    )
     with serving(lambda _: "Paris") as (model, _):
         records = box.stage("distract", [OPEN], "--writer", model)
         assert records[0]["distraction"]["missing"] == 2
-        assert box.stage("sample", records, "--model", model)[0]["samples"]["none"] == {"unmeasured": "the writer found no distractor"}
+        assert box.stage("sample", records, "--model", model)[0]["samples"]["none"] == {
+            "unmeasured": "the writer found no distractor"
+        }
 
 
 def test_augmentations_and_their_checks(box):
@@ -58,26 +89,46 @@ def test_augmentations_and_their_checks(box):
             return "The capital is Paris."
         return "Aware of France." if OPEN["question"] in prompt else "Naive. " * 20
 
-    records = [OPEN | {"contexts": {"gold": GOLD}}, OPEN | {"id": "empty", "contexts": {"gold": "", "gold+naive": "Mine."}}]
+    records = [
+        OPEN | {"contexts": {"gold": GOLD}},
+        OPEN | {"id": "empty", "contexts": {"gold": "", "gold+naive": "Mine."}},
+    ]
     with serving(summarise) as (model, bodies):
-        full, empty = box.stage("augment", records, "--writer", model, "--rewrites", '{plain: "Simply: {context}"}')
+        full, empty = box.stage(
+            "augment", records, "--writer", model, "--rewrites", '{plain: "Simply: {context}"}'
+        )
     assert len(bodies) == 4
     texts = {name: context.get("text") for name, context in full["contexts"].items()}
     header = texts["gold+credibility"].removesuffix(GOLD["text"])
     assert "- An atlas\n- Rivers, 1999\n" in header
-    assert texts["gold+combined"] == header + texts["gold+constrained"] == header + "The capital is Paris."
+    assert (
+        texts["gold+combined"]
+        == header + texts["gold+constrained"]
+        == header + "The capital is Paris."
+    )
     assert texts["gold+aware"] == "Aware of France."
     checks = full["augmentation"]["rewrites"]
-    assert checks["gold+constrained"] == {"length_ratio": pytest.approx(21 / len(GOLD["text"])), "question_words_kept": 0.5}
+    assert checks["gold+constrained"] == {
+        "length_ratio": pytest.approx(21 / len(GOLD["text"])),
+        "question_words_kept": 0.5,
+    }
     assert checks["gold+naive"]["length_ratio"] > 1
-    assert checks["gold+plain"] == full["contexts"]["gold+plain"] == {"failed": "the rewrite was cut off"}
+    assert (
+        checks["gold+plain"]
+        == full["contexts"]["gold+plain"]
+        == {"failed": "the rewrite was cut off"}
+    )
     assert empty["contexts"]["gold+naive"] == "Mine."
     assert empty["contexts"]["gold+credibility"] == {"failed": "the context is empty"}
 
 
 @pytest.mark.parametrize(
     ("rewrites", "cause"),
-    [('{a: "No place"}', "no {context}"), ('{a: "{context} {other}"}', "only placeholders"), ('{naive: "{context}"}', "built-in")],
+    [
+        ('{a: "No place"}', "no {context}"),
+        ('{a: "{context} {other}"}', "only placeholders"),
+        ('{naive: "{context}"}', "built-in"),
+    ],
 )
 def test_a_bad_rewrite_is_refused(box, rewrites, cause):
     assert cause in box.fail("augment", "-i", box.write("in.jsonl", [OPEN]), "--rewrites", rewrites)

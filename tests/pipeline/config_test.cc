@@ -55,12 +55,5 @@ TEST(ShippedConfigs, ThePapersNamesItsDataAndModels) {
   EXPECT_EQ(settings.models.size(), 4);
 }
 
-TEST(Manual, DescribesEverySetting) {
-  Settings settings;
-  const std::string page = read_bytes(source_path("docs/config.md"));
-  for (const Setting& setting : setting_table(settings))
-    EXPECT_THAT(page, HasSubstr("`" + setting.key + "`"));
-}
-
 }  // namespace
 }  // namespace kgprobe

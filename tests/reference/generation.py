@@ -41,18 +41,20 @@ def surprise(model, first, rest):
 
 def tiny_cases(folder):
     """Prompts that share their starts and contain each other, and replies that outgrow a block."""
-    model, tokenizer = load(folder)
+    model, _ = load(folder)
     generator = random.Random(0)
     stem = generator.choices(range(3, 200), k=150)
+    logprob, entropy = surprise(model, stem[0], stem)
     for length, own in [(1, 0), (21, 0), (20, 3), (150, 0), (150, 2), (4, 9)]:
         ids = stem[:length] + generator.choices(range(3, 200), k=own)
-        written = greedy(model, ids, max_new_tokens=10 + 5 * own, eos_token_id=None, use_cache=False)
-        logprob, entropy = surprise(model, ids[0], stem)
+        written = greedy(
+            model, ids, max_new_tokens=10 + 5 * own, eos_token_id=None, use_cache=False
+        )
+
         yield {
             "folder": f"{folder.parent.name}/{folder.name}",
             "prompt_ids": ids,
             "written_ids": written,
-            "text": tokenizer.decode(written, skip_special_tokens=True, clean_up_tokenization_spaces=False),
             "measured_ids": stem,
             "mean_logprob": logprob,
             "mean_entropy": entropy,
@@ -71,11 +73,15 @@ def real_cases(name):
         case = {
             "model": name,
             "prompt": prompt,
-            "text": tokenizer.decode(written, skip_special_tokens=True, clean_up_tokenization_spaces=False).strip(),
+            "text": tokenizer.decode(
+                written, skip_special_tokens=True, clean_up_tokenization_spaces=False
+            ).strip(),
             "is_finished": written[-1] == tokenizer.eos_token_id,
         }
         if prompt == PROMPTS[-1]:
-            case["first_tokens"] = [first_tokens(model, tokenizer, ids, *pair) for pair in [(1.0, 1.0), (1.4, 0.6)]]
+            case["first_tokens"] = [
+                first_tokens(model, tokenizer, ids, *pair) for pair in [(1.0, 1.0), (1.4, 0.6)]
+            ]
         yield case
 
 
@@ -83,7 +89,11 @@ def first_tokens(model, tokenizer, ids, temperature, top_p):
     """The probabilities that transformers samples from, by each token's trimmed text."""
     options = {"temperature": temperature, "top_p": top_p, "top_k": 0, "do_sample": True}
     result = model.generate(
-        torch.tensor([ids]), max_new_tokens=1, output_scores=True, return_dict_in_generate=True, **options
+        torch.tensor([ids]),
+        max_new_tokens=1,
+        output_scores=True,
+        return_dict_in_generate=True,
+        **options,
     )
     by_text = {}
     for token, probability in enumerate(result.scores[0][0].softmax(-1).tolist()):
@@ -96,5 +106,11 @@ def first_tokens(model, tokenizer, ids, temperature, top_p):
 
 @torch.no_grad()
 def write(folder):
-    tiny = [*sorted((folder.parent / "tiny_decoders").iterdir()), folder.parent / "tiny_t5/untied_gated"]
+    tiny = [
+        *sorted((folder.parent / "tiny_decoders").iterdir()),
+        folder.parent / "tiny_t5/untied_gated",
+    ]
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # On operations this small, threads only wait for each other.
     write_jsonl(folder / "tiny.jsonl", [case for one in tiny for case in tiny_cases(one)])
+    torch.set_num_threads(threads)

@@ -14,7 +14,6 @@ import gguf_files
 import jinja_cases
 import tables
 import tiny_decoders
-
 import tiny_t5
 import token_ids
 import transformers

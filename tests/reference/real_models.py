@@ -16,15 +16,27 @@ MODEL_TEXTS = 6
 
 def pairs():
     """Questions with contexts: the demo's and some odd ones, and the public sets if they are here."""
-    found = [(row["question"], row["contexts"]["noisy"]) for row in read_jsonl(ROOT / "data/demo/contexts.jsonl")]
-    found.insert(0, ("Où est le café?", "Le CAFÉ «Zoë» 東京 costs 3.50\u00a0€ — naïve\u200b, isn't it?\nYes it is."))
+    found = [
+        (row["question"], row["contexts"]["noisy"])
+        for row in read_jsonl(ROOT / "data/demo/contexts.jsonl")
+    ]
+    found.insert(
+        0,
+        (
+            "Où est le café?",
+            "Le CAFÉ «Zoë» 東京 costs 3.50\u00a0€ — naïve\u200b, isn't it?\nYes it is.",
+        ),
+    )
     if not SHARED_DATA.exists():
         return found
 
     def read(name):
         return json.loads(gzip.decompress((SHARED_DATA / "kscope" / name).read_bytes()))
 
-    pubmedqa = [(row["QUESTION"], "\n".join(row["CONTEXTS"])) for row in read("pubmedqa-ori_pqal.json.gz").values()]
+    pubmedqa = [
+        (row["QUESTION"], "\n".join(row["CONTEXTS"]))
+        for row in read("pubmedqa-ori_pqal.json.gz").values()
+    ]
     hotpotqa = [
         (row["question"], "\n".join("".join(text) for _, text in row["context"][:3]))
         for row in read("hotpotqa-dev-distractor-500.json.gz")
@@ -39,8 +51,20 @@ def embed_in_chunks(encoder, text):
         return encoder.encode(text, convert_to_tensor=True)
     vectors = []
     for first in range(0, len(ids), size):
-        chunk = torch.tensor([[encoder.tokenizer.cls_token_id, *ids[first : first + size], encoder.tokenizer.sep_token_id]])
-        vectors.append(encoder({"input_ids": chunk, "attention_mask": torch.ones_like(chunk)})["sentence_embedding"][0])
+        chunk = torch.tensor(
+            [
+                [
+                    encoder.tokenizer.cls_token_id,
+                    *ids[first : first + size],
+                    encoder.tokenizer.sep_token_id,
+                ]
+            ]
+        )
+        vectors.append(
+            encoder({"input_ids": chunk, "attention_mask": torch.ones_like(chunk)})[
+                "sentence_embedding"
+            ][0]
+        )
     return torch.stack(vectors).mean(0)
 
 
@@ -52,12 +76,16 @@ def model_features(name, rows):
             if model.config.is_encoder_decoder:
                 ids = [ids[-1], *ids[:-1]][:512]
             logprob, entropy = surprise(model, ids[0], ids[1:])
-            row.setdefault(name, {}).update({f"{part}_perplexity": math.exp(-logprob), f"{part}_entropy": entropy})
+            row.setdefault(name, {}).update(
+                {f"{part}_perplexity": math.exp(-logprob), f"{part}_entropy": entropy}
+            )
 
 
 @torch.no_grad()
 def write(folder):
-    write_jsonl(folder / "replies.jsonl", [case for name in REAL_MODELS for case in real_cases(name)])
+    write_jsonl(
+        folder / "replies.jsonl", [case for name in REAL_MODELS for case in real_cases(name)]
+    )
 
     scorer = RougeScorer(["rouge2"], use_stemmer=True)
     rows = []

@@ -12,6 +12,11 @@ void log_info(std::string_view message);
 void log_warning(std::string_view message);
 void log_error(std::string_view message);
 
+/// From now on, only warnings and errors are shown.
+void be_quiet();
+/// False if stderr is no terminal, or one that wants no escape codes.
+bool can_show_status_line();
+
 /// Shows a line that the next status or message overwrites. For terminals only.
 void show_status_line(std::string_view line);
 

@@ -36,6 +36,7 @@ class EdgeReader {
 
   /// Returns whether the line is a header.
   bool detect_layout(std::string_view line);
+  [[noreturn]] void reject_title() const;
   bool read_header();
   void split_fields(std::string_view line);
   std::optional<RawEdge> read_assertion(std::string_view line) const;
@@ -44,6 +45,7 @@ class EdgeReader {
 
   LineReader lines_;
   bool is_dump_ = false;
+  std::string title_;  ///< Where the lines before the first row begin.
   char separator_ = 0;
   std::array<std::size_t, kColumnCount> position_ = {0, 1, 2, 3};
   std::size_t max_fields_ = kColumnCount;

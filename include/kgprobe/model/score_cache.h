@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,19 +9,21 @@
 #include "kgprobe/base/hash.h"
 #include "kgprobe/model/scorer.h"
 
-struct sqlite3;
-struct sqlite3_stmt;
-
 namespace kgprobe {
 
 /// `scope` stands for all that shapes a score besides the tokens; see Model::cache_scope.
 Hash128 score_key(std::string_view scope, const ScoreRequest& request);
 
 /// Scores and replies in one SQLite file, which threads and processes on one machine can share.
+/// What is damaged in it counts as absent.
 class ScoreCache {
  public:
-  /// Without a folder, the scores last only as long as this object.
-  explicit ScoreCache(const std::optional<Path>& folder);
+  /// Without a folder, the scores last only as long as this object. What it stores is listed and
+  /// pruned under the model's name.
+  explicit ScoreCache(const std::optional<Path>& folder, const std::string& model_name = "");
+  ScoreCache(const ScoreCache&) = delete;
+  ScoreCache& operator=(const ScoreCache&) = delete;
+  ~ScoreCache();
 
   std::optional<Logprobs> find(const Hash128& key);
   /// Stores all or none; once it returns, they survive the death of this process.
@@ -33,23 +34,9 @@ class ScoreCache {
   void store_text(const Hash128& key, std::string_view text);
 
  private:
-  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+  class Store;
 
-  void check(int status) const;
-  void execute(const char* sql) const;
-  Statement prepare(const char* sql) const;
-  void create_schema() const;
-  std::string select(const Statement& query, const Hash128& key);
-  void insert(const Statement& statement, const Hash128& key,
-              std::span<const std::byte> bytes) const;
-
-  std::string file_name_;
-  std::mutex mutex_;
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
-  Statement select_;
-  Statement insert_;
-  Statement select_text_;
-  Statement insert_text_;
+  std::unique_ptr<Store> store_;
 };
 
 }  // namespace kgprobe

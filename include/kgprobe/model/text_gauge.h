@@ -32,7 +32,7 @@ class TextGauge {
   std::string name_;
   std::optional<Model> model_;
   std::string scope_;
-  ScoreCache cache_;
+  std::unique_ptr<ScoreCache> cache_;
   std::mutex loading_;
   std::unique_ptr<Scorer> scorer_;
 };

@@ -38,6 +38,14 @@ void prompts_command(const Settings& settings);
 /// Describes the machine and the build, and whether each model can be used. It loads no weights.
 void doctor_command(const Settings& settings);
 
+/// Joins shards' files into one, or their run folders into one with its report.
+void merge_command(const Settings& settings);
+void cache_command(const Settings& settings);
+// Each of these has one operand: a folder, which may be left out; a kind of schema; a shell.
+void init_command(const Settings& settings);
+void schema_command(const Settings& settings);
+void completion_command(const Settings& settings);
+
 /// Such as "0.1.0".
 std::string version();
 

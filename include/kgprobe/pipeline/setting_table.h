@@ -9,7 +9,8 @@
 
 namespace kgprobe {
 
-/// The commands that take a setting as a flag. `run` takes all but kPolicyCommand's own.
+/// The commands that take a setting as a flag. `run` takes all but those that `policy` or `cache`
+/// has to itself.
 enum CommandSet : unsigned {
   kRunOnly = 0,
   kIndexCommand = 1U << 0U,
@@ -32,6 +33,9 @@ enum CommandSet : unsigned {
   kSampleCommand = 1U << 17U,
   kStatusCommand = 1U << 18U,
   kFeaturesCommand = 1U << 19U,
+  kMergeCommand = 1U << 20U,
+  kCacheCommand = 1U << 21U,
+  kNoSettings = 1U << 31U,  ///< For the commands that take none.
   kEveryCommand = ~0U,
 };
 
@@ -51,6 +55,9 @@ struct Setting {
     /// Throws InputError, saying what is wrong but not where.
     std::function<void(const GivenValue&)> assign;
     std::function<Json()> show;
+
+    /// The only values that it takes, if the hint lists them; else empty.
+    std::vector<std::string> words() const;
   };
 
   std::string key;

@@ -11,6 +11,7 @@
 #include "kgprobe/acceptance/stratify.h"
 #include "kgprobe/acceptance/vary.h"
 #include "kgprobe/dataset/reader.h"
+#include "kgprobe/dataset/shards.h"
 #include "kgprobe/graph/import.h"
 #include "kgprobe/kscope/augment.h"
 #include "kgprobe/kscope/sample.h"
@@ -31,7 +32,21 @@ struct KscopeSettings {
   std::optional<ModelSpec> embedder = ModelSpec{"sentence-transformers/all-MiniLM-L6-v2"};
 };
 
-/// A config file and the flags, parsed and checked. docs/config.md describes each setting.
+struct ClusterSettings {
+  std::optional<Shard> shard;
+  std::optional<std::size_t> slurm_jobs;
+  std::vector<std::string> sbatch_options;
+};
+
+/// What `kgprobe cache` does besides showing sizes.
+struct CacheUpkeep {
+  std::string pruned_model;
+  std::optional<std::size_t> pruned_days;
+  std::vector<std::string> merged;
+  std::string copy_folder;
+};
+
+/// A config file and the flags, parsed and checked. docs/settings.md describes each setting.
 struct Settings {
   Study study = Study::kAcceptance;
   std::vector<std::string> questions;  ///< Paths, or names of data to download.
@@ -60,7 +75,11 @@ struct Settings {
   std::string cache_dir;
   bool no_cache = false;
   std::string data_mirror;
+  CacheUpkeep upkeep;
+  ClusterSettings cluster;
   bool dry_run = false;
+  bool quiet = false;
+  std::vector<std::string> command_line;  ///< Without the program's name.
 
   BandEdges band_edges() const {
     return report.results.reanalysis.band_edges.value_or(BandEdges());

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(score LANGUAGES CXX)
+find_package(kgprobe REQUIRED)
+add_executable(score main.cc)
+target_link_libraries(score PRIVATE kgprobe::kgprobe)

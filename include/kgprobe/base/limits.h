@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+
+// Far above real use, so that a wrong or damaged file is refused before it takes the machine's
+// memory. docs/records.md states them.
+namespace kgprobe {
+
+constexpr std::size_t kMostLineBytes = std::size_t{256} << 20U;
+/// For a JSON array on one line, and for all of a UTF-16 file.
+constexpr std::size_t kMostDocumentBytes = std::size_t{2} << 30U;
+constexpr std::size_t kMostJsonDepth = 1000;
+constexpr std::size_t kMostFields = 10'000;
+constexpr std::size_t kMostChoices = 1000;
+constexpr std::size_t kMostPathsPerChoice = 1'000'000;
+constexpr std::size_t kMostYamlValues = 100'000;
+constexpr std::size_t kMostHeaderBytes = 100'000'000;  ///< Of a safetensors file.
+
+}  // namespace kgprobe

@@ -1,0 +1,115 @@
+#include "model/cache_database.h"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <chrono>
+
+#include "kgprobe/base/error.h"
+#include "kgprobe/base/log.h"
+
+namespace kgprobe {
+namespace {
+
+constexpr int kCacheVersion = 2;
+constexpr int kBusyMilliseconds = 120'000;
+
+}  // namespace
+
+std::int64_t today_in_days() {
+  return std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now())
+      .time_since_epoch()
+      .count();
+}
+
+CacheDatabase::CacheDatabase(const std::optional<Path>& folder)
+    : file_name_(folder ? std::filesystem::absolute(*folder / kCacheFile).string() : ""),
+      database_(nullptr, sqlite3_close) {
+  // SQLite does not wait for its own lock while switching a new file to write-ahead logging.
+  std::optional<FileLock> lock;
+  if (folder) lock.emplace(*folder / "scores.lock");
+
+  sqlite3* database = nullptr;
+  const int status = sqlite3_open(file_name_.c_str(), &database);  // "" is a temporary file.
+  database_.reset(database);
+  check(status);
+  sqlite3_busy_timeout(database, kBusyMilliseconds);
+  try {
+    create_schema();
+  } catch (const DamagedCache&) {
+    start_anew();
+  }
+}
+
+void CacheDatabase::create_schema() const {
+  int version = 0;
+  if (const Statement query = prepare("PRAGMA user_version"); step(query))
+    version = sqlite3_column_int(query.get(), 0);
+  if (version > kCacheVersion) {
+    throw InputError(fmt::format(
+        "{} has version {}, and this kgprobe reads {}; upgrade it, or use another --cache-dir",
+        file_name_, version, kCacheVersion));
+  }
+  execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+  if (version == kCacheVersion) {
+    prepare("SELECT name FROM models");  // Reads the schema, which may be the damaged part.
+    return;
+  }
+  // A new file is made as version 1 was, so that there is one way to version 2.
+  execute(fmt::format(R"(BEGIN IMMEDIATE;
+      CREATE TABLE IF NOT EXISTS scores (key BLOB PRIMARY KEY, logprobs BLOB) WITHOUT ROWID;
+      ALTER TABLE scores RENAME COLUMN logprobs TO value;
+      ALTER TABLE scores ADD COLUMN checksum INTEGER;
+      ALTER TABLE scores ADD COLUMN model INTEGER;
+      ALTER TABLE scores ADD COLUMN day INTEGER DEFAULT {};
+      CREATE TABLE replies (key BLOB PRIMARY KEY, value BLOB, checksum INTEGER, model INTEGER, day INTEGER);
+      CREATE TABLE models (id INTEGER PRIMARY KEY, name TEXT);
+      PRAGMA user_version = {};
+      COMMIT)",
+                      today_in_days(), kCacheVersion));
+}
+
+void CacheDatabase::start_anew() const {
+  log_warning(file_name_ + " is damaged; starting it anew");
+  roll_back();
+  sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_RESET_DATABASE, 1, nullptr);
+  execute("VACUUM");
+  sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_RESET_DATABASE, 0, nullptr);
+  create_schema();
+}
+
+void CacheDatabase::check(int status) const {
+  if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
+  const std::string failure =
+      fmt::format("the score cache {} failed: {}", file_name_, sqlite3_errstr(status));
+  if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB)
+    throw DamagedCache(failure + "; delete the file, or use another --cache-dir");
+  throw std::runtime_error(failure +
+                           "; check its disk and permissions, or use another --cache-dir");
+}
+
+void CacheDatabase::execute(const std::string& sql) const {
+  check(sqlite3_exec(database_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+void CacheDatabase::roll_back() const {
+  sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+CacheDatabase::Statement CacheDatabase::prepare(const std::string& sql,
+                                                std::span<const std::string> texts) const {
+  sqlite3_stmt* prepared = nullptr;
+  check(sqlite3_prepare_v2(database_.get(), sql.c_str(), -1, &prepared, nullptr));
+  Statement statement(prepared, sqlite3_finalize);
+  for (int place = 1; const std::string& text : texts)
+    check(sqlite3_bind_text(prepared, place++, text.c_str(), -1, SQLITE_TRANSIENT));
+  return statement;
+}
+
+bool CacheDatabase::step(const Statement& statement) const {
+  const int status = sqlite3_step(statement.get());
+  check(status);
+  return status == SQLITE_ROW;
+}
+
+}  // namespace kgprobe
