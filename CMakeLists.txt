@@ -39,4 +39,7 @@ if(KGPROBE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
+  # A test builds it against the installed package; this target only tells clang-tidy its flags.
+  add_executable(kgprobe_example EXCLUDE_FROM_ALL examples/score/main.cc)
+  target_link_libraries(kgprobe_example PRIVATE kgprobe::kgprobe)
 endif()

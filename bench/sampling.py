@@ -44,7 +44,8 @@ def time_kgprobe(new_tokens: int, dtype: str) -> Timing:
     )
 
 
-def time_transformers(ids: list[int], new_tokens: int) -> Timing:
+def time_transformers(ids: list[int], new_tokens: int, batch: int) -> Timing:
+    """One batch alone: `generate` shares nothing between samples, so the others take as long."""
     import torch
     from transformers import AutoModelForCausalLM
 
@@ -56,11 +57,11 @@ def time_transformers(ids: list[int], new_tokens: int) -> Timing:
         do_sample=True,
         top_k=0,
         max_new_tokens=new_tokens,
-        num_return_sequences=SAMPLES,
+        num_return_sequences=batch,
     )[:, len(ids) :]
     seconds = time.perf_counter() - start
     ends = (written == model.config.eos_token_id).int()
-    return Timing("transformers' generate", seconds, int((ends.cumsum(1) - ends == 0).sum()))
+    return Timing(f"transformers' generate, one batch of {batch}", seconds, int((ends.cumsum(1) - ends == 0).sum()))
 
 
 def time_llama_server(weights: Path, ids: list[int], new_tokens: int, slots: int) -> Timing:
@@ -127,7 +128,7 @@ def main() -> None:
     parser.add_argument(
         "--slots", type=int, nargs="*", default=[25, 100], choices=[4, 10, 25, 50, 100]
     )
-    parser.add_argument("--skip-transformers", action="store_true")
+    parser.add_argument("--batches", type=int, nargs="*", default=[10, 25], help="for transformers")
     options = parser.parse_args()
     ids = json.loads(measure([KGPROBE, "prompts", "--study", "kscope", *question_flags()]).stdout)[
         "prompt_ids"
@@ -145,8 +146,7 @@ def main() -> None:
         timings += [
             time_llama_server(weights, ids, options.new_tokens, slots) for slots in options.slots
         ]
-    if not options.skip_transformers:
-        timings.append(time_transformers(ids, options.new_tokens))
+    timings += [time_transformers(ids, options.new_tokens, batch) for batch in options.batches]
     ours = timings[0].tokens / timings[0].seconds
     print_table(
         ["", "Seconds", "Tokens", "Tokens/s", "kgprobe's float32 is"],

@@ -38,7 +38,8 @@ void lift_question(Record& record) {
     fields.erase("question_stem");
     fields["question"] = std::move(stem);
   } else if (const Json& wordings = member(fields, "paraphrases");
-             !record.has("question") && wordings.is_array() && !wordings.empty()) {
+             !record.has("question") && !record.has("of") && wordings.is_array() &&
+             !wordings.empty()) {
     Json first = wordings.front();
     fields["question"] = std::move(first);
   }

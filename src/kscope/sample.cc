@@ -16,6 +16,7 @@ using Responses = std::vector<Response>;
 
 // Enough that the model never waits while one question's last responses end.
 constexpr std::size_t kQuestionsAtOnce = 8;
+constexpr const char* kTooLong = "the prompt is beyond the model's window";
 constexpr auto kKindNames = std::to_array<std::string_view>({"", "invalid", "truncated", "failed"});
 
 template <typename Enum, std::size_t Count>
@@ -46,8 +47,9 @@ class QuestionSampler {
     for (const Context& context : contexts_to_sample(record, options_)) {
       const Json& entry = samples[context.name] = sample_in(record, context);
       if (entry.contains("unmeasured")) {
-        shortfalls.push_back(fmt::format("`{}` was not sampled: {}", context.name,
-                                         entry.at("unmeasured").get<std::string>()));
+        shortfalls.push_back(fmt::format(
+            "`{}` was not sampled: {}{}", context.name, entry.at("unmeasured").get<std::string>(),
+            entry.at("unmeasured") == kTooLong ? "; shorten it, or raise --max-tokens" : ""));
       } else if (entry.at("failed") != 0) {
         shortfalls.push_back(
             fmt::format("some requests for `{}` failed; run again to retry them", context.name));
@@ -106,7 +108,7 @@ class QuestionSampler {
     std::optional<Responses> responses =
         !open && stops_early() ? draw_until_settled(asking, options_of(record, choices.size()))
                                : drawer_->draw(asking, 0, options_.samples);
-    if (!responses) return unmeasured("the prompt is beyond the model's window");
+    if (!responses) return unmeasured(kTooLong);
     if (!open) return describe_responses(*responses, choices.size(), asking);
 
     const std::vector<Cluster> clusters = cluster_answers(

@@ -72,7 +72,8 @@ std::size_t syllable_count(const std::string& word) {
 }
 
 Words rouge_words(std::string_view text) {
-  std::string letters = lower(text);
+  // Python, unlike utf8proc, lowers this one into a letter and a mark.
+  std::string letters = lower(replace_all(text, "\u0130", "i "));
   std::ranges::replace_if(
       letters, [](char one) { return (one < 'a' || one > 'z') && (one < '0' || one > '9'); }, ' ');
   return words_of(letters);

@@ -15,7 +15,7 @@ std::string bare_line(std::string_view line) {
       line.remove_prefix(digits + 2);
   }
   for (const std::string_view label :
-       {"- ", "* ", "reworded:", "question:", "wrong answer:", "answer:"}) {
+       {"- ", "* ", "reworded:", "question:", "wrong answer:", "right answer:", "answer:"}) {
     if (ascii_lower(line).starts_with(label)) line = trim(line.substr(label.size()));
   }
   if (line.starts_with('"') && line.ends_with('"') && std::ranges::count(line, '"') == 2) {

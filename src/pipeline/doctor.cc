@@ -33,6 +33,16 @@ void show_machine(const Settings& settings) {
 }
 
 void show_model(const ModelSpec& spec, const Settings& settings) {
+  if (spec.server && settings.study == Study::kKscope &&
+      settings.kscope.sampling.source == ResponseSource::kGenerated) {
+    ModelOptions options = settings.model;
+    options.only_samples = true;
+    const Reply reply =
+        Responder(Model(spec, options), {}).ask({{"Hello", {.max_new_tokens = 1}}}).front();
+    if (reply.end == Reply::End::kFailed) throw InputError("the server gave no reply");
+    show("  supported", "yes, for sampling");
+    return;
+  }
   const Model model(spec, settings.model);
   const std::string format = RequestEncoder(model, settings.prompt.format).describe().at("format");
   if (model.is_served()) model.load_scorer();  // This tries the server.

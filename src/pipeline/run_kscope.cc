@@ -26,7 +26,8 @@ std::vector<AnswerForm> forms_of(const Settings& settings) {
 }
 
 // Before any download or sampling, so that a slip in the last file costs nothing.
-Survey survey_questions(const Settings& settings) {
+Survey survey_questions(Settings settings) {
+  if (!settings.dry_run) settings.cluster.shard.reset();  // Every shard must have the same stages.
   const AugmentOptions& augmenting = settings.kscope.augmenting;
   SampleOptions options = settings.kscope.sampling;
   Survey survey;

@@ -56,7 +56,7 @@ std::vector<Setting> setting_table(Settings& settings) {
   KscopeSettings& kscope = settings.kscope;
   SampleOptions& sampling = kscope.sampling;
   return {
-      {"study", kPromptsCommand, "Which study's stages to run",
+      {"study", kPromptsCommand | kDoctorCommand, "Which study's stages to run",
        bind::enumerator(settings.study, {"acceptance", "kscope"})},
       {"questions", kReading | kMergeCommand, "Files of questions or records; a stage's default is stdin",
        bind::paths(settings.questions, "FILE|NAME", is_data_name), "-i,--input"},

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <unordered_map>
 
 #include "kgprobe/base/random.h"
 
@@ -12,7 +13,8 @@ namespace {
 
 // Sums of log-factorials that are this close are equal but for rounding.
 constexpr double kTolerance = 1e-9;
-constexpr double kMostTabledOutcomes = 2e5;
+constexpr double kMostTabledOutcomes = 5e4;
+constexpr std::size_t kMostKnownWeights = 2'000'000;
 constexpr std::size_t kMostKeptOutcomes = 16'000'000;
 
 using Tail = std::vector<std::pair<double, double>>;
@@ -43,38 +45,83 @@ double count_outcomes(std::size_t cells, std::size_t total) {
   return ways[total];
 }
 
-// Visits the outcomes with falling counts, each with its sum of log-factorials and the logarithm of
-// the probability of all its orders.
-template <typename Visit>
-class OutcomeWalk {
- public:
-  OutcomeWalk(std::size_t cells, std::size_t total, const Visit& visit) : visit_(&visit) {
-    descend(cells, total, total + 1, 0,
-            log_factorial(total) + log_factorial(cells) -
-                (static_cast<double>(total) * std::log(cells)));
-  }
+// The cells of an outcome that are still to be filled. Counts fall, so all of them are below
+// `above`. An outcome weighs one over the factorials of its counts, and of how often each occurs.
+struct Rest {
+  std::size_t cells = 0;
+  std::size_t total = 0;
+  std::size_t above = 0;
 
- private:
-  // Chooses the next count below `above`, and how many cells have it.
-  void descend(std::size_t cells, std::size_t left, std::size_t above, double sum,
-               double log_weight) const {
-    if (left == 0) {
-      (*visit_)(sum, log_weight - log_factorial(cells) - sum);
-      return;
-    }
-    for (std::size_t count = std::min(left, above - 1); count * cells >= left; --count) {
-      for (std::size_t times = 1; times <= cells && times * count <= left; ++times) {
-        const std::size_t rest = left - (times * count);
-        if (rest > (cells - times) * (count - 1)) continue;
-        descend(cells - times, rest, count,
-                sum + (static_cast<double>(times) * log_factorial(count)),
-                log_weight - log_factorial(times));
+  // Calls `visit` for each choice of the next count and of how many cells have it, with what that
+  // leaves, and adds to the sum of log-factorials and to the logarithm of the weight.
+  template <typename Visit>
+  void for_each_step(const Visit& visit) const {
+    for (std::size_t count = std::min(total, above - 1); count * cells >= total; --count) {
+      for (std::size_t times = 1; times <= cells && times * count <= total; ++times) {
+        const Rest rest{cells - times, total - (times * count), count};
+        if (rest.total > rest.cells * (count - 1)) continue;
+        const double sum = static_cast<double>(times) * log_factorial(count);
+        visit(rest, sum, -sum - log_factorial(times));
       }
     }
   }
 
-  const Visit* visit_;
+  // The least and the greatest sum of log-factorials: level counts, and the highest ones allowed.
+  double least_sum() const {
+    const std::size_t level = total / cells;
+    return (static_cast<double>(cells) * log_factorial(level)) +
+           (static_cast<double>(total % cells) * (log_factorial(level + 1) - log_factorial(level)));
+  }
+  double greatest_sum() const {
+    const std::size_t full_cells = total / (above - 1);
+    return (static_cast<double>(full_cells) * log_factorial(above - 1)) +
+           log_factorial(total % (above - 1));
+  }
 };
+
+// What turns a weight into the probability of an outcome in all its orders.
+double log_scale(std::size_t cells, std::size_t total) {
+  return log_factorial(total) + log_factorial(cells) -
+         (static_cast<double>(total) * std::log(cells));
+}
+
+void list_outcomes(const Rest& rest, double sum, double log_weight, Tail& tail) {
+  if (rest.total == 0) {
+    tail.emplace_back(sum, std::exp(log_weight - log_factorial(rest.cells)));
+    return;
+  }
+  rest.for_each_step([&](const Rest& next, double more, double factor) {
+    list_outcomes(next, sum + more, log_weight + factor, tail);
+  });
+}
+
+// Of all the ways to fill the rest. It is the same in every test, so it is remembered.
+double log_total_weight(const Rest& rest) {
+  if (rest.total == 0) return -log_factorial(rest.cells);
+  thread_local std::unordered_map<std::uint64_t, double> known;
+  const std::uint64_t key =
+      (rest.cells << 42U) + (rest.total << 21U) + std::min(rest.above, rest.total + 1);
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  double total = -HUGE_VAL;
+  rest.for_each_step([&](const Rest& next, double /*sum*/, double factor) {
+    const double part = factor + log_total_weight(next);
+    total = std::max(total, part) + std::log1p(std::exp(-std::abs(total - part)));
+  });
+  if (known.size() > kMostKnownWeights) known.clear();
+  return known[key] = total;
+}
+
+// Looks only into the branches that have outcomes on both sides of `least`.
+double probability_from(const Rest& rest, double least, double log_weight) {
+  if (rest.total == 0 ? least <= 0 : rest.least_sum() >= least)
+    return std::exp(log_weight + log_total_weight(rest));
+  if (rest.total == 0 || rest.greatest_sum() < least) return 0;
+  double probability = 0;
+  rest.for_each_step([&](const Rest& next, double sum, double factor) {
+    probability += probability_from(next, least - sum, log_weight + factor);
+  });
+  return probability;
+}
 
 double sum_of_log_factorials(std::span<const std::size_t> counts) {
   return std::transform_reduce(counts.begin(), counts.end(), 0.0, std::plus(), log_factorial);
@@ -101,10 +148,7 @@ Tail make_tail(std::size_t cells, std::size_t total) {
   if (outcomes > UniformTest::kMostExactOutcomes) {
     tail = simulate(cells, total);
   } else if (outcomes <= kMostTabledOutcomes) {
-    const auto keep = [&](double sum, double log_probability) {
-      tail.emplace_back(sum, std::exp(log_probability));
-    };
-    OutcomeWalk(cells, total, keep);
+    list_outcomes({cells, total, total + 1}, 0, log_scale(cells, total), tail);
   }
   std::ranges::sort(tail, std::greater());
   for (std::size_t i = 1; i < tail.size(); ++i) tail[i].second += tail[i - 1].second;
@@ -159,10 +203,9 @@ double UniformTest::p_value(std::span<const std::size_t> counts) {
   }
   const auto walked = walked_.try_emplace({size, least}, 0);
   double& p = walked.first->second;
-  const auto add = [&](double sum, double log_probability) {
-    p += sum >= least ? std::exp(log_probability) : 0;
-  };
-  if (walked.second) OutcomeWalk(size.first, size.second, add);
+  if (walked.second)
+    p = probability_from({size.first, size.second, size.second + 1}, least,
+                         log_scale(size.first, size.second));
   return std::min(p, 1.0);
 }
 

@@ -31,7 +31,7 @@ TEST_F(Files, CutOffGzipIsRefused) {
 }
 
 TEST_F(Files, OtherEncodingsAreRefusedWithTheirLine) {
-  EXPECT_THAT(input_error_of([&] { read_text_file(write("latin", "a\ncaf\xE9\n")); }),
+  EXPECT_THAT(input_error_of([&] { read_text_file(write("cyrillic", "a\n\xF8\xEB\xFE\xE7\n")); }),
               AllOf(HasSubstr("line 2"), HasSubstr("UTF-8")));
 }
 

@@ -56,7 +56,7 @@ TEST_F(Questions, LimitSetsTheTotal) {
 TEST_F(Questions, FaultsNameTheirLineAndCause) {
   for (const auto& [line, cause] : std::vector<std::pair<std::string, std::string>>{
            {R"({"question": "Q?", "choi)", "not valid JSON"},
-           {R"([{"question": "Q?"}])", "JSON array"},
+           {R"([{"question": "Q?"}])", "not a JSON object"},
            {R"({"question": "Q?"})", "`choices` is missing"},
            {R"({"choices": ["x", "y"]})", "`question` is missing"},
            {R"({"question": "Q?", "choices": ["x"]})", "two or more"},

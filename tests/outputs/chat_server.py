@@ -29,7 +29,7 @@ class Server(ThreadingHTTPServer):
 def serving(answer, name="mock"):
     """Yields the model's spec and the list of request bodies.
 
-    `answer` takes a body, and gives a reply's text, a whole reply, or a status and an error message.
+    `answer` takes a body, and gives a text, a whole reply, or a status and an error message.
     """
     bodies = []
 

@@ -43,7 +43,7 @@ def test_the_regression_matches_scikit_learn_and_shap_on_the_same_splits(done, s
         round(0.2 * np.sum(y == label)) for label in (0, 1)
     ]
     x = StandardScaler().fit(x[train]).transform(x)
-    grid = {"C": [0.01, 0.1, 1, 10], "class_weight": list(WEIGHTS.values())}
+    grid = {"alpha": [100, 10, 1, 0.1], "class_weight": list(WEIGHTS.values())}
     search = GridSearchCV(
         LogisticRegression(tol=1e-10, max_iter=10_000),
         grid,
@@ -54,7 +54,7 @@ def test_the_regression_matches_scikit_learn_and_shap_on_the_same_splits(done, s
 
     ours = done.table("regressions", "model", "from").loc["m0", start]
     assert {
-        "C": ours.inverse_strength,
+        "alpha": 1 / ours.inverse_strength,
         "class_weight": WEIGHTS[ours.class_weights],
     } == search.best_params_
     predicted = search.predict(x[~train])
@@ -108,7 +108,7 @@ def test_shuffled_labels_keep_no_more_models_than_chance_would(box):
     records = [
         one
         for seed in range(20)
-        for one in with_features(dict.fromkeys(STATUSES, {}), 100, f"m{seed}", seed)
+        for one in with_features({start: {} for start in STATUSES}, 100, f"m{seed}", seed)
     ]
     box.succeed("report", "-i", box.write("in.jsonl", records), "-o", "r", "--explorer-limit", 0)
     rows = box.table("regressions")

@@ -73,7 +73,7 @@ def test_what_cannot_be_had_is_null_with_a_reason(box):
 def test_a_served_embedder_gets_a_long_text_in_parts(box):
     def embed(body):
         (text,) = body["input"]
-        if len(text) > 400:
+        if len(text.encode()) > 400:
             return 400, "too long"
         return {"data": [{"embedding": [text.count("é"), text.count("b")]}]}
 

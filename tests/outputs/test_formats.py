@@ -107,7 +107,7 @@ def test_columns_in_another_order_in_one_cell_or_under_other_names(box):
         ("question,A,a,answer\nq?,a,b,A\n", "two columns"),
         ("question,X,Y,answer\nq?,a,b,A\n", "`choices` is missing"),
         ('[{"question": "q", "choices": ["a", "b"]},', "ends inside its array"),
-        ("question,A,B\nВопрос,a,b\n".encode("cp1251"), "line 2: this is not UTF-8"),
+        ("question,A,B\nшлюз,a,b\n".encode("cp1251"), "line 2: this is not UTF-8"),
         (
             '{"question": "q", "choices": ["a", "b"], "x": ' + "[" * 100_000 + "]" * 100_000 + "}",
             "nested over",

@@ -62,7 +62,8 @@ def test_quiet_leaves_stderr_empty(box):
 def test_bash_completes(box, line, offers):
     script = (
         box.succeed("completion", "bash")
-        + f"COMP_WORDS=(kgprobe {line}); COMP_CWORD={len(line.split())}; _kgprobe; echo ${{COMPREPLY[*]}}"
+        + f"COMP_WORDS=(kgprobe {line}); COMP_CWORD={len(line.split())}\n"
+        + "_kgprobe; echo ${COMPREPLY[*]}"
     )
     assert (
         subprocess.run(["bash", "-c", script], capture_output=True, text=True).stdout.strip()

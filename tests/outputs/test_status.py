@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 from conftest import SHARED, needs_shared
-from scipy import stats
+from scipy import special, stats
 
 
 def statuses(box, records, *flags):
@@ -52,6 +52,20 @@ def test_p_values_match_scipy_and_brute_force(box):
             chances[chances <= uniform.pmf(counts) * (1 + 1e-9)].sum()
         )
         assert result["p_values"]["step1"] == pytest.approx(stats.binom.sf(2, total + 3, 0.5))
+
+
+def test_a_test_too_large_for_a_table_is_still_exact(box):
+    counts = [140, 110, 90, 80]
+    total = sum(counts)
+    axes = np.ogrid[: total + 1, : total + 1]
+    log_factorials = special.gammaln(np.arange(total + 1) + 1)
+    expected = 0
+    for first in range(total + 1):
+        last = total - first - axes[0] - axes[1]
+        sums = log_factorials[first] + log_factorials[axes[0]] + log_factorials[axes[1]] + log_factorials[last.clip(0)]
+        extreme = sums[(last >= 0) & (sums >= log_factorials[counts].sum() - 1e-9)]
+        expected += np.exp(log_factorials[total] - total * np.log(4) - extreme).sum()
+    assert statuses(box, [sampled(counts)])[0]["p_values"]["step2"] == pytest.approx(expected, rel=1e-9)
 
 
 def test_many_clusters_get_a_repeatable_monte_carlo_estimate(box):

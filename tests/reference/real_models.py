@@ -15,7 +15,7 @@ MODEL_TEXTS = 6
 
 
 def pairs():
-    """Questions with contexts: the demo's and some odd ones, and the public sets if they are here."""
+    """An odd question and context, and then the public sets' or else the demo's."""
     found = [
         (row["question"], row["contexts"]["noisy"])
         for row in read_jsonl(ROOT / "data/demo/contexts.jsonl")
@@ -41,7 +41,7 @@ def pairs():
         (row["question"], "\n".join("".join(text) for _, text in row["context"][:3]))
         for row in read("hotpotqa-dev-distractor-500.json.gz")
     ]
-    return [found[0], *(pair for both in zip(pubmedqa, hotpotqa) for pair in both)]
+    return [found[0], *(pair for both in zip(pubmedqa[:500], hotpotqa, strict=True) for pair in both)]
 
 
 def embed_in_chunks(encoder, text):
