@@ -21,7 +21,9 @@ Rows = list[dict[str, Any]]
 
 class NounLemmas:
     def __init__(self) -> None:
-        self.nouns = {line.split(" ")[0] for line in (WORDNET / "index.noun").read_text().splitlines()} - {""}
+        self.nouns = {
+            line.split(" ")[0] for line in (WORDNET / "index.noun").read_text().splitlines()
+        } - {""}
         lines = map(str.split, (WORDNET / "noun.exc").read_text().splitlines())
         self.exceptions = {words[0]: words[1:] for words in lines}
         self.endings = [rule.split(":") for rule in ENDINGS.split()]
@@ -35,7 +37,12 @@ class NounLemmas:
 def features_of(rows: Rows, *flags: str) -> Rows:
     with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
         for row in rows:
-            print(json.dumps({"question": row["question"], "answers": ["a"], "context": row["context"]}), file=file)
+            print(
+                json.dumps(
+                    {"question": row["question"], "answers": ["a"], "context": row["context"]}
+                ),
+                file=file,
+            )
         file.flush()
         printed = measure([KGPROBE, "features", "-i", file.name, "--no-cache", *flags]).stdout
     return [json.loads(line)["features"]["gold"] for line in printed.split("\n")[:-1]]

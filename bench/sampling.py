@@ -61,7 +61,11 @@ def time_transformers(ids: list[int], new_tokens: int, batch: int) -> Timing:
     )[:, len(ids) :]
     seconds = time.perf_counter() - start
     ends = (written == model.config.eos_token_id).int()
-    return Timing(f"transformers' generate, one batch of {batch}", seconds, int((ends.cumsum(1) - ends == 0).sum()))
+    return Timing(
+        f"transformers' generate, one batch of {batch}",
+        seconds,
+        int((ends.cumsum(1) - ends == 0).sum()),
+    )
 
 
 def time_llama_server(weights: Path, ids: list[int], new_tokens: int, slots: int) -> Timing:

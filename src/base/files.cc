@@ -84,6 +84,9 @@ FileLock::FileLock(const Path& path) {
   file_ = FileDescriptor(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (!file_.is_open()) throw_file_error("create", path);
   while (flock(file_.get(), LOCK_EX) != 0) {
+    // Some cluster file systems have no locks. Every file that they guard is also renamed into
+    // place whole.
+    if (errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP) return;
     if (errno != EINTR) throw_file_error("lock", path);
   }
 }

@@ -35,7 +35,7 @@ void rename_columns(Record& row, const ColumnNames& columns) {
     for (const std::string& name : names) values.push_back(take_field(row, name));
     // Questions with fewer choices than the widest leave their last cells empty.
     while (names.size() > 1 && !values.empty() &&
-           (values.back().is_null() || values.back() == "")) {
+           (values.back().is_null() || values.back() == std::string_view())) {
       values.erase(values.size() - 1);
     }
     renamed[field] = names.size() == 1 ? std::move(values[0]) : std::move(values);

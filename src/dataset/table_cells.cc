@@ -17,7 +17,9 @@ Json python_strings(std::string_view inner) {
     std::size_t at = 1;
     for (; at < inner.size() && inner[at] != quote; ++at) {
       // Other escapes would need all of Python's rules.
-      if (inner[at] == '\\' && (++at == inner.size() || !contains("\\'\"", inner.substr(at, 1))))
+      const bool is_escaped = inner[at] == '\\';
+      if (is_escaped) ++at;
+      if (is_escaped && (at == inner.size() || !contains("\\'\"", inner.substr(at, 1))))
         return nullptr;
       item += inner[at];
     }

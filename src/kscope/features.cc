@@ -65,7 +65,7 @@ class FeatureMeter {
     const std::string question = record.question();
     const Json& probed = member(member(record.fields, "sampling"), "name");
     if (gauge_ && !probed.is_null() && probed != gauge_->name()) {
-      shortfalls.push_back("perplexity and entropy come from another model than the responses");
+      shortfalls.emplace_back("perplexity and entropy come from another model than the responses");
     }
     Json features = Json::object();
     for (const Context& context : choose_contexts(record, contexts_)) {

@@ -51,8 +51,7 @@ void write_wordings(Record& record, Writer& writer, std::size_t wanted, Shortfal
 RecordStream paraphrase(RecordStream input, const std::shared_ptr<Writer>& writer,
                         std::size_t wordings) {
   const auto change = [writer, wordings](Record& record, Shortfalls& shortfalls) {
-    const bool has_own =
-        !member(record.fields, "paraphrases").empty() && !record.has("paraphrasing");
+    const bool has_own = read_wordings(record).size() > 1 && !record.has("paraphrasing");
     if (has_own) {
       record.fields["paraphrases"] = read_wordings(record);
     } else if (wordings == 1) {

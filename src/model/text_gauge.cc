@@ -1,6 +1,5 @@
 #include "kgprobe/model/text_gauge.h"
 
-#include "kgprobe/base/error.h"
 #include "kgprobe/base/log.h"
 
 namespace kgprobe {
@@ -22,7 +21,9 @@ TextGauge::TextGauge(const ModelSpec& spec, const ModelOptions& options) : name_
     name_ = model.name();
     cache_ = std::make_unique<ScoreCache>(options.cache_folder, name_);
     scope_ = "text " + model.cache_scope();
-  } catch (const InputError& error) {
+  } catch (const ServerDown&) {
+    throw;
+  } catch (const std::runtime_error& error) {
     if (!spec.server) throw;
     log_warning(std::string("perplexity and entropy will be null: ") + error.what());
   }

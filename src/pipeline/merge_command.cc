@@ -55,13 +55,13 @@ bool is_local_setting(const std::string& key) {
   return std::ranges::count(kKeys, key) > 0;
 }
 
-void require_same_run(const Json& manifest, const Path& folder, const Json& first,
+void require_same_run(const Json& own, const Path& folder, const Json& first,
                       const Path& first_folder) {
   std::string difference =
-      files_by_model(manifest) == files_by_model(first) ? "" : "its models or stages";
+      files_by_model(own) == files_by_model(first) ? "" : "its models or stages";
   for (const auto& entry : member(first, "config").items()) {
     if (!is_local_setting(entry.key()) &&
-        member(member(manifest, "config"), entry.key()) != entry.value())
+        member(member(own, "config"), entry.key()) != entry.value())
       difference = '`' + entry.key() + '`';
   }
   if (difference.empty()) return;

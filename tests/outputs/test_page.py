@@ -148,5 +148,8 @@ def test_the_explorer_of_responses_filters_and_shows_them_as_text(browser, box):
     for opened in ("#sampled-questions summary", ".responses summary"):
         wait.until(lambda _, path=opened: browser.find_element(By.CSS_SELECTOR, path)).click()
     shown = wait.until(lambda _: browser.find_elements(By.CLASS_NAME, "response"))
-    assert [one.text for one in shown] == [f"{HOSTILE}\n2 \u00d7 {HOSTILE}", "No idea\n1 \u00d7 invalid"]
+    assert [one.text for one in shown] == [
+        f"{HOSTILE}\n2 \u00d7 {HOSTILE}",
+        "No idea\n1 \u00d7 invalid",
+    ]
     assert browser.execute_script("return window.ran") is None

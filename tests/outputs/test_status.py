@@ -62,10 +62,17 @@ def test_a_test_too_large_for_a_table_is_still_exact(box):
     expected = 0
     for first in range(total + 1):
         last = total - first - axes[0] - axes[1]
-        sums = log_factorials[first] + log_factorials[axes[0]] + log_factorials[axes[1]] + log_factorials[last.clip(0)]
+        sums = (
+            log_factorials[first]
+            + log_factorials[axes[0]]
+            + log_factorials[axes[1]]
+            + log_factorials[last.clip(0)]
+        )
         extreme = sums[(last >= 0) & (sums >= log_factorials[counts].sum() - 1e-9)]
         expected += np.exp(log_factorials[total] - total * np.log(4) - extreme).sum()
-    assert statuses(box, [sampled(counts)])[0]["p_values"]["step2"] == pytest.approx(expected, rel=1e-9)
+    assert statuses(box, [sampled(counts)])[0]["p_values"]["step2"] == pytest.approx(
+        expected, rel=1e-9
+    )
 
 
 def test_many_clusters_get_a_repeatable_monte_carlo_estimate(box):

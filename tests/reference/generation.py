@@ -43,9 +43,10 @@ def tiny_cases(folder):
     """Prompts that share their starts and contain each other, and replies that outgrow a block."""
     model, _ = load(folder)
     generator = random.Random(0)
-    stem = generator.choices(range(3, 200), k=150)
+    size = 1100 if folder.name in ("gemma2", "untied_gated") else 150  # Beyond one pass.
+    stem = generator.choices(range(3, 200), k=size)
     logprob, entropy = surprise(model, stem[0], stem)
-    for length, own in [(1, 0), (21, 0), (20, 3), (150, 0), (150, 2), (4, 9)]:
+    for length, own in [(1, 0), (21, 0), (20, 3), (size, 0), (size, 2), (4, 9)]:
         ids = stem[:length] + generator.choices(range(3, 200), k=own)
         written = greedy(
             model, ids, max_new_tokens=10 + 5 * own, eos_token_id=None, use_cache=False

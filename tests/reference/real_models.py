@@ -41,7 +41,10 @@ def pairs():
         (row["question"], "\n".join("".join(text) for _, text in row["context"][:3]))
         for row in read("hotpotqa-dev-distractor-500.json.gz")
     ]
-    return [found[0], *(pair for both in zip(pubmedqa[:500], hotpotqa, strict=True) for pair in both)]
+    return [
+        found[0],
+        *(pair for both in zip(pubmedqa[:500], hotpotqa, strict=True) for pair in both),
+    ]
 
 
 def embed_in_chunks(encoder, text):

@@ -13,7 +13,7 @@ ConfigReader reader_of(const Path& file, BertConfig& config) {
 }
 
 bool pools_first_token(const ConfigReader& pooling) {
-  std::string mode = pooling.value<std::string>("pooling_mode", "");
+  auto mode = pooling.value<std::string>("pooling_mode", "");
   for (const auto& [key, value] : pooling.json().get_ref<const Json::object_t&>()) {
     if (key.starts_with("pooling_mode_") && value == true)
       mode += key.substr(key.find("mode_") + 5);

@@ -58,7 +58,7 @@ void put(Figure& figure, const RowView& row, const std::string& subtitle, const 
   panel.series[series].push_back(
       {static_cast<double>(place_of(panel.categories, category, std::identity())),
        scale * estimate.value, scale * interval.low, scale * interval.high});
-  
+
   const std::string note = "Statuses follow the rule " + row.section->rule + '.';
   place_of(figure.notes, note, std::identity());
 }
@@ -154,7 +154,8 @@ Figure top_five_figure(std::span<const Table> tables) {
                 "The percentage of kept regressions that have each feature in their top five.",
                 Marks::kHeat,
                 "Status without context",
-                "Regressions (%)", plot::Range(),
+                "Regressions (%)",
+                plot::Range(),
                 1};
   for (const RowView& row : rows_of(tables, "top-five")) {
     put(figure, row, "", row.text("feature"),
@@ -169,7 +170,8 @@ Figure correlations_figure(std::span<const Table> tables) {
                 "Spearman's rho, times 100, between two statuses' rankings of the features.",
                 Marks::kHeat,
                 "Status without context",
-                "Spearman's rho × 100", plot::Range{-100, 100},
+                "Spearman's rho × 100",
+                plot::Range{-100, 100},
                 1};
   for (const RowView& row : rows_of(tables, "rank-correlations"))
     put(figure, row, "", brief(row.text("first")), brief(row.text("second")), row.number("rho"));

@@ -89,6 +89,7 @@ Table importances_table(Regressions regressions) {
                           {"correlated_with", "Correlated with"}}};
   for (const Regression& one : regressions) {
     if (!one.fit) continue;
+    const Attribution& fit = *one.fit;
     TableSection& section = section_of(
         table, *one.unit,
         "Coefficients are for standardised features. Each resample fits the model again.");
@@ -96,7 +97,7 @@ Table importances_table(Regressions regressions) {
       const std::size_t i = std::ranges::find(one.ranks, rank) - one.ranks.begin();
       section.rows.push_back({label(name_of(one.start)), label(one.is_kept() ? "yes" : "no"),
                               label(kFeatureNames.at(one.features[i])), count(rank),
-                              cell({one.fit->model.coefficients[i]}), cell(one.fit->importances[i]),
+                              cell({fit.model.coefficients[i]}), cell(fit.importances[i]),
                               label(join(one.doubles[i], ", "))});
     }
     const std::string warning =
