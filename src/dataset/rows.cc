@@ -11,6 +11,10 @@
 namespace kgprobe {
 namespace {
 
+bool is_blank(const Json& value) {
+  return value.is_null() || (value.is_string() && value.get_ref<const std::string&>().empty());
+}
+
 Json take_field(Record& row, const std::string& name) {
   std::vector<std::string> names;
   for (const auto& entry : row.fields.get_ref<const Json::object_t&>())
@@ -34,8 +38,7 @@ void rename_columns(Record& row, const ColumnNames& columns) {
     Json values = Json::array();
     for (const std::string& name : names) values.push_back(take_field(row, name));
     // Questions with fewer choices than the widest leave their last cells empty.
-    while (names.size() > 1 && !values.empty() &&
-           (values.back().is_null() || values.back() == std::string_view())) {
+    while (names.size() > 1 && !values.empty() && is_blank(values.back())) {
       values.erase(values.size() - 1);
     }
     renamed[field] = names.size() == 1 ? std::move(values[0]) : std::move(values);
