@@ -47,6 +47,11 @@ std::string failure_of(const Reply& reply) {
   return reply.text.empty() ? "the rewrite is empty" : "";
 }
 
+// `combined` only adds a header to the constrained summary.
+std::string summary_for(const std::string& rewrite) {
+  return rewrite == "combined" ? "constrained" : rewrite;
+}
+
 // The prompts that the writer is given, by the name of the summary that each makes.
 std::map<std::string, std::string> prompts_for(const std::vector<std::string>& names,
                                                const AugmentOptions& options) {
@@ -55,7 +60,7 @@ std::map<std::string, std::string> prompts_for(const std::vector<std::string>& n
     if (options.rewrites.contains(name)) {
       prompts[name] = options.rewrites.at(name);
     } else if (name != "credibility") {
-      prompts[name == "combined" ? "constrained" : name] = built_in_prompt(name);
+      prompts[summary_for(name)] = built_in_prompt(name);
     }
   }
   return prompts;
@@ -105,7 +110,7 @@ void add_contexts(Record& record, Writer& writer, const AugmentOptions& options,
   Json rewrites = Json::object();
   for (const std::string& name : names) {
     const std::string full_name = options.context + '+' + name;
-    const auto summary = summaries.find(name == "combined" ? "constrained" : name);
+    const auto summary = summaries.find(summary_for(name));
     const bool is_summary = summary != summaries.end();
     if (const std::string failure = is_summary ? failure_of(summary->second) : original.unusable;
         !failure.empty()) {

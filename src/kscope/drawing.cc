@@ -100,10 +100,12 @@ class ScoringDrawer final : public Drawer {
 
   std::optional<std::vector<Response>> draw(const Asking& asking, std::size_t first,
                                             std::size_t count) override {
+    std::vector<std::string> prompts;
+    prompts.reserve(count);
     std::map<std::string, ScoreRequest> requests;
     try {
       for (std::size_t i = first; i < first + count; ++i) {
-        const std::string prompt = asking.prompt(i);
+        const std::string& prompt = prompts.emplace_back(asking.prompt(i));
         if (!requests.contains(prompt)) requests[prompt] = encoder_.encode(prompt, asking.shown(i));
       }
     } catch (const TooLongError&) {
@@ -117,7 +119,7 @@ class ScoringDrawer final : public Drawer {
     }
     std::vector<Response> responses;
     for (std::size_t i = first; i < first + count; ++i) {
-      const std::size_t place = draw_place(tickets.at(asking.prompt(i)).get(), temperature_,
+      const std::size_t place = draw_place(tickets.at(prompts[i - first]).get(), temperature_,
                                            Random(asking.seed(i)).uniform());
       responses.push_back({Kind::kValid, asking.choice_at(i, place)});
     }

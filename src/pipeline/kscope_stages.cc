@@ -29,6 +29,13 @@ std::shared_ptr<Writer> make_writer(const Settings& settings) {
   return std::make_shared<Writer>(open, settings.kscope.writer_temperature, settings.sampling.seed);
 }
 
+SampleOptions sample_options(const Settings& settings, AnswerForm form) {
+  SampleOptions options = settings.kscope.sampling;
+  options.form = form;
+  options.seed = settings.sampling.seed;
+  return options;
+}
+
 }  // namespace
 
 RecordStream paraphrase_stage(RecordStream records, const Settings& settings) {
@@ -45,11 +52,8 @@ RecordStream augment_stage(RecordStream records, const Settings& settings) {
 
 RecordStream sample_stage(RecordStream records, const Settings& settings, const Model& model,
                           AnswerForm form) {
-  SampleOptions options = settings.kscope.sampling;
-  options.form = form;
-  options.seed = settings.sampling.seed;
   const auto& judge = settings.kscope.judge;
-  return sample(std::move(records), model, settings.prompt.format, options,
+  return sample(std::move(records), model, settings.prompt.format, sample_options(settings, form),
                 judge ? open_helper(*judge, settings) : nullptr);
 }
 
@@ -61,9 +65,9 @@ RecordStream features_stage(RecordStream records, const Settings& settings,
 
 void print_sampling_prompts(const Settings& settings) {
   require_models(settings);
-  SampleOptions options = settings.kscope.sampling;
-  options.seed = settings.sampling.seed;
-  if (options.form == AnswerForm::kBoth) options.form = AnswerForm::kAuto;
+  const AnswerForm form = settings.kscope.sampling.form;
+  const SampleOptions options =
+      sample_options(settings, form == AnswerForm::kBoth ? AnswerForm::kAuto : form);
   OutputFile file(settings.output.empty() ? "-" : settings.output);
   for (const ModelSpec& spec : settings.models) {
     const Model model = open_probed_model(spec, settings);

@@ -89,11 +89,11 @@ void merge_runs(const Settings& settings) {
   const Json lists = files_by_model(manifest);
   manifest["shards"] = std::move(shards);
 
-  if (output_folder(settings).empty() && settings.questions.size() > 1)
+  const Path output = output_folder(settings);
+  if (output.empty() && settings.questions.size() > 1)
     throw InputError("no output folder is named; give -o FOLDER");
-  RunFolder run(
-      output_folder(settings).empty() ? Path(settings.questions.front()) : output_folder(settings),
-      Manifest::from_fields(manifest), settings.report);
+  RunFolder run(output.empty() ? Path(settings.questions.front()) : output,
+                Manifest::from_fields(manifest), settings.report);
   for (const Json& names : lists) {
     for (const Json& name : names) {
       std::vector<Path> files(folders.size());
