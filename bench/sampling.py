@@ -6,19 +6,17 @@ All get the same token ids, and sample in float32 at temperature 1 with no cut t
 import argparse
 import json
 import re
-import socket
-import subprocess
 import tempfile
 import time
 import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
+from llama_server import free_port, llama_server
 from measure import CORES, KGPROBE, ROOT, describe_machine, measure, print_table
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SAMPLES = 100
-LLAMA_SERVER = ROOT / ".pixi/envs/llama/bin/llama-server"
 
 
 @dataclass(frozen=True)
@@ -70,60 +68,28 @@ def time_transformers(ids: list[int], new_tokens: int, batch: int) -> Timing:
 
 def time_llama_server(weights: Path, ids: list[int], new_tokens: int, slots: int) -> Timing:
     """`slots` samples a request, which the server forks from one pass over the prompt."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    size = [
-        "-np",
-        slots,
-        "--kv-unified",
-        "-c",
-        2 * len(ids) + slots * (new_tokens + 8),
-        "-t",
-        CORES,
-    ]
-    command = [
-        LLAMA_SERVER,
-        "-m",
-        weights,
-        "--host",
-        "127.0.0.1",
-        "--port",
-        port,
-        "--offline",
-        *size,
-    ]
-    log = weights.with_suffix(".log")
-    with (
-        log.open("w") as file,
-        subprocess.Popen(list(map(str, command)), stdout=file, stderr=file) as server,
-    ):
-        try:
-            while "is listening on" not in log.read_text():
-                if server.poll() is not None:
-                    raise SystemExit(log.read_text())
-                time.sleep(0.1)
-            tokens = 0
-            start = time.perf_counter()
-            for first in range(0, SAMPLES, slots):
-                body = {
-                    "prompt": ids,
-                    "n": slots,
-                    "seed": first,
-                    "max_tokens": new_tokens,
-                    "temperature": 1,
-                    "top_k": 0,
-                    "top_p": 1,
-                    "min_p": 0,
-                }
-                request = urllib.request.Request(
-                    f"http://127.0.0.1:{port}/completion", json.dumps(body).encode()
-                )
-                with urllib.request.urlopen(request) as reply:
-                    tokens += sum(one["tokens_predicted"] for one in json.load(reply))
-            return Timing(f"llama.cpp's server, {slots} slots", time.perf_counter() - start, tokens)
-        finally:
-            server.kill()
+    port = free_port()
+    flags = f"-np {slots} --kv-unified -c {2 * len(ids) + slots * (new_tokens + 8)} -t {CORES}"
+    with llama_server(weights, port, flags, weights.with_suffix(".log")):
+        tokens = 0
+        start = time.perf_counter()
+        for first in range(0, SAMPLES, slots):
+            body = {
+                "prompt": ids,
+                "n": slots,
+                "seed": first,
+                "max_tokens": new_tokens,
+                "temperature": 1,
+                "top_k": 0,
+                "top_p": 1,
+                "min_p": 0,
+            }
+            request = urllib.request.Request(
+                f"http://127.0.0.1:{port}/completion", json.dumps(body).encode()
+            )
+            with urllib.request.urlopen(request) as reply:
+                tokens += sum(one["tokens_predicted"] for one in json.load(reply))
+        return Timing(f"llama.cpp's server, {slots} slots", time.perf_counter() - start, tokens)
 
 
 def main() -> None:

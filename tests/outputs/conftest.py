@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -7,12 +8,19 @@ import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PROGRAM = ROOT / "build/default/kgprobe"
+PROGRAM = ROOT / os.environ.get("KGPROBE_BUILD", "build/default") / "kgprobe"
 DEMO = ROOT / "data/demo"
 TINY_MODEL = ROOT / "build/references/tiny_t5/untied_gated"
 SHARED = ROOT.parent / "shared"
 
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason=f"the shared data is not at {SHARED}")
+
+
+def require_programs(*names, path=None):
+    """Skips the test if one is missing, but fails it in CI."""
+    if missing := [name for name in names if not shutil.which(name, path=path)]:
+        assert "KGPROBE_REQUIRE_TOOLS" not in os.environ, missing
+        pytest.skip(f"not installed: {', '.join(missing)}")
 
 
 class Sandbox:

@@ -2,16 +2,14 @@
 
 import getpass
 import os
-import shutil
-import socket
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager
 
+from conftest import require_programs
+from llama_server import free_port
+
 PATH = os.environ["PATH"] + ":/usr/sbin"
-IS_INSTALLED = all(
-    shutil.which(name, path=PATH) for name in ("munged", "slurmctld", "slurmd", "sbatch")
-)
 
 
 def wait_for(is_done, seconds=120):
@@ -21,15 +19,10 @@ def wait_for(is_done, seconds=120):
         time.sleep(0.2)
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 @contextmanager
 def slurm_cluster(folder):
     """Yields the variables that lead Slurm's commands to it."""
+    require_programs("munged", "slurmctld", "slurmd", "sbatch", path=PATH)
     user = getpass.getuser()
     (folder / "slurm.conf").write_text(f"""
 ClusterName=test

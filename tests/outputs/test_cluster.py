@@ -1,11 +1,10 @@
-import os
 import subprocess
 import threading
 
 import pytest
 from chat_server import serving
 from conftest import DEMO, ROOT, TINY_MODEL
-from slurm_cluster import IS_INSTALLED, slurm_cluster, wait_for
+from slurm_cluster import slurm_cluster, wait_for
 
 ACCEPTANCE = [
     "-i",
@@ -89,9 +88,6 @@ def test_a_stages_shards_are_checked(box):
     assert "each GPU once" in box.fail(*score, "--device", "cpu,cpu")
 
 
-@pytest.mark.skipif(
-    not IS_INSTALLED and "KGPROBE_REQUIRE_TOOLS" not in os.environ, reason="Slurm is not installed"
-)
 def test_a_slurm_run_survives_pre_emption(box, tmp_path_factory):
     may_go_on = threading.Event()
     answered = []

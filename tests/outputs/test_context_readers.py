@@ -84,6 +84,33 @@ def test_hotpotqa_in_hugging_faces_layout_and_without_its_gold_paragraph(box):
     }
 
 
+def test_pubmedqa_in_hugging_faces_layout(box):
+    row = {
+        "pubid": 123,
+        "question": "Does it help?",
+        "context": {"contexts": ["Aim.", "Result."], "labels": ["AIM", "RESULTS"], "meshes": []},
+        "long_answer": "It may.",
+        "final_decision": "maybe",
+    }
+    (record,) = read(box, box.write("pubmedqa.jsonl", [row]))
+    assert (record["id"], record["choices"][record["answer"]]) == ("123", "maybe")
+    assert record["contexts"] == {
+        "gold": {"text": "Aim.\nResult.", "sources": ["PubMed article 123"]}
+    }
+    assert "It may." not in json.dumps(record)
+
+
+def test_natural_questions_in_dprs_layout(box):
+    row = {
+        "question": "who",
+        "answers": ["X"],
+        "positive_ctxs": [{"title": "A", "text": "X did."}],
+        "hard_negative_ctxs": [{"title": "B", "text": "Y did not."}],
+    }
+    (record,) = read(box, box.write("dpr.json", [[row]]))
+    assert record["contexts"] == {"gold": {"text": "X did.", "sources": ["Wikipedia: A"]}}
+
+
 def test_hemonc(box):
     wordings = [f"Wording {number}, of twenty?" for number in range(1, 21)]
     options = ["superior", "inferior", "no difference"]

@@ -1,12 +1,11 @@
 import csv
 import os
-import shutil
 import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from conftest import PROGRAM, ROOT
+from conftest import PROGRAM, ROOT, require_programs
 from made_up import make_records, numbered
 from PIL import Image
 
@@ -60,9 +59,7 @@ def test_text_stays_text_in_csv_svg_and_the_terminal(box):
 
 
 def compiled(folder, document):
-    if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
-        assert "KGPROBE_REQUIRE_TOOLS" not in os.environ
-        pytest.skip("pdflatex or pdftotext is not installed")
+    require_programs("pdflatex", "pdftotext")
     latex = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", f"{document}.tex"]
     done = subprocess.run(latex, cwd=folder, capture_output=True, errors="replace")
     assert done.returncode == 0, done.stdout[-2000:]

@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 from chat_server import chat_reply, number_of, prompt_of, serving
 from conftest import PROGRAM, ROOT, TINY_MODEL
+from llama_server import free_port, llama_server
 from scipy import special, stats
-from slurm_cluster import free_port
 
 QUESTION = {
     "id": "q",
@@ -233,9 +233,6 @@ def test_scored_responses_follow_the_scores_at_one_pass_a_wording(box):
     assert "needs choices" in box.fail("sample", "-i", box.write("open.jsonl", [OPEN]), *flags)
 
 
-LLAMA_SERVER = ROOT / ".pixi/envs/llama/bin/llama-server"
-
-
 def wait_until(is_done, process):
     while not is_done():
         assert process.poll() is None
@@ -246,68 +243,19 @@ def test_a_run_survives_the_restart_of_a_real_server(box):
     port = free_port()
     server_log, run_log = box.folder / "server.log", box.folder / "run.log"
 
-    def start_server():
-        weights = ROOT / "build/references/gguf_files/smollm2.gguf"
-        with server_log.open("w") as log:
-            command = [
-                LLAMA_SERVER,
-                "-m",
-                weights,
-                "--host",
-                "127.0.0.1",
-                "--port",
-                str(port),
-                "--offline",
-                "-c",
-                "2048",
-                "-t",
-                "1",
-            ]
-            server = subprocess.Popen(command, stdout=log, stderr=log)
-        wait_until(lambda: "is listening on" in server_log.read_text(), server)
-        return server
-
+    weights = ROOT / "build/references/gguf_files/smollm2.gguf"
     model = f'{{url: "http://127.0.0.1:{port}", name: smollm2, concurrency: 4}}'
-    flags = [
-        "--samples",
-        "16",
-        "--answer-style",
-        "short",
-        "--max-new-tokens",
-        "4",
-        "--augmentations",
-        "none",
-        "--embedder",
-        "none",
-    ]
-    command = [
-        PROGRAM,
-        "run",
-        "--study",
-        "kscope",
-        "-i",
-        box.write("q.jsonl", [QUESTION]),
-        "--model",
-        model,
-        "-o",
-        "run",
-        *flags,
-    ]
-    server = start_server()
-    try:
-        with run_log.open("w") as log:
-            run = subprocess.Popen(
-                command, cwd=box.folder, env=box.environment, stdout=subprocess.DEVNULL, stderr=log
-            )
+    flags = "--samples 16 --answer-style short --max-new-tokens 4 --augmentations none"
+    flags += f" --embedder none --study kscope -i {box.write('q.jsonl', [QUESTION])} -o run"
+    command = [PROGRAM, "run", "--model", model, *flags.split()]
+    with llama_server(weights, port, "-c 2048 -t 1", server_log), run_log.open("w") as log:
+        run = subprocess.Popen(
+            command, cwd=box.folder, env=box.environment, stdout=subprocess.DEVNULL, stderr=log
+        )
         wait_until(lambda: server_log.read_text().count("release:") > 5, run)
-        server.kill()
-        server.wait()
-        wait_until(lambda: "is down" in run_log.read_text(), run)
-        server = start_server()
+    wait_until(lambda: "is down" in run_log.read_text(), run)
+    with llama_server(weights, port, "-c 2048 -t 1", server_log):
         assert run.wait() == 0, run_log.read_text()
-    finally:
-        server.kill()
-        server.wait()
     (record,) = box.records("run/smollm2/features.jsonl")
     for samples in record["samples"].values():
         assert (samples["failed"], len(samples["responses"])) == (0, 16)
