@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(kgprobe VERSION 0.1.0 LANGUAGES CXX)
 
 option(KGPROBE_BUILD_TESTS "Build the tests and the benchmark helper" ${PROJECT_IS_TOP_LEVEL})
+option(KGPROBE_UNITY "Compile several sources at a time, which is faster from scratch" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -15,7 +16,6 @@ find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
-find_package(Iconv REQUIRED)
 find_package(Libtorch REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
@@ -27,11 +27,14 @@ find_package(utf8proc REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(CAIRO_LIBRARY cairo REQUIRED)
+# glibc has iconv, but a prefix with GNU's hides that header. FindIconv can then miss the library.
+find_library(ICONV_LIBRARY iconv)
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 # Its CMake package demands all of Abseil's and protobuf's, of which kgprobe calls nothing.
 find_library(SENTENCEPIECE_LIBRARY sentencepiece REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
+include(CompileTogether)
 add_subdirectory(src)
 include(Install)
 

@@ -23,10 +23,15 @@ target_compile_features(kgprobe PUBLIC cxx_std_20)
 target_compile_definitions(kgprobe PRIVATE KGPROBE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kgprobe
   PUBLIC nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE CURL::libcurl fmt::fmt hwy::hwy Iconv::Iconv Libtorch::ATen OpenSSL::Crypto
+  PRIVATE CURL::libcurl fmt::fmt hwy::hwy Libtorch::ATen OpenSSL::Crypto
           simdjson::simdjson spdlog::spdlog utf8proc::utf8proc yaml-cpp::yaml-cpp ZLIB::ZLIB
           "${CAIRO_LIBRARY}" "${PCRE2_LIBRARY}"
           "${SENTENCEPIECE_LIBRARY}" "${SQLite3_LIBRARY}" "${XXHASH_LIBRARY}" ${CMAKE_DL_LIBS})
+if(ICONV_LIBRARY)
+  target_link_libraries(kgprobe PRIVATE "${ICONV_LIBRARY}")
+endif()
+
+kgprobe_compile_together(kgprobe)
 
 # The kernels are built for SSE2, AVX2, AVX-512 (plain, with VNNI, and with BF16 too) and NEON. The
 # other x86 targets add nothing that they use, and scalable vectors cannot be held in arrays.

@@ -3,6 +3,8 @@ find_package(GTest REQUIRED)
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 include(GoogleTest)
 
+add_subdirectory(fuzz)
+
 add_executable(kgprobe_tests
   acceptance/controls_test.cc
   acceptance/planner_test.cc
@@ -42,6 +44,7 @@ add_executable(kgprobe_tests
   text/jinja_test.cc
   text/prompt_template_test.cc
   text/tokenizer_test.cc)
+kgprobe_compile_together(kgprobe_tests)
 target_include_directories(kgprobe_tests PRIVATE . "${PROJECT_SOURCE_DIR}/src")
 target_include_directories(kgprobe_tests SYSTEM PRIVATE "${HTTPLIB_INCLUDE_DIR}")
 # The tests' time goes into the library, so optimising their own code would only slow the build.

@@ -1,5 +1,6 @@
 #include "kgprobe/acceptance/ground.h"
 
+#include "kgprobe/base/enum_names.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/graph/cloze.h"
 
@@ -17,9 +18,8 @@ bool appends_choice(const Record& record, Cloze cloze) {
 RecordStream ground(RecordStream input, const Graph& graph, const GroundOptions& options) {
   const Json settings = {
       {"graph", graph.fingerprint()},
-      {"answer_concepts",
-       kAnswerConceptsNames.at(static_cast<std::size_t>(options.answer_concepts))},
-      {"cloze", kClozeNames.at(static_cast<std::size_t>(options.cloze))}};
+      {"answer_concepts", name_of(options.answer_concepts, kAnswerConceptsNames)},
+      {"cloze", name_of(options.cloze, kClozeNames)}};
   return transform_records(
       std::move(input), [grounder = Grounder(graph), options, settings](Record& record) {
         const bool appends = appends_choice(record, options.cloze);

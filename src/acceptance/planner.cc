@@ -33,10 +33,6 @@ class StatementList {
   std::vector<PlannedStatement> items_;
 };
 
-bool is_joined(const Condition& condition) {
-  return condition.joining != Joining::kApart || condition.is_retrieval();
-}
-
 // Fills in all but its statements, and returns its own.
 std::vector<Statement> start_condition(PlannedCondition& planned, QuestionMaterial& material,
                                        std::span<const std::size_t> ranking) {
@@ -91,14 +87,14 @@ Planner::Planner(ConditionList conditions, StatementSampling sampling, const Gra
     : conditions_(std::move(conditions)),
       sampling_(sampling),
       graph_(graph),
-      graph_fingerprint_(graph == nullptr ? "" : graph->fingerprint()),
       style_(std::move(style)) {
   if (graph != nullptr) walker_.emplace(*graph);
 }
 
 Json Planner::describe(const Record& record) const {
   Json settings = {{"seed", sampling_.seed}};
-  if (graph_ != nullptr) settings.update({{"graph", graph_fingerprint_}, {"style", style_.name()}});
+  if (graph_ != nullptr)
+    settings.update({{"graph", graph_->fingerprint()}, {"style", style_.name()}});
   const std::size_t most = std::min(
       sampling_.max_statements.value_or(SIZE_MAX),
       as_count(member(member(record.fields, "extraction"), "max_statements")).value_or(SIZE_MAX));
@@ -178,7 +174,7 @@ InterventionPlan Planner::plan(const Record& record, std::span<const std::size_t
     PlannedCondition& planned = plan.conditions.emplace_back(condition);
     std::vector<Statement> own = start_condition(planned, material, ranking);
     most_noise = std::max(most_noise, condition.noise_count(own.size()));
-    if (is_joined(condition)) {
+    if (condition.has_one_prompt()) {
       to_join[condition] = std::move(own);
       continue;
     }
@@ -195,7 +191,7 @@ InterventionPlan Planner::plan(const Record& record, std::span<const std::size_t
     const std::size_t wanted = planned.condition.noise_count(planned.evidence_count);
     const auto taken = std::span(noise).first(std::min(wanted, noise.size()));
     planned.missing_noise = wanted - taken.size();
-    if (is_joined(planned.condition)) {
+    if (planned.condition.has_one_prompt()) {
       list_joined(planned, std::move(to_join[planned.condition]), taken, material, fits, list);
       continue;
     }

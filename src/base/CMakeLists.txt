@@ -10,5 +10,6 @@ target_sources(kgprobe PRIVATE
   log.cc
   output_file.cc
   progress.cc
+  quoted_cell.cc
   strings.cc
   yaml.cc)

@@ -120,9 +120,9 @@ void LineReader::reject(std::string_view problem) const {
 }
 
 void LineReader::require_utf8(std::string_view text) const {
-  if (!is_valid_utf8(text) || text.find('\0') != std::string_view::npos) {
-    reject("this is not UTF-8 text; save the file as UTF-8");
-  }
+  if (text.find('\0') != std::string_view::npos)
+    reject("this is not UTF-8 text, or has a stray NUL byte; save the file as UTF-8");
+  if (!is_valid_utf8(text)) reject("this is not UTF-8 text; save the file as UTF-8");
 }
 
 std::string LineReader::as_utf8(std::string_view text) const {

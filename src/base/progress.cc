@@ -9,6 +9,7 @@
 #include <cmath>
 #include <utility>
 
+#include "kgprobe/base/enum_names.h"
 #include "kgprobe/base/log.h"
 
 namespace kgprobe {
@@ -39,7 +40,7 @@ std::string_view fit_to_terminal(std::string_view line) {
 
 std::string describe_progress(const ProgressState& state, ProgressUnit unit) {
   const double scale = unit == ProgressUnit::kBytes ? 1e-6 : 1.0;
-  const std::string_view name = kUnitNames.at(static_cast<std::size_t>(unit));
+  const std::string_view name = name_of(unit, kUnitNames);
   const auto scaled = [&](std::int64_t amount) { return static_cast<double>(amount) * scale; };
   const std::int64_t done = state.worked + state.skipped;
   const std::int64_t total = std::max(state.total, done);

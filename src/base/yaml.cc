@@ -19,8 +19,8 @@ std::string place(const std::string& file_name, const YAML::Mark& mark) {
   return fmt::format("{}, line {}", file_name, mark.line + 1);
 }
 
-YamlValue convert(const YAML::Node& node, const std::string& file_name, int depth,
-                  std::size_t& values) {
+YamlValue value_of_node(const YAML::Node& node, const std::string& file_name, int depth,
+                        std::size_t& values) {
   YamlValue value;
   value.where = place(file_name, node.Mark());
   if (depth > kMaxDepth) throw InputError(value.where + ": nested too deeply; use plain values");
@@ -34,13 +34,13 @@ YamlValue convert(const YAML::Node& node, const std::string& file_name, int dept
   } else if (node.IsSequence()) {
     value.kind = YamlValue::Kind::kList;
     for (const auto& item : node)
-      value.items.push_back(convert(item, file_name, depth + 1, values));
+      value.items.push_back(value_of_node(item, file_name, depth + 1, values));
   } else if (node.IsMap()) {
     value.kind = YamlValue::Kind::kMap;
     std::set<std::string> keys;
     for (const auto& entry : node) {
       YamlValue& item =
-          value.items.emplace_back(convert(entry.second, file_name, depth + 1, values));
+          value.items.emplace_back(value_of_node(entry.second, file_name, depth + 1, values));
       item.key = entry.first.Scalar();
       item.where = place(file_name, entry.first.Mark());
       if (!keys.insert(item.key).second) {
@@ -65,15 +65,17 @@ YamlValue parse_yaml_map(const std::string& text, const std::string& file_name) 
   try {
     documents = YAML::LoadAll(text);
   } catch (const YAML::Exception& error) {
-    throw InputError(fmt::format("{}: not valid YAML ({}); check the indentation and the quotes",
-                                 place(file_name, error.mark), error.msg));
+    throw InputError(
+        fmt::format("{}: not valid YAML ({}); {}", place(file_name, error.mark), error.msg,
+                    contains(text, "\u00A0") ? "replace its no-break spaces with ordinary ones"
+                                             : "check the indentation and the quotes"));
   }
   std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
   if (documents.size() != 1 || !documents.front().IsMap()) {
     throw InputError(file_name + ": expected one YAML document of `key: value` lines");
   }
   std::size_t values = 0;
-  return convert(documents.front(), file_name, 0, values);
+  return value_of_node(documents.front(), file_name, 0, values);
 }
 
 }  // namespace kgprobe

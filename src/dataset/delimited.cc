@@ -5,28 +5,12 @@
 #include <algorithm>
 #include <map>
 
+#include "base/quoted_cell.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
-
-constexpr auto kNone = std::string_view::npos;
-
-// Reads a cell in quotes, if `rest` starts with a whole one, and moves past it.
-std::optional<std::string> take_quoted(std::string_view& rest, char separator) {
-  const auto open = rest.find_first_not_of(' ');
-  if (open == kNone || rest[open] != '"') return std::nullopt;
-  auto close = rest.find('"', open + 1);
-  while (close != kNone && rest.substr(close + 1).starts_with('"'))
-    close = rest.find('"', close + 2);
-  if (close == kNone) return std::nullopt;
-  const auto end = rest.find_first_not_of(' ', close + 1);
-  if (rest[end] != separator && rest[end] != '\n') return std::nullopt;
-  std::string cell = replace_all(rest.substr(open + 1, close - open - 1), "\"\"", "\"");
-  rest.remove_prefix(end);
-  return cell;
-}
 
 struct TakenRow {
   std::vector<std::string> cells;
@@ -37,7 +21,7 @@ struct TakenRow {
 TakenRow take_row(std::string_view& rest, char separator) {
   TakenRow row;
   for (char ending = separator; ending == separator; rest.remove_prefix(1)) {
-    if (const auto quoted = take_quoted(rest, separator)) {
+    if (const auto quoted = take_quoted_cell(rest, separator)) {
       row.cells.emplace_back(trim(*quoted));
     } else {
       const auto end = rest.find_first_of(std::string{separator, '\n'});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/quoted_cell.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/strings.h"
 
@@ -11,7 +12,7 @@ namespace kgprobe {
 namespace {
 
 constexpr std::string_view kEnglish = "/c/en/";
-constexpr auto kNone = std::string_view::npos;
+constexpr auto kNotFound = std::string_view::npos;
 
 // The segment after the language is the term in every ConceptNet version; senses may follow it.
 std::string_view term_of(std::string_view uri) {
@@ -27,27 +28,11 @@ std::optional<RawEdge> from_uris(const RawEdge& row) {
                  .weight = row.weight};
 }
 
-// Reads a field in spreadsheet quotes, if `rest` starts with one, and moves past it.
-std::optional<std::string> take_quoted(std::string_view& rest, char separator) {
-  const auto open = rest.find_first_not_of(' ');
-  if (open == kNone || rest[open] != '"') return std::nullopt;
-  auto close = rest.find('"', open + 1);
-  while (close != kNone && rest.substr(close + 1).starts_with('"')) {
-    close = rest.find('"', close + 2);
-  }
-  if (close == kNone) return std::nullopt;
-  const auto end = std::min(rest.find_first_not_of(' ', close + 1), rest.size());
-  if (end < rest.size() && rest[end] != separator) return std::nullopt;
-  std::string field = replace_all(rest.substr(open + 1, close - open - 1), "\"\"", "\"");
-  rest.remove_prefix(end);
-  return field;
-}
-
 }  // namespace
 
 std::optional<RawEdge> EdgeReader::next() {
   while (const auto line = lines_.next()) {
-    if (line->find_first_not_of(" \t,;") == kNone || line->starts_with('#')) continue;
+    if (line->find_first_not_of(" \t,;") == kNotFound || line->starts_with('#')) continue;
     if (separator_ == 0 && detect_layout(*line)) continue;
     if (const auto edge = is_dump_ ? read_assertion(*line) : read_listed_edge(*line)) return edge;
   }
@@ -88,14 +73,21 @@ bool EdgeReader::read_header() {
       {"weight", "score", "confidence", "strength", "weights"},
   }};
   std::array<std::size_t, kColumnCount> found{};
-  found.fill(kNone);
+  found.fill(kNotFound);
   for (std::size_t column = 0; column < kColumnCount; ++column) {
     for (const std::string_view name : kNames[column]) {
       const auto field = std::ranges::find(fields_, name, ascii_lower);
-      if (found[column] == kNone && field != fields_.end()) found[column] = field - fields_.begin();
+      if (found[column] == kNotFound && field != fields_.end())
+        found[column] = field - fields_.begin();
     }
   }
-  if (found[kRelation] == kNone || found[kHead] == kNone || found[kTail] == kNone) return false;
+  const auto missing = std::ranges::find(found, kNotFound) - found.begin();
+  // "head,tail,weight" would pass for an edge, and every later row would be misread.
+  if (missing < std::ptrdiff_t{kWeight} && std::ranges::count(found, kNotFound) == 1) {
+    lines_.reject(fmt::format("the header has no column for the {0}; add one, or name it `{0}`",
+                              kNames[missing].front()));
+  }
+  if (missing < std::ptrdiff_t{kWeight}) return false;
   position_ = found;
   max_fields_ = fields_.size();
   return true;
@@ -104,7 +96,7 @@ bool EdgeReader::read_header() {
 void EdgeReader::split_fields(std::string_view line) {
   fields_.clear();
   while (true) {
-    if (const auto quoted = take_quoted(line, separator_)) {
+    if (const auto quoted = take_quoted_cell(line, separator_)) {
       fields_.emplace_back(trim(*quoted));
     } else {
       const auto end = std::min(line.find(separator_), line.size());
@@ -121,7 +113,7 @@ std::optional<RawEdge> EdgeReader::read_assertion(std::string_view line) const {
   std::array<std::string_view, 4> uris;  // The assertion, its relation, its start and its end.
   for (std::string_view& uri : uris) {
     const auto tab = line.find('\t');
-    if (tab == kNone) {
+    if (tab == kNotFound) {
       lines_.reject("a ConceptNet row has five fields separated by tabs; download the dump again");
     }
     uri = line.substr(0, tab);
@@ -138,7 +130,7 @@ std::optional<RawEdge> EdgeReader::read_assertion(std::string_view line) const {
   constexpr std::string_view kKey = "\"weight\":";
   const auto key = line.rfind(kKey);
   const auto end = line.find_first_of(",}", key);
-  if (end == kNone) lines_.reject("the row's JSON has no weight; download the dump again");
+  if (end == kNotFound) lines_.reject("the row's JSON has no weight; download the dump again");
   edge->weight = read_weight(trim(line.substr(key + kKey.size(), end - key - kKey.size())));
   return edge;
 }
@@ -156,6 +148,8 @@ std::optional<RawEdge> EdgeReader::read_listed_edge(std::string_view line) {
                     fields_.size(), max_fields_));
   }
   if (edge.relation.empty() || edge.head.empty() || edge.tail.empty()) {
+    if (std::ranges::count(line, '"') % 2 == 1)
+      lines_.reject("a quotation mark never closes; keep each edge on one line");
     lines_.reject("an edge needs a relation, a head and a tail; complete the row or remove it");
   }
   if (!field(kWeight).empty()) edge.weight = read_weight(field(kWeight));

@@ -12,7 +12,7 @@
 namespace kgprobe {
 namespace {
 
-constexpr std::size_t kQuestionsAtOnce = 48;
+constexpr std::size_t kRewrittenAtOnce = 48;
 
 std::string built_in_prompt(std::string_view name) {
   if (name == "naive") return "{context}\n\nSummarise the text above.";
@@ -20,8 +20,8 @@ std::string built_in_prompt(std::string_view name) {
     return "{context}\n\nQuestion: {question}\n\nSummarise the text above. Do not answer the "
            "question.";
   return "{context}\n\nQuestion: {question}\n\nSummarise the text above. Make it shorter, but keep "
-         "every "
-         "fact and keep it as fluent. Wherever it uses the question's content words, keep them "
+         "every fact and keep it as fluent. Wherever it uses the question's content words, keep "
+         "them "
          "unchanged. Do not answer the question.";
 }
 
@@ -99,17 +99,15 @@ void add_contexts(Record& record, Writer& writer, const AugmentOptions& options,
   for (const auto& earlier : member(member(record.fields, "augmentation"), "rewrites").items())
     contexts.erase(earlier.key());
 
-  std::vector<std::string> names = options.built_in;
-  for (const auto& entry : options.rewrites) names.push_back(entry.first);
-  std::erase_if(names, [&](const std::string& name) {
-    return contexts.contains(options.context + '+' + name);
-  });
+  std::vector<std::string> names = options.names();
+  std::erase_if(
+      names, [&](const std::string& name) { return contexts.contains(options.context_for(name)); });
   const auto summaries =
       write_summaries(prompts_for(names, options), original, record.question(), writer);
 
   Json rewrites = Json::object();
   for (const std::string& name : names) {
-    const std::string full_name = options.context + '+' + name;
+    const std::string full_name = options.context_for(name);
     const auto summary = summaries.find(summary_for(name));
     const bool is_summary = summary != summaries.end();
     if (const std::string failure = is_summary ? failure_of(summary->second) : original.unusable;
@@ -133,6 +131,12 @@ void add_contexts(Record& record, Writer& writer, const AugmentOptions& options,
 
 }  // namespace
 
+std::vector<std::string> AugmentOptions::names() const {
+  std::vector<std::string> all = built_in;
+  for (const auto& entry : rewrites) all.push_back(entry.first);
+  return all;
+}
+
 void check_rewrite_prompt(const std::string& prompt) {
   try {
     if (filled(prompt, "", "") != filled(prompt, "text", "")) return;
@@ -150,7 +154,7 @@ RecordStream augment(RecordStream input, const std::shared_ptr<Writer>& writer,
     throw InputError(
         "there is nothing to rewrite in `none`; give --augment-context a context's name");
   return run_stage(std::move(input),
-                   {"augment", kQuestionsAtOnce, [writer] { writer->log_totals(); }},
+                   {"augment", kRewrittenAtOnce, [writer] { writer->log_totals(); }},
                    [writer, options](Record& record, Shortfalls& shortfalls) {
                      add_contexts(record, *writer, options, shortfalls);
                    });

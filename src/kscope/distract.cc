@@ -15,7 +15,7 @@ namespace {
 
 using Texts = std::vector<std::string>;
 
-constexpr std::size_t kQuestionsAtOnce = 48;
+constexpr std::size_t kDistractedAtOnce = 48;
 
 std::string prompt_for(const std::string& question, const std::string& answer) {
   return fmt::format(
@@ -99,7 +99,7 @@ RecordStream distract(RecordStream input, const std::shared_ptr<Writer>& writer,
       add_choices(record, *writer, count, shortfalls);
   };
   return run_stage(std::move(input),
-                   {"distract", kQuestionsAtOnce, [writer] { writer->log_totals(); }}, change);
+                   {"distract", kDistractedAtOnce, [writer] { writer->log_totals(); }}, change);
 }
 
 }  // namespace kgprobe

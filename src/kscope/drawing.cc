@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "kgprobe/base/enum_names.h"
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/random.h"
 #include "kgprobe/base/strings.h"
@@ -48,8 +49,7 @@ class GeneratingDrawer final : public Drawer {
   Json describe() const override {
     Json settings = responder_.describe();
     settings.update({{"top_p", decoding_.top_p}, {"max_new_tokens", decoding_.max_new_tokens}});
-    if (!decoding_.is_one_line)
-      settings["reading"] = kAnswerReadingNames.at(static_cast<std::size_t>(reading_));
+    if (!decoding_.is_one_line) settings["reading"] = name_of(reading_, kAnswerReadingNames);
     return settings;
   }
 

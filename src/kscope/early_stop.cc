@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kMostEndings = 100'000;
 constexpr std::size_t kLeastDraws = 4;
-constexpr std::size_t kNone = SIZE_MAX;
+constexpr std::size_t kNoOption = SIZE_MAX;
 
 // Every way to add valid responses to a tally. Invalid ones only ever lead towards absent, so the
 // case where all the rest are invalid stands for them.
@@ -18,7 +18,7 @@ class Endings {
       : test_(&test),
         ending_(tally),
         status_(test.run(tally).status),
-        alike_(tally.counts.size(), kNone) {
+        alike_(tally.counts.size(), kNoOption) {
     // Wrong options with equal counts can trade places, unless that moves one past a right option:
     // the published rules break ties by order.
     const auto side = [&](std::size_t option) {
@@ -40,8 +40,9 @@ class Endings {
       return ++tried_ <= kMostEndings && test_->run(ending_).status == status_;
     std::size_t& count = ending_.counts[option];
     const std::size_t before = count;
-    const std::size_t most = std::min(
-        before + remaining, alike_[option] == kNone ? kNone : ending_.counts[alike_[option]]);
+    const std::size_t most =
+        std::min(before + remaining,
+                 alike_[option] == kNoOption ? kNoOption : ending_.counts[alike_[option]]);
     bool agree = true;
     for (; agree && count <= most; ++count)
       agree = all_agree(option + 1, remaining - (count - before));

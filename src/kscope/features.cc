@@ -50,6 +50,11 @@ class FeatureEntry {
   Json reasons_ = Json::object();
 };
 
+struct Question {
+  std::string text;
+  std::optional<std::vector<double>> embedding{};  // Made only if some similarity is not cached.
+};
+
 class FeatureMeter {
  public:
   explicit FeatureMeter(const FeatureOptions& options)
@@ -62,7 +67,7 @@ class FeatureMeter {
   }
 
   void operator()(Record& record, Shortfalls& shortfalls) {
-    const std::string question = record.question();
+    Question question{record.question()};
     const Json& probed = member(member(record.fields, "sampling"), "name");
     if (gauge_ && !probed.is_null() && probed != gauge_->name()) {
       shortfalls.emplace_back("perplexity and entropy come from another model than the responses");
@@ -85,7 +90,7 @@ class FeatureMeter {
   }
 
  private:
-  Json measure(const std::string& question, const Context& context) {
+  Json measure(Question& question, const Context& context) {
     FeatureEntry entry;
     if (!context.unusable.empty()) {
       for (const std::string_view name : kFeatureNames) entry.set(name, NAN, context.unusable);
@@ -96,20 +101,21 @@ class FeatureMeter {
     entry.set_count("unique_tokens", unique_tokens(context.text));
     entry.set("similarity", embedder_ ? similarity(question, context.text) : NAN,
               embedder_ ? "a text has no tokens" : "no embedder was named");
-    const Rouge rouge = rouge2(question, context.text);
+    const Rouge rouge = rouge2(question.text, context.text);
     entry.set("rouge2_recall", rouge.recall);
     entry.set("rouge2_precision", rouge.precision);
     entry.set("rouge2_f1", rouge.f1);
     const Surprise unknown{.reason = "no model was named"};
-    entry.set_surprise("question", gauge_ ? gauge_->measure(question) : unknown);
+    entry.set_surprise("question", gauge_ ? gauge_->measure(question.text) : unknown);
     entry.set_surprise("context", gauge_ ? gauge_->measure(context.text) : unknown);
     return entry.finish();
   }
 
-  double similarity(const std::string& question, const std::string& context) {
-    const Hash128 key = Hasher().add(embedder_scope_).add(question).add(context).finish();
+  double similarity(Question& question, const std::string& context) {
+    const Hash128 key = Hasher().add(embedder_scope_).add(question.text).add(context).finish();
     if (const auto cached = cache_.find(key)) return cached->front();
-    const std::vector<double> one = embedder_->embed(question);
+    if (!question.embedding) question.embedding = embedder_->embed(question.text);
+    const std::vector<double>& one = *question.embedding;
     const std::vector<double> other = embedder_->embed(context);
     if (one.empty() || one.size() != other.size()) return NAN;
     const auto dot = [](const auto& left, const auto& right) {

@@ -11,7 +11,7 @@
 namespace kgprobe {
 namespace {
 
-constexpr std::size_t kQuestionsAtOnce = 48;
+constexpr std::size_t kParaphrasedAtOnce = 48;
 constexpr std::string_view kExampleQuestion = "Does daily exercise lower blood pressure?";
 constexpr std::string_view kExampleWording = "Is blood pressure reduced by exercising every day?";
 
@@ -61,7 +61,7 @@ RecordStream paraphrase(RecordStream input, const std::shared_ptr<Writer>& write
     }
   };
   return run_stage(std::move(input),
-                   {"paraphrase", kQuestionsAtOnce, [writer] { writer->log_totals(); }}, change);
+                   {"paraphrase", kParaphrasedAtOnce, [writer] { writer->log_totals(); }}, change);
 }
 
 }  // namespace kgprobe

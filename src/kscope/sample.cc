@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kgprobe/base/enum_names.h"
 #include "kgprobe/kscope/early_stop.h"
 #include "kscope/clustering.h"
 #include "kscope/stage_stream.h"
@@ -15,14 +16,9 @@ using Kind = Response::Kind;
 using Responses = std::vector<Response>;
 
 // Enough that the model never waits while one question's last responses end.
-constexpr std::size_t kQuestionsAtOnce = 8;
+constexpr std::size_t kSampledAtOnce = 8;
 constexpr const char* kTooLong = "the prompt is beyond the model's window";
 constexpr auto kKindNames = std::to_array<std::string_view>({"", "invalid", "truncated", "failed"});
-
-template <typename Enum, std::size_t Count>
-std::string_view name_of(Enum value, const std::array<std::string_view, Count>& names) {
-  return names.at(static_cast<std::size_t>(value));
-}
 
 Json unmeasured(std::string_view reason) { return {{"unmeasured", reason}}; }
 
@@ -205,7 +201,7 @@ RecordStream sample(RecordStream input, const Model& model, const FormatOptions&
   }
   const auto sampler = std::make_shared<QuestionSampler>(model, format, options, std::move(judge));
   return run_stage(
-      std::move(input), {"sample", kQuestionsAtOnce, [sampler] { sampler->log_totals(); }},
+      std::move(input), {"sample", kSampledAtOnce, [sampler] { sampler->log_totals(); }},
       [sampler](Record& record, Shortfalls& shortfalls) { (*sampler)(record, shortfalls); });
 }
 

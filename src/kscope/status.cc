@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kgprobe/base/enum_names.h"
 #include "kscope/stage_stream.h"
 
 namespace kgprobe {
@@ -23,7 +24,7 @@ Json describe(const TestResult& result, const Sampled& sampled) {
   if (!result.step3.empty()) p_values["step3"] = result.step3;
   if (result.step4) p_values["step4"] = *result.step4;
   Json entry = Json::object();
-  entry["status"] = kStatusNames.at(static_cast<std::size_t>(result.status));
+  entry["status"] = name_of(result.status, kStatusNames);
   entry["modes"] = std::move(modes);
   entry["decided_at"] = result.decided_at;
   entry["p_values"] = std::move(p_values);
@@ -49,7 +50,7 @@ Json status_of(const Sampled& sampled, StatusTest& test) {
 
 void require_same_test(const Record& record, const StatusOptions& options) {
   const Json& used = member(member(record.fields, "sampling"), "early_stop");
-  const std::string_view rule = kRuleNames.at(static_cast<std::size_t>(options.rule));
+  const std::string_view rule = name_of(options.rule, kRuleNames);
   if (!used.is_object() || (member(used, "rule") == rule && member(used, "alpha") == options.alpha))
     return;
   record.reject(fmt::format(
@@ -135,7 +136,7 @@ RecordStream classify(RecordStream input, const StatusOptions& options) {
         shortfalls.push_back(fmt::format("no status for `{}`: {}", entry.first,
                                          status["unmeasured"].get<std::string>()));
       }
-      status["rule"] = kRuleNames.at(static_cast<std::size_t>(options.rule));
+      status["rule"] = name_of(options.rule, kRuleNames);
       status["alpha"] = options.alpha;
       statuses[entry.first] = std::move(status);
     }

@@ -38,13 +38,13 @@ bool is_safe_path(std::string_view path) {
 bool is_found(const HttpResponse& response) { return response.status / 100 <= 3; }
 
 // The Hub's entity tag is a large file's SHA-256, or a small one's git id.
-std::string checksum_of(const HttpResponse& response) {
+std::string announced_checksum(const HttpResponse& response) {
   const std::string linked = response.header("x-linked-etag");
   return replace_all(replace_all(linked.empty() ? response.header("etag") : linked, "W/", ""), "\"",
                      "");
 }
 
-std::string first_line(const Path& file) {
+std::string first_line_in(const Path& file) {
   return fs::exists(file) ? std::string(trim(read_text_file(file))) : "";
 }
 
@@ -57,7 +57,7 @@ HubSettings HubSettings::from_environment() {
       .cache_folder = environment_variable("HF_HUB_CACHE").value_or(home / "hub"),
       .token = std::string(trim(environment_variable("HF_TOKEN").value_or(""))),
       .offline = offline == "1" || offline == "true" || offline == "yes" || offline == "on"};
-  if (settings.token.empty()) settings.token = first_line(home / "token");
+  if (settings.token.empty()) settings.token = first_line_in(home / "token");
   if (const auto other = environment_variable("HF_ENDPOINT")) {
     settings.endpoint = trim_end(*other, "/");
   }
@@ -83,7 +83,7 @@ HubRepository::HubRepository(const std::string& name, HubSettings settings)
 void HubRepository::resolve_revision() {
   const Path reference = folder_ / "refs" / revision_;
   const bool is_pinned = is_hex(revision_, kGitIdDigits);
-  commit_ = is_pinned ? revision_ : first_line(reference);
+  commit_ = is_pinned ? revision_ : first_line_in(reference);
   const bool is_cached = !commit_.empty() && fs::exists(snapshot_folder() / "config.json");
   if (is_cached && (is_pinned || settings_.offline)) return;
   if (settings_.offline) {
@@ -163,7 +163,7 @@ std::optional<Path> HubRepository::fetch(const std::string& file) const {
     write_file(absence_marker, "");
     return std::nullopt;
   }
-  const std::string checksum = checksum_of(response);
+  const std::string checksum = announced_checksum(response);
   if (!is_found(response) || !(is_hex(checksum, kSha256Digits) || is_hex(checksum, kGitIdDigits))) {
     reject_response(response);
   }

@@ -6,6 +6,7 @@
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
+#include "kgprobe/base/limits.h"
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/resources.h"
 #include "kgprobe/model/machine.h"
@@ -77,6 +78,8 @@ void Model::open_local() {
   const Path file = checkpoint_->require("config.json");
   const ConfigReader reader(read_json_object(file), file);
   const NetworkConfig config = parse_network(reader);
+  if (std::visit([](const auto& one) { return one.parameter_count(); }, config) > kMostParameters)
+    throw InputError(file.string() + ": no model is as large as these sizes; mend the config");
   network_ =
       std::make_shared<Network>(Network{reader.value<std::string>("model_type", ""), config});
 

@@ -7,6 +7,7 @@
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/http.h"
+#include "kgprobe/base/json_line.h"
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
 
@@ -35,10 +36,18 @@ std::string base_url_of(const std::string& given) {
   return url;
 }
 
+Json parsed_or_null(const std::string& body) {
+  try {
+    return parse_json_line(body);
+  } catch (const Json::exception&) {
+    return nullptr;
+  }
+}
+
 // The server's own words, which may quote the key.
 std::string complaint_in(const std::string& body, const std::string& key) {
   constexpr std::size_t kLongest = 300;
-  const Json reply = Json::parse(body, nullptr, /*allow_exceptions=*/false);
+  const Json reply = parsed_or_null(body);
   std::string words = body;
   for (const Json* place :
        {&member(reply, "message"), &member(member(reply, "error"), "message")}) {
@@ -69,7 +78,7 @@ Json ServerClient::post(const std::string& path, const Json& body) const {
     try {
       response =
           http_post(request, [&](const HttpResponse&, std::string_view bytes) { text += bytes; });
-      Json reply = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+      Json reply = parsed_or_null(text);
       if (response.status == 200 && reply.is_object()) return reply;
       problem = response.status == 200
                     ? "the reply is not a JSON object"

@@ -6,6 +6,7 @@ target_sources(kgprobe PRIVATE
   config.cc
   doctor.cc
   dry_run.cc
+  given_value.cc
   init_command.cc
   inputs.cc
   kscope_bindings.cc

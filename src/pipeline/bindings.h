@@ -6,24 +6,13 @@
 #include <utility>
 #include <vector>
 
-#include "kgprobe/pipeline/setting_table.h"
+#include "pipeline/given_value.h"
 
 // The kinds of value that settings have: how each is parsed, checked and shown.
 namespace kgprobe::bind {
 
 using Binding = Setting::Binding;
-using Texts = std::vector<std::string>;
 
-/// A single value counts as a list of one.
-std::vector<GivenValue> items_of(const GivenValue& given);
-Texts comma_separated(const GivenValue& given);
-/// A map's entries. On the command line, a map comes as text.
-std::vector<YamlValue> entries_of(const GivenValue& given, std::string_view example);
-std::uint64_t whole_number(const GivenValue& given, std::uint64_t least, std::uint64_t most);
-/// The value as one text.
-std::string text_of(const GivenValue& given);
-/// The value's place among `words`.
-std::size_t word_index(const GivenValue& given, const Texts& words);
 std::string word_hint(const Texts& words);
 
 Binding flag(bool& field);
@@ -39,9 +28,6 @@ Binding fraction(std::optional<double>& field);
 /// One of `words`; or "auto", which unsets the field, if that is among them.
 Binding word(std::optional<std::string>& field, const Texts& words);
 
-/// Tells a name, such as a data set's or a model's, from a path. A file of that name comes first.
-using IsName = bool (*)(std::string_view);
-std::string resolved(const GivenValue& given, IsName is_name);
 Binding path(std::string& field, std::string hint, IsName is_name = nullptr);
 Binding paths(Texts& field, std::string hint, IsName is_name);
 

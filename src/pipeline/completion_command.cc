@@ -7,6 +7,12 @@
 namespace kgprobe {
 namespace {
 
+// Lets zsh take bash's script.
+constexpr const char* kZshOpening =
+    R"zsh((($+functions[compdef])) || { autoload -U compinit && compinit -i; }
+autoload -U +X bashcompinit && bashcompinit
+)zsh";
+
 std::string bash_script(const std::vector<Setting>& table) {
   std::string names;
   std::string flag_cases;
@@ -48,8 +54,7 @@ void completion_command(const Settings& settings) {
   const std::string& shell = settings.operands.at(0);
   if (shell != "bash" && shell != "zsh")
     throw InputError(fmt::format("there is no completion for \"{}\"; name bash or zsh", shell));
-  write_file("-", (shell == "zsh" ? "autoload -U +X bashcompinit && bashcompinit\n" : "") +
-                      bash_script(setting_table(defaults)));
+  write_file("-", (shell == "zsh" ? kZshOpening : "") + bash_script(setting_table(defaults)));
 }
 
 }  // namespace kgprobe

@@ -75,6 +75,8 @@ void merge_runs(const Settings& settings) {
   Json shards = Json::array();
   for (const Path& folder : folders) {
     const Json own = read_manifest(folder);
+    if (!member(own, "config").is_object())
+      throw InputError((folder / kManifestFile).string() + " has no `config`; run the shard again");
     require_same_run(own, folder, manifest, folders.front());
     shards.push_back({{"shard", member(member(own, "config"), "shard")},
                       {"started", member(own, "started")},

@@ -12,7 +12,7 @@
 namespace kgprobe {
 namespace {
 
-struct Survey {
+struct QuestionSurvey {
   std::size_t questions = 0;
   std::size_t without_choices = 0;
   std::size_t contexts = 0;  // Over all the questions, with "none" and the rewrites.
@@ -26,11 +26,11 @@ std::vector<AnswerForm> forms_of(const Settings& settings) {
 }
 
 // Before any download or sampling, so that a slip in the last file costs nothing.
-Survey survey_questions(Settings settings) {
+QuestionSurvey survey_questions(Settings settings) {
   if (!settings.dry_run) settings.cluster.shard.reset();  // Every shard must have the same stages.
   const AugmentOptions& augmenting = settings.kscope.augmenting;
   SampleOptions options = settings.kscope.sampling;
-  Survey survey;
+  QuestionSurvey survey;
   std::set<std::string> known = {kNoContext};
   const RecordStream records = open_questions(settings);
   while (auto record = records->next()) {
@@ -39,10 +39,7 @@ Survey survey_questions(Settings settings) {
     for (const Context& context : read_contexts(*record)) own.insert(context.name);
     if (own.contains(augmenting.context)) {
       survey.augments = !augmenting.is_empty();
-      for (const std::string& name : augmenting.built_in)
-        own.insert(augmenting.context + '+' + name);
-      for (const auto& entry : augmenting.rewrites)
-        own.insert(augmenting.context + '+' + entry.first);
+      for (const std::string& name : augmenting.names()) own.insert(augmenting.context_for(name));
     }
     survey.contexts += options.contexts.empty() ? own.size() : options.contexts.size();
     known.merge(own);
@@ -60,14 +57,14 @@ Survey survey_questions(Settings settings) {
   }
   // A rewrite that is never sampled need not be written.
   const auto is_rewrite = [&](const std::string& name) {
-    return name.starts_with(augmenting.context + '+');
+    return name.starts_with(augmenting.context_for(""));
   };
   survey.augments &= options.contexts.empty() || std::ranges::any_of(options.contexts, is_rewrite);
   return survey;
 }
 
 // Each stage ends before the next begins, so that only one model is loaded at a time.
-Spool prepare_questions(const Settings& settings, const Survey& survey,
+Spool prepare_questions(const Settings& settings, const QuestionSurvey& survey,
                         std::span<StageFiles> copies) {
   const auto keep = [&](std::string_view stage, RecordStream records) {
     for (StageFiles& files : copies) records = files.keep(stage, std::move(records));
@@ -85,7 +82,7 @@ Spool prepare_questions(const Settings& settings, const Survey& survey,
 
 void run_kscope(const Settings& settings) {
   if (!settings.dry_run) RunFolder::check(settings);
-  const Survey survey = survey_questions(settings);
+  const QuestionSurvey survey = survey_questions(settings);
   require_models(settings);
   const std::vector<AnswerForm> forms = forms_of(settings);
   std::vector<Model> models;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kgprobe/base/enum_names.h"
 #include "report/cells.h"
 
 namespace kgprobe {
@@ -19,7 +20,7 @@ std::string bounds_text(const ClaimPart& part) {
 
 std::string_view verdict_name(Verdict verdict) {
   constexpr std::array<std::string_view, 3> kNames = {"supported", "contradicted", "inconclusive"};
-  return kNames.at(static_cast<std::size_t>(verdict));
+  return name_of(verdict, kNames);
 }
 
 Verdict ClaimPart::verdict() const {

@@ -3,6 +3,7 @@ target_sources(kgprobe PRIVATE
   bpe.cc
   bpe_tokenizer.cc
   chat_format.cc
+  jinja/budget.cc
   jinja/builtins.cc
   jinja/expression.cc
   jinja/lexer.cc

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "kgprobe/base/strings.h"
+#include "text/token_id.h"
 
 namespace kgprobe {
 
@@ -13,7 +14,7 @@ std::vector<AddedToken> read_added_tokens(const Json& tokenizer) {
     if (token.value("single_word", false))
       throw std::invalid_argument("it has a single_word added token");
     tokens.push_back({.text = token.at("content"),
-                      .id = token.at("id"),
+                      .id = token_id_of(token.at("id")),
                       .is_control = token.value("special", false),
                       .is_normalised = token.value("normalized", false),
                       .strips_left = token.value("lstrip", false),

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "kgprobe/base/strings.h"
+#include "text/token_id.h"
 
 namespace kgprobe {
 namespace {
@@ -39,7 +40,8 @@ Bpe::Bpe(const nlohmann::json& model, const std::set<TokenId>& control_ids)
     if (is_set(model, option)) throw std::invalid_argument(fmt::format("it sets {}", option));
   }
   const nlohmann::json& pieces = model.at("vocab");
-  for (const auto& [piece, id] : pieces.get_ref<const nlohmann::json::object_t&>()) {
+  for (const auto& [piece, given] : pieces.get_ref<const nlohmann::json::object_t&>()) {
+    const TokenId id = token_id_of(given);
     if (!control_ids.contains(id)) vocabulary_.emplace(piece, id);
   }
   for (std::int32_t rank = 0; const nlohmann::json& merge : model.at("merges")) {

@@ -11,6 +11,7 @@
 #include "text/added_tokens.h"
 #include "text/bpe.h"
 #include "text/text_steps.h"
+#include "text/token_id.h"
 #include "text/word_cache.h"
 
 namespace kgprobe {
@@ -41,7 +42,8 @@ TokenIds read_opening_ids(const Json& post_processor) {
     for (const Json& piece : step.at("single")) {
       if (!piece.contains("SpecialToken")) break;
       const std::string name = piece.at("SpecialToken").at("id");
-      for (const Json& id : step.at("special_tokens").at(name).at("ids")) ids.push_back(id);
+      for (const Json& id : step.at("special_tokens").at(name).at("ids"))
+        ids.push_back(token_id_of(id));
     }
   }
   return ids;
@@ -50,7 +52,10 @@ TokenIds read_opening_ids(const Json& post_processor) {
 std::set<TokenId> control_ids_of(const std::vector<AddedToken>& tokens) {
   std::set<TokenId> ids;
   for (const AddedToken& token : tokens) {
-    if (token.is_control) ids.insert(token.id);
+    if (!token.is_control) continue;
+    if (contains(token.text, kEscape) || contains(token.text, kBreak.substr(kEscape.size())))
+      throw std::invalid_argument("a control token has a noncharacter");
+    ids.insert(token.id);
   }
   return ids;
 }

@@ -5,6 +5,7 @@
 
 #include <stdexcept>
 
+#include "kgprobe/base/error.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -25,6 +26,9 @@ std::string with_unicode_spaces(std::string_view pattern) {
   return result;
 }
 
+// \C could end a match inside a character.
+constexpr std::uint32_t kPatternOptions = PCRE2_UCP | PCRE2_MULTILINE | PCRE2_NEVER_BACKSLASH_C;
+
 PCRE2_SPTR units(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.data()); }
 
 }  // namespace
@@ -34,8 +38,8 @@ Regex::Regex(std::string_view pattern, bool is_literal) {
   int error = 0;
   PCRE2_SIZE offset = 0;
   code_.reset(pcre2_compile(units(source), source.size(),
-                            PCRE2_UTF | (is_literal ? PCRE2_LITERAL : PCRE2_UCP | PCRE2_MULTILINE),
-                            &error, &offset, nullptr),
+                            PCRE2_UTF | (is_literal ? PCRE2_LITERAL : kPatternOptions), &error,
+                            &offset, nullptr),
               pcre2_code_free);
   if (!code_) throw std::invalid_argument("it has the pattern " + std::string(pattern));
   pcre2_jit_compile(code_.get(), PCRE2_JIT_COMPLETE);  // If this fails, matching is only slower.
@@ -52,7 +56,9 @@ std::vector<Regex::Part> Regex::partition(std::string_view text) const {
     const int status = pcre2_match(code_.get(), units(text), text.size(), done,
                                    PCRE2_NOTEMPTY | PCRE2_NO_UTF_CHECK, kMatch.get(), nullptr);
     if (status == PCRE2_ERROR_NOMATCH) break;
-    if (status < 0) throw std::runtime_error("the tokenizer's pattern failed on a text");
+    if (status < 0)
+      throw InputError(
+          "a pattern in tokenizer.json is too costly to match; use the model's original file");
     const PCRE2_SIZE* const span = pcre2_get_ovector_pointer(kMatch.get());
     if (span[0] > done) parts.push_back({text.substr(done, span[0] - done), false});
     parts.push_back({text.substr(span[0], span[1] - span[0]), true});

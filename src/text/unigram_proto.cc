@@ -7,6 +7,7 @@
 
 #include "kgprobe/base/strings.h"
 #include "text/text_steps.h"
+#include "text/token_id.h"
 
 namespace kgprobe {
 namespace {
@@ -104,12 +105,12 @@ std::string unigram_model_proto(const Json& tokenizer) {
   check_pipeline(tokenizer);
   std::set<std::size_t> control_ids;
   for (const Json& token : member(tokenizer, "added_tokens")) {
-    if (member(token, "special") == true) control_ids.insert(token.at("id").get<std::size_t>());
+    if (member(token, "special") == true) control_ids.insert(token_id_of(token.at("id")));
   }
 
   Message proto;
   const Json& vocabulary = tokenizer.at("model").at("vocab");
-  const auto unknown_id = tokenizer.at("model").at("unk_id").get<std::size_t>();
+  const std::size_t unknown_id = token_id_of(tokenizer.at("model").at("unk_id"));
   for (std::size_t id = 0; id < vocabulary.size(); ++id) {
     const int known_type = control_ids.contains(id) ? kControlPiece : kNormalPiece;
     Message piece;

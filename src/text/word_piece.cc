@@ -8,7 +8,9 @@
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/json.h"
+#include "kgprobe/base/json_line.h"
 #include "kgprobe/base/strings.h"
+#include "text/token_id.h"
 
 namespace kgprobe {
 namespace {
@@ -56,13 +58,14 @@ std::u32string without_accents(char32_t character) {
 WordPiece::WordPiece(const Path& file) {
   std::string problem = "it is not BERT's WordPiece";
   try {
-    const auto steps = nlohmann::json::parse(MappedFile(file).bytes());
+    const auto steps = nlohmann::json::parse(checked_for_depth(MappedFile(file).bytes()));
     const nlohmann::json& model = steps.at("model");
     const nlohmann::json& normaliser = steps.at("normalizer");
     if (model.contains("max_input_chars_per_word") && normaliser.at("type") == "BertNormalizer") {
-      model.at("vocab").get_to(pieces_);
+      for (const auto& [piece, id] : model.at("vocab").get_ref<const nlohmann::json::object_t&>())
+        pieces_.emplace(piece, token_id_of(id));
       continuation_ = model.at("continuing_subword_prefix");
-      longest_word_ = model.at("max_input_chars_per_word");
+      longest_word_ = as_count(model.at("max_input_chars_per_word")).value_or(0);
       unknown_id_ = model.at("vocab").at(model.at("unk_token").get<std::string>());
       first_id_ = model.at("vocab").at("[CLS]");
       last_id_ = model.at("vocab").at("[SEP]");
@@ -70,8 +73,10 @@ WordPiece::WordPiece(const Path& file) {
       const nlohmann::json& strips = normaliser.at("strip_accents");
       strips_accents_ = strips.is_null() ? lowers_ : strips.get<bool>();
       splits_chinese_ = normaliser.at("handle_chinese_chars");
-      return;
+      if (longest_word_ > 0) return;
     }
+  } catch (const std::invalid_argument& error) {
+    problem = error.what();
   } catch (const Json::exception& error) {
     problem = describe(error);
   }

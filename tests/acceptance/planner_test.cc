@@ -10,18 +10,18 @@ namespace kgprobe {
 namespace {
 
 using Texts = std::vector<std::string>;
-using Plan = std::map<std::string, Texts>;
+using PlannedTexts = std::map<std::string, Texts>;
 
 Record question() {
   return record_of(R"({"id": "q", "choices": ["x", "y", "z"], "answer": 0,
       "evidence": [["x1", "x2", "x3", "x1"], [], ["z1"]], "noise": ["n1", "n2", "n3", "n4"]})");
 }
 
-Plan plan_of(const Record& record, const ConditionList& conditions,
-             StatementSampling sampling = {}) {
+PlannedTexts plan_of(const Record& record, const ConditionList& conditions,
+                     StatementSampling sampling = {}) {
   Planner planner(conditions, sampling, nullptr, StatementStyle("phrases"));
   const InterventionPlan plan = planner.plan(record, std::array<std::size_t, 3>{2, 0, 1}, {});
-  Plan texts;
+  PlannedTexts texts;
   for (const PlannedCondition& planned : plan.conditions) {
     Texts& listed = texts[planned.condition.name()];
     for (const std::size_t index : planned.statements)
@@ -33,13 +33,13 @@ Plan plan_of(const Record& record, const ConditionList& conditions,
 TEST(Plans, TargetBaseRanksAndTakePrefixesOfTheNoise) {
   EXPECT_EQ(plan_of(question(), ConditionList({"support", "rival", "noise@2", "gold",
                                                "gold+noise@0.25", "gold+noise@1"})),
-            (Plan{{"support@1", {"z1"}},
-                  {"rival@2", {"x1", "x2", "x3"}},
-                  {"rival@3", {}},
-                  {"noise@2", {"n1", "n2"}},
-                  {"gold", {"x1", "x2", "x3"}},
-                  {"gold+noise@0.25", {"x1", "x2", "x3", "n1"}},
-                  {"gold+noise@1", {"x1", "x2", "x3", "n1", "n2", "n3"}}}));
+            (PlannedTexts{{"support@1", {"z1"}},
+                          {"rival@2", {"x1", "x2", "x3"}},
+                          {"rival@3", {}},
+                          {"noise@2", {"n1", "n2"}},
+                          {"gold", {"x1", "x2", "x3"}},
+                          {"gold+noise@0.25", {"x1", "x2", "x3", "n1"}},
+                          {"gold+noise@1", {"x1", "x2", "x3", "n1", "n2", "n3"}}}));
 }
 
 TEST(Plans, NoiseRatiosApplyToTheStatementsKept) {
@@ -60,7 +60,7 @@ TEST(Plans, LeaveOutGoldWithoutAKey) {
   Record record = question();
   record.fields["answer"] = nullptr;
   EXPECT_EQ(plan_of(record, ConditionList({"support", "gold", "gold+noise"})),
-            (Plan{{"support@1", {"z1"}}}));
+            (PlannedTexts{{"support@1", {"z1"}}}));
 }
 
 TEST(Plans, RefuseEvidenceThatIsNotPerChoice) {

@@ -83,6 +83,16 @@ TEST_F(Import, BadRowsNameTheirLine) {
   }
 }
 
+TEST_F(Import, AHeaderWithoutARelationIsNoEdge) {
+  EXPECT_THAT(input_error_of([&] { edges_of("source,target,weight\na,b,1\n"); }),
+              AllOf(HasSubstr("line 1"), HasSubstr("no column for the relation")));
+}
+
+TEST_F(Import, ALineBreakInATermIsNamed) {
+  EXPECT_THAT(input_error_of([&] { edges_of("r,a,b\nr,\"a\nb\",c\n"); }),
+              AllOf(HasSubstr("line 2"), HasSubstr("each edge on one line")));
+}
+
 TEST_F(Import, AnIndexReadsLikeItsSourceUnlessDamaged) {
   succeed("kgprobe index --graph $GRAPH -o graph.index; head -c -1 graph.index > cut.index");
   EXPECT_EQ(edges_in(path("graph.index")), edges_in(source_path("data/demo/graph.tsv")));

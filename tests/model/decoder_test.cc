@@ -14,8 +14,7 @@ std::vector<ScoreRequest> requests_in(const std::vector<Json>& rows) {
   return requests;
 }
 
-void expect_transformers_scores(const Path& folder, const Backend& backend,
-                                std::size_t batch_size) {
+void expect_decoder_scores(const Path& folder, const Backend& backend, std::size_t batch_size) {
   SCOPED_TRACE(folder);
   const std::vector<Json> expected = read_jsonl(folder / "expected.jsonl");
   const std::vector<ScoreRequest> requests = requests_in(expected);
@@ -36,7 +35,7 @@ using DecoderScores = EveryBackend;
 TEST_P(DecoderScores, OfEveryFamilyMatchTransformersInAnyBatch) {
   for (const Path& folder : tiny_decoders()) {
     for (const std::size_t batch_size : {1, 5, 100})
-      expect_transformers_scores(folder, GetParam(), batch_size);
+      expect_decoder_scores(folder, GetParam(), batch_size);
   }
 }
 
@@ -58,7 +57,7 @@ TEST(CpuDecoderScores, AreTheSameToTheBitInAnyBatch) {
 TEST(CpuDecoderScores, MatchTransformersWithEveryInstructionSet) {
   for_each_instruction_set([] {
     for (const char* name : {"gemma2", "qwen3"}) {
-      expect_transformers_scores(reference_path("tiny_decoders") / name, backends().front(), 100);
+      expect_decoder_scores(reference_path("tiny_decoders") / name, backends().front(), 100);
     }
   });
 }
@@ -76,14 +75,14 @@ TEST_F(DecoderConfigs, AsTransformers4WroteThemGiveTheSameScores) {
   for (const Path& original : tiny_decoders()) {
     const Path folder = copy(original, original.filename());
     std::filesystem::rename(folder / "config-transformers-4.json", folder / "config.json");
-    expect_transformers_scores(folder, backends().front(), 100);
+    expect_decoder_scores(folder, backends().front(), 100);
   }
 }
 
 TEST_F(DecoderConfigs, MayLeaveOutTheSlidingWindow) {
   const Path folder = copy(reference_path("tiny_decoders/mistral"), "m");
   edit_json("m/config.json", [](Json& config) { config.erase("sliding_window"); });
-  expect_transformers_scores(folder, backends().front(), 100);
+  expect_decoder_scores(folder, backends().front(), 100);
 }
 
 TEST_F(DecoderConfigs, AnUnknownRopeScalingIsRefused) {

@@ -41,6 +41,7 @@ TEST_F(Configs, FaultsNameTheirLineAndRemedy) {
            {"base_template: {question}", "quotes"},
            {"knowledge_template: '{question}'", "no {statement}"},
            {"graph: a: b", "not valid YAML"},
+           {"graph:\u00A0a\nlimit: 1", "no-break spaces"},
        }) {
     EXPECT_THAT(input_error_of([&, text = "seed: 1\n" + line] { parse(text); }),
                 AllOf(HasSubstr("exp.yaml, line 2"), HasSubstr(remedy)));

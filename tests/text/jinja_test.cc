@@ -32,5 +32,20 @@ TEST(Jinja, RefusesWhatItCannotReproduce) {
   }
 }
 
+TEST(Jinja, RefusesWhatWouldExhaustTimeMemoryOrTheStack) {
+  const auto looping = [](const std::string& body) {
+    return "{% set n = namespace(x='ab') %}{% for i in range(99999) %}" + body + "{% endfor %}";
+  };
+  std::string chain = "{{ 1";
+  for (int i = 0; i < 100'000; ++i) chain += "+1";
+  for (const std::string& source :
+       {looping("{% for j in range(99999) %}{% endfor %}"), looping("{% set n.x = n.x ~ n.x %}"),
+        looping("{% set n.x = [n.x] %}"), looping("{% set n.x = n.x.replace('a', n.x) %}"),
+        chain + " }}", std::string("{{ 'abc'[1::9223372036854775807] }}")}) {
+    EXPECT_THROW(jinja::compile(source)(Json::object(), ""), jinja::TemplateError)
+        << source.substr(0, 100);
+  }
+}
+
 }  // namespace
 }  // namespace kgprobe

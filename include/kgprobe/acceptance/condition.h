@@ -34,6 +34,8 @@ struct Condition {
   bool is_control() const;
   bool is_retrieval() const;
 
+  /// Whether all its statements go into one prompt.
+  bool has_one_prompt() const { return joining != Joining::kApart || is_retrieval(); }
   bool targets_a_rank() const;
   bool targets_the_answer() const;
   bool has_target() const { return targets_a_rank() || targets_the_answer(); }

@@ -71,7 +71,6 @@ class Planner {
   ConditionList conditions_;
   StatementSampling sampling_;
   const Graph* graph_;
-  std::string graph_fingerprint_;
   StatementStyle style_;
   std::optional<NoiseWalker> walker_;
   std::optional<double> skipped_confidence_;

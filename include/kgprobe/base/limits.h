@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 // Far above real use, so that a wrong or damaged file is refused before it takes the machine's
 // memory. docs/records.md states them.
@@ -15,5 +16,8 @@ constexpr std::size_t kMostChoices = 1000;
 constexpr std::size_t kMostPathsPerChoice = 1'000'000;
 constexpr std::size_t kMostYamlValues = 100'000;
 constexpr std::size_t kMostHeaderBytes = 100'000'000;  ///< Of a safetensors file.
+constexpr double kMostParameters = 1e14;
+constexpr std::size_t kMostLayers = 10'000;
+constexpr std::int64_t kMostPerHead = 65'536;  ///< Its width, or the distances that it tells apart.
 
 }  // namespace kgprobe

@@ -19,6 +19,10 @@ struct AugmentOptions {
   std::map<std::string, std::string> rewrites{};
 
   bool is_empty() const { return built_in.empty() && rewrites.empty(); }
+  /// The built-in ones, and then the user's.
+  std::vector<std::string> names() const;
+  /// The context that a rewrite becomes: "gold+naive".
+  std::string context_for(const std::string& name) const { return context + '+' + name; }
 };
 
 /// Throws InputError unless the text is such a prompt.

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "kgprobe/base/limits.h"
+
 namespace kgprobe {
 namespace {
 
@@ -14,8 +16,9 @@ std::vector<std::int64_t> read_windows(const ConfigReader& reader, const std::st
   const bool is_qwen = family.starts_with("qwen");
   const bool slides = family != "llama" && !is_null(reader, "sliding_window") &&
                       (!is_qwen || reader.value("use_sliding_window", false));
-  std::vector<std::int64_t> windows(reader.integer("num_hidden_layers", 0),
-                                    slides ? reader.integer("sliding_window", 4096) : 0);
+  const std::size_t layers = reader.integer("num_hidden_layers", 0);
+  if (layers > kMostLayers) reader.reject("num_hidden_layers");
+  std::vector<std::int64_t> windows(layers, slides ? reader.integer("sliding_window", 4096) : 0);
   const auto types = reader.value("layer_types", std::vector<std::string>());
   if (!types.empty() && types.size() != windows.size()) reader.reject("layer_types");
   for (std::int64_t layer = 0; layer < std::ssize(windows); ++layer) {
@@ -62,7 +65,7 @@ DecoderConfig parse_decoder_config(const ConfigReader& reader) {
   if (config.heads % config.key_heads != 0) reader.reject("num_key_value_heads");
   const std::int64_t usual_head_width = family == "qwen3" ? 128 : config.width / config.heads;
   config.head_width = reader.integer("head_dim", config.is_gemma ? 256 : usual_head_width);
-  if (config.head_width % 2 != 0) reader.reject("head_dim");
+  if (config.head_width % 2 != 0 || config.head_width > kMostPerHead) reader.reject("head_dim");
 
   config.windows = read_windows(reader, family);
   config.trained_length = reader.integer("max_position_embeddings", 2048);
@@ -80,10 +83,10 @@ DecoderConfig parse_decoder_config(const ConfigReader& reader) {
   return config;
 }
 
-std::int64_t DecoderConfig::parameter_count() const {
-  const std::int64_t layer =
-      width * ((2 * (heads + key_heads) * head_width) + (3 * feed_forward_width));
-  return (std::ssize(windows) * layer) + ((may_tie_head ? 1 : 2) * vocab_size * width);
+double DecoderConfig::parameter_count() const {
+  const double layer =
+      width * ((2.0 * (heads + key_heads) * head_width) + (3.0 * feed_forward_width));
+  return (std::ssize(windows) * layer) + ((may_tie_head ? 1.0 : 2.0) * vocab_size * width);
 }
 
 }  // namespace kgprobe

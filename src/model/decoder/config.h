@@ -31,7 +31,7 @@ struct DecoderConfig {
   /// A scaled embedding, gains stored less one, and a norm after each block as well as before it.
   bool is_gemma = false;
 
-  std::int64_t parameter_count() const;
+  double parameter_count() const;  ///< Not an integer, which a damaged config would overflow.
 };
 
 bool is_decoder_type(const Json& model_type);

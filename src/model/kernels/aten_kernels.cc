@@ -8,7 +8,7 @@
 namespace kgprobe {
 namespace {
 
-constexpr std::int64_t kVocabularyTile = 8192;
+constexpr std::int64_t kVocabularySlice = 8192;
 
 at::Tensor activate(const at::Tensor& x, Activation activation) {
   if (activation == Activation::kRelu) return at::relu(x);
@@ -104,9 +104,9 @@ class AtenKernels final : public Kernels {
 
     at::Tensor picked = at::zeros({row.size(0)}, x.options());
     std::vector<at::Tensor> tile_sums;
-    for (std::int64_t first = 0; first < head.outputs; first += kVocabularyTile) {
+    for (std::int64_t first = 0; first < head.outputs; first += kVocabularySlice) {
       const at::Tensor logits =
-          capped(wide_product(x, head.data.slice(0, first, first + kVocabularyTile)), logit_cap);
+          capped(wide_product(x, head.data.slice(0, first, first + kVocabularySlice)), logit_cap);
       const at::Tensor column = (token - first).clamp(0, logits.size(1) - 1);
       picked = at::where(column + first == token, logits.index({row, column}), picked);
       tile_sums.push_back(logits.logsumexp(1));

@@ -9,7 +9,7 @@
 namespace kgprobe {
 namespace {
 
-constexpr std::size_t kQueryTile = 96;
+constexpr std::size_t kQueriesAtOnce = 96;
 
 // Each head's keys and values are kept as the panels that `multiply` reads, so no step packs them.
 class PackedBlock final : public KeyBlock {
@@ -111,7 +111,7 @@ class CpuKeyCache final : public KeyCache {
       }
     }
     tiles_.clear();
-    const std::size_t most = std::max<std::size_t>(1, kQueryTile / group_);
+    const std::size_t most = std::max<std::size_t>(1, kQueriesAtOnce / group_);
     for (std::size_t first = 0; first < tokens_.size(); first += most) {
       tiles_.push_back(
           {first, std::span(tokens_).subspan(first, std::min(most, tokens_.size() - first))});

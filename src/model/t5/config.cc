@@ -1,5 +1,7 @@
 #include "model/t5/config.h"
 
+#include "kgprobe/base/limits.h"
+
 namespace kgprobe {
 
 T5Config parse_t5_config(const ConfigReader& reader) {
@@ -14,6 +16,7 @@ T5Config parse_t5_config(const ConfigReader& reader) {
   config.position_buckets = reader.integer("relative_attention_num_buckets", 32, 4);
   config.max_distance =
       reader.integer("relative_attention_max_distance", 128, (config.position_buckets / 2) + 1);
+  if (config.max_distance > kMostPerHead) reader.reject("relative_attention_max_distance");
   config.trained_length = reader.integer("n_positions", 512);
   config.norm_epsilon = reader.value("layer_norm_epsilon", 1e-6F);
   config.start_id =
@@ -32,11 +35,11 @@ T5Config parse_t5_config(const ConfigReader& reader) {
   return config;
 }
 
-std::int64_t T5Config::parameter_count() const {
-  const std::int64_t attention = 4 * d_model * heads * d_kv;
-  const std::int64_t layer = attention + ((is_gated ? 3 : 2) * d_model * d_ff);
+double T5Config::parameter_count() const {
+  const double attention = 4.0 * d_model * heads * d_kv;
+  const double layer = attention + ((is_gated ? 3.0 : 2.0) * d_model * d_ff);
   return (encoder_layers * layer) + (decoder_layers * (layer + attention)) +
-         ((scales_output ? 1 : 2) * vocab_size * d_model);
+         ((scales_output ? 1.0 : 2.0) * vocab_size * d_model);
 }
 
 }  // namespace kgprobe

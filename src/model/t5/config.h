@@ -26,7 +26,7 @@ struct T5Config {
   TokenId start_id = 0;
   TokenId eos_id = 0;
 
-  std::int64_t parameter_count() const;
+  double parameter_count() const;  ///< Not an integer, which a damaged config would overflow.
 };
 
 /// Takes transformers' defaults for absent keys.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kgprobe/base/enum_names.h"
 #include "kgprobe/base/escape.h"
 #include "kgprobe/base/json.h"
 #include "kgprobe/base/strings.h"
@@ -48,8 +49,7 @@ std::vector<Field> fields_of(const Table& table, const TableSection& section, co
   std::ranges::move(intervals, std::back_inserter(fields));
   if (!section.rule.empty()) fields.push_back(text_field("rule", section.rule));
   if (section.aggregation != Aggregation::kMean) {
-    fields.push_back(text_field(
-        "aggregation", kAggregationNames.at(static_cast<std::size_t>(section.aggregation))));
+    fields.push_back(text_field("aggregation", name_of(section.aggregation, kAggregationNames)));
   }
   if (std::ranges::any_of(table.sections, [](auto& one) { return !one.unit.shortfall.empty(); })) {
     fields.push_back(text_field("partial", section.unit.shortfall));

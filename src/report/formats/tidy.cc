@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kgprobe/base/enum_names.h"
 #include "kgprobe/base/escape.h"
 #include "report/cases.h"
 
@@ -58,7 +59,7 @@ void write_tidy_csv(Units units, OutputFile& file) {
   file.write(is_partial ? ",partial\n" : "\n");
   for (const Unit& unit : units) {
     const std::string ending =
-        fmt::format(",{}{}{}\n", kAggregationNames.at(static_cast<std::size_t>(unit.aggregation)),
+        fmt::format(",{}{}{}\n", name_of(unit.aggregation, kAggregationNames),
                     is_partial ? "," : "", unit.name.shortfall);
     for (const Case& base : Cases(unit)) {
       const std::string start = question_fields(unit.name, base);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kgprobe/base/enum_names.h"
 #include "kgprobe/base/strings.h"
 #include "report/kscope/claims.h"
 
@@ -79,9 +80,9 @@ void add_verdicts(Sentences& sentences, const std::vector<Claim>& claims) {
 std::vector<Findings> find_in(SampledUnits units, Regressions regressions) {
   std::vector<Findings> all;
   for (const SampledUnit& unit : units) {
-    Findings& findings = all.emplace_back(
-        Findings{fmt::format("KScope: {}, under the rule {}", unit.name.heading(),
-                             kRuleNames.at(static_cast<std::size_t>(unit.test.rule)))});
+    Findings& findings =
+        all.emplace_back(Findings{fmt::format("KScope: {}, under the rule {}", unit.name.heading(),
+                                              name_of(unit.test.rule, kRuleNames))});
     Sentences& sentences = findings.sentences;
     if (unit.is_scored)
       sentences.emplace_back(

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t kMostBytes = 30'000'000;
 
 std::string option_name(const Record& record, const Json& entry, std::size_t option) {
-  const bool is_open = entry.contains("clusters");
+  const bool is_open = !member(entry, "clusters").is_null();
   const Json& options = is_open ? entry.at("clusters") : member(record.fields, "choices");
   const Json& text = options.is_array() && option < options.size() ? options[option] : options;
   const Json& name = is_open ? member(text, "text") : text;
@@ -20,11 +20,12 @@ std::string option_name(const Record& record, const Json& entry, std::size_t opt
 
 // [name, count, is right, is a mode], for each option and each other ending.
 Json bars_of(const Record& record, const Json& entry, const Json& status) {
+  const Json& clusters = member(entry, "clusters");
   Json bars = Json::array();
   for (const Json& count : member(entry, "counts")) {
     const std::size_t option = bars.size();
-    const bool is_right = entry.contains("clusters")
-                              ? entry.at("clusters").at(option).at("correct") == true
+    const bool is_right = clusters.is_array() && option < clusters.size()
+                              ? member(clusters[option], "correct") == true
                               : member(record.fields, "answer") == option;
     const bool is_mode = member(status, "status") != "absent" &&
                          std::ranges::count(member(status, "modes"), Json(option)) > 0;
@@ -44,8 +45,8 @@ Json distinct_responses(const Record& record, const Json& entry) {
   for (std::size_t i = 0; const Json& text : member(entry, "responses")) {
     const Json reading = readings.is_array() && i < readings.size() ? readings[i++] : Json("");
     const auto option = as_count(reading);
-    if (text.is_string())
-      ++times[{text, option ? option_name(record, entry, *option) : reading.get<std::string>()}];
+    if (!text.is_string() || (!option && !reading.is_string())) continue;
+    ++times[{text, option ? option_name(record, entry, *option) : reading.get<std::string>()}];
   }
   std::multimap<std::size_t, Json, std::greater<>> sorted;
   for (const auto& [response, count] : times)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kgprobe/base/enum_names.h"
 #include "kgprobe/base/escape.h"
 #include "kgprobe/base/strings.h"
 #include "report/kscope/tables.h"
@@ -107,8 +108,7 @@ std::string statuses_csv(SampledUnits units) {
         text += fmt::format("{},{},{},{},{},{},{},{}\n", escape_csv(unit.name.model),
                             escape_csv(unit.name.dataset), escape_csv(unit.name.variant),
                             escape_csv(question.id), escape_csv(context), csv_fields(measured),
-                            kRuleNames.at(static_cast<std::size_t>(unit.test.rule)),
-                            unit.name.shortfall);
+                            name_of(unit.test.rule, kRuleNames), unit.name.shortfall);
       }
     }
   }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "kgprobe/base/enum_names.h"
+
 namespace kgprobe {
 namespace {
 
@@ -52,7 +54,7 @@ SampledUnit describe_unit(const Record& record) {
                    .is_scored = member(source, "responses") == "scored"};
   unit.settings["name"] =
       unit.model + (unit.is_open ? ", open" : "") + (unit.is_scored ? ", scored" : "");
-  unit.settings["rule"] = kRuleNames.at(static_cast<std::size_t>(unit.test.rule));
+  unit.settings["rule"] = name_of(unit.test.rule, kRuleNames);
   unit.settings["alpha"] = unit.test.alpha;
   for (const auto& entry : member(record.fields, "feature_models").items())
     unit.settings["features." + entry.key()] = entry.value();

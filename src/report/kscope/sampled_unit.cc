@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kgprobe/base/enum_names.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/model/precision_error.h"
 
@@ -43,7 +44,8 @@ std::vector<std::string> SampledUnit::original_contexts() const {
 
 std::string SampledUnit::main_context() const {
   if (has("gold")) return "gold";
-  return given_contexts().empty() ? "" : given_contexts().front();
+  const std::vector<std::string> given = given_contexts();
+  return given.empty() ? "" : given.front();
 }
 
 std::string SampledUnit::original_of(const std::string& context) const {
@@ -83,7 +85,7 @@ Estimate SampledUnit::gain(const std::string& context, const std::string& over,
 
 TableSection& add_section(Table& table, const SampledUnit& unit) {
   TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
-  const std::string_view rule = kRuleNames.at(static_cast<std::size_t>(unit.test.rule));
+  const std::string_view rule = name_of(unit.test.rule, kRuleNames);
   section.rule = rule;
   std::string note =
       fmt::format("Statuses follow the rule {}, at alpha {}.", rule, unit.test.alpha);

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "kgprobe/base/enum_names.h"
 #include "kgprobe/kscope/feature_names.h"
 #include "kgprobe/kscope/status.h"
 #include "report/cells.h"
@@ -14,9 +15,7 @@ constexpr auto kStatuses =
     std::to_array<Status>({Status::kConsistentCorrect, Status::kConflictingCorrect, Status::kAbsent,
                            Status::kConflictingWrong, Status::kConsistentWrong});
 
-inline std::string_view name_of(Status status) {
-  return kStatusNames.at(static_cast<std::size_t>(status));
-}
+inline std::string_view name_of(Status status) { return name_of(status, kStatusNames); }
 /// "consistent correct"
 std::string in_words(Status status);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kgprobe/base/enum_names.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/stats/summary.h"
 #include "report/study/sections.h"
@@ -62,8 +63,7 @@ void add_prompt_rows(std::vector<Row>& rows, const Unit& unit) {
   for (const QuestionResult& question : unit.questions) {
     for (const Outcome& outcome : question.outcomes) {
       const Condition& condition = *outcome.condition;
-      const bool is_joined = condition.joining != Joining::kApart || condition.is_retrieval();
-      const std::string_view family = is_joined ? "joined" : condition.family();
+      const std::string_view family = condition.has_one_prompt() ? "joined" : condition.family();
       ++asked[family];
       if (outcome.unbuilt != nullptr) ++skipped[{family, *outcome.unbuilt}];
       cut += outcome.is_cut && outcome.unbuilt == nullptr ? 1 : 0;
@@ -143,8 +143,7 @@ Table settings_table(Units units) {
           {label(entry.first), label(replace_all(unit.setting(entry.first), "\n", "\\n"))});
     }
     section.rows.push_back(
-        {label("aggregation"),
-         label(kAggregationNames.at(static_cast<std::size_t>(unit.aggregation)))});
+        {label("aggregation"), label(name_of(unit.aggregation, kAggregationNames))});
     section.rows.push_back(
         {label("resamples"), label(std::to_string(unit.resampler->resamples()))});
     section.notes = conditions_by_reach(unit);

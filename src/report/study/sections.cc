@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "kgprobe/base/enum_names.h"
+
 namespace kgprobe {
 
 std::vector<std::string> reanalysis_notes(const Unit& unit) {
@@ -14,7 +16,7 @@ std::vector<std::string> reanalysis_notes(const Unit& unit) {
   }
   if (unit.aggregation != Aggregation::kMean) {
     notes.push_back(fmt::format("Statements are aggregated by \"{}\", not by their mean.",
-                                kAggregationNames.at(static_cast<std::size_t>(unit.aggregation))));
+                                name_of(unit.aggregation, kAggregationNames)));
   }
   return notes;
 }

@@ -47,11 +47,11 @@ std::string separator_of(const Json& value) {
 
 Json split_text(const Json& value, const Listed& listed) {
   const std::string separator = separator_of(listed[0]);
-  std::string rest = value;
+  std::string_view rest = value.get_ref<const std::string&>();
   Json parts = Json::array();
   for (auto at = rest.find(separator); at != std::string::npos; at = rest.find(separator)) {
     parts.push_back(rest.substr(0, at));
-    rest.erase(0, at + separator.size());
+    rest.remove_prefix(at + separator.size());
   }
   parts.push_back(rest);
   return parts;

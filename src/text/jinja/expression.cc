@@ -16,12 +16,32 @@ Expression constant(Json value) {
   return [fixed = std::move(value)](Scope&) { return fixed; };
 }
 
+Expression paid_for(Expression inner) {
+  return [value = std::move(inner)](Scope& scope) {
+    return scope.rendering->budget.pay_for(value(scope));
+  };
+}
+
+// A filter, a test or a method.
+template <typename Function>
+Expression calling(Function function, const std::string& name, Expression subject,
+                   ArgumentList given) {
+  return [=, first = std::move(subject), others = std::move(given)](Scope& scope) {
+    const Json value = first(scope);
+    const Arguments arguments = others(scope);
+    scope.rendering->budget.pay_for_call(value, arguments);
+    return Json(function(name, value, arguments));
+  };
+}
+
 Expression negated(Expression inner) {
   return [operand = std::move(inner)](Scope& scope) { return Json(!is_true(operand(scope))); };
 }
 
-Expression operation(const std::string& name, const Expression& left, const Expression& right) {
-  return [=](Scope& scope) { return apply_operator(name, left(scope), right(scope)); };
+Expression operation(const std::string& name, Expression first, Expression second) {
+  return [name, left = std::move(first), right = std::move(second)](Scope& scope) {
+    return apply_operator(name, left(scope), right(scope));
+  };
 }
 
 ArgumentList parse_arguments(TokenStream& tokens, std::string_view close) {
@@ -53,9 +73,7 @@ Expression parse_name(TokenStream& tokens) {
   if (name == "none" || name == "None") return constant(nullptr);
   if (tokens.accept("(")) {
     return [name, arguments = parse_arguments(tokens, ")")](Scope& scope) {
-      const Scope* outermost = &scope;
-      while (outermost->outer != nullptr) outermost = outermost->outer;
-      return call_function(name, arguments(scope), outermost->today);
+      return call_function(name, arguments(scope), scope.rendering->today);
     };
   }
   return [name](Scope& scope) {
@@ -118,14 +136,12 @@ Expression parse_subscript(TokenStream& tokens, const Expression& container) {
 Expression parse_attribute(TokenStream& tokens, const Expression& object) {
   const std::string name = tokens.take_name();
   if (!tokens.accept("(")) return [=](Scope& scope) { return item_of(object(scope), name); };
-  return [=, arguments = parse_arguments(tokens, ")")](Scope& scope) {
-    return call_method(name, object(scope), arguments(scope));
-  };
+  return calling(call_method, name, object, parse_arguments(tokens, ")"));
 }
 
 Expression parse_operand(TokenStream& tokens) {
   const bool is_negative = tokens.accept("-");
-  Expression value = parse_primary(tokens);
+  Expression value = paid_for(parse_primary(tokens));
   while (tokens.is_at("[") || tokens.is_at(".")) {
     value =
         tokens.take().text == "[" ? parse_subscript(tokens, value) : parse_attribute(tokens, value);
@@ -139,10 +155,10 @@ Expression parse_filtered(TokenStream& tokens) {
     const bool is_test = tokens.take().text == "is";
     const bool is_negated = is_test && tokens.accept("not");
     const std::string name = tokens.take_name();
-    value = [=, arguments = parse_optional_arguments(tokens)](Scope& scope) {
-      if (!is_test) return apply_filter(name, value(scope), arguments(scope));
-      return Json(apply_test(name, value(scope), arguments(scope)) != is_negated);
-    };
+    const ArgumentList arguments = parse_optional_arguments(tokens);
+    value = is_test ? calling(apply_test, name, std::move(value), arguments)
+                    : calling(apply_filter, name, std::move(value), arguments);
+    if (is_negated) value = negated(std::move(value));
   }
   return value;
 }
@@ -158,7 +174,7 @@ Expression parse_arithmetic(TokenStream& tokens, std::size_t level = 0) {
   Expression value = parse_arithmetic(tokens, level + 1);
   while (is_at_any(tokens, kLoosestFirst[level])) {
     const std::string name = tokens.take().text;
-    value = operation(name, value, parse_arithmetic(tokens, level + 1));
+    value = operation(name, std::move(value), parse_arithmetic(tokens, level + 1));
   }
   return value;
 }

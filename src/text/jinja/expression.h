@@ -4,17 +4,24 @@
 #include <map>
 #include <string>
 
+#include "text/jinja/budget.h"
 #include "text/jinja/lexer.h"
 #include "text/jinja/values.h"
 
 namespace kgprobe::jinja {
 
+struct Rendering {
+  std::string today;  ///< YYYY-MM-DD
+  Budget budget;
+};
+
 /// Variables. Each pass of a loop has its own, inside those around it.
 struct Scope {
+  Rendering* rendering = nullptr;
   Scope* outer = nullptr;
-  std::string today{};  ///< YYYY-MM-DD, in the outermost scope.
   std::map<std::string, Json> variables{};
 
+  Scope inner() { return {.rendering = rendering, .outer = this}; }
   /// Null if there is none of that name.
   Json* find(const std::string& name);
 };

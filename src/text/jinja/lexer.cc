@@ -11,6 +11,8 @@ namespace {
 using Kind = Token::Kind;
 
 constexpr auto kNone = std::string_view::npos;
+// A chain of operators is evaluated by a recursion as deep as it is long.
+constexpr std::size_t kMostTokensInTag = 1000;
 constexpr std::string_view kSpaces = " \t\r\n\f\v";
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kNameCharacters =
@@ -37,9 +39,16 @@ class Lexer {
     return rest_.starts_with(prefix) && !take(prefix.size()).empty();
   }
 
+  std::size_t next_tag() const {
+    auto at = rest_.find('{');
+    while (at != kNone && rest_.substr(at + 1, 1).find_first_of("{%#") == kNone)
+      at = rest_.find('{', at + 1);
+    return at;
+  }
+
   // Returns whether a tag follows.
   bool read_text() {
-    std::string_view text = take(std::min({rest_.find("{{"), rest_.find("{%"), rest_.find("{#")}));
+    std::string_view text = take(next_tag());
     const char sign = rest_.size() > 2 ? rest_[2] : ' ';
     if (sign == '-') {
       text = trim_end(text, kSpaces);
@@ -72,7 +81,7 @@ class Lexer {
 
   void read_code(const std::string& close) {
     int open_braces = 0;
-    while (true) {
+    for (std::size_t count = 0; count < kMostTokensInTag; ++count) {
       take(rest_.find_first_not_of(kSpaces));
       if (rest_.empty()) throw TemplateError("a tag is not closed");
       const std::size_t signs = rest_.starts_with('-') || rest_.starts_with('+') ? 1 : 0;
@@ -81,6 +90,7 @@ class Lexer {
       if (rest_.starts_with('}')) --open_braces;
       tokens_.push_back(read_token());
     }
+    throw TemplateError("a tag is too long");
   }
 
   Token read_token() {
@@ -168,8 +178,7 @@ void TokenStream::reject_next() const {
 }
 
 TokenStream::Nesting::Nesting(TokenStream& tokens) : tokens_(&tokens) {
-  constexpr int kMaxDepth = 100;
-  if (++tokens_->depth_ > kMaxDepth) throw TemplateError("it is nested too deeply");
+  if (++tokens_->depth_ > kMostNesting) throw TemplateError("it is nested too deeply");
 }
 
 }  // namespace kgprobe::jinja

@@ -13,6 +13,8 @@ class TemplateError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+constexpr int kMostNesting = 100;
+
 struct Token {
   enum class Kind { kText, kString, kInteger, kName, kSymbol, kEnd };
 

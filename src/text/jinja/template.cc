@@ -52,7 +52,7 @@ Json loop_state(const Json& items, std::size_t index) {
 }
 
 Scope scope_of_item(Scope& outer, const std::vector<std::string>& names, const Json& item) {
-  Scope scope{.outer = &outer};
+  Scope scope = outer.inner();
   for (std::size_t i = 0; i < names.size(); ++i)
     scope.variables[names[i]] = names.size() == 1 ? item : item.at(i);
   return scope;
@@ -104,14 +104,14 @@ Block parse_tag(TokenStream& tokens) {
   const Block body = parse_body(tokens);
   tokens.expect("endgeneration");
   return [body](Scope& outer, std::string& out) {
-    Scope scope{.outer = &outer};
+    Scope scope = outer.inner();
     return body(scope, out);
   };
 }
 
 Block printing(Expression expression) {
   return [value = std::move(expression)](Scope& scope, std::string& out) {
-    out += to_text(value(scope));
+    out += to_text(scope.rendering->budget.pay_for(value(scope)));
     return Flow::kOn;
   };
 }
@@ -161,7 +161,8 @@ Template compile(std::string_view source) {
   const Block body = guarded([&] { return parse_block(tokens); });
   if (tokens.accept("{%")) tokens.reject_next();
   return [body](const Json& variables, const std::string& today) {
-    Scope scope{.today = today, .variables = variables};
+    Rendering rendering{today, Budget(variables)};
+    Scope scope{.rendering = &rendering, .variables = variables};
     std::string out;
     guarded([&] { return body(scope, out); });
     return out;

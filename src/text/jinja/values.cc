@@ -22,8 +22,6 @@ bool holds(const Json& container, const Json& wanted) {
 }
 
 Json arithmetic(const std::string& name, std::int64_t left, std::int64_t right) {
-  if (std::max(std::abs(left), std::abs(right)) > INT32_MAX)
-    throw TemplateError("a number is too large");
   if (name == "+") return left + right;
   if (name == "-") return left - right;
   if (name == "*") return left * right;
@@ -58,8 +56,10 @@ std::string to_text(const Json& value) {
 
 std::int64_t to_integer(const Json& value) {
   if (!is_whole(value)) throw TemplateError("it computes with what is not a whole number");
-  return value.is_boolean() ? static_cast<std::int64_t>(value.get<bool>())
-                            : value.get<std::int64_t>();
+  if (value.is_boolean()) return static_cast<std::int64_t>(value.get<bool>());
+  // So that no sum or product of two overflows.
+  if (std::abs(value.get<double>()) > INT32_MAX) throw TemplateError("a number is too large");
+  return value.get<std::int64_t>();
 }
 
 Json to_list(const Json& value) {

@@ -1,0 +1,222 @@
+#include "fuzz/cases.h"
+
+#include <cstring>
+#include <fstream>
+
+#include "graph/index_format.h"
+#include "kgprobe/base/escape.h"
+#include "kgprobe/base/hash.h"
+#include "kgprobe/base/strings.h"
+#include "kgprobe/graph/cloze.h"
+#include "kgprobe/kscope/answer_reading.h"
+#include "kgprobe/kscope/text_statistics.h"
+#include "kgprobe/model/embedder.h"
+#include "kgprobe/pipeline/commands.h"
+#include "kgprobe/pipeline/config.h"
+#include "kgprobe/text/word_piece.h"
+#include "support/server.h"
+
+namespace kgprobe::fuzz {
+namespace {
+
+using Read = decltype(Case::read);
+using Command = void (*)(const Settings&);
+
+constexpr std::string_view kText = "Où est l'eau?  <s> It's 1234 中文\n\t<|im_end|> ▁ok";
+
+Settings settings_from(const std::string& yaml) {
+  overwrite("case.yaml", "{no_cache: true, quiet: true, threads: 1, resamples: 100, " + yaml + '}');
+  Settings settings;
+  apply_config("case.yaml", settings);
+  return settings;
+}
+
+Read run(Command command, const std::string& yaml, std::vector<std::string> operands = {}) {
+  Settings settings = settings_from(yaml);
+  settings.operands = std::move(operands);
+  return [=](const std::string&) { command(settings); };
+}
+
+Case questions_in(const std::string& file) {
+  return {file, run(vary_command, "rotations: 1, questions: " + file)};
+}
+
+Case records_for(Command command, const std::string& yaml = "") {
+  return {"in.jsonl", run(command, "questions: in.jsonl, " + yaml)};
+}
+
+Case scored_with(const std::string& model, const std::string& file) {
+  return {Path(model) / file, run(score_command, "questions: one.jsonl, models: " + model)};
+}
+
+// Otherwise nearly every change would end at the checksum.
+Read with_mended_checksum(const Read& read) {
+  return [=](std::string bytes) {
+    if (bytes.size() >= sizeof(IndexHeader)) {
+      const std::uint64_t checksum = hash64(std::string_view(bytes).substr(sizeof(IndexHeader)));
+      std::memcpy(&bytes[offsetof(IndexHeader, checksum)], &checksum, sizeof checksum);
+    }
+    overwrite("in.index", bytes);
+    read(bytes);
+  };
+}
+
+// The fuzzer's bytes become the header of the model's real weights.
+Case weights_header() {
+  const std::string file = "decoder/model.safetensors";
+  const std::string whole(MappedFile(file).bytes());
+  std::uint64_t size = 0;
+  std::memcpy(&size, whole.data(), sizeof size);
+  return {file, [=, data = whole.substr(sizeof size + size),
+                 score = scored_with("decoder", "").read](const std::string& header) {
+            std::string prefix(sizeof size, '\0');
+            const std::uint64_t length = header.size();
+            std::memcpy(prefix.data(), &length, sizeof length);
+            overwrite(file, prefix + header + data);
+            score(header);
+          }};
+}
+
+void use_tokenizer(const Tokenizer& tokenizer) { tokenizer.decode(tokenizer.encode(kText)); }
+
+void use_bpe(const std::string& /*bytes*/) {
+  const BpeTokenizer tokenizer("tokenizer.json");
+  use_tokenizer(tokenizer);
+  tokenizer.encode_markup("<s>" + tokenizer.shield(kText));
+}
+
+void use_chat_template(const std::string& source) {
+  const Json variables = Json::parse(R"({"bos_token": "<s>", "eos_token": "</s>", "nil": null,
+      "text": " Héllo, w \n", "items": [{"a": 1, "b": "x"}, {"a": 2}]})");
+  const ChatFormat format("model", source, variables, "2025-01-31");
+  format.before_reply({{"system", "Be brief."}, {"user", std::string(kText)}});
+  format.reply(" yes ");
+}
+
+// All that is done to a text that a user or a model wrote.
+void read_text(const std::string& bytes) {
+  const std::string text = mended_utf8(bytes);
+  const std::vector<std::string> options = {"yes", "-1.5", "the Rhine",
+                                            text.substr(0, text.find(' '))};
+  read_last_tag(text, options);
+  read_short_answer(text, options);
+  first_option_number(text);
+  is_refusal(text);
+  readability(text);
+  unique_tokens(text);
+  rouge2(kText, text);
+  fill_cloze(make_cloze(text), text);
+  for (const auto escape : {escape_html, escape_markdown, escape_latex}) escape(bytes);
+  escape_csv(bytes);
+  PromptTemplate(text).fill({text, text, text});
+}
+
+// The fuzzer's bytes are each reply of a server.
+Case reply_to(const std::function<void(const ModelSpec&)>& ask) {
+  return {
+      "reply.json", [=](const std::string&) {
+        static const LoopbackServer kServer([](const ServedRequest&) {
+          const std::string body(MappedFile("reply.json").bytes());
+          return ServedReply{.status = contains(body, "error") ? 400 : 200,
+                             .body = body,
+                             .headers = {{"Retry-After", "0"}}};
+        });
+        try {
+          ask({.name = "decoder", .server = ServerSpec{.url = kServer.url(), .concurrency = 1}});
+        } catch (const std::runtime_error&) {
+          return;  // A server's fault, which is no InputError.
+        }
+      }};
+}
+
+void ask_for_responses(const ModelSpec& spec) {
+  static Settings settings = settings_from("questions: one.jsonl, samples: 1, contexts: none");
+  settings.models = {spec};
+  sample_command(settings);
+}
+
+}  // namespace
+
+void overwrite(const Path& file, const std::string& bytes) {
+  std::ofstream(file, std::ios::binary) << bytes;
+}
+
+const std::map<std::string, Case>& cases() {
+  const std::string sampling =
+      "models: decoder, samples: 2, max_new_tokens: 2, answer_style: short";
+  const std::string planning = "models: t5, conditions: [paper, controls, joined], ";
+  static const std::map<std::string, Case> kCases = {
+      {"questions/json", questions_in("in.jsonl")},
+      {"questions/csv", questions_in("in.csv")},
+      {"questions/unnamed", questions_in("in")},
+      {"questions/contexts", records_for(features_command, "embedder: none")},
+
+      {"stages/ground", records_for(ground_command, "graph: graph.index")},
+      {"stages/extract-paths", records_for(extract_paths_command, "graph: graph.index")},
+      {"stages/stratify", records_for(stratify_command)},
+      {"stages/prompts", records_for(prompts_command, planning + "graph: graph.index")},
+      {"stages/intervene", records_for(intervene_command, "models: t5, conditions: support@1")},
+      {"stages/sample", records_for(sample_command, sampling)},
+      {"stages/status", records_for(status_command)},
+      {"stages/merge", records_for(merge_command)},
+
+      {"results/report", records_for(report_command, "partial: true, against: published")},
+      {"results/page", records_for(report_command, "partial: true, output: page")},
+      {"results/export", records_for(export_command)},
+      {"results/policy", records_for(policy_command)},
+      {"results/explain", {"in.jsonl", run(explain_command, "questions: in.jsonl", {"q1"})}},
+      {"results/compare", {"in.jsonl", run(compare_command, "", {"in.jsonl", "run"})}},
+      {"results/manifest",
+       {"sharded/shard-0-of-2/manifest.json",
+        run(merge_command, "questions: sharded, output: merged")}},
+
+      {"graph/edges",
+       {"in.tsv", [](const std::string&) { import_edges("in.tsv", GraphPreset::kAuto); }}},
+      {"graph/index",
+       {"in.index", with_mended_checksum(
+                        run(prompts_command, planning + "questions: one.jsonl, graph: in.index"))}},
+
+      // Never run, since it could name any server.
+      {"config/settings",
+       {"in.yaml",
+        [](const std::string&) {
+          Settings settings;
+          apply_config("in.yaml", settings);
+          dumped(describe_settings(settings));
+        }}},
+      {"config/style",
+       {"in.yaml", run(extract_paths_command,
+                       "questions: grounded.jsonl, graph: graph.index, style: in.yaml")}},
+      {"config/wording", {"in.yaml", run(vary_command, "questions: one.jsonl, wordings: in.yaml")}},
+      {"config/rule",
+       {"in.json", run(policy_command,
+                       "questions: one.jsonl, graph: graph.index, models: t5, apply: in.json")}},
+
+      {"template/chat", {"in", use_chat_template}},
+
+      {"tokenizer/bpe", {"tokenizer.json", use_bpe}},
+      {"tokenizer/unigram",
+       {"tokenizer.json",
+        [](const std::string&) { use_tokenizer(*load_t5_tokenizer("tokenizer.json")); }}},
+      {"tokenizer/word-piece",
+       {"tokenizer.json",
+        [](const std::string&) { WordPiece("tokenizer.json").encode_in_chunks(kText, 8); }}},
+
+      {"checkpoint/t5", scored_with("t5", "config.json")},
+      {"checkpoint/decoder", scored_with("decoder", "config.json")},
+      {"checkpoint/tokenizer", scored_with("decoder", "tokenizer.json")},
+      {"checkpoint/tokenizer-config", scored_with("decoder", "tokenizer_config.json")},
+      {"checkpoint/index", scored_with("t5", "model.safetensors.index.json")},
+      {"checkpoint/header", weights_header()},
+      {"checkpoint/weights", scored_with("decoder", "model.safetensors")},
+
+      {"reply/text", {"in", read_text}},
+      {"reply/scores", reply_to([](const ModelSpec& spec) { Model(spec, {}).load_scorer(); })},
+      {"reply/chat", reply_to(ask_for_responses)},
+      {"reply/embedding",
+       reply_to([](const ModelSpec& spec) { open_embedder(spec, {})->embed(kText); })},
+  };
+  return kCases;
+}
+
+}  // namespace kgprobe::fuzz
