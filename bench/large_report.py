@@ -25,6 +25,12 @@ def bodies(source: Path) -> list[str]:
         ]
 
 
+def write_repeated(source: Path, count: int, target: Path) -> None:
+    with target.open("w") as file:
+        for index, body in enumerate(islice(cycle(bodies(source)), count)):
+            file.write(f'{{"id":"q{index}","index":{index},"of":{count},{body}\n')
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -34,9 +40,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         records = Path(name) / "records.jsonl"
-        with records.open("w") as file:
-            for index, body in enumerate(islice(cycle(bodies(options.records)), options.questions)):
-                file.write(f'{{"id":"q{index}","index":{index},"of":{options.questions},{body}\n')
+        write_repeated(options.records, options.questions, records)
         taken = measure([KGPROBE, "report", "-i", records, "-o", Path(name) / "report"])
         print(describe_machine())
         print(

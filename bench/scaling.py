@@ -1,0 +1,97 @@
+"""Times each stage that needs no model, at the usual size and at ten times that.
+
+The graph is synthetic: one block of two million edges, or ten such blocks, so that a question has
+as many paths at either size. The scored and sampled records are the shipped ones, under new ids.
+"""
+
+import json
+import random
+import string
+import tempfile
+from itertools import accumulate
+from pathlib import Path
+
+from large_report import write_repeated
+from measure import KGPROBE, ROOT, Measured, describe_machine, measure, print_table
+
+QUESTIONS = 1200
+EDGES = 2_000_000
+CONCEPTS = 400_000
+RELATIONS = ("RelatedTo", "IsA", "AtLocation", "UsedFor", "PartOf")
+FACTOR = 10
+
+
+def write_block(number: int, folder: Path) -> None:
+    generator = random.Random(number)
+    terms = ["".join(generator.choices(string.ascii_lowercase, k=9)) for _ in range(CONCEPTS)]
+    # As in ConceptNet, a few concepts have thousands of edges, and most have a few.
+    weights = list(accumulate(1 / (rank + 100) for rank in range(CONCEPTS)))
+
+    def draw(count: int) -> list[str]:
+        return generator.choices(terms, cum_weights=weights, k=count)
+
+    with (folder / "graph.tsv").open("a") as file:
+        for row, (head, tail) in enumerate(zip(draw(EDGES), draw(EDGES), strict=True)):
+            file.write(f"{RELATIONS[row % len(RELATIONS)]}\t{head}\t{tail}\n")
+    with (folder / "questions.jsonl").open("a") as file:
+        for _ in range(QUESTIONS):
+            question = {"question": f"What is {' '.join(draw(6))}?", "choices": draw(5)}
+            file.write(json.dumps(question) + "\n")
+
+
+def time_stages(blocks: int, folder: Path) -> dict[str, Measured]:
+    for number in range(blocks):
+        write_block(number, folder)
+    results = ROOT / "data/results"
+    write_repeated(results / "flan-t5-small.jsonl.gz", blocks * QUESTIONS, folder / "scored")
+    write_repeated(
+        results / "kscope/pubmedqa-scored.jsonl.gz", blocks * QUESTIONS, folder / "drawn"
+    )
+
+    def kgprobe(words: str) -> Measured:
+        script = f'cd "$1" && exec "$0" {words} --no-cache'
+        return measure(["sh", "-c", script, KGPROBE, folder])
+
+    for shard in range(2):
+        kgprobe(f"stratify -i scored --shard {shard}/2 -o part-{shard}")
+    commands = {
+        "`index`": "index --graph graph.tsv -o graph.index",
+        "`ground`": "ground -i questions.jsonl --graph graph.index -o grounded",
+        "`extract-paths`": "extract-paths -i grounded --graph graph.index -o /dev/null",
+        "`vary`": "vary -i questions.jsonl --rotations 4 --wordings all -o /dev/null",
+        "`stratify`": "stratify -i scored -o /dev/null",
+        "`merge`": "merge -i part-0 part-1 -o /dev/null",
+        "`export`": "export -i scored -o /dev/null",
+        "`policy`": "policy -i scored",
+        "`compare`": "compare scored scored",
+        "`report`": "report -i scored -o report",
+        "`status`": "status -i drawn -o /dev/null",
+        "`report`, for KScope": "report -i drawn -o kscope-report",
+    }
+    return {title: kgprobe(words) for title, words in commands.items()}
+
+
+def main() -> None:
+    runs = []
+    for blocks in (1, FACTOR):
+        with tempfile.TemporaryDirectory() as name:
+            runs.append(time_stages(blocks, Path(name)))
+    print(f"{QUESTIONS} questions and {EDGES} edges, then {FACTOR} times; {describe_machine()}\n")
+    print_table(
+        ["", "Seconds", "Ten times", "Ratio", "Peak MB", "Ten times"],
+        [
+            [
+                title,
+                f"{usual.seconds:.2f}",
+                f"{large.seconds:.2f}",
+                f"{large.seconds / usual.seconds:.1f}",
+                f"{usual.peak_megabytes:.0f}",
+                f"{large.peak_megabytes:.0f}",
+            ]
+            for (title, usual), large in zip(runs[0].items(), runs[1].values(), strict=True)
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main()
