@@ -1,9 +1,11 @@
 #include "kgprobe/base/yaml.h"
 
 #include <fmt/format.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <set>
+#include <sstream>
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/limits.h"
@@ -51,6 +53,42 @@ YamlValue value_of_node(const YAML::Node& node, const std::string& file_name, in
   return value;
 }
 
+// At a comma outside brackets, yaml-cpp finds empty documents until memory runs out.
+class StallDetector final : public YAML::EventHandler {
+  using Mark = YAML::Mark;
+  using Anchor = YAML::anchor_t;
+  using Style = YAML::EmitterStyle::value;
+
+ public:
+  void OnDocumentStart(const Mark& mark) override {
+    if (mark.pos == last_start_) throw YAML::ParserException(mark, "a stray comma or other sign");
+    last_start_ = mark.pos;
+  }
+
+  // NOLINTBEGIN(readability-named-parameter)
+  void OnDocumentEnd() override {}
+  void OnNull(const Mark&, Anchor) override {}
+  void OnAlias(const Mark&, Anchor) override {}
+  void OnScalar(const Mark&, const std::string&, Anchor, const std::string&) override {}
+  void OnSequenceStart(const Mark&, const std::string&, Anchor, Style) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const Mark&, const std::string&, Anchor, Style) override {}
+  void OnMapEnd() override {}
+  // NOLINTEND(readability-named-parameter)
+
+ private:
+  int last_start_ = -1;
+};
+
+std::vector<YAML::Node> load_documents(const std::string& text) {
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  StallDetector detector;
+  while (parser.HandleNextDocument(detector)) {
+  }
+  return YAML::LoadAll(text);
+}
+
 }  // namespace
 
 std::optional<bool> parse_truth(const std::string& text) {
@@ -63,7 +101,7 @@ std::optional<bool> parse_truth(const std::string& text) {
 YamlValue parse_yaml_map(const std::string& text, const std::string& file_name) {
   std::vector<YAML::Node> documents;
   try {
-    documents = YAML::LoadAll(text);
+    documents = load_documents(text);
   } catch (const YAML::Exception& error) {
     throw InputError(
         fmt::format("{}: not valid YAML ({}); {}", place(file_name, error.mark), error.msg,

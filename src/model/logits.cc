@@ -71,7 +71,7 @@ TokenIds draw_tokens(const at::Tensor& logits, std::span<const Draw> draws) {
     parts.push_back(draw_alike(logits.slice(0, first, end), draws.subspan(first, end - first)));
   }
   const at::Tensor drawn = at::cat(parts).to(at::kCPU, at::kInt);
-  TokenIds tokens(drawn.const_data_ptr<TokenId>(), drawn.const_data_ptr<TokenId>() + drawn.numel());
+  TokenIds tokens(drawn.data_ptr<TokenId>(), drawn.data_ptr<TokenId>() + drawn.numel());
   if (std::ranges::min(tokens) < 0) reject_logits();
   return tokens;
 }

@@ -9,8 +9,11 @@
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe::bind {
+namespace {
 
 using Kind = YamlValue::Kind;
+
+}  // namespace
 
 bool truth_of(const GivenValue& given) {
   const std::string word = text_of(given);

@@ -78,11 +78,15 @@ void shorten_scores(Record& record) {
   }
 }
 
+void keep_in_each(Json& items, std::span<const std::string_view> keys) {
+  if (items.is_primitive()) items = nullptr;  // It could be a text, and a loop would visit it.
+  for (Json& item : items) item = only(item, keys);
+}
+
 void drop_responses(Json& samples) {
+  keep_in_each(samples, kKeptOfSamples);
   for (Json& entry : samples) {
-    entry = only(entry, kKeptOfSamples);
-    if (!entry.contains("clusters")) continue;
-    for (Json& cluster : entry["clusters"]) cluster = only(cluster, kKeptOfClusters);
+    if (entry.contains("clusters")) keep_in_each(entry["clusters"], kKeptOfClusters);
   }
 }
 

@@ -73,7 +73,14 @@ std::optional<std::string> with_changed_json(std::string_view text, Random& rand
 }  // namespace
 }  // namespace kgprobe::fuzz
 
-// NOLINTBEGIN(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier)
+
+// The libraries are not instrumented, so their containers would seem to overflow.
+extern "C" const char* __asan_default_options() { return "detect_container_overflow=0"; }
+
+// Each keeps a few blocks from its first use until the process ends.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libomp\nleak:libfontconfig"; }
+
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string input(data, data + size);
   const std::size_t end = input.find('\n');
@@ -97,4 +104,4 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
   std::ranges::copy(*changed, data + start);
   return start + changed->size();
 }
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier)

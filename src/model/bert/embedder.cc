@@ -53,7 +53,7 @@ class BertEmbedder final : public Embedder {
       const at::Tensor states = encode(chunk, *kernels);
       const at::Tensor pooled =
           (config_.pools_first_token ? states[0] : states.mean(0)).to(at::kCPU, at::kDouble);
-      const auto* values = pooled.const_data_ptr<double>();
+      const auto* values = pooled.data_ptr<double>();
       vectors.emplace_back(values, values + config_.width);
     }
     return mean_direction(vectors);

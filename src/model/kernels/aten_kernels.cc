@@ -113,7 +113,7 @@ class AtenKernels final : public Kernels {
     }
     // The batch's one wait for the device.
     const at::Tensor result = (picked - at::stack(tile_sums).logsumexp(0).index({row})).cpu();
-    return {result.const_data_ptr<float>(), result.const_data_ptr<float>() + result.numel()};
+    return {result.data_ptr<float>(), result.data_ptr<float>() + result.numel()};
   }
 
  private:

@@ -41,7 +41,7 @@ class CpuKernels final : public Kernels {
                         .when_read = parts.when_read,
                         .splits_off_directions = parts.is_delicate};
     if (parts.bias.defined()) {
-      const auto* bias = parts.bias.const_data_ptr<float>();
+      const auto* bias = parts.bias.data_ptr<float>();
       stored.bias.assign(bias, bias + matrix.outputs);
     }
     matrix.packed = std::make_shared<PackedMatrix>(std::move(stored), arithmetic_, arena_);
@@ -67,7 +67,7 @@ class CpuKernels final : public Kernels {
                 const at::Tensor& out) override {
     const Rows source = rows_of(x);
     const Rows target = rows_of(out);
-    const auto* gains = gain.const_data_ptr<float>();
+    const auto* gains = gain.data_ptr<float>();
     for (std::size_t i = 0; i < source.count; ++i) {
       rms_norm_row(source[i], gains, epsilon, target[i].data());
     }
@@ -103,7 +103,7 @@ class CpuKernels final : public Kernels {
     const Rows heads = rows_of(x);
     const Rows turns = rows_of(angles);
     const float* gain =
-        scaling.norm_gain.defined() ? scaling.norm_gain.const_data_ptr<float>() : nullptr;
+        scaling.norm_gain.defined() ? scaling.norm_gain.data_ptr<float>() : nullptr;
     for (std::size_t row = 0; row < heads.count; ++row) {
       for (std::size_t column = 0; column < heads.width; column += turns.width) {
         const std::span<float> head = heads[row].subspan(column, turns.width);
