@@ -4,6 +4,7 @@
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <set>
 #include <sstream>
 
@@ -80,6 +81,15 @@ class StallDetector final : public YAML::EventHandler {
   int last_start_ = -1;
 };
 
+// The last that stands where YAML needs an ordinary space; within a text, one does no harm.
+std::size_t no_break_space_before(std::string_view text, std::size_t end) {
+  constexpr std::string_view kSpace = "\u00A0";
+  std::size_t at = text.rfind(kSpace, end);
+  while (at != std::string_view::npos && at > 0 && !contains(":-\n ", text.substr(at - 1, 1)))
+    at = text.rfind(kSpace, at - 1);
+  return at;
+}
+
 std::vector<YAML::Node> load_documents(const std::string& text) {
   std::istringstream stream(text);
   YAML::Parser parser(stream);
@@ -103,10 +113,14 @@ YamlValue parse_yaml_map(const std::string& text, const std::string& file_name) 
   try {
     documents = load_documents(text);
   } catch (const YAML::Exception& error) {
-    throw InputError(
-        fmt::format("{}: not valid YAML ({}); {}", place(file_name, error.mark), error.msg,
-                    contains(text, "\u00A0") ? "replace its no-break spaces with ordinary ones"
-                                             : "check the indentation and the quotes"));
+    // The parser stumbles only some way after a no-break space.
+    YAML::Mark mark = error.mark;
+    const std::size_t space = no_break_space_before(text, text.find('\n', mark.pos));
+    const bool has_space = space != std::string::npos;
+    if (has_space) mark.line = std::ranges::count(text.substr(0, space), '\n');
+    throw InputError(fmt::format("{}: not valid YAML ({}); {}", place(file_name, mark), error.msg,
+                                 has_space ? "replace its no-break spaces with ordinary ones"
+                                           : "check the indentation and the quotes"));
   }
   std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
   if (documents.size() != 1 || !documents.front().IsMap()) {
