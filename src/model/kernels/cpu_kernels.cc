@@ -102,8 +102,7 @@ class CpuKernels final : public Kernels {
   void rotate(const at::Tensor& x, const at::Tensor& angles, const HeadScaling& scaling) override {
     const Rows heads = rows_of(x);
     const Rows turns = rows_of(angles);
-    const float* gain =
-        scaling.norm_gain.defined() ? scaling.norm_gain.data_ptr<float>() : nullptr;
+    const float* gain = scaling.norm_gain.defined() ? scaling.norm_gain.data_ptr<float>() : nullptr;
     for (std::size_t row = 0; row < heads.count; ++row) {
       for (std::size_t column = 0; column < heads.width; column += turns.width) {
         const std::span<float> head = heads[row].subspan(column, turns.width);
