@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "graph/index_format.h"
@@ -14,16 +15,17 @@ namespace {
 // Sorts the names and returns each one's new position, so that an index, and with it the noise,
 // does not depend on the order of the file's rows.
 std::vector<std::uint32_t> sort_names(std::vector<std::string>& names) {
-  // The names themselves move, since comparing them through indices misses the cache.
-  std::vector<std::pair<std::string, std::uint32_t>> sorted;
-  sorted.reserve(names.size());
-  for (std::string& name : names) sorted.emplace_back(std::move(name), sorted.size());
-  std::ranges::sort(sorted);
+  std::vector<std::uint32_t> order(names.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, [&](auto left, auto right) { return names[left] < names[right]; });
   std::vector<std::uint32_t> position(names.size());
-  for (std::uint32_t next = 0; auto& [name, old] : sorted) {
-    names[next] = std::move(name);
-    position[old] = next++;
+  std::vector<std::string> sorted;
+  sorted.reserve(names.size());
+  for (const std::uint32_t old : order) {
+    position[old] = sorted.size();
+    sorted.push_back(std::move(names[old]));
   }
+  names = std::move(sorted);
   return position;
 }
 
@@ -36,23 +38,9 @@ void normalise(EdgeTable& table) {
     row.head = term_id[row.head];
     row.tail = term_id[row.tail];
   }
-}
-
-// Sorts each concept's edges, and of a repeated one keeps the first in the file.
-void sort_and_drop_repeats(std::vector<Edge>& edges, std::vector<std::uint64_t>& first_edge) {
-  const auto identity = [](const Edge& edge) { return std::pair(edge.neighbour, edge.label); };
-  std::size_t kept = 0;
-  for (std::size_t id = 0; id + 1 < first_edge.size(); ++id) {
-    const std::span own(edges.data() + first_edge[id], edges.data() + first_edge[id + 1]);
-    std::ranges::stable_sort(own, {}, identity);
-    first_edge[id] = kept;
-    for (const Edge edge : own) {
-      if (kept == first_edge[id] || identity(edges[kept - 1]) != identity(edge))
-        edges[kept++] = edge;
-    }
-  }
-  first_edge.back() = kept;
-  edges.resize(kept);
+  const auto identity = [](const auto& row) { return std::tie(row.head, row.tail, row.relation); };
+  std::ranges::stable_sort(table.rows, {}, identity);
+  table.rows.erase(std::ranges::unique(table.rows, {}, identity).begin(), table.rows.end());
 }
 
 template <typename T>
@@ -78,7 +66,10 @@ void write_index(EdgeTable table, const Path& index_file) {
     edges[next_free[head]++] = {.neighbour = tail, .label = 2 * relation, .weight = weight};
     edges[next_free[tail]++] = {.neighbour = head, .label = (2 * relation) + 1, .weight = weight};
   }
-  sort_and_drop_repeats(edges, first_edge);
+  for (std::size_t id = 0; id < table.terms.size(); ++id) {
+    std::ranges::sort(edges.data() + first_edge[id], edges.data() + first_edge[id + 1], {},
+                      [](const Edge& edge) { return std::pair(edge.neighbour, edge.label); });
+  }
 
   std::string names;
   std::vector<std::uint64_t> name_start = {0};
