@@ -82,6 +82,15 @@ Hash128 Hasher::finish() const {
 
 std::uint64_t hash64(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
+std::uint64_t hash64_joined(std::span<const std::string_view> parts) {
+  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),
+                                                                       XXH3_freeState);
+  if (XXH3_64bits_reset(state.get()) != XXH_OK) throw std::bad_alloc();
+  for (const std::string_view part : parts)
+    XXH3_64bits_update(state.get(), part.data(), part.size());
+  return XXH3_64bits_digest(state.get());
+}
+
 std::string file_sha256(const Path& path, const std::optional<Path>& cache_folder) {
   const auto stamp = change_stamp(path);
   if (!cache_folder || !stamp) return digest_file(path, EVP_sha256(), "");

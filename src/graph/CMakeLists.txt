@@ -7,5 +7,6 @@ target_sources(kgprobe PRIVATE
   import.cc
   index_writer.cc
   lexicon.cc
+  name_ids.cc
   paths.cc
   style.cc)

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <random>
-#include <unordered_map>
 
 #include "graph/index_format.h"
+#include "graph/name_ids.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/base/log.h"
@@ -21,32 +21,31 @@ namespace fs = std::filesystem;
 // Part of a cached index's name. Raise it when the same file would import differently.
 constexpr std::uint64_t kImportRevision = 1;
 
-class NameIds {
+class TableBuilder {
  public:
-  std::uint32_t id(std::string name) {
-    return ids_.try_emplace(std::move(name), ids_.size()).first->second;
+  void add(const RawEdge& edge, GraphPreset preset) {
+    constexpr std::size_t kTermsAtOnce = 256;
+    if (preset == GraphPreset::kNone) {
+      add_as_written(edge);
+    } else {
+      add_merged(edge, preset == GraphPreset::kConceptNet);
+    }
+    if (waiting_terms_.size() >= kTermsAtOnce) number_waiting_terms();
   }
 
-  std::vector<std::string> take_names() {
-    std::vector<std::string> names(ids_.size());
-    while (!ids_.empty()) {
-      auto entry = ids_.extract(ids_.begin());
-      names[entry.mapped()] = std::move(entry.key());
-    }
-    return names;
+  EdgeTable finish() && {
+    number_waiting_terms();
+    return {.terms = std::move(terms_).take_names(),
+            .relations = std::move(relations_).take_names(),
+            .rows = std::move(rows_)};
   }
 
  private:
-  std::unordered_map<std::string, std::uint32_t> ids_;
-};
-
-class TableBuilder {
- public:
   void add_as_written(const RawEdge& edge) {
-    rows_.push_back({.relation = relations_.id(std::string(edge.relation)),
-                     .head = terms_.id(std::string(edge.head)),
-                     .tail = terms_.id(std::string(edge.tail)),
-                     .weight = edge.weight});
+    waiting_rows_.push_back({.relation = relations_.id_of(edge.relation),
+                             .head = add_term(edge.head),
+                             .tail = add_term(edge.tail),
+                             .weight = edge.weight});
   }
 
   void add_merged(const RawEdge& edge, bool drop_trivial) {
@@ -59,27 +58,37 @@ class TableBuilder {
     // The vocabulary is fixed before edges are pruned, so a concept may end up with none.
     const auto enter = [&](const std::string& term) -> std::optional<std::uint32_t> {
       if (drop_trivial && conceptnet::is_trivial_concept(term)) return std::nullopt;
-      return terms_.id(term);
+      return add_term(term);
     };
-    const auto head_id = enter(*head);
-    const auto tail_id = enter(*tail);
-    if (!head_id || !tail_id || conceptnet::is_pruned_edge(relation->name, *head, *tail)) return;
-    rows_.push_back({.relation = relations_.id(std::string(relation->name)),
-                     .head = *head_id,
-                     .tail = *tail_id,
-                     .weight = edge.weight});
+    const auto head_place = enter(*head);
+    const auto tail_place = enter(*tail);
+    if (!head_place || !tail_place || conceptnet::is_pruned_edge(relation->name, *head, *tail))
+      return;
+    waiting_rows_.push_back({.relation = relations_.id_of(relation->name),
+                             .head = *head_place,
+                             .tail = *tail_place,
+                             .weight = edge.weight});
   }
 
-  EdgeTable finish() {
-    return {.terms = terms_.take_names(),
-            .relations = relations_.take_names(),
-            .rows = std::move(rows_)};
+  // Returns its place among the waiting terms.
+  std::uint32_t add_term(std::string_view term) {
+    waiting_terms_.emplace_back(term);
+    return waiting_terms_.size() - 1;
   }
 
- private:
+  void number_waiting_terms() {
+    const std::vector<std::uint32_t> ids = terms_.ids_of(waiting_terms_);
+    for (const auto& [relation, head, tail, weight] : waiting_rows_)
+      rows_.push_back({relation, ids[head], ids[tail], weight});
+    waiting_terms_.clear();
+    waiting_rows_.clear();
+  }
+
   NameIds terms_;
   NameIds relations_;
   std::vector<EdgeTable::Row> rows_;
+  std::vector<std::string> waiting_terms_;
+  std::vector<EdgeTable::Row> waiting_rows_;  // Their ends index `waiting_terms_`.
 };
 
 GraphPreset choose_preset(const Path& graph_file) {
@@ -115,13 +124,9 @@ EdgeTable import_edges(const Path& graph_file, GraphPreset preset) {
   bool read_any = false;
   while (const auto edge = reader.next()) {
     read_any = true;
-    if (preset == GraphPreset::kNone) {
-      builder.add_as_written(*edge);
-    } else {
-      builder.add_merged(*edge, preset == GraphPreset::kConceptNet);
-    }
+    builder.add(*edge, preset);
   }
-  EdgeTable table = builder.finish();
+  EdgeTable table = std::move(builder).finish();
   if (table.rows.empty()) {
     throw InputError(graph_file.string() +
                      (read_any ? ": ConceptNet's pruning leaves no edge; use --graph-preset none"

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <map>
+#include <tuple>
+
+#include "kgprobe/base/random.h"
 #include "support/support.h"
 
 namespace kgprobe {
@@ -61,6 +65,39 @@ TEST_F(Import, PruningFollowsThePreset) {
 TEST_F(Import, AUsersGraphKeepsItsRelationsAndTerms) {
   EXPECT_THAT(edges_of("inhibits\tAspirin\tCOX-1\t0.5\nIsA\tperson\tB12\n"),
               ElementsAre("Aspirin|inhibits|COX-1|0.5", "person|IsA|B12|1"));
+}
+
+// More concepts than one of the writer's groups, with names that start alike and rows that repeat.
+TEST_F(Import, ALargeGraphHasEachEdgeOnceFromBothEndsInOrder) {
+  using Key = std::tuple<std::string, std::string, std::string, bool>;
+  Random random(1);
+  const auto term = [&] {
+    const std::size_t number = random.below(random.below(2) == 0 ? 30 : 12'000);
+    return fmt::format("{}{}", std::array{"", "é", "same_start_"}.at(number % 3), number);
+  };
+  std::string text;
+  std::map<Key, double> expected;
+  for (int weight = 1; weight <= 30'000; ++weight) {
+    const std::string head = term();
+    const std::string tail = term();
+    const std::string relation = random.below(2) == 0 ? "likes" : "fears";
+    text += fmt::format("{}\t{}\t{}\t{}\n", relation, head, tail, weight);
+    if (head == tail) continue;
+    expected.try_emplace({head, tail, relation, false}, weight);
+    expected.try_emplace({tail, head, relation, true}, weight);
+  }
+
+  const Graph graph = open_graph(write("graph.tsv", text), GraphPreset::kNone, std::nullopt);
+  ASSERT_GT(graph.concept_count(), 9000);
+  std::vector<std::pair<const Key, double>> found;
+  for (ConceptId id = 0; id < graph.concept_count(); ++id) {
+    for (const Edge& edge : graph.edges(id)) {
+      found.emplace_back(Key(graph.term(id), graph.term(edge.neighbour),
+                             graph.relation(edge.relation()), edge.is_inverse()),
+                         edge.weight);
+    }
+  }
+  EXPECT_TRUE(std::ranges::equal(found, expected));
 }
 
 TEST_F(Import, SpreadsheetFormsReadAlike) {

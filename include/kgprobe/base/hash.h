@@ -33,6 +33,8 @@ class Hasher {
 };
 
 std::uint64_t hash64(std::string_view text);
+/// As of the parts joined into one text.
+std::uint64_t hash64_joined(std::span<const std::string_view> parts);
 
 /// A file's SHA-256 in hex. With a cache folder, the file is read again only after it has changed.
 std::string file_sha256(const Path& path, const std::optional<Path>& cache_folder = std::nullopt);
