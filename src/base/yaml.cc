@@ -81,15 +81,6 @@ class StallDetector final : public YAML::EventHandler {
   int last_start_ = -1;
 };
 
-// The last that stands where YAML needs an ordinary space; within a text, one does no harm.
-std::size_t no_break_space_before(std::string_view text, std::size_t end) {
-  constexpr std::string_view kSpace = "\u00A0";
-  std::size_t at = text.rfind(kSpace, end);
-  while (at != std::string_view::npos && at > 0 && !contains(":-\n ", text.substr(at - 1, 1)))
-    at = text.rfind(kSpace, at - 1);
-  return at;
-}
-
 std::vector<YAML::Node> load_documents(const std::string& text) {
   std::istringstream stream(text);
   YAML::Parser parser(stream);
@@ -97,6 +88,22 @@ std::vector<YAML::Node> load_documents(const std::string& text) {
   while (parser.HandleNextDocument(detector)) {
   }
   return YAML::LoadAll(text);
+}
+
+// The parser stumbles only some way after a no-break space that stands for an ordinary one. Within
+// a text, one does no harm; so they are blamed only if ordinary ones mend the file.
+std::optional<int> line_of_harmful_no_break_space(std::string_view text) {
+  constexpr std::string_view kSpace = "\u00A0";
+  try {
+    load_documents(replace_all(text, kSpace, " "));
+  } catch (const YAML::Exception&) {
+    return std::nullopt;
+  }
+  std::size_t at = text.find(kSpace);
+  while (at != std::string_view::npos && at > 0 && !contains(":-\n ", text.substr(at - 1, 1)))
+    at = text.find(kSpace, at + 1);
+  if (at == std::string_view::npos) return std::nullopt;
+  return std::ranges::count(text.substr(0, at), '\n');
 }
 
 }  // namespace
@@ -113,14 +120,12 @@ YamlValue parse_yaml_map(const std::string& text, const std::string& file_name) 
   try {
     documents = load_documents(text);
   } catch (const YAML::Exception& error) {
-    // The parser stumbles only some way after a no-break space.
     YAML::Mark mark = error.mark;
-    const std::size_t space = no_break_space_before(text, text.find('\n', mark.pos));
-    const bool has_space = space != std::string::npos;
-    if (has_space) mark.line = std::ranges::count(text.substr(0, space), '\n');
+    const std::optional<int> space_line = line_of_harmful_no_break_space(text);
+    mark.line = space_line.value_or(mark.line);
     throw InputError(fmt::format("{}: not valid YAML ({}); {}", place(file_name, mark), error.msg,
-                                 has_space ? "replace its no-break spaces with ordinary ones"
-                                           : "check the indentation and the quotes"));
+                                 space_line ? "replace its no-break spaces with ordinary ones"
+                                            : "check the indentation and the quotes"));
   }
   std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
   if (documents.size() != 1 || !documents.front().IsMap()) {

@@ -48,6 +48,11 @@ TEST_F(Configs, FaultsNameTheirLineAndRemedy) {
   }
 }
 
+TEST_F(Configs, ANoBreakSpaceInATextIsNotBlamedForALaterFault) {
+  EXPECT_THAT(input_error_of([&] { parse("graph: 'a:\u00A0b'\nlimit: a: b"); }),
+              AllOf(HasSubstr("line 2"), Not(HasSubstr("no-break"))));
+}
+
 TEST(ShippedConfigs, ThePapersNamesItsDataAndModels) {
   Settings settings;
   apply_config(source_path("configs/paper.yaml"), settings);
