@@ -12,6 +12,7 @@
 #include "text/bpe.h"
 #include "text/text_steps.h"
 #include "text/token_id.h"
+#include "text/tokenizer_file.h"
 #include "text/word_cache.h"
 
 namespace kgprobe {
@@ -109,21 +110,12 @@ struct BpeTokenizer::Pipeline {
 };
 
 BpeTokenizer::BpeTokenizer(const Path& file) {
-  std::string problem;
-  try {
+  read_tokenizer_file(file, "a tokenizer", "use the model's original file", [&] {
     // Not as a Json, whose ordered keys would make reading a vocabulary quadratic.
     nlohmann::json steps = nlohmann::json::parse(checked_for_depth(MappedFile(file).bytes()));
     const nlohmann::json model = std::move(steps.at("model"));
     pipeline_ = std::make_shared<Pipeline>(Json(steps), model);
-    return;
-  } catch (const std::invalid_argument& error) {
-    problem = error.what();
-  } catch (const Json::exception& error) {
-    problem = describe(error);
-  }
-  throw InputError(fmt::format(
-      "{} is not a tokenizer that kgprobe can reproduce ({}); use the model's original file",
-      file.string(), problem));
+  });
 }
 
 TokenIds BpeTokenizer::encode(std::string_view text, bool is_markup) const {

@@ -1,13 +1,12 @@
-#include <fmt/format.h>
 #include <sentencepiece_processor.h>
 
 #include <functional>
 #include <map>
 #include <stdexcept>
 
-#include "kgprobe/base/error.h"
 #include "kgprobe/base/strings.h"
 #include "text/added_tokens.h"
+#include "text/tokenizer_file.h"
 #include "text/unigram.h"
 #include "text/unigram_proto.h"
 #include "text/word_cache.h"
@@ -84,23 +83,15 @@ class T5Tokenizer final : public Tokenizer {
 }  // namespace
 
 std::unique_ptr<Tokenizer> load_t5_tokenizer(const Path& file) {
-  std::string problem;
-  try {
+  constexpr std::string_view kRemedy = "save it again with transformers' T5Tokenizer";
+  return read_tokenizer_file(file, "a T5 tokenizer", kRemedy, [&] {
     if (file.extension() != ".json") {
       return std::make_unique<T5Tokenizer>(MappedFile(file).bytes(), std::vector<AddedToken>());
     }
     const Json tokenizer = read_json_object(file);
     return std::make_unique<T5Tokenizer>(unigram_model_proto(tokenizer),
                                          read_added_tokens(tokenizer));
-  } catch (const std::invalid_argument& error) {
-    problem = error.what();
-  } catch (const Json::exception& error) {
-    problem = describe(error);
-  }
-  throw InputError(
-      fmt::format("{} is not a T5 tokenizer that kgprobe can reproduce ({}); save it "
-                  "again with transformers' T5Tokenizer",
-                  file.string(), problem));
+  });
 }
 
 }  // namespace kgprobe

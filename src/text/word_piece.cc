@@ -1,16 +1,15 @@
 #include "kgprobe/text/word_piece.h"
 
-#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
 
-#include "kgprobe/base/error.h"
 #include "kgprobe/base/json.h"
 #include "kgprobe/base/json_line.h"
 #include "kgprobe/base/strings.h"
 #include "text/token_id.h"
+#include "text/tokenizer_file.h"
 
 namespace kgprobe {
 namespace {
@@ -56,8 +55,7 @@ std::u32string without_accents(char32_t character) {
 }  // namespace
 
 WordPiece::WordPiece(const Path& file) {
-  std::string problem = "it is not BERT's WordPiece";
-  try {
+  read_tokenizer_file(file, "a tokenizer", "use another embedder", [&] {
     const auto steps = nlohmann::json::parse(checked_for_depth(MappedFile(file).bytes()));
     const nlohmann::json& model = steps.at("model");
     const nlohmann::json& normaliser = steps.at("normalizer");
@@ -75,14 +73,8 @@ WordPiece::WordPiece(const Path& file) {
       splits_chinese_ = normaliser.at("handle_chinese_chars");
       if (longest_word_ > 0) return;
     }
-  } catch (const std::invalid_argument& error) {
-    problem = error.what();
-  } catch (const Json::exception& error) {
-    problem = describe(error);
-  }
-  throw InputError(
-      fmt::format("{} is not a tokenizer that kgprobe can reproduce ({}); use another embedder",
-                  file.string(), problem));
+    throw std::invalid_argument("it is not BERT's WordPiece");
+  });
 }
 
 std::vector<std::string> WordPiece::words_of(std::string_view text) const {
