@@ -14,11 +14,10 @@ void ConfigReader::reject(std::string_view key) const {
                                has(key) ? member(json_, key).dump() : "missing"));
 }
 
-std::int32_t ConfigReader::integer(std::string_view key, std::int64_t fallback,
-                                   std::size_t least) const {
-  constexpr std::size_t kMost = 1 << 24;
+std::int32_t ConfigReader::integer(std::string_view key, std::int64_t fallback, std::size_t least,
+                                   std::size_t most) const {
   const auto value = has(key) ? as_count(member(json_, key)) : fallback;
-  if (!value || *value < least || *value > kMost) reject(key);
+  if (!value || *value < least || *value > most) reject(key);
   return static_cast<std::int32_t>(*value);
 }
 

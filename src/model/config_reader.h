@@ -20,7 +20,8 @@ class ConfigReader {
   bool has(std::string_view key) const { return !member(json_, key).is_null(); }
 
   /// With a fallback below `least`, the key must be there.
-  std::int32_t integer(std::string_view key, std::int64_t fallback, std::size_t least = 1) const;
+  std::int32_t integer(std::string_view key, std::int64_t fallback, std::size_t least = 1,
+                       std::size_t most = std::size_t{1} << 24U) const;
   double positive(std::string_view key, double fallback) const;
   Activation activation(std::string_view key, const std::string& fallback) const;
 

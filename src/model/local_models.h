@@ -13,6 +13,10 @@ namespace kgprobe {
 
 using NetworkConfig = std::variant<T5Config, DecoderConfig>;
 
+inline double parameter_count(const NetworkConfig& config) {
+  return std::visit([](const auto& one) { return one.parameter_count(); }, config);
+}
+
 struct LocalModel {
   NetworkConfig config;
   std::vector<Path> weight_files;

@@ -104,8 +104,7 @@ std::size_t estimate_memory(const NetworkConfig& config, const ModelOptions& opt
   const std::size_t floats = options.device == "cpu" ? 12 : 24;
   const auto* t5 = std::get_if<T5Config>(&config);
   const std::size_t width = t5 != nullptr ? t5->d_model : std::get<DecoderConfig>(config).width;
-  const std::size_t parameters =
-      std::visit([](const auto& one) { return one.parameter_count(); }, config);
+  const auto parameters = static_cast<std::size_t>(parameter_count(config));
   return kProgramBytes + (parameters * bytes_per_weight(options.dtype)) +
          (workers_for(options) * batch_tokens_for(options) * width * floats * sizeof(float));
 }

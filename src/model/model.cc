@@ -78,7 +78,7 @@ void Model::open_local() {
   const Path file = checkpoint_->require("config.json");
   const ConfigReader reader(read_json_object(file), file);
   const NetworkConfig config = parse_network(reader);
-  if (std::visit([](const auto& one) { return one.parameter_count(); }, config) > kMostParameters)
+  if (parameter_count(config) > kMostParameters)
     throw InputError(file.string() + ": no model is as large as these sizes; mend the config");
   network_ =
       std::make_shared<Network>(Network{reader.value<std::string>("model_type", ""), config});
@@ -126,12 +126,10 @@ Model Model::in_float32() const {
 Model::Footprint Model::footprint() const {
   if (is_served()) return {};
   const std::size_t bytes = estimate_memory(network_->config, options_);
-  return {
-      .architecture = network_->architecture,
-      .parameters = std::visit([](const auto& one) -> std::size_t { return one.parameter_count(); },
-                               network_->config),
-      .bytes = bytes,
-      .exceeds_memory = device() == "cpu" && bytes > memory_bytes()};
+  return {.architecture = network_->architecture,
+          .parameters = static_cast<std::size_t>(parameter_count(network_->config)),
+          .bytes = bytes,
+          .exceeds_memory = device() == "cpu" && bytes > memory_bytes()};
 }
 
 bool Model::fits_in_free_memory() const {

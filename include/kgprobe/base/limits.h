@@ -18,6 +18,6 @@ constexpr std::size_t kMostYamlValues = 100'000;
 constexpr std::size_t kMostHeaderBytes = 100'000'000;  ///< Of a safetensors file.
 constexpr double kMostParameters = 1e14;
 constexpr std::size_t kMostLayers = 10'000;
-constexpr std::int64_t kMostPerHead = 65'536;  ///< Its width, or the distances that it tells apart.
+constexpr std::size_t kMostPerHead = 65'536;  ///< Its width, or the distances that it tells apart.
 
 }  // namespace kgprobe
