@@ -21,8 +21,7 @@ std::string built_in_prompt(std::string_view name) {
            "question.";
   return "{context}\n\nQuestion: {question}\n\nSummarise the text above. Make it shorter, but keep "
          "every fact and keep it as fluent. Wherever it uses the question's content words, keep "
-         "them "
-         "unchanged. Do not answer the question.";
+         "them unchanged. Do not answer the question.";
 }
 
 // fmt fills each place once, so braces in a context stay text.

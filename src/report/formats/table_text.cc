@@ -51,7 +51,7 @@ std::string html_rows(const Table& table, const TableSection& section) {
 }  // namespace
 
 std::string to_terminal(const Table& table) {
-  constexpr std::size_t kNoteColumns = 110;
+  constexpr std::size_t kTerminalColumns = 110;
   std::vector<bool> is_left;
   is_left.reserve(table.columns.size());
   for (const Column& column : table.columns) is_left.push_back(is_label(column));
@@ -61,7 +61,7 @@ std::string to_terminal(const Table& table) {
     if (section.is_variant) continue;
     text += '\n' + section.unit.heading() + '\n';
     if (!section.rows.empty())
-      text += align_columns(make_grid(table, section, kNoteColumns).lines, is_left);
+      text += align_columns(make_grid(table, section, kTerminalColumns).lines, is_left);
     for (const std::string& note : section.notes) text += "  " + printable(note) + '\n';
   }
   return text;

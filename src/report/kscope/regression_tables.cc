@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kgprobe/base/enum_names.h"
 #include "kgprobe/base/escape.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/stats/correlation.h"

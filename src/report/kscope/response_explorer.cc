@@ -10,23 +10,31 @@ namespace {
 // A whole study's reasoning is gigabytes. Beyond this, questions have only their counts.
 constexpr std::size_t kMostBytes = 30'000'000;
 
+const Json& item_or_null(const Json& list, std::size_t index) {
+  static const Json kNull;
+  return list.is_array() && index < list.size() ? list[index] : kNull;
+}
+
+// Null unless the answers are open.
+const Json& cluster_of(const Json& entry, std::size_t option) {
+  return item_or_null(member(entry, "clusters"), option);
+}
+
 std::string option_name(const Record& record, const Json& entry, std::size_t option) {
-  const bool is_open = !member(entry, "clusters").is_null();
-  const Json& options = is_open ? entry.at("clusters") : member(record.fields, "choices");
-  const Json& text = options.is_array() && option < options.size() ? options[option] : options;
-  const Json& name = is_open ? member(text, "text") : text;
+  const Json& cluster = cluster_of(entry, option);
+  const Json& name = cluster.is_null() ? item_or_null(member(record.fields, "choices"), option)
+                                       : member(cluster, "text");
   return name.is_string() ? name.get<std::string>() : choice_label(option);
 }
 
 // [name, count, is right, is a mode], for each option and each other ending.
 Json bars_of(const Record& record, const Json& entry, const Json& status) {
-  const Json& clusters = member(entry, "clusters");
   Json bars = Json::array();
   for (const Json& count : member(entry, "counts")) {
     const std::size_t option = bars.size();
-    const bool is_right = clusters.is_array() && option < clusters.size()
-                              ? member(clusters[option], "correct") == true
-                              : member(record.fields, "answer") == option;
+    const Json& cluster = cluster_of(entry, option);
+    const bool is_right = cluster.is_null() ? member(record.fields, "answer") == option
+                                            : member(cluster, "correct") == true;
     const bool is_mode = member(status, "status") != "absent" &&
                          std::ranges::count(member(status, "modes"), Json(option)) > 0;
     bars.push_back(Json::array({option_name(record, entry, option), count, is_right, is_mode}));
