@@ -21,7 +21,9 @@ constexpr std::string_view kWhiteSpace = " \t\r\n\f\v";
 constexpr char32_t kReplacementCharacter = 0xFFFD;
 
 bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+  unsigned char bits = 0;  // With no early exit, the loop is vectorised.
+  for (const char byte : text) bits |= static_cast<unsigned char>(byte);
+  return bits < 0x80;
 }
 
 // Returns the number of bytes read, or a negative number if they are not UTF-8.
@@ -158,6 +160,8 @@ std::size_t character_count(std::string_view text) {
 }
 
 char32_t next_character(std::string_view text, std::size_t& offset) {
+  if (offset < text.size() && static_cast<unsigned char>(text[offset]) < 0x80)
+    return static_cast<unsigned char>(text[offset++]);
   utf8proc_int32_t character = 0;
   const std::ptrdiff_t length = decode(text.substr(offset), character);
   offset += length > 0 ? length : 1;
@@ -194,6 +198,7 @@ std::string_view trim_white_space(std::string_view text, Ends ends) {
 }
 
 bool is_letter(char32_t character) {
+  if (character < 0x80) return (character | 0x20U) >= 'a' && (character | 0x20U) <= 'z';
   const utf8proc_category_t kind = category(character);
   return kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_LO;
 }

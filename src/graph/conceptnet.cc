@@ -76,7 +76,10 @@ bool is_pruned_edge(std::string_view relation, std::string_view head, std::strin
 }
 
 bool is_trivial_concept(std::string_view term) {
-  return character_count(term) <= 2 || std::ranges::all_of(split(term, '_'), is_broad_stop_word);
+  if (character_count(term) <= 2) return true;
+  // The first word nearly always settles it, with no list of words made.
+  return is_broad_stop_word(term.substr(0, term.find('_'))) &&
+         std::ranges::all_of(split(term, '_'), is_broad_stop_word);
 }
 
 }  // namespace kgprobe::conceptnet

@@ -91,19 +91,32 @@ class TableBuilder {
   std::vector<EdgeTable::Row> waiting_rows_;  // Their ends index `waiting_terms_`.
 };
 
-GraphPreset choose_preset(const Path& graph_file) {
+// Returns nothing if the preset is to be chosen, and a relation is not ConceptNet's.
+std::optional<EdgeTable> read_table(const Path& graph_file, GraphPreset preset) {
+  const bool is_guess = preset == GraphPreset::kAuto;
   EdgeReader reader(graph_file);
+  TableBuilder builder;
+  bool read_any = false;
   while (const auto edge = reader.next()) {
-    if (reader.is_assertions_dump()) return GraphPreset::kConceptNet;
-    if (!conceptnet::is_relation(edge->relation)) {
+    read_any = true;
+    if (is_guess && !reader.is_assertions_dump() && !conceptnet::is_relation(edge->relation)) {
       log_info(fmt::format("{}: \"{}\" is no ConceptNet relation, so the graph is kept as written",
                            graph_file.string(), edge->relation));
-      return GraphPreset::kNone;
+      return std::nullopt;
     }
+    builder.add(*edge, is_guess ? GraphPreset::kConceptNet : preset);
   }
-  log_info(graph_file.string() +
-           ": ConceptNet's relations, so merged and pruned (--graph-preset none keeps them)");
-  return GraphPreset::kConceptNet;
+  if (is_guess && !reader.is_assertions_dump()) {
+    log_info(graph_file.string() +
+             ": ConceptNet's relations, so merged and pruned (--graph-preset none keeps them)");
+  }
+  EdgeTable table = std::move(builder).finish();
+  if (table.rows.empty()) {
+    throw InputError(graph_file.string() +
+                     (read_any ? ": ConceptNet's pruning leaves no edge; use --graph-preset none"
+                               : " holds no English edges; check the file"));
+  }
+  return table;
 }
 
 Graph compile(const Path& graph_file, GraphPreset preset, const Path& index_file) {
@@ -118,21 +131,9 @@ Graph compile(const Path& graph_file, GraphPreset preset, const Path& index_file
 }  // namespace
 
 EdgeTable import_edges(const Path& graph_file, GraphPreset preset) {
-  if (preset == GraphPreset::kAuto) preset = choose_preset(graph_file);
-  EdgeReader reader(graph_file);
-  TableBuilder builder;
-  bool read_any = false;
-  while (const auto edge = reader.next()) {
-    read_any = true;
-    builder.add(*edge, preset);
-  }
-  EdgeTable table = std::move(builder).finish();
-  if (table.rows.empty()) {
-    throw InputError(graph_file.string() +
-                     (read_any ? ": ConceptNet's pruning leaves no edge; use --graph-preset none"
-                               : " holds no English edges; check the file"));
-  }
-  return table;
+  std::optional<EdgeTable> table = read_table(graph_file, preset);
+  if (!table) table = read_table(graph_file, GraphPreset::kNone);
+  return std::move(table).value();
 }
 
 Graph open_graph(const Path& graph_file, GraphPreset preset,

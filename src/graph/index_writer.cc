@@ -2,6 +2,7 @@
 #include <numeric>
 #include <utility>
 
+#include "graph/huge_pages.h"
 #include "graph/index_format.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/base/output_file.h"
@@ -32,7 +33,7 @@ std::vector<std::uint32_t> sort_names(std::vector<std::string>& names) {
     return left.first != right.first ? left.first < right.first
                                      : names[left.second] < names[right.second];
   });
-  std::vector<std::uint32_t> position(names.size());
+  auto position = fill_huge_pages<std::uint32_t>(names.size());
   std::vector<std::string> sorted;
   sorted.reserve(names.size());
   for (const auto& [leading, old] : order) {
@@ -63,8 +64,8 @@ struct GroupedEdges {
 
 GroupedEdges group_edges(const std::vector<EdgeTable::Row>& rows, std::size_t concepts) {
   GroupedEdges grouped{.group_start = std::vector<std::uint64_t>((concepts / kGroupConcepts) + 2),
-                       .edges = std::vector<Edge>(2 * rows.size()),
-                       .owners = std::vector<std::uint16_t>(2 * rows.size())};
+                       .edges = fill_huge_pages<Edge>(2 * rows.size()),
+                       .owners = fill_huge_pages<std::uint16_t>(2 * rows.size())};
   std::vector<std::uint64_t>& start = grouped.group_start;
   for (const auto& row : rows) {
     ++start[(row.head / kGroupConcepts) + 1];

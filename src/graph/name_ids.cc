@@ -1,8 +1,10 @@
 #include "graph/name_ids.h"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
+#include "graph/huge_pages.h"
 #include "kgprobe/base/hash.h"
 
 namespace kgprobe {
@@ -32,12 +34,14 @@ std::vector<std::uint32_t> NameIds::ids_of(std::span<const std::string> names) {
 void NameIds::make_room(std::size_t more_names) {
   const std::size_t needed = 2 * (names_.size() + more_names);
   if (needed <= slots_.size()) return;
-  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(std::bit_ceil(needed)))) {
+  for (const Slot& slot : std::exchange(slots_, fill_huge_pages<Slot>(std::bit_ceil(needed)))) {
     if (slot.id == kNone) continue;
     std::size_t place = wrapped(slot.hash);
     while (slots_[place].id != kNone) place = wrapped(place + 1);
     slots_[place] = slot;
   }
+  auto names = std::exchange(names_, reserve_in_huge_pages<std::string>(slots_.size() / 2));
+  std::ranges::move(names, std::back_inserter(names_));
 }
 
 std::uint32_t NameIds::find_or_add(std::string_view name, std::uint32_t hash) {
