@@ -6,6 +6,7 @@ as many paths at either size. The scored and sampled records are the shipped one
 
 import json
 import random
+import statistics
 import string
 import tempfile
 from itertools import accumulate
@@ -19,6 +20,20 @@ EDGES = 2_000_000
 CONCEPTS = 400_000
 RELATIONS = ("RelatedTo", "IsA", "AtLocation", "UsedFor", "PartOf")
 FACTOR = 10
+COMMANDS = {
+    "`index`": "index --graph graph.tsv -o graph.index",
+    "`ground`": "ground -i questions.jsonl --graph graph.index -o grounded",
+    "`extract-paths`": "extract-paths -i grounded --graph graph.index -o /dev/null",
+    "`vary`": "vary -i questions.jsonl --rotations 4 --wordings all -o /dev/null",
+    "`stratify`": "stratify -i scored -o /dev/null",
+    "`merge`": "merge -i part-0 part-1 -o /dev/null",
+    "`export`": "export -i scored -o /dev/null",
+    "`policy`": "policy -i scored",
+    "`compare`": "compare scored scored",
+    "`report`": "report -i scored -o report",
+    "`status`": "status -i drawn -o /dev/null",
+    "`report`, for KScope": "report -i drawn -o kscope-report",
+}
 
 
 def write_block(number: int, folder: Path) -> None:
@@ -39,7 +54,12 @@ def write_block(number: int, folder: Path) -> None:
             file.write(json.dumps(question) + "\n")
 
 
-def time_stages(blocks: int, folder: Path) -> dict[str, Measured]:
+def kgprobe(words: str, folder: Path) -> Measured:
+    return measure(["sh", "-c", f'cd "$1" && exec "$0" {words} --no-cache', KGPROBE, folder])
+
+
+def write_inputs(blocks: int, folder: Path) -> None:
+    folder.mkdir()
     for number in range(blocks):
         write_block(number, folder)
     results = ROOT / "data/results"
@@ -47,50 +67,28 @@ def time_stages(blocks: int, folder: Path) -> dict[str, Measured]:
     write_repeated(
         results / "kscope/pubmedqa-scored.jsonl.gz", blocks * QUESTIONS, folder / "drawn"
     )
-
-    def kgprobe(words: str) -> Measured:
-        script = f'cd "$1" && exec "$0" {words} --no-cache'
-        return measure(["sh", "-c", script, KGPROBE, folder])
-
     for shard in range(2):
-        kgprobe(f"stratify -i scored --shard {shard}/2 -o part-{shard}")
-    commands = {
-        "`index`": "index --graph graph.tsv -o graph.index",
-        "`ground`": "ground -i questions.jsonl --graph graph.index -o grounded",
-        "`extract-paths`": "extract-paths -i grounded --graph graph.index -o /dev/null",
-        "`vary`": "vary -i questions.jsonl --rotations 4 --wordings all -o /dev/null",
-        "`stratify`": "stratify -i scored -o /dev/null",
-        "`merge`": "merge -i part-0 part-1 -o /dev/null",
-        "`export`": "export -i scored -o /dev/null",
-        "`policy`": "policy -i scored",
-        "`compare`": "compare scored scored",
-        "`report`": "report -i scored -o report",
-        "`status`": "status -i drawn -o /dev/null",
-        "`report`, for KScope": "report -i drawn -o kscope-report",
-    }
-    return {title: kgprobe(words) for title, words in commands.items()}
+        kgprobe(f"stratify -i scored --shard {shard}/2 -o part-{shard}", folder)
+
+
+def compare(words: str, usual_folder: Path, large_folder: Path) -> list[str]:
+    """The usual runs surround the large one and take as long, so a machine's drift sways both."""
+    usual = [kgprobe(words, usual_folder) for _ in range(FACTOR // 2)]
+    large = kgprobe(words, large_folder)
+    usual += [kgprobe(words, usual_folder) for _ in range(FACTOR // 2)]
+    seconds = statistics.mean(run.seconds for run in usual)
+    times = [f"{seconds:.2f}", f"{large.seconds:.2f}", f"{large.seconds / seconds:.1f}"]
+    return [*times, f"{usual[0].peak_megabytes:.0f}", f"{large.peak_megabytes:.0f}"]
 
 
 def main() -> None:
-    runs = []
-    for blocks in (1, FACTOR):
-        with tempfile.TemporaryDirectory() as name:
-            runs.append(time_stages(blocks, Path(name)))
+    with tempfile.TemporaryDirectory() as name:
+        usual, large = Path(name, "usual"), Path(name, "large")
+        write_inputs(1, usual)
+        write_inputs(FACTOR, large)
+        rows = [[title, *compare(words, usual, large)] for title, words in COMMANDS.items()]
     print(f"{QUESTIONS} questions and {EDGES} edges, then {FACTOR} times; {describe_machine()}\n")
-    print_table(
-        ["", "Seconds", "Ten times", "Ratio", "Peak MB", "Ten times"],
-        [
-            [
-                title,
-                f"{usual.seconds:.2f}",
-                f"{large.seconds:.2f}",
-                f"{large.seconds / usual.seconds:.1f}",
-                f"{usual.peak_megabytes:.0f}",
-                f"{large.peak_megabytes:.0f}",
-            ]
-            for (title, usual), large in zip(runs[0].items(), runs[1].values(), strict=True)
-        ],
-    )
+    print_table(["", "Seconds", "Ten times", "Ratio", "Peak MB", "Ten times"], rows)
 
 
 if __name__ == "__main__":
