@@ -131,9 +131,8 @@ Graph compile(const Path& graph_file, GraphPreset preset, const Path& index_file
 }  // namespace
 
 EdgeTable import_edges(const Path& graph_file, GraphPreset preset) {
-  std::optional<EdgeTable> table = read_table(graph_file, preset);
-  if (!table) table = read_table(graph_file, GraphPreset::kNone);
-  return std::move(table).value();
+  if (auto table = read_table(graph_file, preset)) return std::move(*table);
+  return import_edges(graph_file, GraphPreset::kNone);
 }
 
 Graph open_graph(const Path& graph_file, GraphPreset preset,

@@ -1,4 +1,4 @@
-"""Whole commands on a GPU give what they do on a CPU, whose kernels share no code with the GPU's."""
+"""Whole commands give on a GPU what they do on a CPU, which has kernels of its own."""
 
 import json
 import os
