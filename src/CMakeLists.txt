@@ -42,8 +42,8 @@ set_source_files_properties(
   model/kernels/narrowing.cc model/kernels/row_ops.cc
   PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(${unused_targets})")
 
-# With these passes, GCC reorders and copies a tile's integer sums until they spill from registers.
+# With these passes, GCC reorders a tile's integer products and sums until they spill from registers.
 set_source_files_properties(model/kernels/matmul.cc
-  PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre;-fno-tree-reassoc>")
+  PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre;-fno-tree-reassoc;-fno-tree-ter>")
 
 add_subdirectory(cli)

@@ -2,7 +2,7 @@
 #include <numeric>
 #include <utility>
 
-#include "graph/huge_pages.h"
+#include "base/huge_pages.h"
 #include "graph/index_format.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/base/output_file.h"

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "graph/huge_pages.h"
+#include "base/huge_pages.h"
 #include "kgprobe/base/hash.h"
 
 namespace kgprobe {

@@ -21,10 +21,9 @@ at::Tensor Buffer::block(std::int64_t rows, std::int64_t width, at::Device devic
   return memory_.as_strided({rows, width}, {stride, 1});
 }
 
-at::Tensor rms_norm(Kernels& kernels, const at::Tensor& x, const at::Tensor& gain, float epsilon,
-                    Buffer& buffer) {
-  at::Tensor out = buffer.block(x.size(0), x.size(1), x.device());
-  kernels.rms_norm(x, gain, epsilon, out);
+at::Tensor rms_norm(Kernels& kernels, const Normed& x, Buffer& buffer) {
+  at::Tensor out = buffer.block(x.rows.size(0), x.rows.size(1), x.rows.device());
+  kernels.rms_norm(x, out);
   return out;
 }
 

@@ -69,9 +69,8 @@ class Buffer {
   at::Tensor memory_;
 };
 
-/// The RMS norm of x, in `buffer`.
-at::Tensor rms_norm(Kernels& kernels, const at::Tensor& x, const at::Tensor& gain, float epsilon,
-                    Buffer& buffer);
+/// All the rows of a norm, in `buffer`.
+at::Tensor rms_norm(Kernels& kernels, const Normed& x, Buffer& buffer);
 /// Some rows of an embedding or of activations, in `buffer`.
 at::Tensor gather(Kernels& kernels, const at::Tensor& table, std::span<const std::int32_t> rows,
                   Buffer& buffer);

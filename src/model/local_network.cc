@@ -12,7 +12,7 @@ namespace kgprobe {
 
 std::unique_ptr<Kernels> make_kernels(const ModelOptions& options, std::size_t replica) {
   if (options.device == "cpu" && !options.stock_kernels) {
-    return make_cpu_kernels(best_arithmetic(options.dtype));
+    return make_cpu_kernels(best_arithmetic(options.dtype), workers_for(options));
   }
   const std::string device(split(options.device, ',').at(replica));
   return make_aten_kernels(device == "cuda" ? "cuda:0" : device,
@@ -30,8 +30,7 @@ LocalNetwork::LocalNetwork(const LocalModel& model)
 
 void LocalNetwork::add_replica(const NetworkConfig& config) {
   const std::unique_ptr<Kernels> kernels = make_kernels(options_, replicas_.size());
-  const WeightLoader loader(tensors_, *kernels,
-                            /*is_delicate=*/std::holds_alternative<DecoderConfig>(config));
+  const WeightLoader loader(tensors_, *kernels);
   const auto load = [&](const auto& own_config) {
     replicas_.emplace_back(
         [weights = load_weights(own_config, loader)](std::unique_ptr<Kernels> own) {

@@ -7,6 +7,7 @@
 
 #include "kgprobe/model/machine.h"
 #include "model/batch_splitter.h"
+#include "model/kernels/narrowing.h"
 #include "model/local_network.h"
 #include "model/logits.h"
 
@@ -23,8 +24,9 @@ std::size_t batch_tokens_for(const ModelOptions& options) {
   return options.batch_tokens.value_or(options.device == "cpu" ? kCpuBatchTokens : kGpuBatchTokens);
 }
 
-std::size_t bytes_per_weight(const std::string& dtype) {
-  if (dtype == "int8") return 1;
+double bytes_per_weight(const std::string& dtype) {
+  if (dtype == "int8")
+    return best_arithmetic(dtype) == Arithmetic::kInt8InShorts ? 1 + (1.0 / kGroupWords) : 1;
   return dtype == "bfloat16" ? 2 : 4;
 }
 
@@ -104,8 +106,8 @@ std::size_t estimate_memory(const NetworkConfig& config, const ModelOptions& opt
   const std::size_t floats = options.device == "cpu" ? 12 : 24;
   const auto* t5 = std::get_if<T5Config>(&config);
   const std::size_t width = t5 != nullptr ? t5->d_model : std::get<DecoderConfig>(config).width;
-  const auto parameters = static_cast<std::size_t>(parameter_count(config));
-  return kProgramBytes + (parameters * bytes_per_weight(options.dtype)) +
+  const double weights = parameter_count(config) * bytes_per_weight(options.dtype);
+  return kProgramBytes + static_cast<std::size_t>(weights) +
          (workers_for(options) * batch_tokens_for(options) * width * floats * sizeof(float));
 }
 

@@ -11,8 +11,15 @@ namespace kgprobe {
 /// Brings a checkpoint's tensors to the kernels' device and layout. Names leave out ".weight".
 class WeightLoader {
  public:
-  WeightLoader(const Safetensors& tensors, const Kernels& kernels, bool is_delicate)
-      : tensors_(&tensors), kernels_(&kernels), is_delicate_(is_delicate) {}
+  WeightLoader(const Safetensors& tensors, const Kernels& kernels)
+      : tensors_(&tensors), kernels_(&kernels) {}
+
+  /// One that marks its matrices so; see MatrixParts. Causal layers gain most from it.
+  WeightLoader with_delicacy(bool is_delicate) const {
+    WeightLoader loader = *this;
+    loader.is_delicate_ = is_delicate;
+    return loader;
+  }
 
   bool has(const std::string& name) const { return tensors_->has(name + ".weight"); }
   /// In place, and in its stored type.
@@ -35,12 +42,16 @@ class WeightLoader {
 
   /// One matrix for layers that share their input, with their outputs side by side.
   Matrix fuse(const std::vector<Linear>& layers, std::int64_t inputs, bool has_bias = false) const;
+  /// A feed-forward block's first layer, or its gated pair.
+  Matrix feed_forward_input(const std::vector<Linear>& layers, std::int64_t inputs,
+                            bool has_bias = false) const;
 
  private:
+  MatrixParts parts_of(const std::vector<Linear>& layers, std::int64_t inputs, bool has_bias) const;
   Matrix pack_parts(MatrixParts parts) const;
   const Safetensors* tensors_;
   const Kernels* kernels_;
-  bool is_delicate_;
+  bool is_delicate_ = false;
 };
 
 }  // namespace kgprobe

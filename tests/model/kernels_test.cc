@@ -42,7 +42,16 @@ TEST(CpuKernels, Normalise) {
   expect_the_same_as_aten([](Kernels& kernels, std::int64_t rows, std::int64_t width) {
     at::Tensor out = random_rows(rows, width);
     const at::Tensor gain = at::randn({width});
-    kernels.rms_norm(random_rows(rows, width), gain, 1e-3F, out);
+    kernels.rms_norm({random_rows(rows, width), gain, 1e-3F}, out);
+    return out;
+  });
+}
+
+TEST(CpuKernels, NormaliseOnTheWayIntoAProduct) {
+  expect_the_same_as_aten([](Kernels& kernels, std::int64_t rows, std::int64_t width) {
+    const Matrix weights = random_matrix(kernels, 96, width);
+    at::Tensor out = random_rows(rows, weights.outputs);
+    kernels.normed_linear({random_rows(rows, width), at::randn({width}), 1e-3F}, weights, out);
     return out;
   });
 }
@@ -64,10 +73,12 @@ TEST(CpuKernels, FeedForwardWithEachActivation) {
        {Activation::kRelu, Activation::kGelu, Activation::kGeluTanh, Activation::kSilu}) {
     for (const std::int64_t halves : {1, 2}) {
       expect_the_same_as_aten([&](Kernels& kernels, std::int64_t rows, std::int64_t width) {
-        const FeedForwardWeights weights{random_matrix(kernels, halves * width, 9),
-                                         random_matrix(kernels, 9, width), activation};
+        const Matrix in = kernels.pack({.weights = at::randn({halves * width, 9}).chunk(halves),
+                                        .bias = at::randn({halves * width}),
+                                        .is_gated = halves == 2});
         at::Tensor sum = random_rows(rows, 9);
-        kernels.add_feed_forward(random_rows(rows, 9) * 3, weights, sum);
+        kernels.add_feed_forward({sum, at::randn({9}), 1e-3F},
+                                 {in, random_matrix(kernels, 9, width), activation}, sum);
         return sum;
       });
     }
@@ -95,6 +106,22 @@ TEST(CpuKernels, AttendWithABias) {
                             .heads = 3,
                             .position_bias = at::randn({3, 41})})
         ->apply(parts[0], parts[1], parts[2], out);
+    return out;
+  });
+}
+
+TEST(CpuKernels, AttendToFixedKeysAgain) {
+  expect_the_same_as_aten([](Kernels& kernels, std::int64_t rows, std::int64_t width) {
+    const at::Tensor keys = random_rows(rows + 70, 2 * width);
+    const at::Tensor values = random_rows(rows + 70, 2 * width);
+    const auto attention =
+        kernels.prepare_attention({.segments = {{{0, 5}, {0, rows}}, {{5, 9}, {rows, 70}}},
+                                   .heads = 4,
+                                   .heads_per_key = 2,
+                                   .has_fixed_keys = true});
+    at::Tensor out = random_rows(28, 4 * width);
+    for (const at::Tensor& half : out.chunk(2))
+      attention->apply(random_rows(14, 4 * width) / std::sqrt(width), keys, values, half);
     return out;
   });
 }

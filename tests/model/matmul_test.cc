@@ -1,5 +1,6 @@
 #include <bit>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "model/backends.h"
@@ -18,8 +19,14 @@ struct Shape {
   std::size_t outputs;
 };
 
-constexpr auto kShapes = std::to_array<Shape>(
-    {{1, 1, 1}, {2, 3, 5}, {3, 64, 64}, {5, 17, 15}, {7, 65, 17}, {10, 191, 129}, {203, 700, 67}});
+constexpr auto kShapes = std::to_array<Shape>({{1, 1, 1},
+                                               {2, 3, 5},
+                                               {3, 64, 64},
+                                               {5, 17, 15},
+                                               {7, 65, 17},
+                                               {10, 191, 129},
+                                               {13, 40, 96},
+                                               {203, 700, 67}});
 
 void for_each_shape(const std::function<void(const Shape&)>& action) {
   for_each_instruction_set([&] {
@@ -31,15 +38,16 @@ void for_each_shape(const std::function<void(const Shape&)>& action) {
 }
 
 PackedMatrix packed(Rows weights, Arithmetic arithmetic, std::vector<float> bias,
-                    bool splits_off_directions = false) {
+                    bool splits_off_directions = false, std::size_t threads = 1) {
   const auto read = [weights](std::size_t first, Rows rows) {
     for (std::size_t i = 0; i < rows.count; ++i)
       std::ranges::copy(weights[first + i], rows[i].data());
   };
   WeightArena arena;
-  return {{weights.count, weights.width, read, std::move(bias), [] {}, splits_off_directions},
-          arithmetic,
-          arena};
+  return {
+      {weights.count, weights.width, read, std::move(bias), [] {}, splits_off_directions, threads},
+      arithmetic,
+      arena};
 }
 
 double plain_dot(std::span<const float> x, std::span<const float> weights) {
@@ -107,37 +115,44 @@ TEST(Packing, ByInputIsPackingTheTransposeByOutput) {
 }
 
 // Quantises the row into `words`, and replaces it with what the steps stand for.
-Quantised quantise_both_ways(std::span<float> row, Int8Form form, float* words) {
-  const Quantised given = quantise(row, form, words);
-  float largest = 0;
-  for (std::size_t i = 0; i < row.size(); ++i) {
-    largest = std::max(largest, std::abs(row[i]));
-    if (form == Int8Form::kWeightsInPairs)
-      largest = std::max(largest, std::abs(row[i] + row[i ^ 1U]));
-  }
-  const float scale = largest / 127;
-  for (float& value : row) value = std::nearbyint(value * (1 / scale)) * scale;
+Quantised quantise_both_ways(std::span<float> row, Side side, Arithmetic arithmetic, float* words) {
+  const Quantised given = quantise(row, side, arithmetic, words);
+  for (float& value : row) value = std::nearbyint(value * (1 / given.scale)) * given.scale;
   return given;
 }
 
-void expect_plain_integer_product(const Shape& shape, Arithmetic arithmetic, Int8Form form) {
-  const std::size_t depth = ((shape.inputs / kRotationBlock) + 1) * kRotationBlock / 4;
-  RandomRows x(shape.rows, 4 * depth, 1);
-  RandomRows weights(shape.outputs, 4 * depth, 2);
-  // The largest bytes on both sides, where a sum in 16 bits would saturate.
-  std::ranges::fill(x[0], 1.0F);
-  std::ranges::fill(weights[0], 1.0F);
+// Rows that match one another's signs, and so give the largest sums: flat ones, as for one sum in
+// 16 bits, and sparse ones, as for one pair of products.
+void plant_extremes(Rows rows) {
+  constexpr auto kPeriods = std::to_array<std::size_t>({1, 1, 2, 4, 8, 32, 32});
+  for (std::size_t row = 0; row < std::min(rows.count / 2, kPeriods.size()); ++row) {
+    for (std::size_t i = 0; i < rows.width; ++i) {
+      const bool is_set = i / 2 % kPeriods.at(row) == 0;
+      rows[row][i] = is_set ? std::pow(-1.0F, static_cast<float>(row)) : 0;
+    }
+  }
+}
 
-  RandomRows x_words(shape.rows, depth, 0);
+void expect_plain_integer_product(const Shape& shape, Arithmetic arithmetic) {
+  const std::size_t inputs = ((shape.inputs / kRotationBlock) + 1) * kRotationBlock;
+  RandomRows x(shape.rows, inputs, 1);
+  RandomRows weights(shape.outputs, inputs, 2);
+  plant_extremes(x.rows());
+  plant_extremes(weights.rows());
+
+  RandomRows x_words(shape.rows, inputs / 4, 0);
   std::vector<float> x_scales(shape.rows);
   for (std::size_t row = 0; row < shape.rows; ++row) {
-    x_scales[row] = quantise_both_ways(x[row], Int8Form::kActivations, x_words[row].data()).scale;
+    x_scales[row] =
+        quantise_both_ways(x[row], Side::kActivations, arithmetic, x_words[row].data()).scale;
   }
+  const std::size_t depth = quantised_words(inputs, Side::kWeights, arithmetic);
   RandomRows words(shape.outputs, depth, 0);
   std::vector<float> scales(packed_size(shape.outputs, 1));
   std::vector<std::int32_t> sums(scales.size());
   for (std::size_t n = 0; n < shape.outputs; ++n) {
-    const Quantised steps = quantise_both_ways(weights[n], form, words[n].data());
+    const Quantised steps =
+        quantise_both_ways(weights[n], Side::kWeights, arithmetic, words[n].data());
     scales[n] = steps.scale;
     sums[n] = steps.sum;
   }
@@ -157,8 +172,38 @@ void expect_plain_integer_product(const Shape& shape, Arithmetic arithmetic, Int
 
 TEST(Products, InInt8MatchPlainSumsOfTheRoundedNumbers) {
   for_each_shape([](const Shape& shape) {
-    expect_plain_integer_product(shape, Arithmetic::kInt8, Int8Form::kWeights);
-    expect_plain_integer_product(shape, Arithmetic::kInt8InPairs, Int8Form::kWeightsInPairs);
+    expect_plain_integer_product(shape, Arithmetic::kInt8);
+    expect_plain_integer_product(shape, Arithmetic::kInt8InShorts);
+  });
+}
+
+// The finest step that keeps each number, pair and 16-bit sum within its bound.
+double plain_step(std::span<const float> row, Side side, Arithmetic arithmetic) {
+  double step = 0;
+  std::map<std::size_t, double> squares;
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    step = std::max(step, std::abs(row[i]) / 127.0);
+    if (arithmetic == Arithmetic::kInt8) continue;
+    const double length = std::sqrt(squares[(i / 32 * 2) + (i / 2 % 2)] += row[i] * row[i]);
+    step = std::max(step, length / (side == Side::kWeights ? 155 : 206));
+    if (side == Side::kWeights) step = std::max(step, std::abs(row[i] + row[i ^ 1U]) / 127.0);
+  }
+  return step;
+}
+
+TEST(Quantising, TakesTheFinestStepThatCannotOverflow) {
+  for_each_instruction_set([] {
+    RandomRows rows(40, 192, 1);
+    plant_extremes(rows.rows());
+    std::vector<float> words(rows[0].size());
+    for (std::size_t row = 0; row < rows.rows().count; ++row) {
+      for (const Side side : {Side::kActivations, Side::kWeights}) {
+        for (const Arithmetic arithmetic : {Arithmetic::kInt8, Arithmetic::kInt8InShorts}) {
+          ASSERT_NEAR(quantise(rows[row], side, arithmetic, words.data()).scale,
+                      plain_step(rows[row], side, arithmetic), 1e-7);
+        }
+      }
+    }
   });
 }
 
@@ -199,9 +244,25 @@ TEST(Products, InInt8SurviveAnOutlierChannelAndKeepANan) {
   for_each_shape([](const Shape& shape) {
     for (const bool splits : {false, true}) {
       expect_a_close_product(shape, Arithmetic::kInt8, splits);
-      expect_a_close_product(shape, Arithmetic::kInt8InPairs, splits);
+      expect_a_close_product(shape, Arithmetic::kInt8InShorts, splits);
     }
   });
+}
+
+TEST(Packing, OnSeveralThreadsGivesTheSameProducts) {
+  RandomRows weights(1000, 300, 1);
+  RandomRows x(9, 300, 2);
+  for (const Arithmetic arithmetic : {Arithmetic::kFloat32, Arithmetic::kInt8InShorts}) {
+    const auto product = [&](std::size_t threads) {
+      PackedMatrix matrix = packed(weights.rows(), arithmetic, {}, true, threads);
+      if (matrix.needs_calibration()) matrix.calibrate(x.rows());
+      RandomRows out(9, 1000, 3);
+      OperandScratch scratch;
+      multiply(matrix.prepare(x.rows(), scratch), matrix.panels(), out.rows(), Write::kReplace);
+      return out.all();
+    };
+    EXPECT_EQ(product(3), product(1));
+  }
 }
 
 TEST(Rotation, IsAHadamardMatrixOnEachRun) {

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "kgprobe/base/random.h"
 #include "kgprobe/model/request_encoder.h"
 #include "model/backends.h"
@@ -20,8 +22,11 @@ void expect_transformers_scores(const Path& folder, const Backend& backend) {
   const std::vector<Logprobs> scores = model.load_scorer()->score(batch);
   ASSERT_GT(scores.size(), 5);
   for (std::size_t i = 0; i < scores.size(); ++i) {
-    EXPECT_THAT(scores[i],
-                Pointwise(DoubleNear(backend.tolerance), expected[i]["logprobs"].get<Logprobs>()));
+    // Rounding errors add up over a long target's tokens as a random walk's steps do.
+    const auto longest = std::ranges::max(batch[i].targets, {}, &TokenIds::size).size();
+    const double growth = std::max(1.0, std::sqrt(static_cast<double>(longest) / 8));
+    EXPECT_THAT(scores[i], Pointwise(DoubleNear(backend.tolerance * growth),
+                                     expected[i]["logprobs"].get<Logprobs>()));
   }
 }
 

@@ -71,7 +71,7 @@ class BertEmbedder final : public Embedder {
   void load_weights() {
     const c10::InferenceMode no_gradients;
     const std::unique_ptr<Kernels> kernels = make_kernels(options_);
-    const WeightLoader loader(tensors_, *kernels, /*is_delicate=*/false);
+    const WeightLoader loader(tensors_, *kernels);
     const std::int64_t width = config_.width;
     const auto norm = [&](const std::string& name) {
       return Norm{loader.gain(name + ".LayerNorm", width),

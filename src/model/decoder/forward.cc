@@ -175,10 +175,10 @@ class DecoderForward final : public Forward {
       add_block(x, layer.after_attention_norm,
                 [&](const at::Tensor& sum) { kernels_->add_linear(heads, layer.output, sum); });
       add_block(x, layer.after_feed_forward_norm, [&](const at::Tensor& sum) {
-        kernels_->add_feed_forward(normalised(x, layer.feed_forward_norm), layer.feed_forward, sum);
+        kernels_->add_feed_forward(normed(x, layer.feed_forward_norm), layer.feed_forward, sum);
       });
     }
-    return normalised(x, weights_->final_norm);
+    return rms_norm(*kernels_, normed(x, weights_->final_norm), norm_buffer_);
   }
 
   std::unique_ptr<Attention> prepare_attention(const Batch& batch, std::int64_t window) {
@@ -199,7 +199,7 @@ class DecoderForward final : public Forward {
     const at::Tensor projected =
         projection_buffer_.block(x.size(0), queries + (2 * keys), x.device());
     at::Tensor heads = heads_buffer_.block(x.size(0), queries, x.device());
-    kernels_->linear(normalised(x, layer.attention_norm), layer.queries_keys_values, projected);
+    kernels_->normed_linear(normed(x, layer.attention_norm), layer.queries_keys_values, projected);
     const auto parts = projected.split_with_sizes({queries, keys, keys}, 1);
     kernels_->rotate(parts[0], angles,
                      {layer.query_norm, config_->norm_epsilon, config_->score_scale});
@@ -214,11 +214,11 @@ class DecoderForward final : public Forward {
     if (!gain.defined()) return add_to(x);
     const at::Tensor output = block_buffer_.block(x.size(0), x.size(1), x.device()).zero_();
     add_to(output);
-    x.add_(normalised(output, gain));
+    x.add_(rms_norm(*kernels_, normed(output, gain), norm_buffer_));
   }
 
-  at::Tensor normalised(const at::Tensor& x, const at::Tensor& gain) {
-    return rms_norm(*kernels_, x, gain, config_->norm_epsilon, norm_buffer_);
+  Normed normed(const at::Tensor& x, const at::Tensor& gain) const {
+    return {x, gain, config_->norm_epsilon};
   }
 
   // [positions, head width], grown as needed.

@@ -14,12 +14,13 @@ std::int64_t best_target() {
 }
 
 bool multiplies_bfloat16() { return (best_target() & (HWY_AVX3_ZEN4 | HWY_NEON_BF16)) != 0; }
-bool sums_bytes_in_pairs() { return (best_target() & (HWY_AVX2 | HWY_AVX3)) != 0; }
+bool sums_bytes_in_shorts() { return (best_target() & (HWY_AVX2 | HWY_AVX3)) != 0; }
 
 }  // namespace
 
 Arithmetic best_arithmetic(std::string_view dtype) {
-  if (dtype == "int8") return sums_bytes_in_pairs() ? Arithmetic::kInt8InPairs : Arithmetic::kInt8;
+  if (dtype == "int8")
+    return sums_bytes_in_shorts() ? Arithmetic::kInt8InShorts : Arithmetic::kInt8;
   if (dtype != "bfloat16") return Arithmetic::kFloat32;
   return multiplies_bfloat16() ? Arithmetic::kBfloat16 : Arithmetic::kBfloat16InFloat32;
 }
@@ -41,7 +42,7 @@ std::string cpu_products(std::string_view dtype) {
   switch (best_arithmetic(dtype)) {
     case Arithmetic::kBfloat16InFloat32:
       return "float32";
-    case Arithmetic::kInt8InPairs:
+    case Arithmetic::kInt8InShorts:
       return "int8 without VNNI";
     default:
       return std::string(dtype);

@@ -10,11 +10,11 @@ enum class Arithmetic {
   kBfloat16,           ///< Both sides, in pairs.
   kBfloat16InFloat32,  ///< The weights are widened as they are used; activations are not rounded.
   kInt8,               ///< Both sides, in fours.
-  kInt8InPairs,        ///< Without VNNI: two products at a time are summed in 16 bits.
+  kInt8InShorts,       ///< Without VNNI: sixteen products at a time are summed in 16 bits.
 };
 
 constexpr bool is_int8(Arithmetic arithmetic) {
-  return arithmetic == Arithmetic::kInt8 || arithmetic == Arithmetic::kInt8InPairs;
+  return arithmetic == Arithmetic::kInt8 || arithmetic == Arithmetic::kInt8InShorts;
 }
 
 /// The fastest for "float32", "bfloat16" or "int8" on this processor. The others work, but slowly.

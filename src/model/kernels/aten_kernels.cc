@@ -16,6 +16,10 @@ at::Tensor activate(const at::Tensor& x, Activation activation) {
   return at::gelu(x, activation == Activation::kGeluTanh ? "tanh" : "none");
 }
 
+at::Tensor rows_after(const Normed& x) {
+  return at::rms_norm(x.rows, {x.rows.size(1)}, x.gain, x.epsilon);
+}
+
 at::Tensor capped(const at::Tensor& logits, float cap) {
   return cap == 0 ? logits : logits.div_(cap).tanh_().mul_(cap);
 }
@@ -32,7 +36,11 @@ class AtenKernels final : public Kernels {
     for (const at::Tensor& part : parts.weights) kept.push_back(keep_embedding(part));
     const at::Tensor data = kept.size() == 1 ? kept.front() : at::cat(kept);
     parts.when_read();
-    return {.outputs = data.size(0), .inputs = data.size(1), .data = data, .bias = parts.bias};
+    return {.outputs = data.size(0),
+            .inputs = data.size(1),
+            .data = data,
+            .bias = parts.bias,
+            .is_gated = parts.is_gated};
   }
 
   // On a CPU, weights that are stored in this type stay in their mapped file.
@@ -45,25 +53,26 @@ class AtenKernels final : public Kernels {
     out.copy_(table.index_select(0, upload(rows, device_)));
   }
 
-  void rms_norm(const at::Tensor& x, const at::Tensor& gain, float epsilon,
-                const at::Tensor& out) override {
-    out.copy_(at::rms_norm(x, {x.size(1)}, gain, epsilon));
-  }
+  void rms_norm(const Normed& x, const at::Tensor& out) override { out.copy_(rows_after(x)); }
 
   void linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& out) override {
     out.copy_(product(x, weights));
+  }
+
+  void normed_linear(const Normed& x, const Matrix& weights, const at::Tensor& out) override {
+    linear(rows_after(x), weights, out);
   }
 
   void add_linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& sum) override {
     sum.add_(product(x, weights));
   }
 
-  void add_feed_forward(const at::Tensor& x, const FeedForwardWeights& weights,
+  void add_feed_forward(const Normed& x, const FeedForwardWeights& weights,
                         const at::Tensor& sum) override {
     const std::int64_t width = weights.out.inputs;
-    const at::Tensor wide = product(x, weights.in);
+    const at::Tensor wide = product(rows_after(x), weights.in);
     const at::Tensor hidden = activate(wide.narrow(1, 0, width), weights.activation);
-    if (weights.is_gated()) hidden.mul_(wide.narrow(1, width, width));
+    if (weights.in.is_gated) hidden.mul_(wide.narrow(1, width, width));
     add_linear(hidden, weights.out, sum);
   }
 

@@ -33,6 +33,8 @@ struct AttentionPattern {
   /// [heads, 2 * reach + 1], added by the key's position less the query's, clamped to the reach.
   /// May be undefined.
   at::Tensor position_bias{};
+  /// Whether every call has the same keys and values, which then need arranging only once.
+  bool has_fixed_keys = false;
   /// For ATen's attention alone: each segment's keys by position, in place of its `keys`. Its
   /// queries then have the last positions, and see no later key.
   std::vector<std::vector<std::int32_t>> cached_rows{};

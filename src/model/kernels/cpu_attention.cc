@@ -22,8 +22,22 @@ struct Sight {
 
 struct PreparedSegment {
   RowRange queries;
-  std::vector<std::int32_t> key_rows;
+  RowRange keys;
+  std::vector<std::int32_t> key_rows;  // In a trie, its ancestors too.
   std::vector<Sight> sights{};
+
+  // One head's packed keys are followed by its values.
+  std::size_t key_floats(std::size_t width) const { return packed_size(key_rows.size(), width); }
+  std::size_t packed_floats(std::size_t width) const {
+    return key_floats(width) + packed_size(width, key_rows.size());
+  }
+};
+
+struct Heads {
+  Rows queries;
+  Rows keys;
+  Rows values;
+  Rows out;
 };
 
 Sight sight_in_trie(const TokenTrie& trie, std::int32_t node, const PreparedSegment& segment) {
@@ -44,7 +58,8 @@ class CpuAttention final : public Attention {
   CpuAttention(const AttentionPattern& pattern, AttentionScratch& scratch)
       : pattern_(pattern), scratch_(&scratch) {
     for (const auto& given : pattern.segments) {
-      PreparedSegment& segment = segments_.emplace_back(given.queries, pattern.key_rows(given));
+      PreparedSegment& segment =
+          segments_.emplace_back(given.queries, given.keys, pattern.key_rows(given));
       segment.sights.reserve(given.queries.size);
       for (std::int64_t query = 0; query < given.queries.size; ++query) {
         const auto node = static_cast<std::int32_t>(given.queries.begin + query);
@@ -58,32 +73,65 @@ class CpuAttention final : public Attention {
 
   void apply(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
              const at::Tensor& out) override {
-    const std::size_t width = queries.size(1) / pattern_.heads;
+    const Heads all{rows_of(queries), rows_of(keys), rows_of(values), rows_of(out)};
+    const std::size_t width = all.queries.width / pattern_.heads;
     const Rows biases = pattern_.position_bias.defined() ? rows_of(pattern_.position_bias) : Rows();
-    for (const PreparedSegment& segment : segments_) {
-      const auto own = [&](const at::Tensor& tensor, std::size_t head) {
-        return rows_of(tensor)
-            .rows(segment.queries.begin, segment.queries.size)
-            .columns(head * width, width);
-      };
-      const auto seen = [&](const at::Tensor& tensor, std::size_t head) {
-        return in_one_block(rows_of(tensor).columns(head / pattern_.heads_per_key * width, width),
-                            segment.key_rows);
-      };
-      float* packed_keys = scratch_->keys.floats(packed_size(segment.key_rows.size(), width));
-      float* packed_values = scratch_->values.floats(packed_size(width, segment.key_rows.size()));
+    const bool needs_packing = fixed_ == nullptr;
+    if (pattern_.has_fixed_keys && needs_packing) fixed_ = fixed_memory(width);
+
+    float* next_fixed = fixed_;
+    float* packed = nullptr;
+    for (std::size_t index = 0; index < segments_.size(); ++index) {
+      const PreparedSegment& segment = segments_[index];
       for (std::int64_t head = 0; head < pattern_.heads; ++head) {
+        const Heads own = one_head(all, segment, head);
         if (head % pattern_.heads_per_key == 0) {
-          pack_by_output(seen(keys, head), packed_keys);
-          pack_by_input(seen(values, head), packed_values);
+          const std::size_t size = segment.packed_floats(width);
+          packed = pattern_.has_fixed_keys ? std::exchange(next_fixed, next_fixed + size)
+                                           : scratch_->packed.floats(size);
+          if (needs_packing) pack(segment, own, packed);
         }
-        attend_head(segment, own(queries, head), packed_keys, packed_values, biases[head],
-                    own(out, head));
+        const bool is_last = head + 1 == pattern_.heads;
+        const PreparedSegment& next = is_last ? segments_[(index + 1) % segments_.size()] : segment;
+        attend_head(segment, own, packed, biases[head],
+                    to_prefetch(all, next, is_last ? 0 : head + 1));
       }
     }
   }
 
  private:
+  // The segment's queries and their output, and the keys and values of all rows.
+  Heads one_head(const Heads& all, const PreparedSegment& segment, std::size_t head) const {
+    const std::size_t width = all.queries.width / pattern_.heads;
+    const auto own = [&](const Rows& rows) {
+      return rows.rows(segment.queries.begin, segment.queries.size).columns(head * width, width);
+    };
+    const std::size_t shared = head / pattern_.heads_per_key * width;
+    return {own(all.queries), all.keys.columns(shared, width), all.values.columns(shared, width),
+            own(all.out)};
+  }
+
+  // A head's rows are short and far apart, so the processor does not fetch them unasked.
+  Heads to_prefetch(const Heads& all, const PreparedSegment& segment, std::size_t head) const {
+    if (pattern_.has_fixed_keys) return {};
+    const Heads own = one_head(all, segment, head);
+    return {own.queries, own.keys.rows(segment.keys.begin, segment.keys.size),
+            own.values.rows(segment.keys.begin, segment.keys.size), Rows()};
+  }
+
+  float* fixed_memory(std::size_t width) const {
+    std::size_t size = 0;
+    for (const PreparedSegment& segment : segments_) size += segment.packed_floats(width);
+    return scratch_->fixed.floats(size * (pattern_.heads / pattern_.heads_per_key));
+  }
+
+  void pack(const PreparedSegment& segment, const Heads& head, float* packed) const {
+    // In this order, keys that are also the values are first read row by row, which is faster.
+    pack_by_input(in_one_block(head.values, segment.key_rows),
+                  packed + segment.key_floats(head.keys.width));
+    pack_by_output(in_one_block(head.keys, segment.key_rows), packed);
+  }
+
   Rows in_one_block(Rows all, const std::vector<std::int32_t>& wanted) const {
     if (wanted.back() - wanted.front() + 1 == std::ssize(wanted))
       return all.rows(wanted.front(), wanted.size());
@@ -93,16 +141,23 @@ class CpuAttention final : public Attention {
     return block;
   }
 
-  void attend_head(const PreparedSegment& segment, Rows queries, const float* keys,
-                   const float* values, std::span<const float> bias, Rows out) const {
-    for (std::size_t first = 0; first < queries.count; first += kQueryTile) {
-      const std::size_t count = std::min(kQueryTile, queries.count - first);
-      // As wide as whole panels, which the product writes fastest.
-      const Rows padded = scratch_->scores.rows(count, packed_size(segment.key_rows.size(), 1));
-      const Rows scores = padded.columns(0, segment.key_rows.size());
-      multiply({queries.rows(first, count)}, {keys, queries.width}, padded, Write::kReplace);
-      for (std::size_t i = 0; i < count; ++i) weigh(scores[i], segment.sights[first + i], bias);
-      multiply({scores}, {values, scores.width}, out.rows(first, count), Write::kReplace);
+  void attend_head(const PreparedSegment& segment, const Heads& head, const float* packed,
+                   std::span<const float> bias, const Heads& next) const {
+    const std::size_t width = head.queries.width;
+    const std::size_t keys = segment.key_rows.size();
+    const std::size_t tile = even_share(head.queries.count, kQueryTile);
+    for (std::size_t first = 0; first < head.queries.count; first += tile) {
+      const std::size_t count = std::min(tile, head.queries.count - first);
+      const Rows padded = scratch_->scores.rows(count, fastest_width(keys));
+      const Rows scores = padded.columns(0, keys);
+      multiply({head.queries.rows(first, count)}, {packed, width}, padded, Write::kReplace);
+      for (std::size_t i = 0; i < count; ++i) {
+        for (const Rows* rows : {&next.queries, &next.keys, &next.values})
+          prefetch(*rows, first + i);
+        weigh(scores[i], segment.sights[first + i], bias);
+      }
+      multiply({scores}, {packed + segment.key_floats(width), keys}, head.out.rows(first, count),
+               Write::kReplace);
     }
   }
 
@@ -129,6 +184,7 @@ class CpuAttention final : public Attention {
   AttentionPattern pattern_;
   AttentionScratch* scratch_;
   std::vector<PreparedSegment> segments_;
+  float* fixed_ = nullptr;  // Every segment's and head's fixed keys and values, once packed.
 };
 
 }  // namespace

@@ -19,8 +19,8 @@ const float* bias_by_position(std::span<const float> bias, std::int64_t query, s
 
 struct AttentionScratch {
   Scratch gathered;
-  Scratch keys;
-  Scratch values;
+  Scratch packed;
+  Scratch fixed;  ///< For one pattern with fixed keys at a time.
   Scratch scores;
   Scratch bias;
 };

@@ -1,3 +1,4 @@
+#include <ATen/ops/cat.h>
 #include <ATen/ops/from_blob.h>
 
 #include <algorithm>
@@ -11,8 +12,20 @@ namespace kgprobe {
 namespace {
 
 // Tiles that stay in L2 between the product that writes them and the step that reads them.
-constexpr std::size_t kFeedForwardTile = 120;
+constexpr std::size_t kRowTile = 96;
+constexpr std::size_t kHiddenTile = 128;
 constexpr std::size_t kVocabularyTile = 256;
+
+// A gated pair's outputs take turns by the tile, so that the product meets both halves together.
+std::vector<at::Tensor> in_packed_order(const std::vector<at::Tensor>& parts, bool is_gated) {
+  if (!is_gated) return parts;
+  std::vector<at::Tensor> ordered;
+  for (std::int64_t first = 0; first < parts.front().size(0); first += kHiddenTile) {
+    for (const at::Tensor& part : parts)
+      ordered.push_back(part.slice(0, first, first + kHiddenTile));
+  }
+  return ordered;
+}
 
 void read_outputs(const std::vector<at::Tensor>& parts, std::int64_t first, Rows rows) {
   const auto size = [](std::size_t number) { return static_cast<std::int64_t>(number); };
@@ -26,23 +39,35 @@ void read_outputs(const std::vector<at::Tensor>& parts, std::int64_t first, Rows
   }
 }
 
+// Fills `out` with the rows from `first` on.
+void normalise(const Normed& x, std::size_t first, Rows out) {
+  const Rows source = rows_of(x.rows);
+  const auto* gain = x.gain.data_ptr<float>();
+  for (std::size_t i = 0; i < out.count; ++i)
+    rms_norm_row(source[first + i], gain, x.epsilon, out[i].data());
+}
+
 class CpuKernels final : public Kernels {
  public:
-  explicit CpuKernels(Arithmetic arithmetic) : arithmetic_(arithmetic) {}
+  CpuKernels(Arithmetic arithmetic, std::size_t packing_threads)
+      : arithmetic_(arithmetic), packing_threads_(packing_threads) {}
 
   at::Device device() const override { return at::kCPU; }
 
   Matrix pack(const MatrixParts& parts) const override {
-    Matrix matrix{.inputs = parts.weights.front().size(1)};
+    Matrix matrix{.inputs = parts.weights.front().size(1), .is_gated = parts.is_gated};
     for (const at::Tensor& part : parts.weights) matrix.outputs += part.size(0);
-    StoredMatrix stored{.outputs = static_cast<std::size_t>(matrix.outputs),
-                        .inputs = static_cast<std::size_t>(matrix.inputs),
-                        .read = std::bind_front(read_outputs, parts.weights),
-                        .when_read = parts.when_read,
-                        .splits_off_directions = parts.is_delicate};
+    StoredMatrix stored{
+        .outputs = static_cast<std::size_t>(matrix.outputs),
+        .inputs = static_cast<std::size_t>(matrix.inputs),
+        .read = std::bind_front(read_outputs, in_packed_order(parts.weights, parts.is_gated)),
+        .when_read = parts.when_read,
+        .splits_off_directions = parts.is_delicate,
+        .readers = packing_threads_};
     if (parts.bias.defined()) {
-      const auto* bias = parts.bias.data_ptr<float>();
-      stored.bias.assign(bias, bias + matrix.outputs);
+      const at::Tensor bias =
+          at::cat(in_packed_order(parts.bias.chunk(parts.is_gated ? 2 : 1), parts.is_gated));
+      stored.bias.assign(bias.data_ptr<float>(), bias.data_ptr<float>() + matrix.outputs);
     }
     matrix.packed = std::make_shared<PackedMatrix>(std::move(stored), arithmetic_, arena_);
     return matrix;
@@ -63,40 +88,36 @@ class CpuKernels final : public Kernels {
       std::ranges::copy(source[rows[i]], target[i].data());
   }
 
-  void rms_norm(const at::Tensor& x, const at::Tensor& gain, float epsilon,
-                const at::Tensor& out) override {
-    const Rows source = rows_of(x);
-    const Rows target = rows_of(out);
-    const auto* gains = gain.data_ptr<float>();
-    for (std::size_t i = 0; i < source.count; ++i) {
-      rms_norm_row(source[i], gains, epsilon, target[i].data());
-    }
-  }
+  void rms_norm(const Normed& x, const at::Tensor& out) override { normalise(x, 0, rows_of(out)); }
 
   void linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& out) override {
     apply_linear(rows_of(x), weights, rows_of(out), Write::kReplace);
+  }
+
+  void normed_linear(const Normed& x, const Matrix& weights, const at::Tensor& out) override {
+    for_each_tile(x, weights, [&](std::size_t first, const Operand& operand) {
+      multiply(operand, weights.packed->panels(), rows_of(out).rows(first, operand.words.count),
+               Write::kReplace);
+    });
   }
 
   void add_linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& sum) override {
     apply_linear(rows_of(x), weights, rows_of(sum), Write::kAdd);
   }
 
-  void add_feed_forward(const at::Tensor& x, const FeedForwardWeights& weights,
+  void add_feed_forward(const Normed& x, const FeedForwardWeights& weights,
                         const at::Tensor& sum) override {
-    const Rows input = rows_of(x);
-    const std::size_t width = weights.out.inputs;
-    const std::size_t tile =
-        weights.in.packed->needs_calibration() ? input.count : kFeedForwardTile;
-    for (std::size_t first = 0; first < input.count; first += tile) {
-      const std::size_t count = std::min(tile, input.count - first);
-      const Rows wide = tile_.rows(count, weights.in.outputs);
-      const Rows hidden = wide.columns(0, width);
-      apply_linear(input.rows(first, count), weights.in, wide, Write::kReplace);
-      for (std::size_t i = 0; i < count; ++i) {
-        activate_row(hidden[i], weights.is_gated() ? &wide[i][width] : nullptr, weights.activation);
+    const std::size_t halves = weights.in.is_gated ? 2 : 1;
+    for_each_tile(x, weights.in, [&](std::size_t first, const Operand& operand) {
+      const Rows hidden = hidden_.rows(operand.words.count, weights.out.inputs);
+      for (std::size_t column = 0; column < hidden.width; column += kHiddenTile) {
+        const Rows part = hidden.columns(column, std::min(kHiddenTile, hidden.width - column));
+        const Rows wide = tile_.rows(part.count, halves * part.width);
+        multiply(operand, weights.in.packed->panels().from(halves * column), wide, Write::kReplace);
+        activate_rows(wide, weights.activation, part);
       }
-      apply_linear(hidden, weights.out, rows_of(sum).rows(first, count), Write::kAdd);
-    }
+      apply_linear(hidden, weights.out, rows_of(sum).rows(first, hidden.count), Write::kAdd);
+    });
   }
 
   void rotate(const at::Tensor& x, const at::Tensor& angles, const HeadScaling& scaling) override {
@@ -157,23 +178,39 @@ class CpuKernels final : public Kernels {
     return weights.packed->prepare(x, operand_scratch_);
   }
 
+  // Calls `use` with each tile's first row, and its normalised rows as `weights` take them.
+  template <typename Use>
+  void for_each_tile(const Normed& x, const Matrix& weights, const Use& use) {
+    const Rows input = rows_of(x.rows);
+    const std::size_t most = weights.packed->needs_calibration() ? input.count : kRowTile;
+    const std::size_t tile = even_share(input.count, most);
+    for (std::size_t first = 0; first < input.count; first += tile) {
+      const Rows normed = normed_.rows(std::min(tile, input.count - first), input.width);
+      normalise(x, first, normed);
+      use(first, operand_for(normed, weights));
+    }
+  }
+
   void apply_linear(Rows x, const Matrix& weights, Rows out, Write write) {
     const Operand operand = operand_for(x, weights);
     multiply(operand, weights.packed->panels(), out, write);
   }
 
   Arithmetic arithmetic_;
+  std::size_t packing_threads_;
   mutable WeightArena arena_;
   OperandScratch operand_scratch_;
   std::vector<LogSumExp> totals_;
+  Scratch normed_;
+  Scratch hidden_;
   Scratch tile_;
   AttentionScratch attention_scratch_;
 };
 
 }  // namespace
 
-std::unique_ptr<Kernels> make_cpu_kernels(Arithmetic arithmetic) {
-  return std::make_unique<CpuKernels>(arithmetic);
+std::unique_ptr<Kernels> make_cpu_kernels(Arithmetic arithmetic, std::size_t packing_threads) {
+  return std::make_unique<CpuKernels>(arithmetic, packing_threads);
 }
 
 }  // namespace kgprobe

@@ -153,11 +153,11 @@ class CpuKeyCache final : public KeyCache {
     for (std::size_t row = 0; row < stacked.count; ++row) {
       std::copy_n(&queries[row / group_][row % group_ * width_], width_, stacked[row].data());
     }
-    // Whole panels are written fastest, and the next span overwrites the excess.
+    // The next span overwrites what one is filled up with.
     const Rows scores = scores_.rows(stacked.count, tile.length + panel_);
     for (const Reading& reading : tile.readings) {
       multiply({rows_in(reading, stacked)}, {packed(*reading.span)->keys(head), width_},
-               rows_in(reading, scores).columns(reading.start, packed_size(reading.size, 1)),
+               rows_in(reading, scores).columns(reading.start, fastest_width(reading.size)),
                Write::kReplace);
     }
     return scores.columns(0, tile.length);

@@ -22,6 +22,9 @@ struct MatrixParts {
   at::Tensor bias{};                        ///< For all the outputs, in float32; or undefined.
   std::function<void()> when_read = [] {};  ///< Called once the weights have been copied.
   bool is_delicate = false;  ///< Int8 takes more care over it, and a little more time.
+  /// Two layers of one size: an activation's input, then what it multiplies. Only
+  /// `add_feed_forward` can use them.
+  bool is_gated = false;
 };
 
 /// Those layers as one, in the layout and precision of the kernels that packed them.
@@ -31,14 +34,20 @@ struct Matrix {
   std::shared_ptr<PackedMatrix> packed{};  ///< For the CPU's kernels.
   at::Tensor data{};                       ///< For ATen's, as is the bias.
   at::Tensor bias{};
+  bool is_gated = false;
+};
+
+/// The RMS norm of rows, as a product's input. The kernels need never hold all of it.
+struct Normed {
+  at::Tensor rows;
+  at::Tensor gain;
+  float epsilon = 0;
 };
 
 struct FeedForwardWeights {
-  Matrix in;  ///< If gated, twice as wide: the activation's input, then what it multiplies.
+  Matrix in;
   Matrix out;
   Activation activation = Activation::kRelu;
-
-  bool is_gated() const { return in.outputs == 2 * out.inputs; }
 };
 
 /// What is done to each head besides turning it.
@@ -71,16 +80,18 @@ class Kernels {
   /// Copies rows of an embedding or of activations.
   virtual void gather(const at::Tensor& table, std::span<const std::int32_t> rows,
                       const at::Tensor& out) = 0;
-  virtual void rms_norm(const at::Tensor& x, const at::Tensor& gain, float epsilon,
-                        const at::Tensor& out) = 0;
+  virtual void rms_norm(const Normed& x, const at::Tensor& out) = 0;
   virtual void linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& out) = 0;
+  virtual void normed_linear(const Normed& x, const Matrix& weights, const at::Tensor& out) = 0;
   virtual void add_linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& sum) = 0;
-  virtual void add_feed_forward(const at::Tensor& x, const FeedForwardWeights& weights,
+  /// `sum` may be x's own rows.
+  virtual void add_feed_forward(const Normed& x, const FeedForwardWeights& weights,
                                 const at::Tensor& sum) = 0;
   /// RoPE on each head of x, in place. `angles` is [rows, head width]: cosines, then sines.
   virtual void rotate(const at::Tensor& x, const at::Tensor& angles,
                       const HeadScaling& scaling) = 0;
-  /// These kernels, and the pattern's trie, must outlive the result.
+  /// These kernels, and the pattern's trie, must outlive the result. Only one result with fixed
+  /// keys may be in use at a time.
   virtual std::unique_ptr<Attention> prepare_attention(const AttentionPattern& pattern) = 0;
   virtual std::unique_ptr<KeyCache> make_key_cache(const CacheShape& shape) const = 0;
   /// As `linear`, but summed and written in float32, and soft-capped unless `cap` is 0.
@@ -97,7 +108,7 @@ class Kernels {
 ///
 /// In int8, a matrix is calibrated on the first rows that it is given. So the first batch must be
 /// the calibration's, and run before any other thread starts.
-std::unique_ptr<Kernels> make_cpu_kernels(Arithmetic arithmetic);
+std::unique_ptr<Kernels> make_cpu_kernels(Arithmetic arithmetic, std::size_t packing_threads = 1);
 
 /// Stock ATen operations, for any device. Matrix products take `dtype`, and all else float32.
 std::unique_ptr<Kernels> make_aten_kernels(at::Device device, at::ScalarType dtype);

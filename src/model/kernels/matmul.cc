@@ -22,10 +22,11 @@ using Integers = hn::RebindToSigned<Floats>;
 using Words = hn::Vec<Floats>;
 
 // A tile's sums, one panel row and one broadcast fill the registers: 16 of them, or 32.
-constexpr std::size_t kMostTileRows = 6;
 constexpr std::size_t kTileVectors = HWY_ARCH_ARM_A64 || HWY_MAX_BYTES >= 64 ? 4 : 2;
 constexpr std::size_t kLanes = hn::MaxLanes(Floats());
 constexpr std::size_t kPanel = kTileVectors * kLanes;
+// With fewer than two vectors, a tile would wait for its own sums.
+constexpr std::size_t kNarrowTile = 2 * kLanes;
 
 // The rows of x in one block stay in L2 while all the panels pass over them.
 constexpr std::size_t kBlockBytes = std::size_t{256} * 1024;
@@ -54,14 +55,12 @@ struct TwoBfloats {
   }
 };
 
-// A pair's sum would saturate at 16 bits, were the weights not Int8Form::kWeightsInPairs.
+// Sums wrap around, and are right again by the end of their group; see kGroupWords.
 struct TwoBytePairs {
-  using Sums = Integers;
+  using Sums = hn::Repartition<std::int16_t, Floats>;
   static HWY_INLINE hn::Vec<Sums> add(Words x, Words weights, hn::Vec<Sums> sum) {
-    const hn::Repartition<std::int16_t, Floats> shorts;
-    const auto pairs =
-        hn::SatWidenMulPairwiseAdd(shorts, as<std::uint8_t>(x), as<std::int8_t>(weights));
-    return hn::Add(sum, hn::WidenMulPairwiseAdd(Sums(), pairs, hn::Set(shorts, 1)));
+    return hn::Add(
+        sum, hn::SatWidenMulPairwiseAdd(Sums(), as<std::uint8_t>(x), as<std::int8_t>(weights)));
   }
 };
 
@@ -72,10 +71,6 @@ struct FourBytes {
   }
 };
 
-// Pairs of bytes need registers for their products too.
-template <typename Step>
-constexpr std::size_t kTileRows = std::is_same_v<Step, TwoBytePairs> ? 4 : kMostTileRows;
-
 // While the tiles pass over one panel, each asks for its share of the next, a little with every
 // word. Otherwise the first tile of each panel would wait for main memory.
 struct Pass {
@@ -84,27 +79,21 @@ struct Pass {
   std::size_t upcoming_step = 0;
 };
 
-template <typename Step>
-HWY_INLINE Words finished(hn::Vec<typename Step::Sums> sum, const Operand& x, std::size_t row,
-                          const Panels& panel, std::size_t column) {
-  const Floats d;
-  const Words bias = panel.bias != nullptr ? hn::LoadU(d, panel.bias + column) : hn::Zero(d);
-  if constexpr (std::is_same_v<typename Step::Sums, Floats>) {
-    return hn::Add(sum, bias);
-  } else {
-    const Integers di;
-    sum = hn::Sub(sum, hn::Mul(hn::LoadU(di, panel.sums + column), hn::Set(di, kUnsignedOffset)));
-    const Words scale = hn::Mul(hn::Set(d, x.scales[row]), hn::LoadU(d, panel.scales + column));
-    return hn::MulAdd(hn::ConvertTo(d, sum), scale, bias);
+template <std::size_t kRows, std::size_t kVectors, typename Visit>
+HWY_INLINE void for_each_place(const Visit& visit) {
+  HWY_UNROLL(6)
+  for (std::size_t row = 0; row < kRows; ++row) {
+    HWY_UNROLL(4)
+    for (std::size_t v = 0; v < kVectors; ++v) visit(row, v);
   }
 }
 
-template <typename Step, std::size_t kRows>
-using Tile = hn::Vec<typename Step::Sums>[kRows][kTileVectors];
-
-template <typename Step, std::size_t kRows>
+template <typename Step, std::size_t kRows, std::size_t kVectors>
 HWY_INLINE void accumulate(const Rows& x, const float* HWY_RESTRICT words, const char* upcoming,
-                           std::size_t upcoming_step, Tile<Step, kRows>& sums) {
+                           std::size_t upcoming_step,
+                           hn::Vec<typename Step::Sums> (&sums)[kRows][kVectors]) {
+  // A wide panel comes from L2 faster than the processor fetches it unasked.
+  constexpr bool kAsksAhead = kLanes >= kLineFloats && std::is_same_v<Step, OneFloat>;
   const Floats d;
   const float* HWY_RESTRICT input = x.data;
   const std::size_t stride = x.stride;
@@ -112,80 +101,128 @@ HWY_INLINE void accumulate(const Rows& x, const float* HWY_RESTRICT words, const
   for (std::size_t left = x.width; left > 0;
        --left, ++input, words += kPanel, upcoming += upcoming_step) {
     __builtin_prefetch(upcoming, 0, 2);  // Into L2.
-    Words weights[kTileVectors];
+    Words weights[kVectors];
     HWY_UNROLL(4)
-    for (std::size_t v = 0; v < kTileVectors; ++v) weights[v] = hn::LoadU(d, words + (v * kLanes));
-    HWY_UNROLL(6)
-    for (std::size_t row = 0; row < kRows; ++row) {
-      const Words value = hn::Set(d, input[row * stride]);
+    for (std::size_t v = 0; v < kVectors; ++v) {
+      weights[v] = hn::LoadU(d, words + (v * kLanes));
+      if constexpr (kAsksAhead) __builtin_prefetch(words + (6 * kPanel) + (v * kLanes));
+    }
+    for_each_place<kRows, kVectors>([&](std::size_t row, std::size_t v) HWY_ATTR {
+      sums[row][v] = Step::add(hn::Set(d, input[row * stride]), weights[v], sums[row][v]);
+    });
+  }
+}
+
+// The registers hold one group's short sums, so the long ones stay in memory.
+template <std::size_t kRows, std::size_t kVectors>
+HWY_NOINLINE void accumulate_groups(const Rows& x, const Pass& pass,
+                                    hn::Vec<Integers> (&sums)[kRows][kVectors]) {
+  using Shorts = TwoBytePairs::Sums;
+  const Floats d;
+  const Rows input = x;
+  const float* words = pass.panel.words;
+  const char* upcoming = pass.upcoming;
+  const std::size_t step = pass.upcoming_step;
+  for (std::size_t at = 0; at < input.width; at += kGroupWords, words += kPanel) {
+    asm volatile("" ::: "memory");  // Or the compiler would swap both kinds in and out.
+    const float* const starts = words;
+    hn::Vec<Shorts> halves[kRows][kVectors];
+    HWY_UNROLL(8)
+    for (std::size_t word = 0; word < kGroupWords; ++word, upcoming += step) {
+      __builtin_prefetch(upcoming, 0, 2);
+      words += kPanel;
+      Words weights[kVectors];
       HWY_UNROLL(4)
-      for (std::size_t v = 0; v < kTileVectors; ++v) {
-        sums[row][v] = Step::add(value, weights[v], sums[row][v]);
-      }
+      for (std::size_t v = 0; v < kVectors; ++v) weights[v] = hn::LoadU(d, words + (v * kLanes));
+      for_each_place<kRows, kVectors>([&](std::size_t row, std::size_t v) HWY_ATTR {
+        auto& half = halves[row][v];
+        if (word == 0) half = as<std::int16_t>(hn::LoadU(d, starts + (v * kLanes)));
+        half = TwoBytePairs::add(hn::Set(d, input[row][at + word]), weights[v], half);
+        if (word + 1 < kGroupWords) return;
+        sums[row][v] =
+            hn::Add(sums[row][v], hn::WidenMulPairwiseAdd(Integers(), half, hn::Set(Shorts(), 1)));
+      });
     }
   }
 }
 
-template <typename Step, std::size_t kRows>
+template <typename Step, std::size_t kRows, std::size_t kVectors>
+HWY_INLINE void sum_integers(const Operand& x, const Pass& pass, Words (&totals)[kRows][kVectors]) {
+  const Floats d;
+  const Integers di;
+  const Panels& panel = pass.panel;
+  hn::Vec<Integers> sums[kRows][kVectors];
+  if constexpr (std::is_same_v<Step, TwoBytePairs>) {
+    for_each_place<kRows, kVectors>([&](std::size_t row, std::size_t v)
+                                        HWY_ATTR { sums[row][v] = hn::Zero(di); });
+    accumulate_groups(x.words, pass, sums);
+  } else {
+    for_each_place<kRows, kVectors>([&](std::size_t row, std::size_t v) HWY_ATTR {
+      sums[row][v] =
+          hn::Mul(hn::LoadU(di, panel.sums + (v * kLanes)), hn::Set(di, -kUnsignedOffset));
+    });
+    accumulate<Step>(x.words, panel.words, pass.upcoming, pass.upcoming_step, sums);
+  }
+  for_each_place<kRows, kVectors>([&](std::size_t row, std::size_t v) HWY_ATTR {
+    const Words scale =
+        hn::Mul(hn::Set(d, x.scales[row]), hn::LoadU(d, panel.scales + (v * kLanes)));
+    totals[row][v] = hn::Mul(hn::ConvertTo(d, sums[row][v]), scale);
+  });
+  const auto* next = reinterpret_cast<const char*>(panel.from(kPanel).exact);
+  accumulate<OneFloat>(x.exact, panel.exact, next, kPanel * sizeof(float), totals);
+}
+
+template <typename Step, std::size_t kRows, std::size_t kVectors>
 HWY_NOINLINE void multiply_tile(const Operand& x, const Pass& pass, const Rows& out, Write write) {
   const Floats d;
   // Copies, since a vector store may alias anything, and they would be read again after each.
-  float* const corner = out.data;
-  const std::size_t stride = out.stride;
-  Tile<Step, kRows> sums;
-  HWY_UNROLL(6)
-  for (std::size_t row = 0; row < kRows; ++row) {
-    HWY_UNROLL(4)
-    for (std::size_t v = 0; v < kTileVectors; ++v) {
-      sums[row][v] = hn::Zero(typename Step::Sums());
-      float* place = corner + (row * stride) + (v * kLanes);
-      __builtin_prefetch(place, 1, 2);
-      if constexpr (std::is_same_v<Step, OneFloat>) {
-        if (write == Write::kContinue) sums[row][v] = hn::LoadU(d, place);
-      }
-    }
-  }
-  accumulate<Step, kRows>(x.words, pass.panel.words, pass.upcoming, pass.upcoming_step, sums);
+  const float* const bias = pass.panel.bias;
+  const auto place = [corner = out.data, stride = out.stride](std::size_t row, std::size_t v) {
+    return corner + (row * stride) + (v * kLanes);
+  };
+  for_each_place<kRows, kVectors>([&](std::size_t row, std::size_t v)
+                                      HWY_ATTR { __builtin_prefetch(place(row, v), 1, 2); });
 
-  Tile<OneFloat, kRows> totals;
-  HWY_UNROLL(6)
-  for (std::size_t row = 0; row < kRows; ++row) {
-    HWY_UNROLL(4)
-    for (std::size_t v = 0; v < kTileVectors; ++v) {
-      totals[row][v] = finished<Step>(sums[row][v], x, row, pass.panel, v * kLanes);
-    }
-  }
-  if constexpr (std::is_same_v<typename Step::Sums, Integers>) {
-    const auto* next = reinterpret_cast<const char*>(pass.panel.from(kPanel).exact);
-    accumulate<OneFloat, kRows>(x.exact, pass.panel.exact, next, kPanel * sizeof(float), totals);
+  Words totals[kRows][kVectors];
+  if constexpr (std::is_same_v<typename Step::Sums, Floats>) {
+    for_each_place<kRows, kVectors>([&](std::size_t row, std::size_t v) HWY_ATTR {
+      totals[row][v] = write == Write::kContinue ? hn::LoadU(d, place(row, v)) : hn::Zero(d);
+    });
+    accumulate<Step>(x.words, pass.panel.words, pass.upcoming, pass.upcoming_step, totals);
+  } else {
+    sum_integers<Step>(x, pass, totals);
   }
 
-  HWY_UNROLL(6)
-  for (std::size_t row = 0; row < kRows; ++row) {
-    HWY_UNROLL(4)
-    for (std::size_t v = 0; v < kTileVectors; ++v) {
-      float* place = corner + (row * stride) + (v * kLanes);
-      const Words before = write == Write::kAdd ? hn::LoadU(d, place) : hn::Zero(d);
-      hn::StoreU(hn::Add(before, totals[row][v]), d, place);
-    }
+  if (bias != nullptr) {
+    for_each_place<kRows, kVectors>([&](std::size_t row, std::size_t v) HWY_ATTR {
+      totals[row][v] = hn::Add(totals[row][v], hn::LoadU(d, bias + (v * kLanes)));
+    });
   }
+  for_each_place<kRows, kVectors>([&](std::size_t row, std::size_t v) HWY_ATTR {
+    if (write == Write::kAdd) totals[row][v] = hn::Add(hn::LoadU(d, place(row, v)), totals[row][v]);
+    hn::StoreU(totals[row][v], d, place(row, v));
+  });
 }
 
-// `out` has room for a whole panel.
-template <typename Step, std::size_t kRows = kTileRows<Step>>
+// `out` is as wide as those vectors.
+template <typename Step, std::size_t kVectors, std::size_t kRows = kTileRows>
 void multiply_rows(const Operand& x, const Pass& pass, const Rows& out, Write write) {
   if (out.count == kRows) {
-    multiply_tile<Step, kRows>(x, pass, out, write);
+    multiply_tile<Step, kRows, kVectors>(x, pass, out, write);
   } else if constexpr (kRows > 1) {
-    multiply_rows<Step, kRows - 1>(x, pass, out, write);
+    multiply_rows<Step, kVectors, kRows - 1>(x, pass, out, write);
   }
 }
 
 template <typename Step>
 void multiply_last_columns(const Operand& x, const Pass& pass, const Rows& out, Write write) {
-  std::array<float, kTileRows<Step> * kPanel> buffer;
+  if constexpr (std::is_same_v<Step, OneFloat>) {
+    if (out.width == kNarrowTile)
+      return multiply_rows<Step, kNarrowTile / kLanes>(x, pass, out, write);
+  }
+  std::array<float, kTileRows * kPanel> buffer;
   const Rows whole{.data = buffer.data(), .count = out.count, .width = kPanel, .stride = kPanel};
-  multiply_rows<Step>(x, pass, whole, Write::kReplace);
+  multiply_rows<Step, kTileVectors>(x, pass, whole, Write::kReplace);
   for (std::size_t row = 0; row < out.count; ++row) {
     for (std::size_t column = 0; column < out.width; ++column) {
       out[row][column] = (write == Write::kAdd ? out[row][column] : 0) + whole[row][column];
@@ -197,18 +234,17 @@ template <typename Step>
 void multiply_block(const Operand& x, const Panels& panels, const Rows& out, Write write) {
   const std::size_t words = x.words.width;
   const std::size_t step = hwy::DivCeil(panels.depth * kPanel * sizeof(float),
-                                        hwy::DivCeil(out.count, kTileRows<Step>) * words);
+                                        hwy::DivCeil(out.count, kTileRows) * words);
   for (std::size_t column = 0; column < out.width; column += kPanel) {
     const Panels panel = panels.from(column);
     Pass pass{panel, reinterpret_cast<const char*>(panel.from(kPanel).words), step};
     if (panels.arithmetic == Arithmetic::kBfloat16InFloat32)
       pass.panel.words = widened(panel, kPanel);
     const Rows strip = out.columns(column, std::min(kPanel, out.width - column));
-    for (std::size_t row = 0; row < out.count;
-         row += kTileRows<Step>, pass.upcoming += step * words) {
-      const std::size_t count = std::min(kTileRows<Step>, out.count - row);
+    for (std::size_t row = 0; row < out.count; row += kTileRows, pass.upcoming += step * words) {
+      const std::size_t count = std::min(kTileRows, out.count - row);
       if (strip.width == kPanel) {
-        multiply_rows<Step>(x.rows(row, count), pass, strip.rows(row, count), write);
+        multiply_rows<Step, kTileVectors>(x.rows(row, count), pass, strip.rows(row, count), write);
       } else {
         multiply_last_columns<Step>(x.rows(row, count), pass, strip.rows(row, count), write);
       }
@@ -220,17 +256,17 @@ void multiply(const Operand& x, const Panels& panels, Rows out, Write write) {
   auto* block = multiply_block<OneFloat>;
   if (panels.arithmetic == Arithmetic::kBfloat16) block = multiply_block<TwoBfloats>;
   if (panels.arithmetic == Arithmetic::kInt8) block = multiply_block<FourBytes>;
-  if (panels.arithmetic == Arithmetic::kInt8InPairs) block = multiply_block<TwoBytePairs>;
+  if (panels.arithmetic == Arithmetic::kInt8InShorts) block = multiply_block<TwoBytePairs>;
 
   const std::size_t most = std::max(kLeastBlockRows, kBlockBytes / (x.words.width * sizeof(float)));
-  const std::size_t blocks = std::max<std::size_t>(1, hwy::DivCeil(out.count, most));
-  const std::size_t block_rows = hwy::RoundUpTo(hwy::DivCeil(out.count, blocks), 2 * kMostTileRows);
+  const std::size_t block_rows = even_share(out.count, most);
   for (std::size_t row = 0; row < out.count; row += block_rows) {
     const std::size_t count = std::min(block_rows, out.count - row);
     block(x.rows(row, count), panels, out.rows(row, count), write);
   }
 }
 
+std::size_t fastest_width(std::size_t outputs) { return hwy::RoundUpTo(outputs, kNarrowTile); }
 std::size_t panel_width() { return kPanel; }
 
 }  // namespace
@@ -241,10 +277,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace kgprobe {
 
+HWY_EXPORT(fastest_width);
 HWY_EXPORT(multiply);
 HWY_EXPORT(panel_width);
 
 std::size_t panel_width() { return HWY_DYNAMIC_DISPATCH(panel_width)(); }
+
+std::size_t fastest_width(std::size_t outputs) {
+  return HWY_DYNAMIC_DISPATCH(fastest_width)(outputs);
+}
 
 void multiply(const Operand& x, const Panels& panels, Rows out, Write write) {
   HWY_DYNAMIC_DISPATCH(multiply)(x, panels, out, write);

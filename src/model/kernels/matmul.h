@@ -12,6 +12,18 @@ namespace kgprobe {
 
 /// A divisor of 64 that depends on the processor's vector registers.
 std::size_t panel_width();
+/// That many outputs, filled up to what a float32 product writes without a copy. It is within their
+/// panels.
+std::size_t fastest_width(std::size_t outputs);
+
+/// The rows that one pass over a panel multiplies.
+constexpr std::size_t kTileRows = 6;
+
+/// How many rows to take at a time, in whole tiles and about `most`, so that no short run is left.
+constexpr std::size_t even_share(std::size_t rows, std::size_t most) {
+  const std::size_t runs = rows > most ? (rows + most - 1) / most : 1;
+  return (rows + (runs * kTileRows) - 1) / (runs * kTileRows) * kTileRows;
+}
 
 /// The right-hand side: runs of `panel_width()` outputs, each stored word by word, so that the
 /// inner loop reads memory in order. The values for each output fill whole panels too.

@@ -126,29 +126,95 @@ float largest_magnitude(std::span<const float> x) {
   return std::bit_cast<float>(hn::ReduceMax(kIntegers, largest));
 }
 
-Quantised quantise(std::span<const float> x, Int8Form form, float* words) {
+// The squares of a group's numbers, summed down to one vector.
+HWY_INLINE Vector group_squares(const float* group) {
+  Vector squares = hn::Zero(kFloats);
+  HWY_UNROLL(8)
+  for (std::size_t at = 0; at < 4 * kGroupWords; at += kLanes) {
+    const Vector numbers = hn::LoadU(kFloats, group + at);
+    squares = hn::MulAdd(numbers, numbers, squares);
+  }
+  return squares;
+}
+
+// The greatest length, as a vector, of the numbers that go into one 16-bit sum.
+float longest_half(std::span<const float> x) {
+  Vector longest = hn::Zero(kFloats);
+  for (std::size_t at = 0; at < x.size(); at += 4 * kGroupWords) {
+    Vector squares = group_squares(&x[at]);
+    // A word's numbers are four neighbouring lanes.
+    if constexpr (kLanes > 8)
+      squares = hn::Add(squares, hn::ConcatLowerUpper(kFloats, squares, squares));
+    if constexpr (kLanes > 4) squares = hn::Add(squares, hn::SwapAdjacentBlocks(squares));
+    longest = hn::Max(longest, hn::Add(squares, hn::Reverse2(kFloats, squares)));
+  }
+  return std::sqrt(hn::ReduceMax(kFloats, longest));
+}
+
+float step_for(std::span<const float> x, Side side, Arithmetic arithmetic) {
   constexpr float kLargestStep = 127;
-  constexpr float kLeastMagnitude = 1e-30F;  // Its reciprocal is finite.
-  float scale = std::max(largest_magnitude(x), kLeastMagnitude) / kLargestStep;
-  // Rounding then takes a pair's sum to 128 at most, and 128 times 255 is below 2^15.
-  if (form == Int8Form::kWeightsInPairs) scale = std::max(scale, largest_pair(x) / kLargestStep);
+  constexpr float kLeastMagnitude = 1e-15F;  // Its square is still a normal number.
+  const float step = std::max(largest_magnitude(x), kLeastMagnitude) / kLargestStep;
+  if (arithmetic != Arithmetic::kInt8InShorts) return step;
+
+  // A sum is at most the product of its two sides' lengths (Cauchy-Schwarz). Rotated rows are close
+  // to normal, and with these lengths their steps grow by only a few percent.
+  constexpr float kActivationLength = 208;
+  constexpr float kWeightLength = 157;
+  constexpr float kRounding = 2;  // The length of sixteen half steps.
+  static_assert(kActivationLength * kWeightLength < 1U << 15U && kGroupWords == 8);
+  if (side == Side::kActivations)
+    return std::max(step, longest_half(x) / (kActivationLength - kRounding));
+  // A pair's products are added before the offset is cancelled, and would saturate. Rounding takes
+  // two weights' sum to 128 at most, and 128 times 255 is below 2^15.
+  return std::max(
+      {step, longest_half(x) / (kWeightLength - kRounding), largest_pair(x) / kLargestStep});
+}
+
+// Spreads the groups out, from the last, and puts its start before each.
+void insert_starts(float* words, std::size_t groups) {
+  const hn::FixedTag<float, 4> four;
+  const hn::Repartition<std::int16_t, decltype(four)> halves;
+  const auto offsets = hn::Set(hn::Repartition<std::uint8_t, decltype(four)>(), kUnsignedOffset);
+  const auto offset_products = [&](auto weights) HWY_ATTR {
+    const hn::Repartition<std::int8_t, decltype(four)> bytes;
+    return hn::SatWidenMulPairwiseAdd(halves, offsets, hn::BitCast(bytes, weights));
+  };
+  for (std::size_t group = groups; group-- > 0;) {
+    const auto first = hn::LoadU(four, words + (group * kGroupWords));
+    const auto second = hn::LoadU(four, words + (group * kGroupWords) + 4);
+    auto sum = hn::Add(offset_products(first), offset_products(second));
+    sum = hn::Add(sum, hn::BitCast(halves, hn::Shuffle1032(hn::BitCast(four, sum))));
+    sum = hn::Add(sum, hn::BitCast(halves, hn::Reverse2(four, hn::BitCast(four, sum))));
+    float* start = words + (group * (kGroupWords + 1));
+    hn::StoreU(hn::BitCast(four, hn::Neg(sum)), four, start);
+    hn::StoreU(first, four, start + 1);
+    hn::StoreU(second, four, start + 5);
+  }
+}
+
+// Two vectors of numbers as steps, which are also added to `sum`.
+HWY_INLINE auto round_two(const float* from, Vector factor, hn::Vec<decltype(kIntegers)>& sum) {
+  const auto first = hn::NearestInt(hn::Mul(hn::LoadU(kFloats, from), factor));
+  const auto second = hn::NearestInt(hn::Mul(hn::LoadU(kFloats, from + kLanes), factor));
+  sum = hn::Add(sum, hn::Add(first, second));
+  return hn::OrderedDemote2To(kShorts, first, second);
+}
+
+Quantised quantise(std::span<const float> x, Side side, Arithmetic arithmetic, float* words) {
+  const float scale = step_for(x, side, arithmetic);
   const Vector factor = hn::Set(kFloats, 1 / scale);
+  // Flipping a signed byte's top bit adds the offset.
+  const auto flip = side == Side::kActivations ? hn::SignBit(kBytes) : hn::Zero(kBytes);
   const std::size_t depth = x.size() / 4;
   auto sum = hn::Zero(kIntegers);
-  const auto two_vectors = [&](const float* from) HWY_ATTR {
-    const auto first = hn::NearestInt(hn::Mul(hn::LoadU(kFloats, from), factor));
-    const auto second = hn::NearestInt(hn::Mul(hn::LoadU(kFloats, from + kLanes), factor));
-    sum = hn::Add(sum, hn::Add(first, second));
-    return hn::ReorderDemote2To(kShorts, first, second);
-  };
   for (std::size_t word = 0; word < depth; word += kLanes) {
-    const auto first = two_vectors(&x[4 * word]);
-    const auto bytes =
-        hn::ReorderDemote2To(kBytes, first, two_vectors(&x[(4 * word) + (2 * kLanes)]));
-    // Flipping a signed byte's top bit adds the offset.
-    store_words(form == Int8Form::kActivations ? hn::Xor(bytes, hn::SignBit(kBytes)) : bytes,
-                words + word);
+    const auto first = round_two(&x[4 * word], factor, sum);
+    const auto second = round_two(&x[(4 * word) + (2 * kLanes)], factor, sum);
+    store_words(hn::Xor(hn::OrderedDemote2To(kBytes, first, second), flip), words + word);
   }
+  if (quantised_words(x.size(), side, arithmetic) > depth)
+    insert_starts(words, depth / kGroupWords);
   return {.scale = scale, .sum = hn::ReduceSum(kIntegers, sum)};
 }
 
@@ -190,8 +256,8 @@ float rotation_gain(std::size_t column, std::size_t width) {
                       : rotation_gain(column - run, width - run);
 }
 
-Quantised quantise(std::span<const float> x, Int8Form form, float* words) {
-  return HWY_DYNAMIC_DISPATCH(quantise)(x, form, words);
+Quantised quantise(std::span<const float> x, Side side, Arithmetic arithmetic, float* words) {
+  return HWY_DYNAMIC_DISPATCH(quantise)(x, side, arithmetic, words);
 }
 
 const float* widened(const Panels& panels, std::size_t panel) {

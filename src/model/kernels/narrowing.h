@@ -22,21 +22,27 @@ float rotation_gain(std::size_t column, std::size_t width);
 /// VNNI multiplies unsigned bytes by signed ones, so activations are raised by this much.
 constexpr std::int32_t kUnsignedOffset = 128;
 
-enum class Int8Form {
-  kActivations,
-  kWeights,
-  /// With steps coarse enough that two neighbours' products with any activations fit in 16 bits.
-  kWeightsInPairs,
-};
+/// Without VNNI, a group of this many words is summed in two 16-bit halves, one for the first two
+/// bytes of each word and one for the last two. Both sides' steps are coarse enough that neither
+/// can overflow. A word before each group of weights starts the halves at what cancels the offset.
+constexpr std::size_t kGroupWords = 8;
+
+enum class Side { kActivations, kWeights };
+
+/// The words that `quantise` writes for that many numbers.
+constexpr std::size_t quantised_words(std::size_t numbers, Side side, Arithmetic arithmetic) {
+  const std::size_t words = numbers / 4;
+  const bool has_starts = side == Side::kWeights && arithmetic == Arithmetic::kInt8InShorts;
+  return has_starts ? words + (words / kGroupWords) : words;
+}
 
 struct Quantised {
   float scale = 0;       ///< What a step is worth. Not finite unless all the numbers are.
   std::int32_t sum = 0;  ///< Of the steps.
 };
 
-/// Rounds to steps from -127 to 127. Their order in the words is the same for all rows, but is not
-/// that of `x`.
-Quantised quantise(std::span<const float> x, Int8Form form, float* words);
+/// Rounds to steps from -127 to 127.
+Quantised quantise(std::span<const float> x, Side side, Arithmetic arithmetic, float* words);
 
 /// The first panel's bfloat16 weights as floats. Valid until this thread's next call.
 const float* widened(const Panels& panels, std::size_t panel);

@@ -2,20 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <future>
 
 #include "model/kernels/narrowing.h"
 #include "model/kernels/packing.h"
+#include "model/kernels/row_ops.h"
 
 namespace kgprobe {
 namespace {
 
-constexpr std::size_t kSliceOutputs = 64;  // Whole panels, on any processor.
+constexpr std::size_t kSliceOutputs = 64;               // Whole panels, on any processor.
+constexpr std::size_t kLeastThreadWeights = 1U << 16U;  // Fewer are packed before a thread starts.
 
 std::size_t depth_for(std::size_t inputs, Arithmetic arithmetic) {
   if (arithmetic == Arithmetic::kFloat32) return inputs;
   if (!is_int8(arithmetic)) return (inputs + 1) / 2;
-  return rotated_size(inputs) / 4;
+  return quantised_words(rotated_size(inputs), Side::kWeights, arithmetic);
 }
 
 MainDirections find_directions(Rows sample, const Smoothing& smoothing) {
@@ -45,11 +47,11 @@ PackedMatrix::PackedMatrix(StoredMatrix stored, Arithmetic arithmetic, WeightAre
   if (!is_int8(arithmetic)) pack();
 }
 
-void PackedMatrix::for_each_slice(const std::function<void(std::size_t, Rows)>& visit) const {
+void PackedMatrix::for_each_slice(std::size_t begin, std::size_t end,
+                                  const std::function<void(std::size_t, Rows)>& visit) const {
   Scratch memory;
-  for (std::size_t first = 0; first < stored_.outputs; first += kSliceOutputs) {
-    const Rows slice =
-        memory.rows(std::min(kSliceOutputs, stored_.outputs - first), stored_.inputs);
+  for (std::size_t first = begin; first < end; first += kSliceOutputs) {
+    const Rows slice = memory.rows(std::min(kSliceOutputs, end - first), stored_.inputs);
     stored_.read(first, slice);
     visit(first, slice);
   }
@@ -57,7 +59,7 @@ void PackedMatrix::for_each_slice(const std::function<void(std::size_t, Rows)>& 
 
 void PackedMatrix::calibrate(Rows sample) {
   std::vector<double> squares(stored_.inputs);
-  for_each_slice([&](std::size_t /*first*/, Rows slice) {
+  for_each_slice(0, stored_.outputs, [&](std::size_t /*first*/, Rows slice) {
     for (std::size_t row = 0; row < slice.count; ++row) {
       for (std::size_t i = 0; i < slice.width; ++i) squares[i] += slice[row][i] * slice[row][i];
     }
@@ -76,8 +78,25 @@ void PackedMatrix::calibrate(Rows sample) {
 }
 
 void PackedMatrix::pack() {
+  const std::size_t outputs = stored_.outputs;
+  const std::size_t threads =
+      std::clamp<std::size_t>(outputs * stored_.inputs / kLeastThreadWeights, 1, stored_.readers);
+  const std::size_t share =
+      (outputs + (threads * kSliceOutputs) - 1) / (threads * kSliceOutputs) * kSliceOutputs;
+  std::vector<std::future<void>> helpers;
+  for (std::size_t first = share; first < outputs; first += share) {
+    helpers.push_back(std::async(std::launch::async, &PackedMatrix::pack_outputs, this, first,
+                                 std::min(first + share, outputs)));
+  }
+  pack_outputs(0, std::min(share, outputs));
+  for (std::future<void>& helper : helpers) helper.get();
+  stored_.when_read();
+  stored_ = {};
+}
+
+void PackedMatrix::pack_outputs(std::size_t begin, std::size_t end) {
   OperandScratch scratch;
-  for_each_slice([&](std::size_t first, Rows slice) {
+  for_each_slice(begin, end, [&](std::size_t first, Rows slice) {
     const Rows words =
         arithmetic_ == Arithmetic::kFloat32 ? slice : scratch.words.rows(slice.count, depth_);
     if (int8_) {
@@ -87,24 +106,19 @@ void PackedMatrix::pack() {
     }
     pack_by_output(words, words_.get() + (first * depth_));
   });
-  stored_.when_read();
-  stored_ = {};
 }
 
 void PackedMatrix::quantise_slice(Int8Parts& parts, std::size_t first, Rows slice, Rows words,
                                   OperandScratch& scratch) {
-  const Int8Form form =
-      arithmetic_ == Arithmetic::kInt8 ? Int8Form::kWeights : Int8Form::kWeightsInPairs;
   const std::span<float> rotated = scratch.row.rows(1, parts.smoothing.rotated_width())[0];
   const Rows exact = scratch.exact.rows(slice.count, parts.exact_depth);
   for (std::size_t i = 0; i < slice.count; ++i) {
     parts.smoothing.transform_weights(slice[i], rotated);
     if (parts.directions) parts.directions->split_off(rotated, exact[i].data());
-    const Quantised steps = quantise(rotated, form, words[i].data());
+    const Quantised steps = quantise(rotated, Side::kWeights, arithmetic_, words[i].data());
     parts.scales[first + i] = steps.scale;
     parts.sums[first + i] = steps.sum;
-    bias_[first + i] += static_cast<float>(std::transform_reduce(
-        slice[i].begin(), slice[i].end(), parts.smoothing.centre.begin(), 0.0));
+    bias_[first + i] += dot_product(slice[i], parts.smoothing.centre.data());
   }
   if (parts.directions) pack_by_output(exact, &parts.exact[first * exact.width]);
 }
@@ -129,13 +143,15 @@ Operand PackedMatrix::prepare(Rows x, OperandScratch& scratch) const {
   if (!int8_) return {.words = x};
 
   const std::span<float> rotated = scratch.row.rows(1, int8_->smoothing.rotated_width())[0];
-  const Rows words = scratch.words.rows(x.count, depth_);
+  const Rows words =
+      scratch.words.rows(x.count, quantised_words(rotated.size(), Side::kActivations, arithmetic_));
   const Rows exact = scratch.exact.rows(x.count, int8_->exact_depth);
   float* scales = scratch.scales.floats(x.count);
   for (std::size_t i = 0; i < x.count; ++i) {
+    prefetch(x, i + 1);
     int8_->smoothing.transform_input(x[i], rotated);
     if (int8_->directions) int8_->directions->split_off(rotated, exact[i].data());
-    scales[i] = quantise(rotated, Int8Form::kActivations, words[i].data()).scale;
+    scales[i] = quantise(rotated, Side::kActivations, arithmetic_, words[i].data()).scale;
   }
   return {.words = words, .scales = scales, .exact = exact};
 }

@@ -21,6 +21,7 @@ struct StoredMatrix {
   std::function<void()> when_read = [] {};  ///< Called after the last reading.
   /// In int8. It takes about 6% more time, and removes a third of a decoder's error.
   bool splits_off_directions = false;
+  std::size_t readers = 1;  ///< How many threads may read and pack it at once.
 };
 
 struct OperandScratch {
@@ -55,8 +56,10 @@ class PackedMatrix {
     std::vector<std::int32_t> sums;
   };
 
-  void for_each_slice(const std::function<void(std::size_t first, Rows rows)>& visit) const;
+  void for_each_slice(std::size_t begin, std::size_t end,
+                      const std::function<void(std::size_t first, Rows rows)>& visit) const;
   void pack();
+  void pack_outputs(std::size_t begin, std::size_t end);
   void quantise_slice(Int8Parts& parts, std::size_t first, Rows slice, Rows words,
                       OperandScratch& scratch);
 

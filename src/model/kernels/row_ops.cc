@@ -32,14 +32,29 @@ constexpr float kExponentLimit = 50;
 
 HWY_INLINE Vector splat(float value) { return hn::Set(kFloats, value); }
 
+// For x within the limit, to about one rounding. It takes half the operations of Highway's Exp,
+// which also handles the ends of the range, and unlike that it keeps a NaN.
+HWY_INLINE Vector exp_within_limit(Vector x) {
+  // Adding this rounds to a whole number, and leaves its biased exponent in the lowest bits.
+  const Vector rounder = splat(0x1.8p23F + 127);
+  const Vector log2e = splat(std::numbers::log2e_v<float>);
+  const Vector shifted = hn::MulAdd(x, log2e, rounder);
+  const Vector fraction = hn::MulSub(x, log2e, hn::Sub(shifted, rounder));
+  // A minimax fit of 2^fraction between -1/2 and 1/2.
+  Vector power = splat(0.00132647273F);
+  for (const float term : {0.00967151299F, 0.0555073358F, 0.240222424F, 0.693147004F, 1.0F})
+    power = hn::MulAdd(power, fraction, splat(term));
+  const auto whole = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Floats>(), shifted));
+  return hn::Mul(power, hn::BitCast(kFloats, whole));
+}
+
 HWY_INLINE Vector exp_of_negative(Vector x) {
-  const Vector floor = splat(-kExponentLimit);
-  return hn::IfThenZeroElse(hn::Lt(x, floor), hn::Exp(kFloats, hn::Max(x, floor)));
+  return hn::IfThenZeroElse(hn::Lt(x, splat(-kExponentLimit)), exp_within_limit(x));
 }
 
 HWY_INLINE Vector times_sigmoid(Vector x, Vector of) {
   const Vector exponent = hn::Clamp(hn::Neg(of), splat(-kExponentLimit), splat(kExponentLimit));
-  return hn::Div(x, hn::Add(splat(1), hn::Exp(kFloats, exponent)));
+  return hn::Div(x, hn::Add(splat(1), exp_within_limit(exponent)));
 }
 
 // (1 + tanh(u)) / 2 is the sigmoid of 2u.
@@ -56,9 +71,12 @@ float largest_of(std::span<const float> x) {
   return hn::ReduceMax(kFloats, largest);
 }
 
+float dot_product(std::span<const float> x, const float* other) {
+  return hn::Dot::Compute<0>(kFloats, x.data(), other, x.size());
+}
+
 void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, float* out) {
-  const float mean_square =
-      hn::Dot::Compute<0>(kFloats, x.data(), x.data(), x.size()) / static_cast<float>(x.size());
+  const float mean_square = dot_product(x, x.data()) / static_cast<float>(x.size());
   // An overflow must reach the score as NaN, not pass as a row of zeros.
   const float scale = std::isfinite(mean_square) ? 1 / std::sqrt(mean_square + epsilon) : NAN;
   for (std::size_t i = 0; i < x.size(); ++i) out[i] = x[i] * scale * gain[i];
@@ -69,61 +87,86 @@ void rescale_row(std::span<const float> x, const float* centre, const float* fac
 }
 
 template <typename Function>
-HWY_INLINE void apply(std::span<float> x, const float* factor, const Function& function) {
-  if (factor == nullptr) {
-    hn::Transform(kFloats, x.data(), x.size(),
-                  [&](Floats, Vector value) HWY_ATTR { return function(value); });
-  } else {
-    hn::Transform1(kFloats, x.data(), x.size(), factor,
-                   [&](Floats, Vector value, Vector by)
-                       HWY_ATTR { return hn::Mul(function(value), by); });
+HWY_INLINE void apply(Rows x, Rows out, const Function& function) {
+  const bool is_gated = x.width > out.width;
+  for (std::size_t row = 0; row < x.count; ++row) {
+    prefetch(out, row + 8);
+    const float* const from = x[row].data();
+    float* const to = out[row].data();
+    const auto result = [&](const auto& load, std::size_t at) HWY_ATTR {
+      const Vector value = function(load(from + at));
+      return is_gated ? hn::Mul(value, load(from + out.width + at)) : value;
+    };
+    const std::size_t whole = out.width / kLanes * kLanes;
+    for (std::size_t at = 0; at < whole; at += kLanes) {
+      const auto load = [](const float* place) HWY_ATTR { return hn::LoadU(kFloats, place); };
+      hn::StoreU(result(load, at), kFloats, to + at);
+    }
+    if (const std::size_t rest = out.width - whole; rest > 0) {
+      const auto load = [&](const float* place)
+                            HWY_ATTR { return hn::LoadN(kFloats, place, rest); };
+      hn::StoreN(result(load, whole), kFloats, to + whole, rest);
+    }
   }
 }
 
-void activate_row(std::span<float> x, const float* factor, Activation activation) {
+// Left scalar: no published T5 uses it.
+Vector exact_gelu(Vector x) {
+  std::array<float, kLanes> values;
+  hn::StoreU(x, kFloats, values.data());
+  for (float& value : values) value *= std::erfc(-value / std::numbers::sqrt2_v<float>) / 2;
+  return hn::LoadU(kFloats, values.data());
+}
+
+void activate_rows(Rows x, Activation activation, Rows out) {
   switch (activation) {
     case Activation::kRelu:
       // Unlike Max, this keeps a NaN.
-      apply(x, factor,
-            [](Vector v) HWY_ATTR { return hn::IfThenZeroElse(hn::Lt(v, splat(0)), v); });
+      apply(x, out, [](Vector v) HWY_ATTR { return hn::IfThenZeroElse(hn::Lt(v, splat(0)), v); });
       break;
     case Activation::kGeluTanh:
-      apply(x, factor, [](Vector v) HWY_ATTR { return gelu_tanh(v); });
+      apply(x, out, [](Vector v) HWY_ATTR { return gelu_tanh(v); });
       break;
     case Activation::kSilu:
-      apply(x, factor, [](Vector v) HWY_ATTR { return times_sigmoid(v, v); });
+      apply(x, out, [](Vector v) HWY_ATTR { return times_sigmoid(v, v); });
       break;
-    case Activation::kGelu:  // Left scalar: no published T5 uses it.
-      for (float& value : x) value *= std::erfc(-value / std::numbers::sqrt2_v<float>) / 2;
-      apply(x, factor, [](Vector v) HWY_ATTR { return v; });
+    case Activation::kGelu:
+      apply(x, out, [](Vector v) HWY_ATTR { return exact_gelu(v); });
       break;
   }
 }
 
-// Masked stores are slow on AVX2, so the ragged end goes by way of a whole vector.
+// The ragged end stays in a register, since masked stores are slow on AVX2.
 void softmax_row(std::span<float> x, const float* offsets) {
-  if (offsets != nullptr) {
-    for (std::size_t i = 0; i < x.size(); ++i) x[i] += offsets[i];
-  }
+  float* const row = x.data();
   const std::size_t whole = x.size() / kLanes * kLanes;
-  const Vector rest = hn::LoadNOr(splat(kLowest), kFloats, x.data() + whole, x.size() - whole);
-  const Vector largest = splat(largest_of(x));
-  const Vector rest_powers = exp_of_negative(hn::Sub(rest, largest));
-  Vector sum = rest_powers;
-  for (std::size_t i = 0; i < whole; i += kLanes) {
-    const Vector power = exp_of_negative(hn::Sub(hn::LoadU(kFloats, &x[i]), largest));
+  const std::size_t left = x.size() - whole;
+  const auto offset = [&](Vector score, std::size_t at) HWY_ATTR {
+    return offsets == nullptr ? score : hn::Add(score, hn::LoadU(kFloats, offsets + at));
+  };
+  Vector rest = hn::LoadNOr(splat(kLowest), kFloats, row + whole, left);
+  if (offsets != nullptr) rest = hn::Add(rest, hn::LoadN(kFloats, offsets + whole, left));
+  Vector largest = rest;
+  for (std::size_t at = 0; at < whole; at += kLanes)
+    largest = hn::Max(largest, offset(hn::LoadU(kFloats, row + at), at));
+  largest = hn::MaxOfLanes(kFloats, largest);
+
+  rest = exp_of_negative(hn::Sub(rest, largest));
+  Vector sum = rest;
+  for (std::size_t at = 0; at < whole; at += kLanes) {
+    const Vector power =
+        exp_of_negative(hn::Sub(offset(hn::LoadU(kFloats, row + at), at), largest));
     sum = hn::Add(sum, power);
-    hn::StoreU(power, kFloats, &x[i]);
+    hn::StoreU(power, kFloats, row + at);
   }
-  const float scale = 1 / hn::ReduceSum(kFloats, sum);
-  for (float& value : x.first(whole)) value *= scale;
-  std::array<float, kLanes> ending;
-  hn::StoreU(hn::Mul(rest_powers, splat(scale)), kFloats, ending.data());
-  std::copy_n(ending.begin(), x.size() - whole, x.data() + whole);
+  const Vector scale = splat(1 / hn::ReduceSum(kFloats, sum));
+  for (std::size_t at = 0; at < whole; at += kLanes)
+    hn::StoreU(hn::Mul(hn::LoadU(kFloats, row + at), scale), kFloats, row + at);
+  hn::StoreN(hn::Mul(rest, scale), kFloats, row + whole, left);
 }
 
 void soft_cap_row(std::span<float> x, float cap) {
-  apply(x, nullptr, [&](Vector v) HWY_ATTR {
+  hn::Transform(kFloats, x.data(), x.size(), [&](Floats, Vector v) HWY_ATTR {
     // Adding 0 * v lets a NaN through, which Tanh would lose.
     return hn::MulAdd(v, splat(0), hn::Mul(splat(cap), hn::Tanh(kFloats, hn::Div(v, splat(cap)))));
   });
@@ -145,11 +188,12 @@ void add_exponentials(LogSumExp& total, std::span<const float> x) {
   const float largest = std::max(total.largest, largest_of(x));
   Vector sum = splat(0);
   hn::Foreach(kFloats, x.data(), x.size(), splat(kLowest), [&](Floats, Vector value) HWY_ATTR {
-    // Adding 0 * value lets a NaN through, which Max and Exp would lose.
+    // Adding 0 * value makes a NaN of an overflow downwards too.
     const Vector power = exp_of_negative(hn::Sub(value, splat(largest)));
     sum = hn::Add(sum, hn::MulAdd(value, splat(0), power));
   });
-  total.sum = (total.sum * std::exp(total.largest - largest)) + hn::ReduceSum(kFloats, sum);
+  if (largest != total.largest) total.sum *= std::exp(total.largest - largest);
+  total.sum += hn::ReduceSum(kFloats, sum);
   total.largest = largest;
 }
 
@@ -160,20 +204,25 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace kgprobe {
 
-HWY_EXPORT(activate_row);
+HWY_EXPORT(activate_rows);
 HWY_EXPORT(add_exponentials);
+HWY_EXPORT(dot_product);
 HWY_EXPORT(rescale_row);
 HWY_EXPORT(rms_norm_row);
 HWY_EXPORT(rotate_row);
 HWY_EXPORT(soft_cap_row);
 HWY_EXPORT(softmax_row);
 
+float dot_product(std::span<const float> x, const float* other) {
+  return HWY_DYNAMIC_DISPATCH(dot_product)(x, other);
+}
+
 void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, float* out) {
   HWY_DYNAMIC_DISPATCH(rms_norm_row)(x, gain, epsilon, out);
 }
 
-void activate_row(std::span<float> x, const float* factor, Activation activation) {
-  HWY_DYNAMIC_DISPATCH(activate_row)(x, factor, activation);
+void activate_rows(Rows x, Activation activation, Rows out) {
+  HWY_DYNAMIC_DISPATCH(activate_rows)(x, activation, out);
 }
 
 void softmax_row(std::span<float> x, const float* offsets) {

@@ -5,17 +5,20 @@
 #include <span>
 
 #include "model/kernels/activation.h"
+#include "model/kernels/rows.h"
 
-// Vectorised operations on one row. Spans of one call have the same length.
+// Vectorised operations on rows. Spans of one call have the same length.
 namespace kgprobe {
+
+float dot_product(std::span<const float> x, const float* other);
 
 void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, float* out);
 
 /// out = (x - centre) * factors.
 void rescale_row(std::span<const float> x, const float* centre, const float* factors, float* out);
 
-/// x = activation(x), times `factor` unless that is null.
-void activate_row(std::span<float> x, const float* factor, Activation activation);
+/// out = activation(x). If x is twice as wide, its second half multiplies that of its first.
+void activate_rows(Rows x, Activation activation, Rows out);
 
 /// x = cap * tanh(x / cap).
 void soft_cap_row(std::span<float> x, float cap);

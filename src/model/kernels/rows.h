@@ -27,6 +27,13 @@ struct Rows {
 
 constexpr std::size_t kLineFloats = 16;
 
+/// Asks for a row that is no longer in L2, a little before it is used; does nothing past the last.
+inline void prefetch(const Rows& rows, std::size_t row) {
+  if (row >= rows.count) return;
+  for (std::size_t at = 0; at < rows.width; at += kLineFloats)
+    __builtin_prefetch(&rows[row][at], 0, 2);
+}
+
 /// An odd number of cache lines, which spreads a column over the cache's sets.
 constexpr std::size_t padded_stride(std::size_t width) {
   return (((width + kLineFloats - 1) / kLineFloats) | 1U) * kLineFloats;

@@ -42,6 +42,7 @@ Batch arrange(std::span<const ScoreRequest> requests, const T5Weights& weights) 
     batch.decoder.segments.push_back({.queries = nodes, .keys = nodes});
     batch.cross.segments.push_back({.queries = node_heads, .keys = prompt});
   }
+  batch.cross.has_fixed_keys = true;
   batch.encoder.heads = batch.decoder.heads = config.heads;
   batch.encoder.position_bias = weights.encoder.position_bias;
   batch.decoder.position_bias = weights.decoder.position_bias;
@@ -121,7 +122,7 @@ class T5Forward final : public Forward {
  private:
   // Also sets `encoded_`. Neighbours that have the same prompt share a segment.
   std::unique_ptr<Attention> prepare_cross_attention(std::span<const Feed> feeds) {
-    AttentionPattern pattern;
+    AttentionPattern pattern{.segments = {}, .has_fixed_keys = true};
     std::vector<at::Tensor> prompts;
     std::int64_t queries = 0;
     std::int64_t keys = 0;
@@ -156,15 +157,15 @@ class T5Forward final : public Forward {
       attend(index++, parts[0], parts[1], parts[2], heads);
       kernels_->add_linear(heads, weights.output, x);
       if (cross != nullptr) add_cross_attention(layer.cross_attention, *cross, x);
-      kernels_->add_feed_forward(normalised(x, layer.feed_forward_norm), layer.feed_forward, x);
+      kernels_->add_feed_forward(normed(x, layer.feed_forward_norm), layer.feed_forward, x);
     }
-    return normalised(x, stack.final_norm);
+    return rms_norm(*kernels_, normed(x, stack.final_norm), norm_buffer_);
   }
 
   // Returns [rows, 3 * heads * d_kv]: the queries, keys and values.
   at::Tensor project(const T5Weights::SelfAttention& weights, const at::Tensor& x, Buffer& buffer) {
     at::Tensor projected = buffer.block(x.size(0), weights.queries_keys_values.outputs, x.device());
-    kernels_->linear(normalised(x, weights.norm), weights.queries_keys_values, projected);
+    kernels_->normed_linear(normed(x, weights.norm), weights.queries_keys_values, projected);
     return projected;
   }
 
@@ -197,7 +198,7 @@ class T5Forward final : public Forward {
       return all.slice(0, head, std::nullopt, config.heads);
     };
 
-    kernels_->linear(normalised(x, weights.norm), weights.queries, heads);
+    kernels_->normed_linear(normed(x, weights.norm), weights.queries, heads);
     for (std::int64_t head = 0; head < config.heads; ++head) {
       kernels_->linear(narrow[head], weights.transposed_keys[head], wide(folded, head));
     }
@@ -208,8 +209,8 @@ class T5Forward final : public Forward {
     kernels_->add_linear(heads, weights.output, x);
   }
 
-  at::Tensor normalised(const at::Tensor& x, const at::Tensor& gain) {
-    return rms_norm(*kernels_, x, gain, weights_->config.norm_epsilon, norm_buffer_);
+  Normed normed(const at::Tensor& x, const at::Tensor& gain) const {
+    return {x, gain, weights_->config.norm_epsilon};
   }
 
   const T5Weights* weights_;

@@ -37,7 +37,7 @@ class T5Loader : private WeightLoader {
     T5Weights weights{
         .config = config_,
         .encoder = stack("encoder", config_.encoder_layers),
-        .decoder = stack("decoder", config_.decoder_layers),
+        .decoder = T5Loader(config_, with_delicacy(true)).stack("decoder", config_.decoder_layers),
         .head = pack(is_tied ? decoder_table : view("lm_head", decoder_table.sizes()))};
     weights.encoder.embedding = embedding(encoder_table);
     const bool is_shared = encoder_table.data_ptr() == decoder_table.data_ptr();
@@ -86,11 +86,12 @@ class T5Loader : private WeightLoader {
     T5Weights::CrossAttention weights;
     weights.norm = norm(layer + ".layer_norm");
     weights.queries = pack(projection("q"));
+    const WeightLoader plain = with_delicacy(false);  // Care would double the time of these.
     for (const at::Tensor& one_head : projection("k").split(config_.d_kv)) {
-      weights.transposed_keys.push_back(pack(one_head.t()));
+      weights.transposed_keys.push_back(plain.pack(one_head.t()));
     }
     for (const at::Tensor& one_head : projection("v").split(config_.d_kv))
-      weights.values.push_back(pack(one_head));
+      weights.values.push_back(plain.pack(one_head));
     weights.output = pack(view(name + "o", {config_.d_model, inner_}));
     return weights;
   }
@@ -100,7 +101,7 @@ class T5Loader : private WeightLoader {
     const std::int64_t hidden = config_.d_ff;
     std::vector<Linear> inputs = {{name + (config_.is_gated ? "wi_0" : "wi"), hidden}};
     if (config_.is_gated) inputs.emplace_back(name + "wi_1", hidden);
-    return {.in = fuse(inputs, config_.d_model),
+    return {.in = feed_forward_input(inputs, config_.d_model),
             .out = pack(view(name + "wo", {config_.d_model, hidden})),
             .activation = config_.activation};
   }
