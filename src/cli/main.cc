@@ -1,4 +1,7 @@
 #include <CLI/CLI.hpp>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
 #include <map>
 
 #include "kgprobe/base/error.h"
@@ -127,19 +130,28 @@ int run_program(int argc, char** argv) {
   return 0;
 }
 
-}  // namespace
-}  // namespace kgprobe
-
-int main(int argc, char** argv) {
+int exit_code_of(int argc, char** argv) {
   try {
-    return kgprobe::run_program(argc, argv);
-  } catch (const kgprobe::InputError& error) {
-    kgprobe::log_error(error.what());
+    return run_program(argc, argv);
+  } catch (const InputError& error) {
+    log_error(error.what());
     return 2;
   } catch (const std::exception& error) {
     // libtorch appends a stack trace to its messages.
     const std::string_view message = error.what();
-    kgprobe::log_error(message.substr(0, message.find("\nException raised from")));
+    log_error(message.substr(0, message.find("\nException raised from")));
     return 1;
   }
+}
+
+}  // namespace
+}  // namespace kgprobe
+
+int main(int argc, char** argv) {
+  const int code = kgprobe::exit_code_of(argc, argv);
+  // Every file is closed by now. A plain exit would spend a tenth of a second on taking down
+  // libtorch's table of operators.
+  std::cout.flush();
+  std::fflush(nullptr);
+  std::quick_exit(code);
 }
