@@ -92,9 +92,7 @@ std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementS
     for (const Json& item : lists[choice]) statements.push_back(read_statement(record, item, name));
     auto& kept =
         evidence.emplace_back(sample_evidence(std::move(statements), sampling, record.id()));
-    if (totals.is_array() && choice < totals.size()) {
-      kept.total = std::max(kept.total, as_count(totals[choice]).value_or(0));
-    }
+    kept.total = std::max(kept.total, as_count(item_or_null(totals, choice)).value_or(0));
   }
   return evidence;
 }

@@ -31,6 +31,11 @@ std::string dumped(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+const Json& item_or_null(const Json& list, std::size_t index) {
+  static const Json kNull;
+  return list.is_array() && index < list.size() ? list[index] : kNull;
+}
+
 const Json& member(const Json& object, std::string_view key) {
   static const Json kNull;
   const auto found = object.find(key);

@@ -24,6 +24,8 @@ std::string dumped(const Json& value, int indent = -1);
 
 /// The value under `key`, or a null value if there is none or `object` is not an object.
 const Json& member(const Json& object, std::string_view key);
+/// The same for a list.
+const Json& item_or_null(const Json& list, std::size_t index);
 
 /// The value as an index or a count, if it is a whole number from 0 up. 2.0 counts as one, since
 /// pandas writes a column of integers so when it has gaps.

@@ -10,11 +10,6 @@ namespace {
 // A whole study's reasoning is gigabytes. Beyond this, questions have only their counts.
 constexpr std::size_t kMostBytes = 30'000'000;
 
-const Json& item_or_null(const Json& list, std::size_t index) {
-  static const Json kNull;
-  return list.is_array() && index < list.size() ? list[index] : kNull;
-}
-
 // Null unless the answers are open.
 const Json& cluster_of(const Json& entry, std::size_t option) {
   return item_or_null(member(entry, "clusters"), option);

@@ -77,9 +77,7 @@ std::vector<ReadResponse> read_responses(const Record& record, const std::string
   std::vector<ReadResponse> responses;
   for (const Json& reading : member(entry, "readings")) {
     const auto choice = as_count(reading);
-    const auto wording = wordings.is_array() && responses.size() < wordings.size()
-                             ? as_count(wordings[responses.size()])
-                             : std::nullopt;
+    const auto wording = as_count(item_or_null(wordings, responses.size()));
     if (!wording ||
         (!reading.is_string() && choice.value_or(SIZE_MAX) >= sampled.option_of.size())) {
       record.reject_field(fmt::format("samples.{}.readings", context),
