@@ -11,6 +11,7 @@ ROOT = Path(__file__).parents[2]
 PROGRAM = ROOT / os.environ.get("KGPROBE_BUILD", "build/default") / "kgprobe"
 DEMO = ROOT / "data/demo"
 TINY_MODEL = ROOT / "build/references/tiny_t5/untied_gated"
+DECODER = ROOT / "build/references/tiny_decoders/qwen3"
 SHARED = ROOT.parent / "shared"
 
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason=f"the shared data is not at {SHARED}")
@@ -74,11 +75,11 @@ class Sandbox:
         rows = pd.DataFrame(json.loads(self.read(f"r/{name}.json"))["rows"])
         return rows.set_index(list(index)).sort_index() if index else rows
 
-    def run_demo(self, *flags):
+    def run_demo(self, *flags, model=TINY_MODEL, output="run"):
         """The demo's records from a tiny random model."""
         inputs = ["-i", DEMO / "questions.jsonl", "--graph", DEMO / "graph.tsv"]
-        self.succeed("run", *inputs, "--model", TINY_MODEL, "-o", "run", *flags)
-        (records,) = self.folder.glob("run/*/intervene.jsonl")
+        self.succeed("run", *inputs, "--model", model, "-o", output, *flags)
+        (records,) = self.folder.glob(f"{output}/*/intervene.jsonl")
         return self.records(records)
 
 

@@ -4,9 +4,8 @@ import json
 import shutil
 
 import pytest
-from conftest import DEMO, ROOT, TINY_MODEL
+from conftest import DECODER, DEMO, TINY_MODEL
 
-DECODER = ROOT / "build/references/tiny_decoders/qwen3"
 QUESTION = {
     "id": "q",
     "question": "Where is milk kept?",

@@ -7,9 +7,8 @@ import string
 
 import numpy as np
 import pytest
-from conftest import DEMO, ROOT, TINY_MODEL
+from conftest import DECODER, DEMO, TINY_MODEL
 
-DECODER = ROOT / "build/references/tiny_decoders/qwen3"
 MODELS = pytest.mark.parametrize("model", [TINY_MODEL, DECODER], ids=["t5", "decoder"])
 ON_GPU = ["--device", "cuda", "--dtype", "float32"]
 ON_CPU = ["--device", "cpu"]
@@ -29,10 +28,7 @@ pytestmark = pytest.mark.usefixtures("gpus")
 
 
 def run_study(box, model, folder, *flags):
-    inputs = ["-i", DEMO / "questions.jsonl", "--graph", DEMO / "graph.tsv", "--limit", 10]
-    box.succeed("run", *inputs, "--model", model, "--resamples", 100, "-o", folder, *flags)
-    (records,) = box.folder.glob(f"{folder}/*/intervene.jsonl")
-    return box.records(records)
+    return box.run_demo("--limit", 10, "--resamples", 100, *flags, model=model, output=folder)
 
 
 def logprobs_of(records):

@@ -2,9 +2,8 @@
 
 import pytest
 from chat_server import serving
-from conftest import DEMO, ROOT, TINY_MODEL
+from conftest import DECODER, DEMO, TINY_MODEL
 
-DECODER = ROOT / "build/references/tiny_decoders/qwen3"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
