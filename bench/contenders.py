@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import KGPROBE, Measured, measure
+from measure import KGPROBE, measure
+from own_kernel import Shapes
 from workload import Workload
 
 HERE = Path(__file__).parent
@@ -36,13 +37,14 @@ class Result:
 class Limit:
     gigaflop: float
     rates: dict[str, float]
+    shapes: Shapes
 
     @property
     def prompts_per_second(self) -> float:
         return max(self.rates.values()) / self.gigaflop
 
 
-def score_once(workload: Workload, folder: Path, flags: Sequence[object] = ()) -> Measured:
+def score_command(workload: Workload, folder: Path) -> list[object]:
     """The program as users run it, with its cache in `folder`."""
     questions = folder / "questions.jsonl"
     rows = ({"question": row["prompt"], "choices": row["targets"]} for row in workload.prompts)
@@ -50,18 +52,29 @@ def score_once(workload: Workload, folder: Path, flags: Sequence[object] = ()) -
     model = ["--model", workload.model, "--device", workload.device, "--dtype", workload.dtype]
     settings = ["--base-template", "{question}", "--format", "plain", "--check-prompts", 0]
     files = ["-i", questions, "--cache-dir", folder]
-    return measure([KGPROBE, "score", *files, *model, *settings, *flags])
+    return [KGPROBE, "score", *files, *model, *settings]
+
+
+def scored_in(log: str) -> tuple[float, float] | None:
+    """The prompts and the seconds, once kgprobe has said them."""
+    found = re.search(SUMMARY, log)
+    if found is None:
+        return None
+    count, seconds, rate = map(float, found.groups())
+    # Both are printed to one decimal, so the larger is the more precise.
+    return count, count / rate if rate > seconds else seconds
 
 
 def run_kgprobe(workload: Workload, flags: Sequence[object] = ()) -> Result:
     """Tokenising, an empty cache and writing all count."""
     with tempfile.TemporaryDirectory() as name:
-        run = score_once(workload, Path(name), flags)
+        run = measure([*score_command(workload, Path(name)), *flags])
     scores = [json.loads(line)["base"]["logprobs"] for line in run.stdout.splitlines()]
-    count, seconds, rate = map(float, re.findall(SUMMARY, run.stderr)[-1])
-    # Both are printed to one decimal, so the larger is the more precise.
-    rate = rate if rate > seconds else count / seconds
-    return Result("kgprobe", rate, run.peak_megabytes, scores)
+    scored = scored_in(run.stderr)
+    if scored is None:
+        raise SystemExit(f"kgprobe did not say how long it scored:\n{run.stderr}")
+    count, seconds = scored
+    return Result("kgprobe", count / seconds, run.peak_megabytes, scores)
 
 
 def run_peer(peer: str, workload: Workload, folder: Path) -> Result:

@@ -4,7 +4,6 @@ limit.py WORKLOAD    prints the work that a prompt needs and the kernels' rates,
 """
 
 import json
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -14,16 +13,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from measure import BUILD, CORES
+from measure import CORES
+from own_kernel import OWN_KERNEL, SECONDS, Shapes, own_rate, rate_of_layer, size_of
 from transformers import AutoConfig
 from workload import Prompt, Workload
 
-SECONDS = 0.25
 ROW_COUNTS = (192, 1536)
 GPU_SIZE = 8192
-
-# The (inputs, outputs) of one layer's products.
-Shapes = list[tuple[int, int]]
 
 
 def trie_rows(sequences: Iterable[list[int]]) -> int:
@@ -35,10 +31,6 @@ def trie_rows(sequences: Iterable[list[int]]) -> int:
         rows += len(ids) - shared
         previous = ids
     return rows
-
-
-def size_of(shapes: Shapes) -> int:
-    return sum(inputs * outputs for inputs, outputs in shapes)
 
 
 def target_rows(prompts: list[Prompt]) -> int:
@@ -71,11 +63,6 @@ def decoder_work(config: Any, prompts: list[Prompt]) -> tuple[float, Shapes]:
     return 2.0 * (body + target_rows(prompts) * (finish + width * config.vocab_size)), shapes
 
 
-def own_rate(dtype: str, rows: int, inputs: int, outputs: int) -> float:
-    words = map(str, (BUILD / "kgprobe_matrix_rate", dtype, rows, inputs, outputs, SECONDS))
-    return float(subprocess.check_output(list(words)))
-
-
 def calls_per_second(call: Callable[[], object]) -> float:
     call()
     start, calls = time.perf_counter(), 0
@@ -106,15 +93,15 @@ def onednn_int8_rate(rows: int, inputs: int, outputs: int) -> float:
 
 def layer_rate(rate: Callable[[int, int, int], float], shapes: Shapes) -> float:
     """GFLOP/s over one layer's products, each at its best number of rows, with every core busy."""
-    seconds = 0.0
     with ThreadPoolExecutor(CORES) as pool:
-        for inputs, outputs in shapes:
-            best = max(
+        best = [
+            max(
                 sum(pool.map(rate, [rows] * CORES, [inputs] * CORES, [outputs] * CORES))
                 for rows in ROW_COUNTS
             )
-            seconds += inputs * outputs / best
-    return size_of(shapes) / seconds
+            for inputs, outputs in shapes
+        ]
+    return rate_of_layer(shapes, best)
 
 
 def matrix_rates(workload: Workload, shapes: Shapes) -> dict[str, float]:
@@ -130,7 +117,7 @@ def matrix_rates(workload: Workload, shapes: Shapes) -> dict[str, float]:
             "torch linear": partial(torch_rate, dtype=dtype, packed=False),
             "oneDNN packed": partial(torch_rate, dtype=dtype, packed=True),
         }
-    kernels["kgprobe's kernel"] = partial(own_rate, workload.dtype)
+    kernels[OWN_KERNEL] = partial(own_rate, workload.dtype)
     return {name: layer_rate(rate, shapes) for name, rate in kernels.items()}
 
 
@@ -138,7 +125,8 @@ def main(workload: Workload) -> None:
     work = t5_work if workload.is_t5 else decoder_work
     operations, shapes = work(AutoConfig.from_pretrained(workload.model), workload.prompts)
     gigaflop = operations / len(workload.prompts) / 1e9
-    print(json.dumps({"gigaflop": gigaflop, "rates": matrix_rates(workload, shapes)}))
+    rates = matrix_rates(workload, shapes)
+    print(json.dumps({"gigaflop": gigaflop, "rates": rates, "shapes": shapes}))
 
 
 if __name__ == "__main__":

@@ -14,9 +14,10 @@ from contenders import (
     run_kgprobe,
     run_limit,
     run_peer,
-    score_once,
+    score_command,
 )
-from measure import CORES, describe_machine, doctor, print_table
+from in_turns import share_in_turns
+from measure import CORES, describe_machine, doctor, measure, print_table
 from workload import Workload, prepare
 
 # How many prompts kgprobe scores, and how many of those the peers do.
@@ -36,6 +37,7 @@ class Precision:
     limits: list[Limit] = field(default_factory=list)
     runs: list[Result] = field(default_factory=list)
     peers: dict[str, Result] = field(default_factory=dict)
+    share_in_turns: float | None = None
 
     @property
     def ours(self) -> Result:
@@ -49,6 +51,10 @@ class Precision:
 def is_emulated(workload: Workload) -> bool:
     on_cpu = workload.device == "cpu" and workload.dtype == "bfloat16"
     return on_cpu and doctor()["bfloat16"].endswith("float32")
+
+
+def products(workload: Workload) -> str:
+    return "float32" if is_emulated(workload) else workload.dtype
 
 
 def usual_peers(workload: Workload) -> list[str]:
@@ -68,18 +74,21 @@ def print_results(precisions: list[Precision], study: Result) -> None:
     for precision in precisions:
         ours, most = precision.ours, precision.limit.prompts_per_second
         dtype = precision.workload.dtype + (", emulated" if is_emulated(precision.workload) else "")
+        in_turns = precision.share_in_turns
         for result in (ours, *precision.peers.values()):
             rows.append(
                 [
                     f"{result.title}, {dtype}",
                     f"{result.rate:.2f}",
                     f"{ours.rate / most:.0%} of {most:.1f}" if result is ours else "",
+                    f"{in_turns:.0%}" if result is ours and in_turns else "",
                     f"{ours.rate / (study if result is ours else result).rate:.1f}",
                     f"{mean_error(result, study if result is first else first):.1e}",
                     f"{result.peak_megabytes:.0f}",
                 ]
             )
-    print_table(["", "prompts/s", "limit", "kgprobe's ratio", "mean error", "peak MB"], rows)
+    header = ["", "prompts/s", "limit", "in turns", "kgprobe's ratio", "mean error", "peak MB"]
+    print_table(header, rows)
     print(f"\nA prompt needs {precisions[0].limit.gigaflop:.2f} GFLOP. Matrix rates, in GFLOP/s:")
     for precision in precisions:
         rates = ", ".join(f"{kernel} {rate:.0f}" for kernel, rate in precision.limit.rates.items())
@@ -95,7 +104,7 @@ def print_starts(precisions: list[Precision]) -> None:
         for precision in precisions:
             own = precision.workload
             seconds = statistics.median(
-                score_once(replace(own, prompts=[prompt]), Path(name)).seconds
+                measure(score_command(replace(own, prompts=[prompt]), Path(name))).seconds
                 for prompt in own.prompts[:3]
             )
             print(f"Start to exit, for one new prompt in {own.dtype}: {seconds:.2f} s")
@@ -111,11 +120,13 @@ def compare(workload: Workload, peer_prompts: int, options: argparse.Namespace) 
         for _ in range(options.repeats):
             for precision in precisions:
                 own = precision.workload
-                products = replace(own, dtype="float32") if is_emulated(own) else own
-                precision.limits.append(run_limit(products, Path(name)))
+                precision.limits.append(run_limit(replace(own, dtype=products(own)), Path(name)))
                 precision.runs.append(run_kgprobe(own))
             if workload.device == "cpu":
                 single_rates.append(run_kgprobe(half, ["--threads", 1]).rate)
+        for precision in precisions if workload.device == "cpu" else []:
+            own = precision.workload
+            precision.share_in_turns = share_in_turns(own, products(own), precision.limit)
         for precision in precisions:
             fewer = replace(precision.workload, prompts=workload.prompts[:peer_prompts])
             for peer in usual_peers(fewer):
