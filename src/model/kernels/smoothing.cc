@@ -45,7 +45,8 @@ void Smoothing::transform_input(std::span<const float> x, std::span<float> out) 
 }
 
 void Smoothing::transform_weights(std::span<const float> weights, std::span<float> out) const {
-  std::ranges::transform(weights, weight_factors, out.begin(), std::multiplies());
+  // Unlike ranges::transform, which tests two ends, this is vectorised.
+  for (std::size_t i = 0; i < weights.size(); ++i) out[i] = weights[i] * weight_factors[i];
   std::ranges::fill(out.subspan(weights.size()), 0.0F);
   rotate_blocks(out);
 }
