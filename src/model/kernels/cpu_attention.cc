@@ -5,7 +5,6 @@
 
 #include "model/kernels/matmul.h"
 #include "model/kernels/packing.h"
-#include "model/kernels/row_ops.h"
 
 namespace kgprobe {
 namespace {
@@ -60,6 +59,7 @@ class CpuAttention final : public Attention {
     for (const auto& given : pattern.segments) {
       PreparedSegment& segment =
           segments_.emplace_back(given.queries, given.keys, pattern.key_rows(given));
+      bias_.cover(std::max<std::size_t>(segment.key_rows.size(), given.queries.size));
       segment.sights.reserve(given.queries.size);
       for (std::int64_t query = 0; query < given.queries.size; ++query) {
         const auto node = static_cast<std::int32_t>(given.queries.begin + query);
@@ -75,7 +75,6 @@ class CpuAttention final : public Attention {
              const at::Tensor& out) override {
     const Heads all{rows_of(queries), rows_of(keys), rows_of(values), rows_of(out)};
     const std::size_t width = all.queries.width / pattern_.heads;
-    const Rows biases = pattern_.position_bias.defined() ? rows_of(pattern_.position_bias) : Rows();
     const bool needs_packing = fixed_ == nullptr;
     if (pattern_.has_fixed_keys && needs_packing) fixed_ = fixed_memory(width);
 
@@ -93,7 +92,7 @@ class CpuAttention final : public Attention {
         }
         const bool is_last = head + 1 == pattern_.heads;
         const PreparedSegment& next = is_last ? segments_[(index + 1) % segments_.size()] : segment;
-        attend_head(segment, own, packed, biases[head],
+        attend_head(segment, own, packed, head,
                     to_prefetch(all, next, is_last ? 0 : head + 1));
       }
     }
@@ -142,46 +141,51 @@ class CpuAttention final : public Attention {
   }
 
   void attend_head(const PreparedSegment& segment, const Heads& head, const float* packed,
-                   std::span<const float> bias, const Heads& next) const {
+                   std::size_t index, const Heads& next) const {
     const std::size_t width = head.queries.width;
     const std::size_t keys = segment.key_rows.size();
     const std::size_t tile = even_share(head.queries.count, kQueryTile);
     for (std::size_t first = 0; first < head.queries.count; first += tile) {
       const std::size_t count = std::min(tile, head.queries.count - first);
+      const Heads wanted = first + count == head.queries.count ? next : Heads();
       const Rows padded = scratch_->scores.rows(count, fastest_width(keys));
       const Rows scores = padded.columns(0, keys);
-      multiply({head.queries.rows(first, count)}, {packed, width}, padded, Write::kReplace);
-      for (std::size_t i = 0; i < count; ++i) {
-        for (const Rows* rows : {&next.queries, &next.keys, &next.values})
-          prefetch(*rows, first + i);
-        weigh(scores[i], segment.sights[first + i], bias);
-      }
+      multiply({head.queries.rows(first, count)}, {packed, width}, padded, Write::kReplace,
+               {wanted.queries, wanted.keys});
+      weigh(scores, std::span(segment.sights).subspan(first, count), index);
       multiply({scores}, {packed + segment.key_floats(width), keys}, head.out.rows(first, count),
-               Write::kReplace);
+               Write::kReplace, {wanted.values});
     }
   }
 
   // Turns scores into weights. The softmax takes them in order of position and without gaps, so its
   // sums round alike whatever else is in the batch.
-  void weigh(std::span<float> scores, const Sight& sight, std::span<const float> bias) const {
-    const std::size_t end = sight.in_place + sight.displaced.size();
-    const std::size_t start =
-        pattern_.window == 0 ? 0 : end - std::min<std::size_t>(end, pattern_.window);
-    for (std::size_t i = 0; i < sight.displaced.size(); ++i)
-      scores[sight.in_place + i] = scores[sight.displaced[i]];
-    const std::span<float> seen = scores.subspan(start, end - start);
-    if (pattern_.score_cap != 0) soft_cap_row(seen, pattern_.score_cap);
-    softmax_row(seen, bias.empty()
-                          ? nullptr
-                          : bias_by_position(bias, sight.position, end, scratch_->bias) + start);
-    std::ranges::fill(scores.first(start), 0.0F);
-    std::ranges::fill(scores.subspan(end), 0.0F);
-    for (std::size_t i = sight.displaced.size(); i-- > 0;) {
-      scores[sight.displaced[i]] = std::exchange(scores[sight.in_place + i], 0.0F);
+  void weigh(Rows scores, std::span<const Sight> sights, std::size_t head) const {
+    std::vector<SoftmaxRow>& all_seen = scratch_->seen;
+    all_seen.resize(scores.count);
+    for (std::size_t row = 0; row < scores.count; ++row) {
+      const Sight& sight = sights[row];
+      const std::span<float> own = scores[row];
+      const std::size_t end = sight.in_place + sight.displaced.size();
+      const std::size_t start =
+          pattern_.window == 0 ? 0 : end - std::min<std::size_t>(end, pattern_.window);
+      for (std::size_t i = 0; i < sight.displaced.size(); ++i)
+        own[sight.in_place + i] = own[sight.displaced[i]];
+      all_seen[row] = {own.subspan(start, end - start), bias_.from(head, sight.position, start)};
+      if (pattern_.score_cap != 0) soft_cap_row(all_seen[row].x, pattern_.score_cap);
+      std::ranges::fill(own.first(start), 0.0F);
+      std::ranges::fill(own.subspan(end), 0.0F);
+    }
+    softmax_rows(all_seen);
+    for (std::size_t row = 0; row < scores.count; ++row) {
+      const Sight& sight = sights[row];
+      for (std::size_t i = sight.displaced.size(); i-- > 0;)
+        scores[row][sight.displaced[i]] = std::exchange(scores[row][sight.in_place + i], 0.0F);
     }
   }
 
   AttentionPattern pattern_;
+  PositionBias bias_{pattern_.position_bias};
   AttentionScratch* scratch_;
   std::vector<PreparedSegment> segments_;
   float* fixed_ = nullptr;  // Every segment's and head's fixed keys and values, once packed.
@@ -189,14 +193,15 @@ class CpuAttention final : public Attention {
 
 }  // namespace
 
-const float* bias_by_position(std::span<const float> bias, std::int64_t query, std::int64_t keys,
-                              Scratch& scratch) {
-  const std::int64_t reach = std::ssize(bias) / 2;
-  if (query <= reach && keys - 1 - query <= reach) return &bias[reach - query];
-  float* row = scratch.floats(keys);
-  for (std::int64_t key = 0; key < keys; ++key)
-    row[key] = bias[reach + std::clamp(key - query, -reach, reach)];
-  return row;
+void PositionBias::cover(std::size_t length) {
+  if (!table_.defined() || length <= rows_.width / 2) return;
+  const Rows table = rows_of(table_);
+  rows_ = memory_.rows(table.count, table.width + (2 * length));
+  for (std::size_t head = 0; head < table.count; ++head) {
+    float* next = std::fill_n(rows_[head].data(), length, table[head].front());
+    next = std::ranges::copy(table[head], next).out;
+    std::fill_n(next, length, table[head].back());
+  }
 }
 
 std::unique_ptr<Attention> make_cpu_attention(const AttentionPattern& pattern,

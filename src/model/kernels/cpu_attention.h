@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/kernels/attention.h"
+#include "model/kernels/row_ops.h"
 #include "model/kernels/rows.h"
 
 namespace kgprobe {
@@ -13,16 +14,31 @@ inline Rows rows_of(const at::Tensor& tensor) {
           .stride = static_cast<std::size_t>(tensor.stride(0))};
 }
 
-/// One head's position bias for a query and each of the first `keys`, perhaps in `scratch`.
-const float* bias_by_position(std::span<const float> bias, std::int64_t query, std::int64_t keys,
-                              Scratch& scratch);
+/// A pattern's position bias, in which that of any query's keys lies side by side.
+class PositionBias {
+ public:
+  explicit PositionBias(at::Tensor table) : table_(std::move(table)) {}
+
+  /// Repeats the table's ends, as far as a sequence of that length needs.
+  void cover(std::size_t length);
+
+  /// For the keys from that position on. Null if there is no bias.
+  const float* from(std::size_t head, std::size_t query, std::size_t key) const {
+    return rows_.count == 0 ? nullptr : &rows_[head][(rows_.width / 2) + key - query];
+  }
+
+ private:
+  at::Tensor table_;
+  Rows rows_;
+  Scratch memory_;
+};
 
 struct AttentionScratch {
   Scratch gathered;
   Scratch packed;
   Scratch fixed;  ///< For one pattern with fixed keys at a time.
   Scratch scores;
-  Scratch bias;
+  std::vector<SoftmaxRow> seen;
 };
 
 std::unique_ptr<Attention> make_cpu_attention(const AttentionPattern& pattern,

@@ -39,12 +39,22 @@ void read_outputs(const std::vector<at::Tensor>& parts, std::int64_t first, Rows
   }
 }
 
-// Fills `out` with the rows from `first` on.
-void normalise(const Normed& x, std::size_t first, Rows out) {
-  const Rows source = rows_of(x.rows);
-  const auto* gain = x.gain.data_ptr<float>();
+void normalise(Rows rows, const Normed& norm, Rows out) {
+  const auto* gain = norm.gain.data_ptr<float>();
   for (std::size_t i = 0; i < out.count; ++i)
-    rms_norm_row(source[first + i], gain, x.epsilon, out[i].data());
+    rms_norm_row(rows[i], gain, norm.epsilon, out[i].data());
+}
+
+// Calls `use` with each tile's first row, its rows, and those of the next.
+template <typename Use>
+void for_each_tile(Rows x, const Matrix& weights, const Use& use) {
+  const std::size_t most = weights.packed->needs_calibration() ? x.count : kRowTile;
+  const std::size_t size = even_share(x.count, most);
+  const auto tile = [&](std::size_t first) {
+    return first < x.count ? x.rows(first, std::min(size, x.count - first)) : Rows();
+  };
+  for (std::size_t first = 0; first < x.count; first += size)
+    use(first, tile(first), tile(first + size));
 }
 
 class CpuKernels final : public Kernels {
@@ -88,16 +98,19 @@ class CpuKernels final : public Kernels {
       std::ranges::copy(source[rows[i]], target[i].data());
   }
 
-  void rms_norm(const Normed& x, const at::Tensor& out) override { normalise(x, 0, rows_of(out)); }
+  void rms_norm(const Normed& x, const at::Tensor& out) override {
+    normalise(rows_of(x.rows), x, rows_of(out));
+  }
 
   void linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& out) override {
     apply_linear(rows_of(x), weights, rows_of(out), Write::kReplace);
   }
 
   void normed_linear(const Normed& x, const Matrix& weights, const at::Tensor& out) override {
-    for_each_tile(x, weights, [&](std::size_t first, const Operand& operand) {
-      multiply(operand, weights.packed->panels(), rows_of(out).rows(first, operand.words.count),
-               Write::kReplace);
+    for_each_tile(rows_of(x.rows), weights, [&](std::size_t first, Rows tile, Rows next) {
+      const Operand operand = normed_operand(tile, x, weights);
+      multiply(operand, weights.packed->panels(),
+               rows_of(out).rows(first, tile.count), Write::kReplace, {next});
     });
   }
 
@@ -108,15 +121,19 @@ class CpuKernels final : public Kernels {
   void add_feed_forward(const Normed& x, const FeedForwardWeights& weights,
                         const at::Tensor& sum) override {
     const std::size_t halves = weights.in.is_gated ? 2 : 1;
-    for_each_tile(x, weights.in, [&](std::size_t first, const Operand& operand) {
-      const Rows hidden = hidden_.rows(operand.words.count, weights.out.inputs);
+    for_each_tile(rows_of(x.rows), weights.in, [&](std::size_t first, Rows tile, Rows next) {
+      const Operand operand = normed_operand(tile, x, weights.in);
+      const Rows hidden = hidden_.rows(tile.count, weights.out.inputs);
       for (std::size_t column = 0; column < hidden.width; column += kHiddenTile) {
         const Rows part = hidden.columns(column, std::min(kHiddenTile, hidden.width - column));
         const Rows wide = tile_.rows(part.count, halves * part.width);
-        multiply(operand, weights.in.packed->panels().from(halves * column), wide, Write::kReplace);
+        multiply(operand, weights.in.packed->panels().from(halves * column), wide, Write::kReplace,
+                 {part});
         activate_rows(wide, weights.activation, part);
       }
-      apply_linear(hidden, weights.out, rows_of(sum).rows(first, hidden.count), Write::kAdd);
+      const Operand activated = operand_for(hidden, weights.out);
+      multiply(activated, weights.out.packed->panels(), rows_of(sum).rows(first, tile.count),
+               Write::kAdd, {next});
     });
   }
 
@@ -178,22 +195,17 @@ class CpuKernels final : public Kernels {
     return weights.packed->prepare(x, operand_scratch_);
   }
 
-  // Calls `use` with each tile's first row, and its normalised rows as `weights` take them.
-  template <typename Use>
-  void for_each_tile(const Normed& x, const Matrix& weights, const Use& use) {
-    const Rows input = rows_of(x.rows);
-    const std::size_t most = weights.packed->needs_calibration() ? input.count : kRowTile;
-    const std::size_t tile = even_share(input.count, most);
-    for (std::size_t first = 0; first < input.count; first += tile) {
-      const Rows normed = normed_.rows(std::min(tile, input.count - first), input.width);
-      normalise(x, first, normed);
-      use(first, operand_for(normed, weights));
-    }
+  Operand normed_operand(Rows tile, const Normed& norm, const Matrix& weights) {
+    const Rows normed = normed_.rows(tile.count, tile.width);
+    normalise(tile, norm, normed);
+    return operand_for(normed, weights);
   }
 
   void apply_linear(Rows x, const Matrix& weights, Rows out, Write write) {
-    const Operand operand = operand_for(x, weights);
-    multiply(operand, weights.packed->panels(), out, write);
+    for_each_tile(x, weights, [&](std::size_t first, Rows tile, Rows next) {
+      const Operand operand = operand_for(tile, weights);
+      multiply(operand, weights.packed->panels(), out.rows(first, tile.count), write, {next});
+    });
   }
 
   Arithmetic arithmetic_;

@@ -164,19 +164,18 @@ class CpuKeyCache final : public KeyCache {
   }
 
   void weigh(const Tile& tile, Rows scores, std::size_t first_head, std::size_t window) {
-    const Rows biases = shape_.position_bias.defined() ? rows_of(shape_.position_bias) : Rows();
+    bias_.cover(tile.length);
+    seen_.clear();
     for (std::size_t row = 0; row < scores.count; ++row) {
       const std::size_t end = tile.tokens[row / group_].position + 1;
       const std::size_t start = window == 0 ? 0 : end - std::min(end, window);
       const std::span<float> seen = scores[row].subspan(start, end - start);
       if (shape_.score_cap != 0) soft_cap_row(seen, shape_.score_cap);
-      softmax_row(seen, biases.count == 0 ? nullptr
-                                          : bias_by_position(biases[first_head + (row % group_)],
-                                                             end - 1, end, bias_) +
-                                                start);
+      seen_.push_back({seen, bias_.from(first_head + (row % group_), end - 1, start)});
       std::ranges::fill(scores[row].first(start), 0.0F);
       std::ranges::fill(scores[row].subspan(end), 0.0F);
     }
+    softmax_rows(seen_);
   }
 
   void mix(const Tile& tile, std::size_t head, Rows weights, Rows out) {
@@ -200,7 +199,8 @@ class CpuKeyCache final : public KeyCache {
   std::vector<Tile> tiles_;
   Scratch heads_;
   Scratch scores_;
-  Scratch bias_;
+  PositionBias bias_{shape_.position_bias};
+  std::vector<SoftmaxRow> seen_;
 };
 
 }  // namespace

@@ -31,6 +31,8 @@ constexpr std::size_t kNarrowTile = 2 * kLanes;
 // The rows of x in one block stay in L2 while all the panels pass over them.
 constexpr std::size_t kBlockBytes = std::size_t{256} * 1024;
 constexpr std::size_t kLeastBlockRows = 96;
+// What is fetched earlier than this many weights before a product's end, they push out of L2 again.
+constexpr std::size_t kLookaheadBytes = std::size_t{384} * 1024;
 
 template <typename Number>
 HWY_INLINE auto as(Words words) {
@@ -230,11 +232,41 @@ void multiply_last_columns(const Operand& x, const Pass& pass, const Rows& out, 
   }
 }
 
+// Asks for an equal share of the wanted rows before each of a product's last tiles.
+class Lookahead {
+ public:
+  Lookahead(WantedNext wanted, const Panels& panels, const Rows& out) : wanted_(wanted) {
+    const std::size_t tiles = hwy::DivCeil(out.count, kTileRows);
+    const std::size_t last_panels =
+        hwy::DivCeil(kLookaheadBytes, panels.depth * kPanel * sizeof(float));
+    tiles_left_ = tiles * hwy::DivCeil(out.width, kPanel);
+    last_tiles_ = std::min(tiles_left_, tiles * last_panels);
+    for (const Rows& rows : wanted)
+      share_ = std::max(share_, hwy::DivCeil(rows.count, last_tiles_));
+  }
+
+  void before_tile() {
+    if (tiles_left_-- > last_tiles_) return;
+    for (const std::size_t end = row_ + share_; row_ < end; ++row_) {
+      for (const Rows& rows : wanted_) prefetch(rows, row_);
+    }
+  }
+
+ private:
+  WantedNext wanted_;
+  std::size_t tiles_left_;
+  std::size_t last_tiles_;
+  std::size_t share_ = 0;
+  std::size_t row_ = 0;
+};
+
 template <typename Step>
-void multiply_block(const Operand& x, const Panels& panels, const Rows& out, Write write) {
+void multiply_block(const Operand& x, const Panels& panels, const Rows& out, Write write,
+                    WantedNext wanted) {
   const std::size_t words = x.words.width;
   const std::size_t step = hwy::DivCeil(panels.depth * kPanel * sizeof(float),
                                         hwy::DivCeil(out.count, kTileRows) * words);
+  Lookahead lookahead(wanted, panels, out);
   for (std::size_t column = 0; column < out.width; column += kPanel) {
     const Panels panel = panels.from(column);
     Pass pass{panel, reinterpret_cast<const char*>(panel.from(kPanel).words), step};
@@ -242,6 +274,7 @@ void multiply_block(const Operand& x, const Panels& panels, const Rows& out, Wri
       pass.panel.words = widened(panel, kPanel);
     const Rows strip = out.columns(column, std::min(kPanel, out.width - column));
     for (std::size_t row = 0; row < out.count; row += kTileRows, pass.upcoming += step * words) {
+      lookahead.before_tile();
       const std::size_t count = std::min(kTileRows, out.count - row);
       if (strip.width == kPanel) {
         multiply_rows<Step, kTileVectors>(x.rows(row, count), pass, strip.rows(row, count), write);
@@ -252,7 +285,7 @@ void multiply_block(const Operand& x, const Panels& panels, const Rows& out, Wri
   }
 }
 
-void multiply(const Operand& x, const Panels& panels, Rows out, Write write) {
+void multiply(const Operand& x, const Panels& panels, Rows out, Write write, WantedNext wanted) {
   auto* block = multiply_block<OneFloat>;
   if (panels.arithmetic == Arithmetic::kBfloat16) block = multiply_block<TwoBfloats>;
   if (panels.arithmetic == Arithmetic::kInt8) block = multiply_block<FourBytes>;
@@ -262,7 +295,8 @@ void multiply(const Operand& x, const Panels& panels, Rows out, Write write) {
   const std::size_t block_rows = even_share(out.count, most);
   for (std::size_t row = 0; row < out.count; row += block_rows) {
     const std::size_t count = std::min(block_rows, out.count - row);
-    block(x.rows(row, count), panels, out.rows(row, count), write);
+    block(x.rows(row, count), panels, out.rows(row, count), write,
+          row + count == out.count ? wanted : WantedNext());
   }
 }
 
@@ -287,8 +321,8 @@ std::size_t fastest_width(std::size_t outputs) {
   return HWY_DYNAMIC_DISPATCH(fastest_width)(outputs);
 }
 
-void multiply(const Operand& x, const Panels& panels, Rows out, Write write) {
-  HWY_DYNAMIC_DISPATCH(multiply)(x, panels, out, write);
+void multiply(const Operand& x, const Panels& panels, Rows out, Write write, WantedNext wanted) {
+  HWY_DYNAMIC_DISPATCH(multiply)(x, panels, out, write, wanted);
 }
 
 }  // namespace kgprobe

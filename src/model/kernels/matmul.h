@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 
 #include "model/kernels/arithmetic.h"
 #include "model/kernels/rows.h"
@@ -70,8 +71,13 @@ struct Operand {
 /// is for float32, with no bias, and whole panels.
 enum class Write { kReplace, kAdd, kContinue };
 
+/// What the step after a product will read. The product asks for it as it nears its end, since its
+/// arithmetic hides the wait for memory.
+using WantedNext = std::initializer_list<Rows>;
+
 /// out (+)= x times the first out.width outputs, plus their bias. Each sum runs over the inputs in
 /// order, whatever the number of rows.
-void multiply(const Operand& x, const Panels& panels, Rows out, Write write);
+void multiply(const Operand& x, const Panels& panels, Rows out, Write write,
+              WantedNext wanted = {});
 
 }  // namespace kgprobe

@@ -90,7 +90,6 @@ template <typename Function>
 HWY_INLINE void apply(Rows x, Rows out, const Function& function) {
   const bool is_gated = x.width > out.width;
   for (std::size_t row = 0; row < x.count; ++row) {
-    prefetch(out, row + 8);
     const float* const from = x[row].data();
     float* const to = out[row].data();
     const auto result = [&](const auto& load, std::size_t at) HWY_ATTR {
@@ -136,33 +135,72 @@ void activate_rows(Rows x, Activation activation, Rows out) {
   }
 }
 
-// The ragged end stays in a register, since masked stores are slow on AVX2.
-void softmax_row(std::span<float> x, const float* offsets) {
-  float* const row = x.data();
-  const std::size_t whole = x.size() / kLanes * kLanes;
-  const std::size_t left = x.size() - whole;
-  const auto offset = [&](Vector score, std::size_t at) HWY_ATTR {
-    return offsets == nullptr ? score : hn::Add(score, hn::LoadU(kFloats, offsets + at));
-  };
-  Vector rest = hn::LoadNOr(splat(kLowest), kFloats, row + whole, left);
-  if (offsets != nullptr) rest = hn::Add(rest, hn::LoadN(kFloats, offsets + whole, left));
-  Vector largest = rest;
-  for (std::size_t at = 0; at < whole; at += kLanes)
-    largest = hn::Max(largest, offset(hn::LoadU(kFloats, row + at), at));
-  largest = hn::MaxOfLanes(kFloats, largest);
-
-  rest = exp_of_negative(hn::Sub(rest, largest));
-  Vector sum = rest;
-  for (std::size_t at = 0; at < whole; at += kLanes) {
-    const Vector power =
-        exp_of_negative(hn::Sub(offset(hn::LoadU(kFloats, row + at), at), largest));
-    sum = hn::Add(sum, power);
-    hn::StoreU(power, kFloats, row + at);
+// One row's softmax, in steps. Its ragged end stays here, since masked stores are slow on AVX2.
+class Softmax {
+ public:
+  HWY_INLINE void find_largest(const SoftmaxRow& row) {
+    x_ = row.x.data();
+    whole_ = row.x.size() / kLanes * kLanes;
+    left_ = row.x.size() - whole_;
+    const float* const offsets = row.offsets;
+    Vector largest = hn::LoadNOr(splat(kLowest), kFloats, x_ + whole_, left_);
+    if (offsets != nullptr) largest = hn::Add(largest, hn::LoadN(kFloats, offsets + whole_, left_));
+    hn::StoreU(largest, kFloats, rest_.data());
+    change([&](Vector score, std::size_t at) HWY_ATTR {
+      if (offsets != nullptr) score = hn::Add(score, hn::LoadU(kFloats, offsets + at));
+      largest = hn::Max(largest, score);
+      return score;
+    });
+    largest_ = hn::ReduceMax(kFloats, largest);
   }
-  const Vector scale = splat(1 / hn::ReduceSum(kFloats, sum));
-  for (std::size_t at = 0; at < whole; at += kLanes)
-    hn::StoreU(hn::Mul(hn::LoadU(kFloats, row + at), scale), kFloats, row + at);
-  hn::StoreN(hn::Mul(rest, scale), kFloats, row + whole, left);
+
+  HWY_INLINE void exponentiate() {
+    const Vector largest = splat(largest_);
+    Vector sum = exp_of_negative(hn::Sub(hn::LoadU(kFloats, rest_.data()), largest));
+    hn::StoreU(sum, kFloats, rest_.data());
+    change([&](Vector score, std::size_t /*at*/) HWY_ATTR {
+      const Vector power = exp_of_negative(hn::Sub(score, largest));
+      sum = hn::Add(sum, power);
+      return power;
+    });
+    hn::StoreU(sum, kFloats, sums_.data());
+  }
+
+  HWY_INLINE void sum() { scale_ = 1 / hn::ReduceSum(kFloats, hn::LoadU(kFloats, sums_.data())); }
+
+  HWY_INLINE void scale() {
+    const Vector scale = splat(scale_);
+    change([&](Vector power, std::size_t /*at*/) HWY_ATTR { return hn::Mul(power, scale); });
+    hn::StoreN(hn::Mul(hn::LoadU(kFloats, rest_.data()), scale), kFloats, x_ + whole_, left_);
+  }
+
+ private:
+  template <typename Function>
+  HWY_INLINE void change(const Function& function) {
+    float* const x = x_;
+    for (std::size_t at = 0, end = whole_; at < end; at += kLanes)
+      hn::StoreU(function(hn::LoadU(kFloats, x + at), at), kFloats, x + at);
+  }
+
+  HWY_ALIGN std::array<float, kLanes> rest_;
+  std::array<float, kLanes> sums_;
+  float* x_;
+  std::size_t whole_;
+  std::size_t left_;
+  float largest_;
+  float scale_;
+};
+
+// Each step waits for the whole of the one before, so several rows take it in turn.
+void softmax_rows(std::span<const SoftmaxRow> rows) {
+  std::array<Softmax, 12> room;
+  for (std::size_t first = 0; first < rows.size(); first += room.size()) {
+    const auto group = std::span(room).first(std::min(room.size(), rows.size() - first));
+    for (std::size_t i = 0; i < group.size(); ++i) group[i].find_largest(rows[first + i]);
+    for (Softmax& row : group) row.exponentiate();
+    for (Softmax& row : group) row.sum();
+    for (Softmax& row : group) row.scale();
+  }
 }
 
 void soft_cap_row(std::span<float> x, float cap) {
@@ -211,7 +249,7 @@ HWY_EXPORT(rescale_row);
 HWY_EXPORT(rms_norm_row);
 HWY_EXPORT(rotate_row);
 HWY_EXPORT(soft_cap_row);
-HWY_EXPORT(softmax_row);
+HWY_EXPORT(softmax_rows);
 
 float dot_product(std::span<const float> x, const float* other) {
   return HWY_DYNAMIC_DISPATCH(dot_product)(x, other);
@@ -225,8 +263,8 @@ void activate_rows(Rows x, Activation activation, Rows out) {
   HWY_DYNAMIC_DISPATCH(activate_rows)(x, activation, out);
 }
 
-void softmax_row(std::span<float> x, const float* offsets) {
-  HWY_DYNAMIC_DISPATCH(softmax_row)(x, offsets);
+void softmax_rows(std::span<const SoftmaxRow> rows) {
+  HWY_DYNAMIC_DISPATCH(softmax_rows)(rows);
 }
 
 void soft_cap_row(std::span<float> x, float cap) { HWY_DYNAMIC_DISPATCH(soft_cap_row)(x, cap); }

@@ -26,8 +26,13 @@ void soft_cap_row(std::span<float> x, float cap);
 /// Turns each pair (x[i], x[i + half]) and scales it. `angles` holds the cosines, then the sines.
 void rotate_row(std::span<float> x, const float* angles, float factor);
 
-/// x = softmax(x + offsets). `offsets` may be null.
-void softmax_row(std::span<float> x, const float* offsets);
+struct SoftmaxRow {
+  std::span<float> x;
+  const float* offsets = nullptr;  ///< May be null.
+};
+
+/// x = softmax(x + offsets) for each. They may differ in length.
+void softmax_rows(std::span<const SoftmaxRow> rows);
 
 /// The log of a sum of exponentials, taken in pieces.
 struct LogSumExp {
