@@ -127,8 +127,7 @@ class CpuKernels final : public Kernels {
       for (std::size_t column = 0; column < hidden.width; column += kHiddenTile) {
         const Rows part = hidden.columns(column, std::min(kHiddenTile, hidden.width - column));
         const Rows wide = tile_.rows(part.count, halves * part.width);
-        multiply(operand, weights.in.packed->panels().from(halves * column), wide, Write::kReplace,
-                 {part});
+        multiply(operand, weights.in.packed->panels().from(halves * column), wide, Write::kReplace);
         activate_rows(wide, weights.activation, part);
       }
       const Operand activated = operand_for(hidden, weights.out);

@@ -107,7 +107,7 @@ MainDirections::MainDirections(Rows sample) : basis_(kCount * padded_stride(samp
   const std::size_t width = sample.width;
   const std::size_t stride = padded_stride(width);
   make_orthonormal({basis_.data(), kCount, width, stride});
-  std::vector<float> next(basis_.size());
+  AlignedFloats next(basis_.size());
   for (int turn = 0; turn < kTurns; ++turn) {
     std::ranges::fill(next, 0.0F);
     for (std::size_t row = 0; row < sample.count; ++row) {

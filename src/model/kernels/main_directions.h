@@ -22,7 +22,7 @@ class MainDirections {
   void split_off(std::span<float> x, float* along) const;
 
  private:
-  std::vector<float> basis_;  ///< `kCount` padded rows at right angles, each of length 1 or 0.
+  AlignedFloats basis_;  ///< `kCount` padded rows at right angles, each of length 1 or 0.
 };
 
 }  // namespace kgprobe

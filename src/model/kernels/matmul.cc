@@ -31,8 +31,6 @@ constexpr std::size_t kNarrowTile = 2 * kLanes;
 // The rows of x in one block stay in L2 while all the panels pass over them.
 constexpr std::size_t kBlockBytes = std::size_t{256} * 1024;
 constexpr std::size_t kLeastBlockRows = 96;
-// What is fetched earlier than this many weights before a product's end, they push out of L2 again.
-constexpr std::size_t kLookaheadBytes = std::size_t{384} * 1024;
 
 template <typename Number>
 HWY_INLINE auto as(Words words) {
@@ -232,21 +230,14 @@ void multiply_last_columns(const Operand& x, const Pass& pass, const Rows& out, 
   }
 }
 
-// Asks for an equal share of the wanted rows before each of a product's last tiles.
+// Asks for an equal share of the wanted rows before each tile.
 class Lookahead {
  public:
-  Lookahead(WantedNext wanted, const Panels& panels, const Rows& out) : wanted_(wanted) {
-    const std::size_t tiles = hwy::DivCeil(out.count, kTileRows);
-    const std::size_t last_panels =
-        hwy::DivCeil(kLookaheadBytes, panels.depth * kPanel * sizeof(float));
-    tiles_left_ = tiles * hwy::DivCeil(out.width, kPanel);
-    last_tiles_ = std::min(tiles_left_, tiles * last_panels);
-    for (const Rows& rows : wanted)
-      share_ = std::max(share_, hwy::DivCeil(rows.count, last_tiles_));
+  Lookahead(WantedNext wanted, std::size_t tiles) : wanted_(wanted) {
+    for (const Rows& rows : wanted) share_ = std::max(share_, hwy::DivCeil(rows.count, tiles));
   }
 
   void before_tile() {
-    if (tiles_left_-- > last_tiles_) return;
     for (const std::size_t end = row_ + share_; row_ < end; ++row_) {
       for (const Rows& rows : wanted_) prefetch(rows, row_);
     }
@@ -254,8 +245,6 @@ class Lookahead {
 
  private:
   WantedNext wanted_;
-  std::size_t tiles_left_;
-  std::size_t last_tiles_;
   std::size_t share_ = 0;
   std::size_t row_ = 0;
 };
@@ -266,7 +255,8 @@ void multiply_block(const Operand& x, const Panels& panels, const Rows& out, Wri
   const std::size_t words = x.words.width;
   const std::size_t step = hwy::DivCeil(panels.depth * kPanel * sizeof(float),
                                         hwy::DivCeil(out.count, kTileRows) * words);
-  Lookahead lookahead(wanted, panels, out);
+  const std::size_t tiles = hwy::DivCeil(out.count, kTileRows) * hwy::DivCeil(out.width, kPanel);
+  Lookahead lookahead(wanted, tiles);
   for (std::size_t column = 0; column < out.width; column += kPanel) {
     const Panels panel = panels.from(column);
     Pass pass{panel, reinterpret_cast<const char*>(panel.from(kPanel).words), step};

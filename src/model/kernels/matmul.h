@@ -71,7 +71,7 @@ struct Operand {
 /// is for float32, with no bias, and whole panels.
 enum class Write { kReplace, kAdd, kContinue };
 
-/// What the step after a product will read. The product asks for it as it nears its end, since its
+/// What the step after a product will read. The product asks for it on the way, since its
 /// arithmetic hides the wait for memory.
 using WantedNext = std::initializer_list<Rows>;
 

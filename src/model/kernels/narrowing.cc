@@ -64,19 +64,20 @@ HWY_INLINE Vector butterfly(Vector v) {
   }
 }
 
-HWY_INLINE void rotate_block(float* x) {
-  constexpr std::size_t kVectors = kRotationBlock / kLanes;
+// The Hadamard transform across these vectors, which lie `stride` apart, and perhaps first within.
+template <std::size_t kVectors, bool kWithin>
+HWY_INLINE void rotate_vectors(float* x, std::size_t stride) {
   constexpr std::size_t kStages = std::countr_zero(kVectors);
   Vector v[kVectors];
-  HWY_UNROLL(32)
+  HWY_UNROLL(16)
   for (std::size_t i = 0; i < kVectors; ++i) {
-    v[i] = butterfly<8>(
-        butterfly<4>(butterfly<2>(butterfly<1>(hn::LoadU(kFloats, x + (i * kLanes))))));
+    v[i] = hn::LoadU(kFloats, x + (i * stride));
+    if constexpr (kWithin) v[i] = butterfly<8>(butterfly<4>(butterfly<2>(butterfly<1>(v[i]))));
   }
-  HWY_UNROLL(5)
+  HWY_UNROLL(4)
   for (std::size_t stage = 0; stage < kStages; ++stage) {
     const std::size_t distance = std::size_t{1} << stage;
-    HWY_UNROLL(32)
+    HWY_UNROLL(16)
     for (std::size_t i = 0; i < kVectors; ++i) {
       if ((i & distance) != 0) continue;
       const Vector difference = hn::Sub(v[i], v[i | distance]);
@@ -84,23 +85,26 @@ HWY_INLINE void rotate_block(float* x) {
       v[i | distance] = difference;
     }
   }
-  HWY_UNROLL(32)
-  for (std::size_t i = 0; i < kVectors; ++i) hn::StoreU(v[i], kFloats, x + (i * kLanes));
+  HWY_UNROLL(16)
+  for (std::size_t i = 0; i < kVectors; ++i) hn::StoreU(v[i], kFloats, x + (i * stride));
+}
+
+// Joins rotated parts of that length, as many in one pass as the registers hold.
+template <std::size_t kParts = kLanes == 16 ? 16 : 8>
+void join_rotated(std::span<float> x, std::size_t length) {
+  for (; length * kParts <= x.size(); length *= kParts) {
+    for (std::size_t start = 0; start < x.size(); start += length * kParts) {
+      for (std::size_t at = start; at < start + length; at += kLanes)
+        rotate_vectors<kParts, false>(&x[at], length);
+    }
+  }
+  if constexpr (kParts > 2) join_rotated<kParts / 2>(x, length);
 }
 
 void rotate_run(std::span<float> x) {
-  for (std::size_t at = 0; at < x.size(); at += kRotationBlock) rotate_block(&x[at]);
-  for (std::size_t distance = kRotationBlock; distance < x.size(); distance *= 2) {
-    for (std::size_t start = 0; start < x.size(); start += 2 * distance) {
-      HWY_UNROLL(4)
-      for (float* one = &x[start]; one != &x[start + distance]; one += kLanes) {
-        const Vector first = hn::LoadU(kFloats, one);
-        const Vector second = hn::LoadU(kFloats, one + distance);
-        hn::StoreU(hn::Add(first, second), kFloats, one);
-        hn::StoreU(hn::Sub(first, second), kFloats, one + distance);
-      }
-    }
-  }
+  for (std::size_t at = 0; at < x.size(); at += kRotationBlock)
+    rotate_vectors<kRotationBlock / kLanes, true>(&x[at], kLanes);
+  join_rotated(x, kRotationBlock);
 }
 
 void rotate_blocks(std::span<float> x) {
@@ -119,9 +123,14 @@ float largest_pair(std::span<const float> x) {
 
 // Compared as integers, a NaN is the largest of all, and so is not lost.
 float largest_magnitude(std::span<const float> x) {
+  const auto magnitude = [&](std::size_t at) HWY_ATTR {
+    return hn::BitCast(kIntegers, hn::Abs(hn::LoadU(kFloats, &x[at])));
+  };
   auto largest = hn::Zero(kIntegers);
-  for (std::size_t at = 0; at < x.size(); at += kLanes) {
-    largest = hn::Max(largest, hn::BitCast(kIntegers, hn::Abs(hn::LoadU(kFloats, &x[at]))));
+  for (std::size_t at = 0; at < x.size(); at += 4 * kLanes) {
+    const auto first = hn::Max(magnitude(at), magnitude(at + kLanes));
+    const auto second = hn::Max(magnitude(at + (2 * kLanes)), magnitude(at + (3 * kLanes)));
+    largest = hn::Max(largest, hn::Max(first, second));
   }
   return std::bit_cast<float>(hn::ReduceMax(kIntegers, largest));
 }

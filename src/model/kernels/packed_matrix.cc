@@ -71,7 +71,7 @@ void PackedMatrix::calibrate(Rows sample) {
   int8_ = {.smoothing = smoothing,
            .directions = std::move(directions),
            .exact_depth = exact_depth,
-           .exact = std::vector<float>(bias_.size() * exact_depth),
+           .exact = AlignedFloats(bias_.size() * exact_depth),
            .scales = std::vector<float>(bias_.size()),
            .sums = std::vector<std::int32_t>(bias_.size())};
   pack();

@@ -51,7 +51,7 @@ class PackedMatrix {
     Smoothing smoothing;
     std::optional<MainDirections> directions;
     std::size_t exact_depth = 0;
-    std::vector<float> exact;  ///< The weights' parts along those directions, as panels.
+    AlignedFloats exact;  ///< The weights' parts along those directions, as panels.
     std::vector<float> scales;
     std::vector<std::int32_t> sums;
   };

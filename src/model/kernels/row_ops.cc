@@ -64,6 +64,20 @@ HWY_INLINE Vector gelu_tanh(Vector x) {
   return times_sigmoid(x, hn::Mul(x, hn::MulAdd(hn::Mul(x, x), splat(kCubic), splat(kLinear))));
 }
 
+// Fills `out` with `function(load)`, where `load` gives the vector at the same place in any row.
+template <typename Function>
+HWY_INLINE void fill_row(std::span<float> out, const Function& function) {
+  std::size_t at = 0;
+  for (; at + kLanes <= out.size(); at += kLanes) {
+    const auto load = [at](const float* row) HWY_ATTR { return hn::LoadU(kFloats, row + at); };
+    hn::StoreU(function(load), kFloats, &out[at]);
+  }
+  if (const std::size_t rest = out.size() - at; rest > 0) {
+    const auto load = [&](const float* row) HWY_ATTR { return hn::LoadN(kFloats, row + at, rest); };
+    hn::StoreN(function(load), kFloats, &out[at], rest);
+  }
+}
+
 float largest_of(std::span<const float> x) {
   Vector largest = splat(kLowest);
   hn::Foreach(kFloats, x.data(), x.size(), largest,
@@ -79,32 +93,28 @@ void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, fl
   const float mean_square = dot_product(x, x.data()) / static_cast<float>(x.size());
   // An overflow must reach the score as NaN, not pass as a row of zeros.
   const float scale = std::isfinite(mean_square) ? 1 / std::sqrt(mean_square + epsilon) : NAN;
-  for (std::size_t i = 0; i < x.size(); ++i) out[i] = x[i] * scale * gain[i];
+  fill_row({out, x.size()}, [&](const auto& load) HWY_ATTR {
+    return hn::Mul(hn::Mul(load(x.data()), splat(scale)), load(gain));
+  });
 }
 
 void rescale_row(std::span<const float> x, const float* centre, const float* factors, float* out) {
-  for (std::size_t i = 0; i < x.size(); ++i) out[i] = (x[i] - centre[i]) * factors[i];
+  fill_row({out, x.size()}, [&](const auto& load) HWY_ATTR {
+    return hn::Mul(hn::Sub(load(x.data()), load(centre)), load(factors));
+  });
 }
 
 template <typename Function>
 HWY_INLINE void apply(Rows x, Rows out, const Function& function) {
-  const bool is_gated = x.width > out.width;
   for (std::size_t row = 0; row < x.count; ++row) {
+    prefetch(out, row + 8);
     const float* const from = x[row].data();
-    float* const to = out[row].data();
-    const auto result = [&](const auto& load, std::size_t at) HWY_ATTR {
-      const Vector value = function(load(from + at));
-      return is_gated ? hn::Mul(value, load(from + out.width + at)) : value;
-    };
-    const std::size_t whole = out.width / kLanes * kLanes;
-    for (std::size_t at = 0; at < whole; at += kLanes) {
-      const auto load = [](const float* place) HWY_ATTR { return hn::LoadU(kFloats, place); };
-      hn::StoreU(result(load, at), kFloats, to + at);
-    }
-    if (const std::size_t rest = out.width - whole; rest > 0) {
-      const auto load = [&](const float* place)
-                            HWY_ATTR { return hn::LoadN(kFloats, place, rest); };
-      hn::StoreN(result(load, whole), kFloats, to + whole, rest);
+    if (x.width == out.width) {
+      fill_row(out[row], [&](const auto& load) HWY_ATTR { return function(load(from)); });
+    } else {
+      fill_row(out[row], [&](const auto& load) HWY_ATTR {
+        return hn::Mul(function(load(from)), load(from + out.width));
+      });
     }
   }
 }

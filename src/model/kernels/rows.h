@@ -1,5 +1,7 @@
 #pragma once
 
+#include <hwy/aligned_allocator.h>
+
 #include <array>
 #include <cstddef>
 #include <span>
@@ -38,6 +40,9 @@ inline void prefetch(const Rows& rows, std::size_t row) {
 constexpr std::size_t padded_stride(std::size_t width) {
   return (((width + kLineFloats - 1) / kLineFloats) | 1U) * kLineFloats;
 }
+
+/// A vector load that straddles two cache lines takes twice as long.
+using AlignedFloats = hwy::AlignedVector<float>;
 
 /// Memory that grows to the largest block asked of it, and is then used again.
 class Scratch {

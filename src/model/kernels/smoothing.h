@@ -15,9 +15,9 @@ std::size_t rotated_size(std::size_t inputs);
 ///
 ///     w . x  =  w . centre  +  rotated(w * weight_factors) . rotated((x - centre) * input_factors)
 struct Smoothing {
-  std::vector<float> centre;
-  std::vector<float> input_factors;
-  std::vector<float> weight_factors;
+  AlignedFloats centre;
+  AlignedFloats input_factors;
+  AlignedFloats weight_factors;
 
   std::size_t rotated_width() const { return rotated_size(centre.size()); }
   /// Both write `rotated_width()` numbers.
