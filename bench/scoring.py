@@ -22,7 +22,7 @@ from workload import Workload, prepare
 
 # How many prompts kgprobe scores, and how many of those the peers do.
 SIZES = {
-    "google/flan-t5-small": (768, 128),
+    "google/flan-t5-small": (1536, 128),
     "google/flan-t5-large": (108, 16),
     "HuggingFaceTB/SmolLM2-135M-Instruct": (256, 24),
 }

@@ -19,7 +19,7 @@ namespace kgprobe {
 namespace {
 
 // Part of every cache key. Raise it when a change to the forward pass would change a score.
-constexpr int kScoreRevision = 2;
+constexpr int kScoreRevision = 3;
 
 void settle_device(ModelOptions& options) {
   const bool is_int8 = options.dtype == "int8";

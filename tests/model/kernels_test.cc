@@ -24,16 +24,19 @@ struct Size {
   std::int64_t width;
 };
 
-void expect_the_same_as_aten(const Operation& operation) {
+void expect_the_same_as_aten(const Operation& operation,
+                             Arithmetic arithmetic = Arithmetic::kFloat32,
+                             double tolerance = 1e-4) {
   for_each_instruction_set([&] {
     for (const Size size : {Size{1, 1}, {2, 7}, {5, 16}, {7, 33}, {131, 67}, {3, 300}}) {
       const auto result_of = [&](const std::unique_ptr<Kernels>& kernels) {
         at::manual_seed(0);
         return operation(*kernels, size.rows, size.width);
       };
-      const at::Tensor tuned = result_of(make_cpu_kernels(Arithmetic::kFloat32));
+      const at::Tensor tuned = result_of(make_cpu_kernels(arithmetic));
       const at::Tensor plain = result_of(make_aten_kernels(at::kCPU, at::kFloat));
-      EXPECT_TRUE(at::allclose(tuned, plain, 1e-4, 1e-4)) << size.rows << "x" << size.width;
+      EXPECT_TRUE(at::allclose(tuned, plain, tolerance, tolerance))
+          << size.rows << "x" << size.width;
     }
   });
 }
@@ -110,20 +113,25 @@ TEST(CpuKernels, AttendWithABias) {
   });
 }
 
+// The inputs are exact in bfloat16, so that only the softmax's weights are rounded.
+at::Tensor attend_to_fixed_keys_twice(Kernels& kernels, std::int64_t rows, std::int64_t width) {
+  const auto rounded = [](const at::Tensor& x) { return x.copy_(x.to(at::kBFloat16)); };
+  const at::Tensor keys = rounded(random_rows(rows + 70, 2 * width));
+  const at::Tensor values = rounded(random_rows(rows + 70, 2 * width));
+  const auto attention =
+      kernels.prepare_attention({.segments = {{{0, 5}, {0, rows}}, {{5, 9}, {rows, 70}}},
+                                 .heads = 4,
+                                 .heads_per_key = 2,
+                                 .has_fixed_keys = true});
+  at::Tensor out = random_rows(28, 4 * width);
+  for (const at::Tensor& half : out.chunk(2))
+    attention->apply(rounded(random_rows(14, 4 * width) / std::sqrt(width)), keys, values, half);
+  return out;
+}
+
 TEST(CpuKernels, AttendToFixedKeysAgain) {
-  expect_the_same_as_aten([](Kernels& kernels, std::int64_t rows, std::int64_t width) {
-    const at::Tensor keys = random_rows(rows + 70, 2 * width);
-    const at::Tensor values = random_rows(rows + 70, 2 * width);
-    const auto attention =
-        kernels.prepare_attention({.segments = {{{0, 5}, {0, rows}}, {{5, 9}, {rows, 70}}},
-                                   .heads = 4,
-                                   .heads_per_key = 2,
-                                   .has_fixed_keys = true});
-    at::Tensor out = random_rows(28, 4 * width);
-    for (const at::Tensor& half : out.chunk(2))
-      attention->apply(random_rows(14, 4 * width) / std::sqrt(width), keys, values, half);
-    return out;
-  });
+  expect_the_same_as_aten(attend_to_fixed_keys_twice);
+  expect_the_same_as_aten(attend_to_fixed_keys_twice, Arithmetic::kBfloat16, 1.0 / 128);
 }
 
 TEST(CpuKernels, PickLogProbabilities) {

@@ -22,8 +22,11 @@ struct Shape {
 constexpr auto kShapes = std::to_array<Shape>({{1, 1, 1},
                                                {2, 3, 5},
                                                {3, 64, 64},
+                                               {4, 9, 24},
                                                {5, 17, 15},
+                                               {6, 20, 80},
                                                {7, 65, 17},
+                                               {8, 33, 48},
                                                {10, 191, 129},
                                                {13, 40, 96},
                                                {203, 700, 67}});
@@ -267,10 +270,10 @@ TEST(Packing, OnSeveralThreadsGivesTheSameProducts) {
 
 TEST(Rotation, IsAHadamardMatrixOnEachRun) {
   for_each_instruction_set([] {
-    RandomRows x(1, 512 + 128 + 64, 1);
+    RandomRows x(1, 2048 + 512 + 256 + 128 + 64, 1);
     RandomRows before = x;
     rotate_blocks(x[0]);
-    for (std::size_t start = 0; const std::size_t run : {512, 128, 64}) {
+    for (std::size_t start = 0; const std::size_t run : {2048, 512, 256, 128, 64}) {
       for (std::size_t i = 0; i < run; ++i) {
         double sum = 0;
         for (std::size_t j = 0; j < run; ++j) {

@@ -25,6 +25,12 @@ Arithmetic best_arithmetic(std::string_view dtype) {
   return multiplies_bfloat16() ? Arithmetic::kBfloat16 : Arithmetic::kBfloat16InFloat32;
 }
 
+Arithmetic cross_attention_arithmetic(Arithmetic linear) {
+  const bool rounds =
+      linear == Arithmetic::kBfloat16 || (linear == Arithmetic::kInt8 && multiplies_bfloat16());
+  return rounds ? Arithmetic::kBfloat16 : Arithmetic::kFloat32;
+}
+
 std::string vector_instructions() {
   switch (best_target()) {
     case HWY_AVX3:
@@ -44,6 +50,8 @@ std::string cpu_products(std::string_view dtype) {
       return "float32";
     case Arithmetic::kInt8InShorts:
       return "int8 without VNNI";
+    case Arithmetic::kInt8:
+      return multiplies_bfloat16() ? "int8, with T5's cross-attention in bfloat16" : "int8";
     default:
       return std::string(dtype);
   }

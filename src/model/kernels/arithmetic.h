@@ -20,4 +20,7 @@ constexpr bool is_int8(Arithmetic arithmetic) {
 /// The fastest for "float32", "bfloat16" or "int8" on this processor. The others work, but slowly.
 Arithmetic best_arithmetic(std::string_view dtype);
 
+/// What T5's cross-attention multiplies, beside linear layers in that arithmetic.
+Arithmetic cross_attention_arithmetic(Arithmetic linear);
+
 }  // namespace kgprobe

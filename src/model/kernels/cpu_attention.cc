@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/kernels/matmul.h"
+#include "model/kernels/narrowing.h"
 #include "model/kernels/packing.h"
 
 namespace kgprobe {
@@ -24,12 +25,6 @@ struct PreparedSegment {
   RowRange keys;
   std::vector<std::int32_t> key_rows;  // In a trie, its ancestors too.
   std::vector<Sight> sights{};
-
-  // One head's packed keys are followed by its values.
-  std::size_t key_floats(std::size_t width) const { return packed_size(key_rows.size(), width); }
-  std::size_t packed_floats(std::size_t width) const {
-    return key_floats(width) + packed_size(width, key_rows.size());
-  }
 };
 
 struct Heads {
@@ -54,8 +49,8 @@ Sight sight_in_trie(const TokenTrie& trie, std::int32_t node, const PreparedSegm
 
 class CpuAttention final : public Attention {
  public:
-  CpuAttention(const AttentionPattern& pattern, AttentionScratch& scratch)
-      : pattern_(pattern), scratch_(&scratch) {
+  CpuAttention(const AttentionPattern& pattern, Arithmetic arithmetic, AttentionScratch& scratch)
+      : pattern_(pattern), arithmetic_(arithmetic), scratch_(&scratch) {
     for (const auto& given : pattern.segments) {
       PreparedSegment& segment =
           segments_.emplace_back(given.queries, given.keys, pattern.key_rows(given));
@@ -85,15 +80,14 @@ class CpuAttention final : public Attention {
       for (std::int64_t head = 0; head < pattern_.heads; ++head) {
         const Heads own = one_head(all, segment, head);
         if (head % pattern_.heads_per_key == 0) {
-          const std::size_t size = segment.packed_floats(width);
+          const std::size_t size = packed_floats(segment, width);
           packed = pattern_.has_fixed_keys ? std::exchange(next_fixed, next_fixed + size)
                                            : scratch_->packed.floats(size);
           if (needs_packing) pack(segment, own, packed);
         }
         const bool is_last = head + 1 == pattern_.heads;
         const PreparedSegment& next = is_last ? segments_[(index + 1) % segments_.size()] : segment;
-        attend_head(segment, own, packed, head,
-                    to_prefetch(all, next, is_last ? 0 : head + 1));
+        attend_head(segment, own, packed, head, to_prefetch(all, next, is_last ? 0 : head + 1));
       }
     }
   }
@@ -112,23 +106,38 @@ class CpuAttention final : public Attention {
 
   // A head's rows are short and far apart, so the processor does not fetch them unasked.
   Heads to_prefetch(const Heads& all, const PreparedSegment& segment, std::size_t head) const {
-    if (pattern_.has_fixed_keys) return {};
     const Heads own = one_head(all, segment, head);
+    if (pattern_.has_fixed_keys) return {own.queries, Rows(), Rows(), Rows()};
     return {own.queries, own.keys.rows(segment.keys.begin, segment.keys.size),
             own.values.rows(segment.keys.begin, segment.keys.size), Rows()};
   }
 
+  bool is_rounded() const { return arithmetic_ == Arithmetic::kBfloat16; }
+  std::size_t words(std::size_t numbers) const {
+    return is_rounded() ? bfloat16_words(numbers) : numbers;
+  }
+  Rows as_words(Rows x) const { return is_rounded() ? round_to_bfloat16(x, scratch_->words) : x; }
+
+  // One head's packed keys are followed by its values.
+  std::size_t key_floats(const PreparedSegment& segment, std::size_t width) const {
+    return packed_size(segment.key_rows.size(), words(width));
+  }
+  std::size_t packed_floats(const PreparedSegment& segment, std::size_t width) const {
+    return key_floats(segment, width) + packed_size(width, words(segment.key_rows.size()));
+  }
+
   float* fixed_memory(std::size_t width) const {
     std::size_t size = 0;
-    for (const PreparedSegment& segment : segments_) size += segment.packed_floats(width);
+    for (const PreparedSegment& segment : segments_) size += packed_floats(segment, width);
     return scratch_->fixed.floats(size * (pattern_.heads / pattern_.heads_per_key));
   }
 
   void pack(const PreparedSegment& segment, const Heads& head, float* packed) const {
     // In this order, keys that are also the values are first read row by row, which is faster.
-    pack_by_input(in_one_block(head.values, segment.key_rows),
-                  packed + segment.key_floats(head.keys.width));
-    pack_by_output(in_one_block(head.keys, segment.key_rows), packed);
+    const Rows values = in_one_block(head.values, segment.key_rows);
+    pack_by_input(is_rounded() ? round_row_pairs(values, scratch_->words) : values,
+                  packed + key_floats(segment, head.keys.width));
+    pack_by_output(as_words(in_one_block(head.keys, segment.key_rows)), packed);
   }
 
   Rows in_one_block(Rows all, const std::vector<std::int32_t>& wanted) const {
@@ -144,17 +153,19 @@ class CpuAttention final : public Attention {
                    std::size_t index, const Heads& next) const {
     const std::size_t width = head.queries.width;
     const std::size_t keys = segment.key_rows.size();
+    const Panels key_panels{packed, words(width), arithmetic_};
+    const Panels value_panels{packed + key_floats(segment, width), words(keys), arithmetic_};
     const std::size_t tile = even_share(head.queries.count, kQueryTile);
     for (std::size_t first = 0; first < head.queries.count; first += tile) {
       const std::size_t count = std::min(tile, head.queries.count - first);
       const Heads wanted = first + count == head.queries.count ? next : Heads();
       const Rows padded = scratch_->scores.rows(count, fastest_width(keys));
       const Rows scores = padded.columns(0, keys);
-      multiply({head.queries.rows(first, count)}, {packed, width}, padded, Write::kReplace,
+      multiply({as_words(head.queries.rows(first, count))}, key_panels, padded, Write::kReplace,
                {wanted.queries, wanted.keys});
       weigh(scores, std::span(segment.sights).subspan(first, count), index);
-      multiply({scores}, {packed + segment.key_floats(width), keys}, head.out.rows(first, count),
-               Write::kReplace, {wanted.values});
+      multiply({as_words(scores)}, value_panels, head.out.rows(first, count), Write::kReplace,
+               {wanted.values});
     }
   }
 
@@ -186,6 +197,7 @@ class CpuAttention final : public Attention {
 
   AttentionPattern pattern_;
   PositionBias bias_{pattern_.position_bias};
+  Arithmetic arithmetic_;
   AttentionScratch* scratch_;
   std::vector<PreparedSegment> segments_;
   float* fixed_ = nullptr;  // Every segment's and head's fixed keys and values, once packed.
@@ -205,8 +217,8 @@ void PositionBias::cover(std::size_t length) {
 }
 
 std::unique_ptr<Attention> make_cpu_attention(const AttentionPattern& pattern,
-                                              AttentionScratch& scratch) {
-  return std::make_unique<CpuAttention>(pattern, scratch);
+                                              Arithmetic arithmetic, AttentionScratch& scratch) {
+  return std::make_unique<CpuAttention>(pattern, arithmetic, scratch);
 }
 
 }  // namespace kgprobe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/kernels/arithmetic.h"
 #include "model/kernels/attention.h"
 #include "model/kernels/row_ops.h"
 #include "model/kernels/rows.h"
@@ -38,10 +39,13 @@ struct AttentionScratch {
   Scratch packed;
   Scratch fixed;  ///< For one pattern with fixed keys at a time.
   Scratch scores;
+  Scratch words;
   std::vector<SoftmaxRow> seen;
 };
 
+/// The products take float32 or bfloat16. A trie needs float32: which keys share a word, and so
+/// how their sum rounds, would depend on the batch.
 std::unique_ptr<Attention> make_cpu_attention(const AttentionPattern& pattern,
-                                              AttentionScratch& scratch);
+                                              Arithmetic arithmetic, AttentionScratch& scratch);
 
 }  // namespace kgprobe

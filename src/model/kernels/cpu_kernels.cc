@@ -109,8 +109,8 @@ class CpuKernels final : public Kernels {
   void normed_linear(const Normed& x, const Matrix& weights, const at::Tensor& out) override {
     for_each_tile(rows_of(x.rows), weights, [&](std::size_t first, Rows tile, Rows next) {
       const Operand operand = normed_operand(tile, x, weights);
-      multiply(operand, weights.packed->panels(),
-               rows_of(out).rows(first, tile.count), Write::kReplace, {next});
+      multiply(operand, weights.packed->panels(), rows_of(out).rows(first, tile.count),
+               Write::kReplace, {next});
     });
   }
 
@@ -150,7 +150,10 @@ class CpuKernels final : public Kernels {
   }
 
   std::unique_ptr<Attention> prepare_attention(const AttentionPattern& pattern) override {
-    return make_cpu_attention(pattern, attention_scratch_);
+    // Rounding T5's self-attention too would save 2% of the time, and add a tenth to the error.
+    const Arithmetic products =
+        pattern.has_fixed_keys ? cross_attention_arithmetic(arithmetic_) : Arithmetic::kFloat32;
+    return make_cpu_attention(pattern, products, attention_scratch_);
   }
 
   std::unique_ptr<KeyCache> make_key_cache(const CacheShape& shape) const override {

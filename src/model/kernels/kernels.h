@@ -103,8 +103,8 @@ class Kernels {
                                            std::span<const Pick> picks) = 0;
 };
 
-/// Tuned for one core. Linear layers take `arithmetic`, and all else float32. A row's result is the
-/// same, to the bit, in any batch.
+/// Tuned for one core. Linear layers take `arithmetic`, attention to fixed keys may take bfloat16
+/// with it, and all else is float32. A row's result is the same, to the bit, in any batch.
 ///
 /// In int8, a matrix is calibrated on the first rows that it is given. So the first batch must be
 /// the calibration's, and run before any other thread starts.

@@ -25,8 +25,6 @@ using Words = hn::Vec<Floats>;
 constexpr std::size_t kTileVectors = HWY_ARCH_ARM_A64 || HWY_MAX_BYTES >= 64 ? 4 : 2;
 constexpr std::size_t kLanes = hn::MaxLanes(Floats());
 constexpr std::size_t kPanel = kTileVectors * kLanes;
-// With fewer than two vectors, a tile would wait for its own sums.
-constexpr std::size_t kNarrowTile = 2 * kLanes;
 
 // The rows of x in one block stay in L2 while all the panels pass over them.
 constexpr std::size_t kBlockBytes = std::size_t{256} * 1024;
@@ -214,11 +212,12 @@ void multiply_rows(const Operand& x, const Pass& pass, const Rows& out, Write wr
   }
 }
 
-template <typename Step>
+template <typename Step, std::size_t kVectors = kTileVectors - 1>
 void multiply_last_columns(const Operand& x, const Pass& pass, const Rows& out, Write write) {
-  if constexpr (std::is_same_v<Step, OneFloat>) {
-    if (out.width == kNarrowTile)
-      return multiply_rows<Step, kNarrowTile / kLanes>(x, pass, out, write);
+  // Attention's products end in the middle of a panel.
+  if constexpr (std::is_same_v<typename Step::Sums, Floats> && kVectors > 0) {
+    if (out.width == kVectors * kLanes) return multiply_rows<Step, kVectors>(x, pass, out, write);
+    return multiply_last_columns<Step, kVectors - 1>(x, pass, out, write);
   }
   std::array<float, kTileRows * kPanel> buffer;
   const Rows whole{.data = buffer.data(), .count = out.count, .width = kPanel, .stride = kPanel};
@@ -290,7 +289,7 @@ void multiply(const Operand& x, const Panels& panels, Rows out, Write write, Wan
   }
 }
 
-std::size_t fastest_width(std::size_t outputs) { return hwy::RoundUpTo(outputs, kNarrowTile); }
+std::size_t fastest_width(std::size_t outputs) { return hwy::RoundUpTo(outputs, kLanes); }
 std::size_t panel_width() { return kPanel; }
 
 }  // namespace

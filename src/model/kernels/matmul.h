@@ -13,8 +13,8 @@ namespace kgprobe {
 
 /// A divisor of 64 that depends on the processor's vector registers.
 std::size_t panel_width();
-/// That many outputs, filled up to what a float32 product writes without a copy. It is within their
-/// panels.
+/// That many outputs, filled up to what a product of floats writes without a copy. It is within
+/// their panels.
 std::size_t fastest_width(std::size_t outputs);
 
 /// The rows that one pass over a panel multiplies.

@@ -32,7 +32,7 @@ HWY_INLINE void store_words(Numbers numbers, float* words) {
   hn::StoreU(hn::BitCast(kFloats, numbers), kFloats, words);
 }
 
-void round_to_bfloat16(std::span<const float> x, float* words) {
+HWY_INLINE void round_row(std::span<const float> x, float* words) {
   std::size_t at = 0;
   for (; at + (2 * kLanes) <= x.size(); at += 2 * kLanes) {
     store_words(hn::OrderedDemote2To(kBfloats, hn::LoadU(kFloats, &x[at]),
@@ -40,11 +40,38 @@ void round_to_bfloat16(std::span<const float> x, float* words) {
                 words + (at / 2));
   }
   if (at == x.size()) return;
-  std::array<float, 2 * kLanes> rest{};
-  std::array<float, kLanes> rest_words{};
-  std::ranges::copy(x.subspan(at), rest.begin());
-  round_to_bfloat16(rest, rest_words.data());
-  std::copy_n(rest_words.begin(), (x.size() - at + 1) / 2, words + (at / 2));
+  const std::size_t rest = x.size() - at;
+  const Vector second =
+      rest > kLanes ? hn::LoadN(kFloats, &x[at + kLanes], rest - kLanes) : hn::Zero(kFloats);
+  const auto pairs = hn::OrderedDemote2To(kBfloats, hn::LoadN(kFloats, &x[at], rest), second);
+  hn::StoreN(hn::BitCast(kFloats, pairs), kFloats, words + (at / 2), (rest + 1) / 2);
+}
+
+void round_to_bfloat16(Rows x, Rows words) {
+  for (std::size_t row = 0; row < x.count; ++row) round_row(x[row], words[row].data());
+}
+
+// In the lower half of each word.
+HWY_INLINE auto rounded_bits(Vector x) {
+  const auto rounded = hn::DemoteTo(hn::Rebind<hwy::bfloat16_t, Floats>(), x);
+  return hn::PromoteTo(kIntegers, hn::BitCast(hn::Rebind<std::uint16_t, Floats>(), rounded));
+}
+
+void round_row_pairs(Rows x, Rows words) {
+  for (std::size_t row = 0; row < x.count; row += 2) {
+    const float* const first = x[row].data();
+    const float* const second = row + 1 < x.count ? x[row + 1].data() : nullptr;
+    float* const out = words[row / 2].data();
+    for (std::size_t at = 0; at < x.width; at += kLanes) {
+      const std::size_t rest = std::min(x.width - at, kLanes);
+      auto pairs = rounded_bits(hn::LoadN(kFloats, first + at, rest));
+      if (second != nullptr) {
+        pairs =
+            hn::Or(pairs, hn::ShiftLeft<16>(rounded_bits(hn::LoadN(kFloats, second + at, rest))));
+      }
+      hn::StoreN(hn::BitCast(kFloats, pairs), kFloats, out + at, rest);
+    }
+  }
 }
 
 // Each pair of lanes this far apart becomes its sum and its difference.
@@ -250,11 +277,20 @@ namespace kgprobe {
 
 HWY_EXPORT(quantise);
 HWY_EXPORT(rotate_blocks);
+HWY_EXPORT(round_row_pairs);
 HWY_EXPORT(round_to_bfloat16);
 HWY_EXPORT(widen);
 
-void round_to_bfloat16(std::span<const float> x, float* words) {
+Rows round_to_bfloat16(Rows x, Scratch& memory) {
+  const Rows words = memory.rows(x.count, bfloat16_words(x.width));
   HWY_DYNAMIC_DISPATCH(round_to_bfloat16)(x, words);
+  return words;
+}
+
+Rows round_row_pairs(Rows x, Scratch& memory) {
+  const Rows words = memory.rows(bfloat16_words(x.count), x.width);
+  HWY_DYNAMIC_DISPATCH(round_row_pairs)(x, words);
+  return words;
 }
 
 void rotate_blocks(std::span<float> x) { HWY_DYNAMIC_DISPATCH(rotate_blocks)(x); }

@@ -8,8 +8,12 @@
 // Turns rows of floats into the words that a product in lower precision takes.
 namespace kgprobe {
 
-/// Rounds to the nearest bfloat16, two to a word, and fills up the last word with a zero.
-void round_to_bfloat16(std::span<const float> x, float* words);
+constexpr std::size_t bfloat16_words(std::size_t numbers) { return (numbers + 1) / 2; }
+
+/// Rounds to the nearest bfloat16, two to a word, and fills up a row's last word with a zero.
+Rows round_to_bfloat16(Rows x, Scratch& memory);
+/// The same, but a word's two numbers are from one column.
+Rows round_row_pairs(Rows x, Scratch& memory);
 
 /// The rows that are rotated and quantised have a multiple of this many numbers.
 constexpr std::size_t kRotationBlock = 64;

@@ -16,7 +16,7 @@ constexpr std::size_t kLeastThreadWeights = 1U << 16U;  // Fewer are packed befo
 
 std::size_t depth_for(std::size_t inputs, Arithmetic arithmetic) {
   if (arithmetic == Arithmetic::kFloat32) return inputs;
-  if (!is_int8(arithmetic)) return (inputs + 1) / 2;
+  if (!is_int8(arithmetic)) return bfloat16_words(inputs);
   return quantised_words(rotated_size(inputs), Side::kWeights, arithmetic);
 }
 
@@ -97,12 +97,12 @@ void PackedMatrix::pack() {
 void PackedMatrix::pack_outputs(std::size_t begin, std::size_t end) {
   OperandScratch scratch;
   for_each_slice(begin, end, [&](std::size_t first, Rows slice) {
-    const Rows words =
-        arithmetic_ == Arithmetic::kFloat32 ? slice : scratch.words.rows(slice.count, depth_);
+    Rows words = slice;
     if (int8_) {
+      words = scratch.words.rows(slice.count, depth_);
       quantise_slice(*int8_, first, slice, words, scratch);
     } else if (arithmetic_ != Arithmetic::kFloat32) {
-      for (std::size_t i = 0; i < slice.count; ++i) round_to_bfloat16(slice[i], words[i].data());
+      words = round_to_bfloat16(slice, scratch.words);
     }
     pack_by_output(words, words_.get() + (first * depth_));
   });
@@ -135,11 +135,7 @@ Panels PackedMatrix::panels() const {
 }
 
 Operand PackedMatrix::prepare(Rows x, OperandScratch& scratch) const {
-  if (arithmetic_ == Arithmetic::kBfloat16) {
-    const Rows words = scratch.words.rows(x.count, depth_);
-    for (std::size_t i = 0; i < x.count; ++i) round_to_bfloat16(x[i], words[i].data());
-    return {.words = words};
-  }
+  if (arithmetic_ == Arithmetic::kBfloat16) return {.words = round_to_bfloat16(x, scratch.words)};
   if (!int8_) return {.words = x};
 
   const std::span<float> rotated = scratch.row.rows(1, int8_->smoothing.rotated_width())[0];

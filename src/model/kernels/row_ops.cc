@@ -273,9 +273,7 @@ void activate_rows(Rows x, Activation activation, Rows out) {
   HWY_DYNAMIC_DISPATCH(activate_rows)(x, activation, out);
 }
 
-void softmax_rows(std::span<const SoftmaxRow> rows) {
-  HWY_DYNAMIC_DISPATCH(softmax_rows)(rows);
-}
+void softmax_rows(std::span<const SoftmaxRow> rows) { HWY_DYNAMIC_DISPATCH(softmax_rows)(rows); }
 
 void soft_cap_row(std::span<float> x, float cap) { HWY_DYNAMIC_DISPATCH(soft_cap_row)(x, cap); }
 
