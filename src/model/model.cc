@@ -18,8 +18,10 @@
 namespace kgprobe {
 namespace {
 
-// Part of every cache key. Raise it when a change to the forward pass would change a score.
-constexpr int kScoreRevision = 3;
+// Parts of the cache's keys. Raise one when a change to the forward pass would move a score by more
+// than float32's rounding. Raising only the second keeps users' float32 scores.
+constexpr int kScoreRevision = 1;
+constexpr int kLowPrecisionRevision = 2;
 
 void settle_device(ModelOptions& options) {
   const bool is_int8 = options.dtype == "int8";
@@ -155,6 +157,7 @@ const std::string& Model::fingerprint() const {
 std::string Model::cache_scope() const {
   std::string scope = fmt::format("{} {} {} {}", kScoreRevision, fingerprint(), dtype(),
                                   device().substr(0, device().find(':')));
+  if (dtype() != "float32") scope += fmt::format(" {}", kLowPrecisionRevision);
   // In a lower precision, processors differ by more than rounding.
   if (device() == "cpu" && dtype() != "float32") scope += " " + cpu_products(dtype());
   if (dtype() == "int8") scope += " " + Hasher().add(resource("calibration.json")).finish().hex();
