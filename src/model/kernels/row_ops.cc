@@ -42,6 +42,7 @@ HWY_INLINE Vector exp_within_limit(Vector x) {
   const Vector fraction = hn::MulSub(x, log2e, hn::Sub(shifted, rounder));
   // A minimax fit of 2^fraction between -1/2 and 1/2.
   Vector power = splat(0.00132647273F);
+  // NOLINTNEXTLINE(modernize-use-std-numbers): the fit's linear term is near ln 2 but is not ln 2.
   for (const float term : {0.00967151299F, 0.0555073358F, 0.240222424F, 0.693147004F, 1.0F})
     power = hn::MulAdd(power, fraction, splat(term));
   const auto whole = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Floats>(), shifted));
