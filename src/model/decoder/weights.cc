@@ -49,20 +49,20 @@ DecoderWeights::Layer load_layer(const DecoderConfig& config, const WeightLoader
 
 }  // namespace
 
-DecoderWeights load_weights(const DecoderConfig& config, const WeightLoader& given) {
-  const WeightLoader loader = given.with_delicacy(true);
+DecoderWeights load_weights(const DecoderConfig& config, const WeightLoader& loader) {
+  const WeightLoader delicate = loader.with_delicacy(true);
   // Of tied tensors, a writer may have kept either.
   const auto table = [&](const std::string& name, const std::string& twin) {
-    const bool uses_twin = config.may_tie_head && !loader.has(name) && loader.has(twin);
-    return loader.view(uses_twin ? twin : name, {config.vocab_size, config.width});
+    const bool uses_twin = config.may_tie_head && !delicate.has(name) && delicate.has(twin);
+    return delicate.view(uses_twin ? twin : name, {config.vocab_size, config.width});
   };
   DecoderWeights weights{.config = config,
-                         .embedding = loader.embedding(table("model.embed_tokens", "lm_head")),
+                         .embedding = delicate.embedding(table("model.embed_tokens", "lm_head")),
                          .layers = {},
-                         .final_norm = load_norm(config, loader, "model.norm"),
-                         .head = loader.pack(table("lm_head", "model.embed_tokens"))};
+                         .final_norm = load_norm(config, delicate, "model.norm"),
+                         .head = delicate.pack(table("lm_head", "model.embed_tokens"))};
   for (std::size_t index = 0; index < config.windows.size(); ++index) {
-    weights.layers.push_back(load_layer(config, loader, index));
+    weights.layers.push_back(load_layer(config, delicate, index));
   }
   return weights;
 }
