@@ -51,7 +51,7 @@ def share_in_turns(workload: Workload, dtype: str, limit: Limit) -> float | None
         child.wait()
         scored = scored_in(log.read_text())
         if scored is None:
-            raise SystemExit(f"kgprobe failed:\n{log.read_text()}")
+            raise SystemExit(f"kgprobe failed with status {child.returncode}:\n{log.read_text()}")
     if not all(trials):
         return None
     own = rate_of_layer(limit.shapes, [statistics.mean(rates) for rates in trials])
