@@ -1,4 +1,4 @@
-foreach(name IN ITEMS matrix_rate overhead)
+foreach(name IN ITEMS matrix_rate overhead warm_rate)
   add_executable(kgprobe_${name} ${name}.cc)
   target_include_directories(kgprobe_${name} PRIVATE "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(kgprobe_${name} PRIVATE kgprobe::kgprobe)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from measure import KGPROBE, ROOT, measure
+from measure import ROOT
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
@@ -90,7 +90,6 @@ def main(shape: str, folder: Path) -> None:
         model = kind.from_config(config)
     write_weights(folder, {name: weight.shape for name, weight in model.named_parameters()})
     write_tokenizer(folder, config.is_encoder_decoder)
-    print(measure([KGPROBE, "doctor", "--model", folder, "--dtype", "bfloat16"]).stdout)
 
 
 if __name__ == "__main__":
