@@ -19,5 +19,16 @@ if(Libtorch_FOUND AND NOT TARGET Libtorch::ATen)
   if(Libtorch_CUDA_LIBRARY)
     target_link_libraries(Libtorch::ATen INTERFACE
       "-Wl,--push-state,--no-as-needed,${Libtorch_CUDA_LIBRARY},--pop-state")
+    # NVRTC comes with it, but in a wheel lies where no loader would look. Linking it sets the path.
+    find_library(Libtorch_NVRTC_LIBRARY NAMES nvrtc libnvrtc.so.13 libnvrtc.so.12 NAMES_PER_DIR
+      PATHS "${folder}" "${folder}/../../nvidia/cu13/lib" "${folder}/../../nvidia/cuda_nvrtc/lib"
+      NO_DEFAULT_PATH)
+    if(Libtorch_NVRTC_LIBRARY)
+      get_filename_component(nvrtc_folder "${Libtorch_NVRTC_LIBRARY}" DIRECTORY)
+      # Only an old-style path also leads it to its own library of built-in functions.
+      target_link_libraries(Libtorch::ATen INTERFACE
+        "-Wl,--push-state,--no-as-needed,${Libtorch_NVRTC_LIBRARY},--pop-state"
+        "-Wl,--disable-new-dtags,-rpath,${nvrtc_folder}")
+    endif()
   endif()
 endif()

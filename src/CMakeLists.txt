@@ -7,7 +7,8 @@ foreach(folder IN ITEMS base dataset graph text stats plot model acceptance ksco
 endforeach()
 
 include(EmbedResources)
-kgprobe_embed_resources(kgprobe
+file(GLOB device_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" model/cuda/device/*.h)
+kgprobe_embed_resources(kgprobe SRC ${device_sources} model/kernels/activation.h DATA
   calibration.json lexicon/lemmas.tsv lexicon/more-stop-words.txt lexicon/stop-words.txt
   page/acceptance-terms.html page/common.js page/explorer.html page/explorer.js
   page/kscope-terms.html page/page.css page/page.html page/responses.html page/responses.js

@@ -20,6 +20,7 @@ add_executable(kgprobe_tests
   graph/import_test.cc
   graph/paths_test.cc
   kscope/early_stop_test.cc
+  model/batch_splitter_test.cc
   model/checkpoint_test.cc
   model/decoder_test.cc
   model/formats_test.cc

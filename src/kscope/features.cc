@@ -62,7 +62,7 @@ class FeatureMeter {
         cache_(options.model_options.cache_folder, options.embedder.value_or(ModelSpec()).name) {
     if (options.model) gauge_ = std::make_unique<TextGauge>(*options.model, options.model_options);
     if (!options.embedder) return;
-    embedder_ = open_embedder(*options.embedder, options.model_options);
+    embedder_ = share_embedder(*options.embedder, options.model_options);
     embedder_scope_ = "similarity " + embedder_->cache_scope();
   }
 
@@ -130,7 +130,7 @@ class FeatureMeter {
   std::vector<std::string> contexts_;
   ScoreCache cache_;
   std::unique_ptr<TextGauge> gauge_;
-  std::unique_ptr<Embedder> embedder_;
+  std::shared_ptr<Embedder> embedder_;
   std::string embedder_scope_;
 };
 
@@ -139,9 +139,10 @@ class FeatureMeter {
 RecordStream add_features(RecordStream input, const FeatureOptions& options) {
   const auto meter = std::make_shared<FeatureMeter>(options);
   // Each thread runs the models itself, and on a GPU holds buffers of its own.
-  const bool is_cpu = resolve_device(options.model_options.device) == "cpu";
-  const std::size_t threads =
-      is_cpu ? options.model_options.threads.value_or(cores_at_hand()) + 1 : 2;
+  const std::string device = resolve_device(options.model_options.device);
+  const std::size_t threads = device == "cpu"
+                                  ? options.model_options.threads.value_or(cores_at_hand()) + 1
+                                  : 2 * gpu_indices(device).size();
   return run_stage(
       std::move(input), {"features", threads},
       [meter](Record& record, Shortfalls& shortfalls) { (*meter)(record, shortfalls); });

@@ -7,6 +7,13 @@ target_sources(kgprobe PRIVATE
   calibration.cc
   checkpoint.cc
   config_reader.cc
+  cuda/attention.cc
+  cuda/driver.cc
+  cuda/program.cc
+  cuda/self_check.cc
+  cuda/source.cc
+  cuda/tile_plan.cc
+  cuda/tuned_kernels.cc
   decoder/config.cc
   decoder/forward.cc
   decoder/rope.cc
@@ -14,6 +21,7 @@ target_sources(kgprobe PRIVATE
   embedder.cc
   forward.cc
   hub.cc
+  kernel_choice.cc
   kernels/arithmetic.cc
   kernels/aten_attention.cc
   kernels/aten_kernels.cc
@@ -28,12 +36,14 @@ target_sources(kgprobe PRIVATE
   kernels/packing.cc
   kernels/row_ops.cc
   kernels/smoothing.cc
+  kernels/streamed_kernels.cc
   kernels/weight_arena.cc
   local_network.cc
   local_sampler.cc
   local_scorer.cc
   logits.cc
   machine.cc
+  memory_plan.cc
   model.cc
   precision_check.cc
   precision_error.cc
@@ -47,10 +57,12 @@ target_sources(kgprobe PRIVATE
   served_scorer.cc
   server_client.cc
   t5/config.cc
+  t5/cross_attention.cc
   t5/forward.cc
   t5/weights.cc
   text_gauge.cc
   time_trial.cc
+  token_budget.cc
   token_trie.cc
   vocabulary.cc
   weight_loader.cc)

@@ -11,25 +11,28 @@
 
 namespace kgprobe {
 
-at::Tensor Buffer::block(std::int64_t rows, std::int64_t width, at::Device device) {
+at::Tensor Buffer::block(std::int64_t rows, std::int64_t width, const at::TensorOptions& options) {
   const std::int64_t stride =
-      device.is_cpu() ? static_cast<std::int64_t>(padded_stride(width)) : width;
-  if (!memory_.defined() || memory_.numel() < rows * stride) {
+      options.device().is_cpu() ? static_cast<std::int64_t>(padded_stride(width)) : width;
+  const auto bytes = static_cast<std::int64_t>(rows * stride * options.dtype().itemsize());
+  if (!memory_.defined() || memory_.numel() * memory_.element_size() < bytes) {
+    memory_.reset();
     // Batches vary a little in size; the spare room spares most of them a fresh allocation.
-    memory_ = at::empty({rows * stride * 5 / 4}, at::dtype(at::kFloat).device(device));
+    memory_ = at::empty({((rows * stride * 5 / 8) + 1) * 2}, options);
   }
+  if (memory_.dtype() != options.dtype()) memory_ = memory_.view(options.dtype().toScalarType());
   return memory_.as_strided({rows, width}, {stride, 1});
 }
 
 at::Tensor rms_norm(Kernels& kernels, const Normed& x, Buffer& buffer) {
-  at::Tensor out = buffer.block(x.rows.size(0), x.rows.size(1), x.rows.device());
+  at::Tensor out = buffer.block(x.rows.size(0), x.rows.size(1), kernels.activations());
   kernels.rms_norm(x, out);
   return out;
 }
 
 at::Tensor gather(Kernels& kernels, const at::Tensor& table, std::span<const std::int32_t> rows,
-                  Buffer& buffer) {
-  at::Tensor out = buffer.block(std::ssize(rows), table.size(1), kernels.device());
+                  Buffer& buffer, at::ScalarType type) {
+  at::Tensor out = buffer.block(std::ssize(rows), table.size(1), kernels.floats().dtype(type));
   kernels.gather(table, rows, out);
   return out;
 }

@@ -59,21 +59,26 @@ struct CachedRows {
 /// Makes room for the tokens in their sequences' paths.
 CachedRows extend_paths(std::span<const Feed> feeds, KeyCache& cache);
 
-/// Float32 memory that grows to the largest block asked of it, and is then used again.
+/// Memory that grows to the largest block asked of it, and is then used again.
 class Buffer {
  public:
   /// Overwrites the block handed out before.
-  at::Tensor block(std::int64_t rows, std::int64_t width, at::Device device);
+  at::Tensor block(std::int64_t rows, std::int64_t width, const at::TensorOptions& options);
 
  private:
   at::Tensor memory_;
 };
 
-/// All the rows of a norm, in `buffer`.
+/// All the rows of a norm, as activations in `buffer`.
 at::Tensor rms_norm(Kernels& kernels, const Normed& x, Buffer& buffer);
 /// Some rows of an embedding or of activations, in `buffer`.
 at::Tensor gather(Kernels& kernels, const at::Tensor& table, std::span<const std::int32_t> rows,
-                  Buffer& buffer);
+                  Buffer& buffer, at::ScalarType type = at::kFloat);
+
+/// How many of the prompts' tokens sampling reads in one pass.
+inline std::size_t prefill_tokens(const Kernels& kernels) {
+  return kernels.prefers_large_operations() ? 2048 : 1024;
+}
 
 /// Throws unless there are tokens, all of them in the vocabulary.
 void check_tokens(const TokenIds& ids, std::int64_t vocab_size);

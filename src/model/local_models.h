@@ -22,14 +22,16 @@ struct LocalModel {
   std::vector<Path> weight_files;
   ModelOptions options;                   ///< Its device and dtype are no longer "auto".
   std::vector<ScoreRequest> calibration;  ///< Scored first, unless it is empty; int8 needs one.
+  bool streams_weights = false;           ///< See make_streamed_kernels.
 };
 
-std::unique_ptr<Scorer> load_local_scorer(const LocalModel& model);
-std::unique_ptr<Sampler> load_local_sampler(const LocalModel& model,
+class LocalNetwork;
+
+std::unique_ptr<Scorer> make_local_scorer(std::shared_ptr<const LocalNetwork> network);
+std::unique_ptr<Sampler> make_local_sampler(std::shared_ptr<const LocalNetwork> network,
                                             std::shared_ptr<const Tokenizer> tokenizer);
 
-std::size_t workers_for(const ModelOptions& options);
-/// About how many bytes of the device's memory a scorer takes.
-std::size_t estimate_memory(const NetworkConfig& config, const ModelOptions& options);
+/// Compiles and checks the tuned kernels on each of the model's GPUs, without its weights.
+std::vector<KernelReport> try_gpu_kernels(const LocalModel& model);
 
 }  // namespace kgprobe

@@ -3,61 +3,68 @@
 #include <ATen/Parallel.h>
 #include <c10/core/InferenceMode.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
+#include <fmt/format.h>
 
-#include "kgprobe/base/strings.h"
+#include "kgprobe/model/machine.h"
+#include "model/cuda/driver.h"
 #include "model/decoder/forward.h"
 #include "model/t5/forward.h"
 
 namespace kgprobe {
 
-std::unique_ptr<Kernels> make_kernels(const ModelOptions& options, std::size_t replica) {
-  if (options.device == "cpu" && !options.stock_kernels) {
-    return make_cpu_kernels(best_arithmetic(options.dtype), workers_for(options));
-  }
-  const std::string device(split(options.device, ',').at(replica));
-  return make_aten_kernels(device == "cuda" ? "cuda:0" : device,
-                           options.dtype == "float32" ? at::kFloat : at::kBFloat16);
-}
-
-LocalNetwork::LocalNetwork(const LocalModel& model)
-    : options_(model.options), tensors_(model.weight_files) {
+LocalNetwork::LocalNetwork(LocalModel model)
+    : model_(std::move(model)), tensors_(model_.weight_files) {
   // Each worker has a core to itself, which beats threads inside operations this small.
   at::set_num_threads(1);
   const c10::InferenceMode no_gradients;
-  while (replicas_.size() < split(options_.device, ',').size()) add_replica(model.config);
-  if (!model.calibration.empty()) make_worker().forward->score(model.calibration);
+  const bool has_replicas = is_on_gpu() && !model_.streams_weights;
+  while (replicas_.size() < (has_replicas ? gpu_indices(model_.options.device).size() : 1))
+    replicas_.push_back({KernelChoice(model_, replicas_.size())});
+  for (Replica& replica : replicas_) load(replica);
+  if (!model_.calibration.empty()) make_forward(0)->score(model_.calibration);
 }
 
-void LocalNetwork::add_replica(const NetworkConfig& config) {
-  const std::unique_ptr<Kernels> kernels = make_kernels(options_, replicas_.size());
-  const WeightLoader loader(tensors_, *kernels);
-  const auto load = [&](const auto& own_config) {
-    replicas_.emplace_back(
-        [weights = load_weights(own_config, loader)](std::unique_ptr<Kernels> own) {
-          return make_forward(weights, std::move(own));
-        });
+void LocalNetwork::load(Replica& replica) const {
+  const std::unique_ptr<Kernels> packer = replica.kernels.make();
+  replica.device = packer->device();
+  const WeightLoader loader(tensors_, *packer);
+  const auto load_with = [&](const auto& config) {
+    replica.make_forward = [weights = load_weights(config, loader)](std::unique_ptr<Kernels> own) {
+      return kgprobe::make_forward(weights, std::move(own));
+    };
   };
   try {
-    std::visit(load, config);
-  } catch (const c10::OutOfMemoryError&) {
-    throw OutOfDeviceMemory(
-        "the weights do not fit in the GPU's memory; see `kgprobe doctor --model`, or serve the "
-        "model");
+    std::visit(load_with, model_.config);
+  } catch (const std::exception& error) {
+    if (!cuda::is_out_of_memory(error)) throw;
+    throw OutOfDeviceMemory(fmt::format(
+        "the weights do not fit in the free memory of {}; {}see `kgprobe doctor --model`, or serve "
+        "the model",
+        replica.device.str(), model_.options.dtype == "float32" ? "use --dtype bfloat16, " : ""));
   }
+  if (!is_on_gpu()) return;
+  replica.kernels.settle();
   // The workers' streams do not wait for the one that loaded the weights.
-  const at::Device device = kernels->device();
-  if (device.is_cuda()) c10::impl::VirtualGuardImpl(device.type()).getStream(device).synchronize();
+  try {
+    c10::impl::VirtualGuardImpl(at::kCUDA).getStream(replica.device).synchronize();
+  } catch (const c10::Error& error) {
+    // After a kernel's fault, CUDA refuses the process everything, so there is no falling back.
+    throw std::runtime_error(fmt::format("{} has failed ({}); run again with --stock-kernels",
+                                         replica.device.str(), cuda::summary_of(error)));
+  }
 }
 
-LocalNetwork::Worker LocalNetwork::make_worker() const {
-  const std::size_t replica = workers_made_++ % replicas_.size();
-  std::unique_ptr<Kernels> kernels = make_kernels(options_, replica);
-  const at::Device device = kernels->device();
-  Worker worker{.stream = {}, .forward = replicas_[replica](std::move(kernels))};
-  if (device.is_cuda()) {
-    worker.stream = c10::impl::VirtualGuardImpl(device.type()).getStreamFromGlobalPool(device);
-  }
-  return worker;
+std::size_t LocalNetwork::free_bytes(std::size_t replica) const {
+  return is_on_gpu() ? free_gpu_bytes(replicas_[replica].device.index()) : free_memory_bytes();
+}
+
+std::unique_ptr<Forward> LocalNetwork::make_forward(std::size_t replica) const {
+  return replicas_[replica].make_forward(replicas_[replica].kernels.make());
+}
+
+std::optional<c10::Stream> LocalNetwork::make_stream(std::size_t replica) const {
+  if (!is_on_gpu()) return std::nullopt;
+  return c10::impl::VirtualGuardImpl(at::kCUDA).getStreamFromGlobalPool(replicas_[replica].device);
 }
 
 }  // namespace kgprobe

@@ -1,41 +1,59 @@
 #pragma once
 
+#include <ATen/record_function.h>
 #include <c10/core/Stream.h>
 
-#include <atomic>
 #include <functional>
 
 #include "model/forward.h"
-#include "model/local_models.h"
+#include "model/kernel_choice.h"
 #include "model/safetensors.h"
 
 namespace kgprobe {
 
-/// For one of the options' devices. Those and the dtype are no longer "auto".
-std::unique_ptr<Kernels> make_kernels(const ModelOptions& options, std::size_t replica = 0);
-
 /// A language model's weights, with a replica on each device, for any number of threads.
 class LocalNetwork {
  public:
-  /// One thread's forward pass. On a GPU, it runs on that stream.
-  struct Worker {
-    std::optional<c10::Stream> stream;
-    std::unique_ptr<Forward> forward;
-  };
+  explicit LocalNetwork(LocalModel model);
 
-  explicit LocalNetwork(const LocalModel& model);
+  const LocalModel& model() const { return model_; }
+  bool is_on_gpu() const { return model_.options.device != "cpu"; }
+  std::size_t replicas() const { return replicas_.size(); }
+  const KernelChoice& kernels(std::size_t replica) const { return replicas_[replica].kernels; }
+  /// What its device could still give.
+  std::size_t free_bytes(std::size_t replica) const;
 
-  /// The replicas take turns.
-  Worker make_worker() const;
+  /// For one thread. It allocates only as it runs.
+  std::unique_ptr<Forward> make_forward(std::size_t replica) const;
+  /// One to run that on; none for a CPU.
+  std::optional<c10::Stream> make_stream(std::size_t replica) const;
 
  private:
-  void add_replica(const NetworkConfig& config);
+  struct Replica {
+    KernelChoice kernels;
+    at::Device device = at::kCPU;
+    /// Holds the weights that its forward passes point to.
+    std::function<std::unique_ptr<Forward>(std::unique_ptr<Kernels>)> make_forward{};
+  };
 
-  ModelOptions options_;
+  void load(Replica& replica) const;
+
+  LocalModel model_;
   Safetensors tensors_;  // Some of the weights are read in place.
-  /// A deque, since each holds the weights that its forward passes point to.
-  std::deque<std::function<std::unique_ptr<Forward>(std::unique_ptr<Kernels>)>> replicas_;
-  mutable std::atomic<std::size_t> workers_made_ = 0;
+  std::vector<Replica> replicas_;
+};
+
+/// While it lasts, tells libtorch's profilers that this thread is in a pass over so many tokens.
+class PassMarker {
+ public:
+  PassMarker(const char* kind, std::size_t tokens) {
+    if (!record_.isActive()) return;
+    const c10::IValue count(static_cast<std::int64_t>(tokens));
+    record_.before(kind, c10::ArrayRef<const c10::IValue>(&count, 1));
+  }
+
+ private:
+  at::RecordFunction record_{at::RecordScope::USER_SCOPE};
 };
 
 }  // namespace kgprobe

@@ -3,53 +3,72 @@
 #include <c10/core/StreamGuard.h>
 
 #include <algorithm>
+#include <atomic>
 #include <list>
 
 #include "kgprobe/base/random.h"
 #include "kgprobe/base/strings.h"
-#include "kgprobe/model/machine.h"
+#include "model/cuda/driver.h"
 #include "model/local_network.h"
 #include "model/logits.h"
+#include "model/memory_plan.h"
 #include "model/sample_workers.h"
+#include "model/token_budget.h"
 
 namespace kgprobe {
 namespace {
 
 // Enough rows to hide the reading of the weights.
 constexpr std::size_t kCpuBatchSamples = 60;
-constexpr std::size_t kGpuBatchSamples = 64;
+constexpr std::size_t kGpuBatchSamples = 128;
 // Prompts stay open for a while after their last sample, since the next ones often start alike.
 constexpr std::size_t kRememberedTokens = 8192;
 
-std::size_t cached_bytes_per_token(const NetworkConfig& config) {
-  if (const auto* t5 = std::get_if<T5Config>(&config)) {
-    return 2 * sizeof(float) * t5->decoder_layers * t5->heads * t5->d_kv;
-  }
-  const auto& decoder = std::get<DecoderConfig>(config);
-  return 2 * sizeof(float) * decoder.windows.size() * decoder.key_heads * decoder.head_width;
-}
+// Counts the room in the KV cache that replies may come to need.
+struct Reservation {
+  std::size_t replies = 0;
+  std::size_t tokens = 0;
+  const SampleRequest* last = nullptr;
 
-struct BatchLimit {
-  std::size_t samples = 0;
-  std::size_t tokens = SIZE_MAX;  // Whose keys and values fit in a worker's share of the memory.
-
-  std::size_t operator()(const SampleRequest& request) const {
-    return std::min(samples,
-                    tokens / (request.prompt_ids.size() + request.decoding.max_new_tokens));
+  void add(const SampleRequest& request) {
+    constexpr std::size_t kLastBlock = 128;  // Which may stay nearly empty.
+    const std::size_t most = request.decoding.max_new_tokens;
+    ++replies;
+    tokens += most + std::clamp<std::size_t>(most, 16, kLastBlock);
+    if (last == nullptr || last->prompt_ids != request.prompt_ids)
+      tokens += request.prompt_ids.size();
+    last = &request;
   }
 };
 
 // One worker's samples under way. A finished one makes room for another at the next step.
 class Batch {
  public:
-  Batch(Forward& forward, const Tokenizer& tokenizer, SampleWorkers& workers)
-      : forward_(&forward), tokenizer_(&tokenizer), workers_(&workers) {}
+  Batch(std::unique_ptr<Forward> forward, const Tokenizer& tokenizer, SampleWorkers& workers,
+        TokenBudget& budget)
+      : forward_(std::move(forward)),
+        tokenizer_(&tokenizer),
+        workers_(&workers),
+        budget_(&budget) {}
 
-  void run(const BatchLimit& limit) {
-    while (const auto jobs = workers_->take(drafts_.size(), limit)) {
+  void run(std::size_t most_replies) {
+    while (const auto jobs = take_jobs(most_replies)) {
       admit(*jobs);
       step();
     }
+  }
+
+  /// After memory ran out. A reply depends on its request alone, so it can begin again.
+  void give_up() {
+    if (started_ == 1) {
+      throw OutOfDeviceMemory(
+          "the GPU has too little free memory for even one response; free some, lower "
+          "--max-new-tokens, or use --device cpu");
+    }
+    budget_->note_failure(reserved().tokens);
+    std::vector<SampleWorkers::Job> jobs;
+    for (const Draft& draft : drafts_) jobs.push_back(draft.job);
+    workers_->give_back(jobs);
   }
 
  private:
@@ -64,23 +83,44 @@ class Batch {
     return std::ranges::find(openings_, job.request->prompt_ids, &Opening::prompt);
   }
 
+  Reservation reserved() const {
+    Reservation all;
+    for (const Draft& draft : drafts_) all.add(*draft.job.request);
+    return all;
+  }
+
+  std::optional<std::vector<SampleWorkers::Job>> take_jobs(std::size_t most_replies) {
+    Reservation wanted = reserved();
+    return workers_->take(drafts_.size(), [&](const SampleRequest& request) {
+      wanted.add(request);
+      return wanted.replies <= most_replies && wanted.tokens <= budget_->limit();
+    });
+  }
+
   void admit(const std::vector<SampleWorkers::Job>& jobs) {
     const std::size_t known = openings_.size();
+    const std::size_t known_tokens = open_tokens_;
+    started_ += jobs.size();
     for (const SampleWorkers::Job& job : jobs) {
+      drafts_.push_back({job, {}, Random(job.request->seed)});
       if (opening_of(job) != openings_.end()) continue;
       openings_.push_back({.prompt = job.request->prompt_ids});
       open_tokens_ += openings_.back().prompt.size();
     }
-    if (openings_.size() > known) forward_->open(openings_, known);
-    for (const SampleWorkers::Job& job : jobs) {
-      drafts_.push_back({job, opening_of(job)->sequence, Random(job.request->seed)});
+    if (openings_.size() > known) {
+      const PassMarker marker("prefill", open_tokens_ - known_tokens);
+      forward_->open(openings_, known);
     }
-    for (; openings_.size() > 1 && open_tokens_ > kRememberedTokens; openings_.pop_front()) {
+    for (auto draft = std::prev(drafts_.end(), std::ssize(jobs)); draft != drafts_.end(); ++draft)
+      draft->sequence = opening_of(draft->job)->sequence;
+    const std::size_t remembered = std::min(kRememberedTokens, budget_->limit() / 3);
+    for (; openings_.size() > 1 && open_tokens_ > remembered; openings_.pop_front()) {
       open_tokens_ -= openings_.front().prompt.size();
     }
   }
 
   void step() {
+    const PassMarker marker("step", drafts_.size());
     std::vector<Feed> feeds;
     std::vector<Draw> draws;
     for (Draft& draft : drafts_) {
@@ -90,8 +130,15 @@ class Batch {
     auto draft = drafts_.begin();
     for (const TokenId token : draw_tokens(forward_->logits(forward_->read(feeds)), draws)) {
       const std::optional<Reply> reply = extend(*draft, token);
-      if (reply) workers_->finish(draft->job, *reply);
-      draft = reply ? drafts_.erase(draft) : std::next(draft);
+      if (!reply) {
+        ++draft;
+        continue;
+      }
+      Reservation own;
+      own.add(*draft->job.request);
+      budget_->note_success(own.tokens);
+      workers_->finish(draft->job, *reply);
+      draft = drafts_.erase(draft);
     }
   }
 
@@ -110,37 +157,70 @@ class Batch {
                  is_over ? Reply::End::kFinished : Reply::End::kCutOff, tokens};
   }
 
-  Forward* forward_;
+  std::unique_ptr<Forward> forward_;
   const Tokenizer* tokenizer_;
   SampleWorkers* workers_;
+  TokenBudget* budget_;
   std::deque<Opening> openings_;
   std::size_t open_tokens_ = 0;
   std::list<Draft> drafts_;
+  std::size_t started_ = 0;  // Replies, over this batch's life.
+};
+
+// The threads' whole work. A GPU has one, since each step reads all the weights whatever its size.
+class SamplingThreads {
+ public:
+  SamplingThreads(std::shared_ptr<const LocalNetwork> network,
+                  std::shared_ptr<const Tokenizer> tokenizer)
+      : network_(std::move(network)),
+        tokenizer_(std::move(tokenizer)),
+        most_replies_(network_->model().options.batch_samples.value_or(
+            network_->is_on_gpu() ? kGpuBatchSamples : kCpuBatchSamples)) {
+    const std::size_t each = network_->is_on_gpu() ? 1 : workers_per_replica(network_->model());
+    for (std::size_t replica = 0; replica < network_->replicas(); ++replica) {
+      const std::size_t tokens =
+          cached_tokens_within(network_->free_bytes(replica) / each, network_->model(),
+                               network_->kernels(replica).is_tuned(), most_replies_);
+      // The rest is for the prompts that are remembered.
+      plans_.insert(plans_.end(), each, {replica, tokens - (tokens / 4)});
+    }
+  }
+
+  std::size_t count() const { return plans_.size(); }
+
+  void run_one(SampleWorkers& workers) {
+    const c10::InferenceMode no_gradients;
+    at::internal::lazy_init_num_threads();
+    const auto [replica, tokens] = plans_.at(started_++);
+    const c10::OptionalStreamGuard on_own_stream(network_->make_stream(replica));
+    TokenBudget budget(tokens);
+    while (true) {
+      Batch batch(network_->make_forward(replica), *tokenizer_, workers, budget);
+      try {
+        batch.run(most_replies_);
+        return;
+      } catch (const std::exception& error) {
+        if (!cuda::is_out_of_memory(error)) throw;
+        batch.give_up();
+      }
+    }
+  }
+
+ private:
+  std::shared_ptr<const LocalNetwork> network_;
+  std::shared_ptr<const Tokenizer> tokenizer_;
+  std::size_t most_replies_;
+  std::vector<std::pair<std::size_t, std::size_t>> plans_;  // Each thread's replica and tokens.
+  std::atomic<std::size_t> started_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Sampler> load_local_sampler(const LocalModel& model,
+std::unique_ptr<Sampler> make_local_sampler(std::shared_ptr<const LocalNetwork> network,
                                             std::shared_ptr<const Tokenizer> tokenizer) {
-  const auto network = std::make_shared<LocalNetwork>(model);
-  const std::size_t threads = workers_for(model.options);
-  const bool is_cpu = model.options.device == "cpu";
-  BatchLimit limit{
-      model.options.batch_samples.value_or(is_cpu ? kCpuBatchSamples : kGpuBatchSamples)};
-  if (is_cpu) limit.tokens = free_memory_bytes() / threads / cached_bytes_per_token(model.config);
-
-  auto work = [network, limit, text = std::move(tokenizer)](SampleWorkers& workers) {
-    const c10::InferenceMode no_gradients;
-    at::internal::lazy_init_num_threads();
-    try {
-      const LocalNetwork::Worker worker = network->make_worker();
-      const c10::OptionalStreamGuard on_own_stream(worker.stream);
-      Batch(*worker.forward, *text, workers).run(limit);
-    } catch (const c10::OutOfMemoryError&) {
-      throw OutOfDeviceMemory("the GPU ran out of memory; run again with a lower --batch-samples");
-    }
-  };
-  return std::make_unique<SampleWorkers>(threads, std::move(work));
+  const auto threads = std::make_shared<SamplingThreads>(std::move(network), std::move(tokenizer));
+  return std::make_unique<SampleWorkers>(threads->count(),
+                                         std::bind_front(&SamplingThreads::run_one, threads));
 }
 
 }  // namespace kgprobe

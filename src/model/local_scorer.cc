@@ -3,112 +3,135 @@
 #include <c10/core/StreamGuard.h>
 
 #include <algorithm>
-#include <mutex>
+#include <condition_variable>
+#include <deque>
+#include <shared_mutex>
 
-#include "kgprobe/model/machine.h"
 #include "model/batch_splitter.h"
-#include "model/kernels/narrowing.h"
+#include "model/cuda/driver.h"
 #include "model/local_network.h"
 #include "model/logits.h"
+#include "model/memory_plan.h"
 
 namespace kgprobe {
 namespace {
 
-// On a CPU, enough decoder rows to hide the reading of the weights, and little work to lose.
-constexpr std::size_t kCpuBatchTokens = 1536;
-constexpr std::size_t kGpuBatchTokens = 16384;
-// Each has its own stream, so one's transfers and host work overlap the other's kernels.
-constexpr std::size_t kGpuWorkers = 2;
-
-std::size_t batch_tokens_for(const ModelOptions& options) {
-  return options.batch_tokens.value_or(options.device == "cpu" ? kCpuBatchTokens : kGpuBatchTokens);
-}
-
-double bytes_per_weight(const std::string& dtype) {
-  if (dtype == "int8")
-    return best_arithmetic(dtype) == Arithmetic::kInt8InShorts ? 1 + (1.0 / kGroupWords) : 1;
-  return dtype == "bfloat16" ? 2 : 4;
-}
-
 class LocalScorer final : public Scorer {
  public:
-  explicit LocalScorer(const LocalModel& model)
-      : options_(model.options),
-        workers_(workers_for(options_)),
-        is_decoder_(std::holds_alternative<DecoderConfig>(model.config)),
-        network_(model) {}
+  explicit LocalScorer(std::shared_ptr<const LocalNetwork> network)
+      : network_(std::move(network)), batch_tokens_(wanted_batch_tokens(network_->model())) {
+    const std::size_t each = workers_per_replica(network_->model());
+    for (std::size_t i = 0; i < network_->replicas(); ++i) {
+      const std::size_t tokens =
+          network_->is_on_gpu()
+              ? batch_tokens_within(network_->free_bytes(i) / each, network_->model(),
+                                    network_->kernels(i).is_tuned())
+              : SIZE_MAX;
+      replicas_.emplace_back(tokens);
+      batch_tokens_ = std::min(batch_tokens_, tokens - (tokens / 4));  // The rest is for targets.
+    }
+    // The first idle one is taken, so this order shares the work among the replicas.
+    for (std::size_t i = 0; i < each * replicas_.size(); ++i)
+      workers_.push_back({i % replicas_.size(), network_->make_stream(i % replicas_.size())});
+  }
 
   std::vector<Logprobs> score(std::span<const ScoreRequest> batch) override {
-    return splitter_.score(batch, [&](std::span<const ScoreRequest> part) {
-      return attempt([&](Forward& forward) { return forward.score(part); });
-    });
+    const auto worker = borrow_worker();
+    return score_in_parts(
+        batch, shares_prefixes(), replicas_[worker->replica].budget, [&](const BatchPart& part) {
+          return attempt(*worker, part.is_last_try, [&](Forward& forward) {
+            const PassMarker marker(network_->model().streams_weights ? "streamed batch" : "batch",
+                                    part.prompt_tokens);
+            return forward.score(part.requests);
+          });
+        });
   }
 
   TextMeasure measure(const ScoreRequest& text) override {
-    const auto measured = attempt([&](Forward& forward) { return measure_text(forward, text); });
-    if (measured) return *measured;
+    const auto worker = borrow_worker();
+    for (const bool is_alone : {false, true}) {
+      const auto measured = attempt(*worker, is_alone, [&](Forward& forward) {
+        const PassMarker marker("text", text.targets.front().size());
+        return measure_text(forward, text);
+      });
+      if (measured) return *measured;
+    }
     throw OutOfDeviceMemory("the GPU has too little memory for this text; lower --max-tokens");
   }
 
-  std::size_t workers() const override { return workers_; }
-  std::size_t batch_tokens() const override { return batch_tokens_for(options_); }
-  bool shares_prefixes() const override { return is_decoder_; }
+  std::size_t workers() const override { return workers_.size(); }
+  std::size_t batch_tokens() const override { return batch_tokens_; }
+  bool shares_prefixes() const override {
+    return std::holds_alternative<DecoderConfig>(network_->model().config);
+  }
 
  private:
-  // Returns nothing if memory ran out.
+  struct Replica {
+    explicit Replica(std::size_t tokens) : budget(tokens) {}
+
+    TokenBudget budget;
+    std::shared_mutex memory;  // Guards its workers' forward passes.
+  };
+
+  struct Worker {
+    std::size_t replica = 0;
+    std::optional<c10::Stream> stream;
+    std::unique_ptr<Forward> forward{};
+    bool is_busy = false;
+  };
+
+  // Returns nothing if memory ran out. Alone, it has that of the replica's other workers too.
   template <typename Work>
-  std::optional<std::invoke_result_t<Work, Forward&>> attempt(const Work& work) {
+  std::optional<std::invoke_result_t<Work, Forward&>> attempt(Worker& worker, bool is_alone,
+                                                              const Work& work) {
     const c10::InferenceMode no_gradients;
     at::internal::lazy_init_num_threads();
-    LocalNetwork::Worker worker = borrow_worker();
+    std::shared_lock beside_others(replicas_[worker.replica].memory, std::defer_lock);
+    std::unique_lock alone(replicas_[worker.replica].memory, std::defer_lock);
+    is_alone ? alone.lock() : beside_others.lock();
+    for (Worker& other : workers_) {
+      if (is_alone && other.replica == worker.replica) other.forward.reset();
+    }
+    const c10::OptionalStreamGuard on_own_stream(worker.stream);
     try {
-      const c10::OptionalStreamGuard on_own_stream(worker.stream);
-      auto result = work(*worker.forward);
-      const std::scoped_lock lock(mutex_);
-      idle_.push_back(std::move(worker));
-      return result;
-    } catch (const c10::OutOfMemoryError&) {
-      return std::nullopt;  // The worker goes, and its buffers with it.
+      if (!worker.forward) worker.forward = network_->make_forward(worker.replica);
+      return work(*worker.forward);
+    } catch (const std::exception& error) {
+      worker.forward.reset();  // Its buffers go with it.
+      if (!cuda::is_out_of_memory(error)) throw;
+      return std::nullopt;
     }
   }
 
-  LocalNetwork::Worker borrow_worker() {
-    const std::scoped_lock lock(mutex_);
-    if (idle_.empty()) return network_.make_worker();
-    LocalNetwork::Worker worker = std::move(idle_.back());
-    idle_.pop_back();
-    return worker;
+  // Waits for an idle one, which is idle again once the result goes.
+  std::shared_ptr<Worker> borrow_worker() {
+    std::unique_lock lock(mutex_);
+    auto idle = workers_.end();
+    has_idle_.wait(lock, [&] {
+      idle = std::ranges::find(workers_, false, &Worker::is_busy);
+      return idle != workers_.end();
+    });
+    idle->is_busy = true;
+    lock.unlock();
+    return {&*idle, [this](Worker* worker) {
+              const std::scoped_lock giving_back(mutex_);
+              worker->is_busy = false;
+              has_idle_.notify_one();
+            }};
   }
 
-  ModelOptions options_;
-  std::size_t workers_;
-  bool is_decoder_;
-  LocalNetwork network_;
-  BatchSplitter splitter_;
+  std::shared_ptr<const LocalNetwork> network_;
+  std::size_t batch_tokens_;
+  std::deque<Replica> replicas_;
+  std::vector<Worker> workers_;
   std::mutex mutex_;
-  std::vector<LocalNetwork::Worker> idle_;
+  std::condition_variable has_idle_;
 };
 
 }  // namespace
 
-std::size_t workers_for(const ModelOptions& options) {
-  if (options.device == "cpu") return options.threads.value_or(cores_at_hand());
-  return kGpuWorkers * (std::ranges::count(options.device, ',') + 1);
-}
-
-std::unique_ptr<Scorer> load_local_scorer(const LocalModel& model) {
-  return std::make_unique<LocalScorer>(model);
-}
-
-std::size_t estimate_memory(const NetworkConfig& config, const ModelOptions& options) {
-  constexpr std::size_t kProgramBytes = 150'000'000;
-  // A batch's buffers hold about this many floats for each token and column of the model's width.
-  const std::size_t floats = options.device == "cpu" ? 12 : 24;
-  const auto* t5 = std::get_if<T5Config>(&config);
-  const std::size_t width = t5 != nullptr ? t5->d_model : std::get<DecoderConfig>(config).width;
-  const double weights = parameter_count(config) * bytes_per_weight(options.dtype);
-  return kProgramBytes + static_cast<std::size_t>(weights) +
-         (workers_for(options) * batch_tokens_for(options) * width * floats * sizeof(float));
+std::unique_ptr<Scorer> make_local_scorer(std::shared_ptr<const LocalNetwork> network) {
+  return std::make_unique<LocalScorer>(std::move(network));
 }
 
 }  // namespace kgprobe

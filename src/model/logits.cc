@@ -3,12 +3,12 @@
 #include <ATen/ops/_softmax.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/searchsorted.h>
-#include <ATen/ops/tensor.h>
+#include <ATen/ops/stack.h>
 #include <ATen/ops/where.h>
 
 #include <algorithm>
 
-#include "model/kernels/aten_attention.h"
+#include "model/kernels/upload.h"
 
 namespace kgprobe {
 namespace {
@@ -23,10 +23,12 @@ constexpr std::int64_t kLogitRows = 96;
 }
 
 // Keeps the fewest likeliest tokens that reach top_p. A few hundred nearly always do, which spares
-// sorting the vocabulary.
+// a CPU sorting the vocabulary. A GPU sorts it sooner than it would wait to find out.
 void keep_nucleus(const at::Tensor& probs, double top_p) {
-  at::Tensor likeliest = std::get<0>(probs.topk(std::min<std::int64_t>(256, probs.size(1)), 1));
-  if (likeliest.sum(1).min().item<double>() < top_p + 1e-4) {
+  at::Tensor likeliest;
+  if (probs.is_cpu())
+    likeliest = std::get<0>(probs.topk(std::min<std::int64_t>(256, probs.size(1)), 1));
+  if (!likeliest.defined() || likeliest.sum(1).min().item<double>() < top_p + 1e-4) {
     likeliest = std::get<0>(probs.sort(1, /*descending=*/true));
   }
   const at::Tensor last =
@@ -44,13 +46,13 @@ at::Tensor draw_alike(const at::Tensor& logits, std::span<const Draw> draws) {
   if (decoding.temperature != 1) logits.div_(decoding.temperature);
   const at::Tensor probs = at::_softmax(logits, 1, /*half_to_float=*/false);
   if (decoding.top_p < 1) keep_nucleus(probs, decoding.top_p);
-  std::vector<float> uniforms(draws.size());
+  const at::Tensor uniforms = staging_for(probs.device(), {std::ssize(draws)}, at::kFloat);
   // Short of 1 by more than rounding, so that the point lies within the total.
-  std::ranges::transform(draws, uniforms.begin(), [](const Draw& draw) {
+  std::ranges::transform(draws, uniforms.data_ptr<float>(), [](const Draw& draw) {
     return static_cast<float>(std::min(draw.uniform, 1 - 2e-7));
   });
   const at::Tensor totals = probs.cumsum_(1).select(1, -1);
-  const at::Tensor points = at::tensor(uniforms).to(probs.device()).mul(totals).unsqueeze(1);
+  const at::Tensor points = send(uniforms, probs.device()).mul(totals).unsqueeze(1);
   const at::Tensor tokens = at::searchsorted(probs, points, /*out_int32=*/false, /*right=*/true);
   return at::where(totals.isfinite(), tokens.squeeze(1), -1);
 }
@@ -103,11 +105,12 @@ TextMeasure measure_text(Forward& forward, const ScoreRequest& text) {
       }
     }
   }
-  const auto mean = [](const at::Tensor& values) {
-    return values.to(at::kDouble).mean().item<double>();
-  };
-  const TextMeasure measure{.mean_logprob = mean(at::cat(logprobs).slice(0, 0, rows - 1)),
-                            .mean_entropy = -mean(at::cat(entropies))};
+  const at::Tensor means =
+      at::stack({at::cat(logprobs).slice(0, 0, rows - 1).to(at::kDouble).mean(),
+                 at::cat(entropies).to(at::kDouble).mean()})
+          .cpu();
+  const TextMeasure measure{.mean_logprob = means[0].item<double>(),
+                            .mean_entropy = -means[1].item<double>()};
   if (!std::isfinite(measure.mean_logprob)) reject_logits();
   return measure;
 }

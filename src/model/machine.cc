@@ -110,6 +110,19 @@ std::string resolve_device(const std::string& requested) {
                                                   : "this kgprobe was built without CUDA"));
 }
 
+std::vector<int> gpu_indices(const std::string& device) {
+  std::vector<int> indices;
+  for (const std::string_view part : split(device, ',')) {
+    if (part != "cpu") indices.push_back(std::max<int>(at::Device(std::string(part)).index(), 0));
+  }
+  return indices;
+}
+
+bool gpus_have_bfloat16(const std::string& device) {
+  return std::ranges::all_of(gpu_indices(device),
+                             [](int gpu) { return describe_gpu(gpu).capability >= 80; });
+}
+
 std::string libtorch_version() { return TORCH_VERSION; }
 
 }  // namespace kgprobe

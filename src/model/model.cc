@@ -11,7 +11,8 @@
 #include "kgprobe/base/resources.h"
 #include "kgprobe/model/machine.h"
 #include "model/calibration.h"
-#include "model/local_models.h"
+#include "model/local_network.h"
+#include "model/memory_plan.h"
 #include "model/served_sampler.h"
 #include "model/served_scorer.h"
 
@@ -29,7 +30,12 @@ void settle_device(ModelOptions& options) {
   if (is_int8 && options.device != "cpu") {
     throw InputError("--dtype int8 runs on a CPU only; use --dtype bfloat16 on a GPU");
   }
-  if (options.dtype == "auto") options.dtype = options.device == "cpu" ? "float32" : "bfloat16";
+  if (is_int8 && options.stock_kernels)
+    throw InputError("--dtype int8 has no stock kernels; leave out --stock-kernels");
+  if (options.dtype == "auto") {
+    options.dtype =
+        options.device != "cpu" && gpus_have_bfloat16(options.device) ? "bfloat16" : "float32";
+  }
   if (options.dtype != "float32" && options.dtype != "bfloat16" && !is_int8) {
     throw InputError(fmt::format(
         "--dtype {} is not supported{}; use float32, bfloat16 or int8", options.dtype,
@@ -65,7 +71,8 @@ struct Model::Network {
 };
 
 Model::Model(ModelSpec spec, ModelOptions options)
-    : spec_(std::move(spec)), options_(std::move(options)) {
+    : spec_(std::move(spec)), source_(spec_.name), options_(std::move(options)) {
+  if (!options_.loaded) options_.loaded = std::make_shared<LoadedModels>();
   if (spec_.server) {
     open_served(*spec_.server);
   } else {
@@ -122,20 +129,39 @@ void Model::open_served(const ServerSpec& server) {
 Model Model::in_float32() const {
   Model exact = *this;
   exact.options_.dtype = "float32";
+  exact.options_.loaded = std::make_shared<LoadedModels>();
+  exact.streams_weights_ = true;
   return exact;
 }
 
 Model::Footprint Model::footprint() const {
   if (is_served()) return {};
-  const std::size_t bytes = estimate_memory(network_->config, options_);
+  const MemoryEstimate needed = estimate_memory(local_model());
+  std::size_t at_hand = device() == "cpu" ? memory_bytes() : SIZE_MAX;
+  for (const int gpu : gpu_indices(device())) at_hand = std::min(at_hand, describe_gpu(gpu).bytes);
   return {.architecture = network_->architecture,
           .parameters = static_cast<std::size_t>(parameter_count(network_->config)),
-          .bytes = bytes,
-          .exceeds_memory = device() == "cpu" && bytes > memory_bytes()};
+          .bytes = needed.usual,
+          .least_bytes = needed.least,
+          .device_bytes = at_hand,
+          .exceeds_memory = needed.least > at_hand};
 }
 
-bool Model::fits_in_free_memory() const {
-  return device() != "cpu" || footprint().bytes <= free_memory_bytes();
+std::size_t Model::free_bytes() const {
+  if (is_served() || device() == "cpu") return free_memory_bytes();
+  std::size_t least = SIZE_MAX;
+  for (const int gpu : gpu_indices(device())) least = std::min(least, free_gpu_bytes(gpu));
+  return least;
+}
+
+std::vector<KernelReport> Model::try_kernels() const {
+  return is_served() ? std::vector<KernelReport>() : try_gpu_kernels(local_model());
+}
+
+std::string Model::products() const {
+  if (is_served()) return dtype();
+  if (device() == "cpu") return cpu_products(dtype());
+  return gpus_have_bfloat16(device()) ? dtype() : "float32";
 }
 
 const std::string& Model::fingerprint() const {
@@ -159,7 +185,9 @@ std::string Model::cache_scope() const {
                                   device().substr(0, device().find(':')));
   if (dtype() != "float32") scope += fmt::format(" {}", kLowPrecisionRevision);
   // In a lower precision, processors differ by more than rounding.
-  if (device() == "cpu" && dtype() != "float32") scope += " " + cpu_products(dtype());
+  if (dtype() != "float32" && (device() == "cpu" || products() != dtype()))
+    scope += " " + products();
+  if (options_.stock_kernels && !is_served()) scope += " stock";
   if (dtype() == "int8") scope += " " + Hasher().add(resource("calibration.json")).finish().hex();
   return scope;
 }
@@ -182,33 +210,54 @@ void Model::log_loading() const {
     log_info(fmt::format("asking {} for {}", device(), name()));
     return;
   }
+  if (options_.loaded->has<LocalNetwork>(source_)) return;
   log_info(fmt::format("loading {} on {} in {}", name(), device(), dtype()));
-  if (device() == "cpu" && dtype() == "bfloat16" && cpu_products("bfloat16") == "float32") {
+  if (dtype() == "bfloat16" && products() == "float32") {
     log_info(
-        "this processor would only emulate bfloat16, so it holds the weights in bfloat16 and "
-        "computes in float32; that saves memory, but no time");
+        fmt::format("this {} would only emulate bfloat16, so it holds the weights in bfloat16 and "
+                    "computes in float32; that saves memory, but no time",
+                    device() == "cpu" ? "processor" : "GPU"));
   }
 }
 
-LocalModel Model::to_load() const {
-  if (const Footprint needed = footprint(); needed.exceeds_memory) {
-    log_warning(fmt::format("{} needs about {:.0f} GB, more than this machine has{}", name(),
-                            static_cast<double>(needed.bytes) / 1e9,
-                            dtype() == "float32" ? "; --dtype bfloat16 needs half" : ""));
-  }
-  return {network_->config, checkpoint_->weight_files(), options_,
-          dtype() == "int8" ? calibration_requests(vocabulary_) : std::vector<ScoreRequest>()};
+LocalModel Model::local_model() const {
+  return {.config = network_->config,
+          .weight_files = {},
+          .options = options_,
+          .calibration = {},
+          .streams_weights = streams_weights_};
+}
+
+std::shared_ptr<const LocalNetwork> Model::load_network() const {
+  const auto network = options_.loaded->get<LocalNetwork>(source_, [&] {
+    if (const Footprint needed = footprint(); needed.exceeds_memory && !streams_weights_) {
+      log_warning(fmt::format("{} needs about {:.0f} GB, more than this {} has{}", name(),
+                              static_cast<double>(needed.least_bytes) / 1e9,
+                              device() == "cpu" ? "machine" : "GPU",
+                              dtype() == "float32" ? "; --dtype bfloat16 needs half" : ""));
+    }
+    LocalModel model = local_model();
+    model.weight_files = checkpoint_->weight_files();
+    model.options.loaded.reset();  // Or it would keep its own keeper alive.
+    if (dtype() == "int8") model.calibration = calibration_requests(vocabulary_);
+    return std::make_shared<LocalNetwork>(std::move(model));
+  });
+  std::vector<KernelReport> reports;
+  for (std::size_t i = 0; network->is_on_gpu() && i < network->replicas(); ++i)
+    reports.push_back(network->kernels(i).report());
+  options_.loaded->set_kernels(source_, std::move(reports));
+  return network;
 }
 
 std::unique_ptr<Scorer> Model::load_scorer() const {
   if (spec_.server) return connect_served_scorer(*spec_.server, name(), options_);
-  return load_local_scorer(to_load());
+  return make_local_scorer(load_network());
 }
 
 std::unique_ptr<Sampler> Model::load_sampler(
     const std::optional<std::string>& system_prompt) const {
   if (spec_.server) return connect_served_sampler(*spec_.server, name(), system_prompt);
-  return load_local_sampler(to_load(), vocabulary_.tokenizer);
+  return make_local_sampler(load_network(), vocabulary_.tokenizer);
 }
 
 }  // namespace kgprobe

@@ -50,18 +50,24 @@ void SampleWorkers::sample(std::span<const SampleRequest> requests, const Receiv
 }
 
 std::optional<std::vector<SampleWorkers::Job>> SampleWorkers::take(
-    std::size_t held, const std::function<std::size_t(const SampleRequest&)>& most) {
+    std::size_t held, const std::function<bool(const SampleRequest&)>& admits) {
   std::unique_lock lock(mutex_);
   if (held == 0) has_work_.wait(lock, [&] { return stopping_ || !waiting_.empty(); });
   if (stopping_) return std::nullopt;
   const std::size_t share = (unfinished_ + thread_count_ - 1) / thread_count_;
   std::vector<Job> jobs;
   for (; !waiting_.empty(); ++held) {
-    if (held > 0 && held >= std::min(share, most(*waiting_.front().request))) break;
+    if (held >= share || (!admits(*waiting_.front().request) && held > 0)) break;
     jobs.push_back(std::move(waiting_.front()));
     waiting_.pop_front();
   }
   return jobs;
+}
+
+void SampleWorkers::give_back(std::span<const Job> jobs) {
+  const std::scoped_lock lock(mutex_);
+  waiting_.insert(waiting_.begin(), jobs.begin(), jobs.end());
+  has_work_.notify_all();
 }
 
 void SampleWorkers::finish(const Job& job, Reply reply) {

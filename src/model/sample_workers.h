@@ -28,11 +28,13 @@ class SampleWorkers final : public Sampler {
 
   void sample(std::span<const SampleRequest> requests, const Receiver& receive) override;
 
-  /// Further jobs for a worker that has `held` of them: no more than its fair share, and no more
-  /// than `most` of each request allows in all. An idle worker waits, and gets at least one.
+  /// Further jobs for a worker that has `held` of them: no more than its fair share, and each only
+  /// if `admits` it. An idle worker waits, and gets at least one whatever `admits` says.
   /// Returns nothing when the worker must stop.
-  std::optional<std::vector<Job>> take(
-      std::size_t held, const std::function<std::size_t(const SampleRequest&)>& most);
+  std::optional<std::vector<Job>> take(std::size_t held,
+                                       const std::function<bool(const SampleRequest&)>& admits);
+  /// Puts unfinished jobs back at the front of the queue.
+  void give_back(std::span<const Job> jobs);
   void finish(const Job& job, Reply reply);
 
  private:

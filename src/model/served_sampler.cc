@@ -141,7 +141,7 @@ std::unique_ptr<Sampler> connect_served_sampler(const ServerSpec& server, const 
                                                 const std::optional<std::string>& system_prompt) {
   const auto chat = std::make_shared<ChatServer>(server, name, system_prompt);
   return std::make_unique<SampleWorkers>(server.concurrency, [chat](SampleWorkers& workers) {
-    while (const auto jobs = workers.take(0, [](const SampleRequest&) { return 1; })) {
+    while (const auto jobs = workers.take(0, [](const SampleRequest&) { return false; })) {
       for (const SampleWorkers::Job& job : *jobs) workers.finish(job, chat->ask(*job.request));
     }
   });

@@ -33,6 +33,11 @@ class WeightLoader {
     return keep(view(name, {width}));
   }
   at::Tensor embedding(const at::Tensor& table) const { return kernels_->keep_embedding(table); }
+  /// For a table that `head` was packed from, which serves for both where it can.
+  at::Tensor tied_embedding(const at::Tensor& table, const Matrix& head) const {
+    return head.data.defined() ? head.data : embedding(table);
+  }
+  bool prefers_large_operations() const { return kernels_->prefers_large_operations(); }
   Matrix pack(const at::Tensor& weights) const { return pack_parts({.weights = {weights}}); }
 
   struct Linear {

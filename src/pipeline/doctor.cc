@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/output_file.h"
 #include "kgprobe/base/strings.h"
@@ -26,10 +28,34 @@ void show_machine(const Settings& settings) {
   for (const char* dtype : {"bfloat16", "int8"})
     show(dtype, "multiplied in " + cpu_products(dtype));
   show("cuda", has_cuda_support() ? counted(gpu_count(), "GPU") : "not in this build");
+  for (int index = 0; std::cmp_less(index, gpu_count()); ++index) {
+    const Gpu gpu = describe_gpu(index);
+    show(fmt::format("  cuda:{}", index),
+         fmt::format("{}, compute capability {:.1f}, {} of memory", gpu.name, gpu.capability / 10.0,
+                     gigabytes(gpu.bytes)));
+  }
   const Json versions = library_versions();
   for (const auto& [name, number] : versions.items()) show(name, number);
   show("cache", std::filesystem::absolute(settings.cache_folder()));
   show("model cache", HubSettings::from_environment().cache_folder);
+}
+
+std::string memory_verdict(const Model& model, const Model::Footprint& needed) {
+  if (model.device() == "cpu")
+    return needed.exceeds_memory ? ", which is more than this machine has" : "";
+  if (needed.exceeds_memory) {
+    return fmt::format(", and at least {}, which is more than the GPU's {}{}",
+                       gigabytes(needed.least_bytes), gigabytes(needed.device_bytes),
+                       model.dtype() == "float32" ? "; --dtype bfloat16 needs half" : "");
+  }
+  const std::size_t free = model.free_bytes();
+  if (needed.least_bytes > free) {
+    return fmt::format(", and at least {}, but only {} of the GPU's {} is free",
+                       gigabytes(needed.least_bytes), gigabytes(free),
+                       gigabytes(needed.device_bytes));
+  }
+  return fmt::format("; it fits{} in the {} that is free",
+                     needed.bytes > free ? ", with smaller batches," : "", gigabytes(free));
 }
 
 void show_model(const ModelSpec& spec, const Settings& settings) {
@@ -54,10 +80,12 @@ void show_model(const ModelSpec& spec, const Settings& settings) {
   const Model::Footprint footprint = model.footprint();
   show("  architecture", fmt::format("{}, {:.0f} million parameters", footprint.architecture,
                                      static_cast<double>(footprint.parameters) / 1e6));
-  show("  memory",
-       fmt::format("about {} on {} in {}{}", gigabytes(footprint.bytes), model.device(),
-                   model.dtype(),
-                   footprint.exceeds_memory ? ", which is more than this machine has" : ""));
+  show("  memory", fmt::format("about {} on {} in {}{}", gigabytes(footprint.bytes), model.device(),
+                               model.dtype(), memory_verdict(model, footprint)));
+  for (const KernelReport& report : model.try_kernels()) {
+    show("  kernels", fmt::format("{} on cuda:{}{}", report.is_tuned ? "tuned" : "plain",
+                                  report.gpu.index, report.is_tuned ? "" : ": " + report.reason));
+  }
   show("  weights", model.has_weights_at_hand() ? "need no download" : "will be downloaded");
 }
 

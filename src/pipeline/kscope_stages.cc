@@ -102,7 +102,7 @@ void check_helper_models(const Settings& settings) {
   const KscopeSettings& own = settings.kscope;
   if (own.writer) open_helper(*own.writer, settings);
   if (own.judge) open_helper(*own.judge, settings);
-  if (own.embedder && own.measures_features) open_embedder(*own.embedder, model_options(settings));
+  if (own.embedder && own.measures_features) share_embedder(*own.embedder, model_options(settings));
 }
 
 void paraphrase_command(const Settings& settings) {

@@ -54,7 +54,15 @@ void Manifest::add_model(const Model& model, Json entry, const std::vector<std::
                 {"processor", processor_name()},
                 {"vector_instructions", vector_instructions()},
                 {"files", files}});
-  if (model.device() == "cpu") entry["products"] = cpu_products(model.dtype());
+  if (!model.is_served()) entry["products"] = model.products();
+  for (const KernelReport& report : model.kernels()) {
+    Json gpu = {{"device", fmt::format("cuda:{}", report.gpu.index)},
+                {"name", report.gpu.name},
+                {"compute_capability", report.gpu.capability / 10.0},
+                {"kernels", report.is_tuned ? "tuned" : "plain"}};
+    if (!report.is_tuned) gpu["reason"] = report.reason;
+    entry["gpus"].push_back(std::move(gpu));
+  }
   fields_["models"].push_back(std::move(entry));
   fields_["finished"] = now();
 }

@@ -85,7 +85,7 @@ void merge_runs(const Settings& settings) {
   }
   manifest["config"]["shard"] = nullptr;
   for (Json& model : manifest["models"]) {
-    for (const char* of_one_shard : {"prompts", "scoring_seconds", "precision_error"})
+    for (const char* of_one_shard : {"prompts", "scoring_seconds", "precision_error", "gpus"})
       model.erase(of_one_shard);
   }
   const Json lists = files_by_model(manifest);

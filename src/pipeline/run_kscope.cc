@@ -63,7 +63,8 @@ QuestionSurvey survey_questions(Settings settings) {
   return survey;
 }
 
-// Each stage ends before the next begins, so that only one model is loaded at a time.
+// Each stage ends before the next begins, so that the writer can go before a probed model is
+// loaded.
 Spool prepare_questions(const Settings& settings, const QuestionSurvey& survey,
                         std::span<StageFiles> copies) {
   const auto keep = [&](std::string_view stage, RecordStream records) {
@@ -78,9 +79,22 @@ Spool prepare_questions(const Settings& settings, const QuestionSurvey& survey,
   return spool;
 }
 
+// Those models stay loaded from stage to stage, as do the judge and the embedder, which serve every
+// probed model.
+void keep_loaded(const Settings& settings, std::vector<std::optional<ModelSpec>> models) {
+  models.insert(models.end(), {settings.kscope.judge, settings.kscope.embedder});
+  std::set<std::string> sources;
+  for (const std::optional<ModelSpec>& spec : models) {
+    if (spec) sources.insert(spec->name);
+  }
+  settings.model.loaded->keep_only(std::move(sources));
+}
+
 }  // namespace
 
-void run_kscope(const Settings& settings) {
+void run_kscope(const Settings& given) {
+  Settings settings = given;
+  settings.model.loaded = std::make_shared<LoadedModels>();
   if (!settings.dry_run) RunFolder::check(settings);
   const QuestionSurvey survey = survey_questions(settings);
   require_models(settings);
@@ -97,6 +111,7 @@ void run_kscope(const Settings& settings) {
                          counted(models.size(), "model")));
     return;
   }
+  keep_loaded(settings, {settings.kscope.writer, settings.models.front()});
   check_helper_models(settings);
 
   RunFolder folder(settings);
@@ -108,6 +123,7 @@ void run_kscope(const Settings& settings) {
   const Spool questions = prepare_questions(settings, survey, files);
   for (std::size_t i = 0; i < files.size(); ++i) {
     const Model& model = models[i / forms.size()];
+    keep_loaded(settings, {settings.models[i / forms.size()]});
     const Spool sampled(files[i].keep("sample", sample_stage(questions.read(), settings, model,
                                                              forms[i % forms.size()])),
                         settings.output);

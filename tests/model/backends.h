@@ -25,10 +25,21 @@ inline std::vector<Backend> backends() {
       {"cpu_int8", {.device = "cpu", .dtype = "int8"}, 0.6},
   };
   if (gpu_count() > 0) {
-    found.push_back({"cuda_float32", {.device = "cuda", .dtype = "float32"}, 1e-4});
-    found.push_back({"cuda_bfloat16", {.device = "cuda", .dtype = "bfloat16"}, 0.3});
+    for (const auto& [dtype, tolerance] : {std::pair{"float32", 1e-4}, {"bfloat16", 0.3}}) {
+      const std::string name = std::string("cuda_") + dtype;
+      found.push_back({name, {.device = "cuda", .dtype = dtype}, tolerance});
+      found.push_back(
+          {name + "_aten", {.device = "cuda", .dtype = dtype, .stock_kernels = true}, tolerance});
+    }
   }
   return found;
+}
+
+/// Call it after loading, since falling back to the plain kernels would pass any test of scores.
+inline void expect_the_kernels_asked_for(const Model& model) {
+  EXPECT_EQ(model.kernels().size(), model.device() == "cpu" ? 0 : 1);
+  for (const KernelReport& report : model.kernels())
+    EXPECT_NE(report.is_tuned, model.options().stock_kernels) << report.reason;
 }
 
 /// Runs `action` with each set of vector instructions that this processor has.
@@ -45,7 +56,7 @@ inline void for_each_instruction_set(const std::function<void()>& action) {
 inline std::vector<Path> tiny_decoders() {
   const std::filesystem::directory_iterator folders(reference_path("tiny_decoders"));
   std::vector<Path> found(begin(folders), end(folders));
-  EXPECT_EQ(found.size(), 12);
+  EXPECT_EQ(found.size(), 14);
   return found;
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "model/backends.h"
-#include "model/batch_splitter.h"
 
 namespace kgprobe {
 namespace {
@@ -18,7 +17,9 @@ void expect_decoder_scores(const Path& folder, const Backend& backend, std::size
   SCOPED_TRACE(folder);
   const std::vector<Json> expected = read_jsonl(folder / "expected.jsonl");
   const std::vector<ScoreRequest> requests = requests_in(expected);
-  const auto scorer = Model(folder, backend.options).load_scorer();
+  const Model model(folder, backend.options);
+  const auto scorer = model.load_scorer();
+  expect_the_kernels_asked_for(model);
   ASSERT_GT(requests.size(), 20);
   for (std::size_t first = 0; first < requests.size(); first += batch_size) {
     const auto scores = scorer->score(
@@ -97,26 +98,6 @@ TEST_F(DecoderConfigs, DynamicRopeStopsAtTheTrainedLength) {
 TEST_F(DecoderConfigs, AClassifierIsRefused) {
   EXPECT_THAT(refusal_of({{"architectures", {"LlamaForSequenceClassification"}}}),
               HasSubstr("`architectures`"));
-}
-
-TEST(OutOfMemory, HalvesTheBatchAndKeepsItSmall) {
-  std::vector<ScoreRequest> batch(8);
-  for (TokenId id = 0; ScoreRequest& request : batch) request.prompt = {id++};
-  std::vector<std::size_t> sizes;
-  const auto fits_three =
-      [&](std::span<const ScoreRequest> part) -> std::optional<std::vector<Logprobs>> {
-    sizes.push_back(part.size());
-    if (part.size() > 3) return std::nullopt;
-    std::vector<Logprobs> scores;
-    for (const ScoreRequest& request : part) scores.push_back({1.0 * request.prompt[0]});
-    return scores;
-  };
-  BatchSplitter splitter;
-  EXPECT_EQ(splitter.score(batch, fits_three),
-            (std::vector<Logprobs>{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}));
-  splitter.score(std::span(batch).first(3), fits_three);
-  EXPECT_THAT(sizes, ElementsAre(8, 4, 2, 2, 2, 2, 2, 1));
-  EXPECT_THROW(splitter.score(batch, [](auto) { return std::nullopt; }), std::runtime_error);
 }
 
 }  // namespace

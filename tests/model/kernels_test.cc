@@ -34,7 +34,7 @@ void expect_the_same_as_aten(const Operation& operation,
         return operation(*kernels, size.rows, size.width);
       };
       const at::Tensor tuned = result_of(make_cpu_kernels(arithmetic));
-      const at::Tensor plain = result_of(make_aten_kernels(at::kCPU, at::kFloat));
+      const at::Tensor plain = result_of(make_aten_kernels(at::kCPU, {}));
       EXPECT_TRUE(at::allclose(tuned, plain, tolerance, tolerance))
           << size.rows << "x" << size.width;
     }
@@ -65,9 +65,9 @@ TEST(CpuKernels, JoinLayersOfAnyStoredType) {
         kernels.pack({.weights = {at::randn({70, width}).to(at::kHalf), at::randn({width, 3}).t(),
                                   at::randn({61, width}).to(at::kBFloat16)},
                       .bias = at::randn({134})});
-    at::Tensor sum = random_rows(rows, joined.outputs);
+    Residual sum(random_rows(rows, joined.outputs));
     kernels.add_linear(random_rows(rows, width), joined, sum);
-    return sum;
+    return sum.rows();
   });
 }
 
@@ -79,10 +79,10 @@ TEST(CpuKernels, FeedForwardWithEachActivation) {
         const Matrix in = kernels.pack({.weights = at::randn({halves * width, 9}).chunk(halves),
                                         .bias = at::randn({halves * width}),
                                         .is_gated = halves == 2});
-        at::Tensor sum = random_rows(rows, 9);
-        kernels.add_feed_forward({sum, at::randn({9}), 1e-3F},
+        Residual sum(random_rows(rows, 9));
+        kernels.add_feed_forward(sum.normed(at::randn({9}), 1e-3F),
                                  {in, random_matrix(kernels, 9, width), activation}, sum);
-        return sum;
+        return sum.rows();
       });
     }
   }

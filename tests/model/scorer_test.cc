@@ -20,6 +20,7 @@ void expect_transformers_scores(const Path& folder, const Backend& backend) {
     EXPECT_EQ(batch.back().targets, row["target_ids"].get<std::vector<TokenIds>>());
   }
   const std::vector<Logprobs> scores = model.load_scorer()->score(batch);
+  expect_the_kernels_asked_for(model);
   ASSERT_GT(scores.size(), 5);
   for (std::size_t i = 0; i < scores.size(); ++i) {
     // Rounding errors add up over a long target's tokens as a random walk's steps do.
@@ -55,7 +56,7 @@ TEST_P(Scores, OfTinyT5CheckpointsMatchTransformers) {
     expect_transformers_scores(folder, GetParam());
     ++checkpoints;
   }
-  EXPECT_EQ(checkpoints, 11);
+  EXPECT_EQ(checkpoints, 13);
 }
 
 TEST_P(Scores, MatchThePlainT5InAnyBatch) {

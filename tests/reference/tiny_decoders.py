@@ -27,6 +27,7 @@ LLAMA3_ROPE = {
     "high_freq_factor": 4.0,
 }
 GEMMA = {"query_pre_attn_scalar": 20, "attn_logit_softcapping": 2.0, "final_logit_softcapping": 4.0}
+WIDE = {"intermediate_size": 72, "num_hidden_layers": 2}
 
 # The model type, the tokenizer, and how the config differs. Every window is shorter than a prompt.
 CHECKPOINTS = {
@@ -66,6 +67,9 @@ CHECKPOINTS = {
     ),
     "qwen3": ("qwen3", "qwen", {"head_dim": 18}),
     "gemma2": ("gemma2", "gemma2", GEMMA | {"head_dim": 14, "sliding_window": 9}),
+    # Real models' heads, which take a GPU's aligned loads and its tensor cores' full width.
+    "heads_64": ("mistral", "mistral", WIDE | {"head_dim": 64, "sliding_window": 40}),
+    "heads_128": ("qwen3", "qwen", WIDE | {"head_dim": 128}),
 }
 
 SYSTEM = "Answer in one word."

@@ -32,6 +32,9 @@ CHECKPOINTS = {
     "stored_float64": {"tied": True, "feed_forward": "relu", "stored": torch.float64},
     "old_untied": {"tied": False, "feed_forward": "gated-gelu", "old_files": True},
     "old_tied": {"tied": True, "feed_forward": "relu", "old_files": True},
+    # Real models' heads, which take a GPU's aligned loads and its tensor cores' full width.
+    "heads_64": {"tied": False, "feed_forward": "gated-gelu", "shape": {"d_kv": 64}},
+    "heads_128": {"tied": True, "feed_forward": "relu", "shape": {"d_kv": 128, "num_heads": 2}},
 }
 
 
@@ -51,8 +54,8 @@ def train_pieces():
     return proto.getvalue()
 
 
-def build_model(tied, feed_forward, stored):
-    config = T5Config(**SHAPE, feed_forward_proj=feed_forward, tie_word_embeddings=tied)
+def build_model(tied, feed_forward, stored, shape):
+    config = T5Config(**shape, feed_forward_proj=feed_forward, tie_word_embeddings=tied)
     model = T5ForConditionalGeneration(config).eval()
     if not tied:
         model.lm_head.weight = torch.nn.Parameter(torch.empty_like(model.shared.weight))
@@ -61,6 +64,9 @@ def build_model(tied, feed_forward, stored):
             weight.uniform_(0.5, 1.5)
         else:
             weight.normal_(std=1.0 if "shared" in name or "bias" in name else 0.15)
+        if name.endswith((".q.weight", ".o.weight")):
+            # T5 does not scale its scores, which would otherwise grow with the heads.
+            weight.mul_((SHAPE["d_kv"] / shape["d_kv"]) ** 0.5)
         weight.copy_(weight.to(stored))
     return model
 
@@ -102,7 +108,8 @@ def write(parent):
         tokenizer.save_pretrained(folder)
 
         stored = options.get("stored", torch.float32)
-        model = build_model(options["tied"], options["feed_forward"], stored)
+        shape = SHAPE | options.get("shape", {})
+        model = build_model(options["tied"], options["feed_forward"], stored, shape)
         write_jsonl(folder / "expected.jsonl", expected_scores(model, tokenizer))
         model.to(stored).save_pretrained(folder, max_shard_size=options.get("shard", "1GB"))
         if options.get("old_files"):

@@ -4,7 +4,8 @@
 
 namespace kgprobe {
 
-/// A file from data/ that is compiled into the library, such as "styles/phrases.yaml".
+/// A file from data/, or a GPU kernel's source, that is compiled into the library, such as
+/// "styles/phrases.yaml".
 std::string_view resource(std::string_view name);
 
 }  // namespace kgprobe

@@ -23,5 +23,11 @@ class Embedder {
 /// A BERT sentence encoder in float32, or an OpenAI-compatible embeddings endpoint. Throws
 /// InputError for one that cannot be used.
 std::unique_ptr<Embedder> open_embedder(const ModelSpec& spec, const ModelOptions& options);
+/// The same, or the one that the options' loaded models keep.
+inline std::shared_ptr<Embedder> share_embedder(const ModelSpec& spec,
+                                                const ModelOptions& options) {
+  const auto open = [&] { return open_embedder(spec, options); };
+  return options.loaded ? options.loaded->get<Embedder>(spec.name, open) : open();
+}
 
 }  // namespace kgprobe

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "kgprobe/model/loaded_models.h"
 #include "kgprobe/model/sampler.h"
 #include "kgprobe/model/scorer.h"
 #include "kgprobe/model/server_client.h"
@@ -13,6 +14,7 @@
 namespace kgprobe {
 
 struct LocalModel;
+class LocalNetwork;
 
 /// Which model: one to run in this process, or one on a server.
 struct ModelSpec {
@@ -23,17 +25,18 @@ struct ModelSpec {
 };
 
 struct ModelOptions {
-  std::string device = "auto";                ///< "auto", "cpu", "cuda" or "cuda:N".
-  std::string dtype = "auto";                 ///< "float32", "bfloat16" (a GPU's "auto") or "int8".
-  std::optional<std::size_t> threads{};       ///< By default, one for each core at hand.
-  std::optional<std::size_t> batch_tokens{};  ///< By default, chosen for the device.
+  std::string device = "auto";                 ///< "auto", "cpu", "cuda" or "cuda:N".
+  std::string dtype = "auto";                  ///< "auto", "float32", "bfloat16" or "int8".
+  std::optional<std::size_t> threads{};        ///< By default, one for each core at hand.
+  std::optional<std::size_t> batch_tokens{};   ///< By default, chosen for the device.
   std::optional<std::size_t> batch_samples{};  ///< How many replies a worker writes at once.
   std::optional<std::size_t> max_tokens{};     ///< By default, the length the model was trained on.
   std::optional<Path> cache_folder{};          ///< Where the weights' checksums are remembered.
   std::size_t check_prompts = 32;  ///< In lower precision, how many a stage rescores in float32.
   std::uint64_t check_seed = 0;
   bool only_samples = false;   ///< Then a served model needs no tokenizer here.
-  bool stock_kernels = false;  ///< Runs the GPU's code on a CPU, so that it can be tested there.
+  bool stock_kernels = false;  ///< ATen's plain operations, in place of the tuned kernels.
+  std::shared_ptr<LoadedModels> loaded{};  ///< Where models that share weights find them.
 };
 
 /// A language model. Opening one reads its config and tokenizer, but not yet its weights.
@@ -55,7 +58,8 @@ class Model {
   const std::string& dtype() const { return options_.dtype; }
   bool is_served() const { return spec_.server.has_value(); }
   const ModelOptions& options() const { return options_; }
-  /// The same model at full precision. This one must not be served.
+  /// The same model at full precision, for a few prompts beside this one: each batch reads the
+  /// weights from their files as it goes, so they take little memory. This one must not be served.
   Model in_float32() const;
   const Vocabulary& vocabulary() const { return vocabulary_; }
   /// The most tokens in one sequence.
@@ -65,13 +69,23 @@ class Model {
   struct Footprint {
     std::string architecture;
     std::size_t parameters = 0;
-    std::size_t bytes = 0;        ///< An estimate, with the buffers.
-    bool exceeds_memory = false;  ///< Known only for a CPU.
+    std::size_t bytes = 0;         ///< An estimate for each device, with full batches.
+    std::size_t least_bytes = 0;   ///< On a GPU, where batches shrink to fit, this is less.
+    std::size_t device_bytes = 0;  ///< All that the machine has, or the smallest of the GPUs.
+    bool exceeds_memory = false;
   };
   /// Empty for a served model.
   Footprint footprint() const;
-  /// Always true on a GPU, where trying is the only way to know, and does no harm.
-  bool fits_in_free_memory() const;
+  /// What the machine has free, or the fullest of the GPUs.
+  std::size_t free_bytes() const;
+  bool fits_in_free_memory() const { return footprint().least_bytes <= free_bytes(); }
+
+  /// For each GPU, which kernels the model runs on. Empty until it has been loaded on one.
+  std::vector<KernelReport> kernels() const { return options_.loaded->kernels(source_); }
+  /// Which it would run on. This checks them there, without the weights.
+  std::vector<KernelReport> try_kernels() const;
+  /// How the GPUs, or the processor, multiply its weights.
+  std::string products() const;
 
   /// False if `fingerprint` and `load_scorer` would have to download.
   bool has_weights_at_hand() const { return spec_.server || checkpoint_->has_weights_at_hand(); }
@@ -84,7 +98,7 @@ class Model {
   /// The tokens that the checkpoint says end a reply. It must not be served.
   TokenIds stop_ids() const;
 
-  /// Says on stderr where and how the model is about to run.
+  /// Says on stderr where and how the model is about to run, unless it is loaded already.
   void log_loading() const;
   std::unique_ptr<Scorer> load_scorer() const;
   /// Only a server takes the system prompt here, since other requests come as ids.
@@ -94,11 +108,14 @@ class Model {
   struct Network;
 
   void open_local();
-  LocalModel to_load() const;
+  LocalModel local_model() const;
+  std::shared_ptr<const LocalNetwork> load_network() const;
   void open_served(const ServerSpec& server);
 
   ModelSpec spec_;
+  std::string source_;  ///< The folder or name that it was opened with.
   ModelOptions options_;
+  bool streams_weights_ = false;
   std::shared_ptr<const Checkpoint> checkpoint_;
   std::shared_ptr<const Network> network_;
   Vocabulary vocabulary_;

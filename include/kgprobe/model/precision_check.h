@@ -18,7 +18,7 @@ class PrecisionCheck {
   bool is_needed() const { return is_lower_precision(model_->dtype()); }
   /// `scores` are sums, or with `takes_mean` means, over each target's tokens.
   void offer(const ScoreRequest& request, const Logprobs& scores, bool takes_mean);
-  /// Unloads the queue's weights to make room, unless the float32 scores are all cached.
+  /// First lets the queue finish, unless the float32 scores are all cached. Its model stays loaded.
   PrecisionError measure() const;
 
  private:

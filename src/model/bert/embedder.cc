@@ -10,7 +10,8 @@
 #include "kgprobe/text/word_piece.h"
 #include "model/bert/config.h"
 #include "model/embedders.h"
-#include "model/local_network.h"
+#include "model/forward.h"
+#include "model/kernel_choice.h"
 #include "model/weight_loader.h"
 
 namespace kgprobe {
@@ -47,7 +48,7 @@ class BertEmbedder final : public Embedder {
   std::vector<double> embed(std::string_view text) override {
     const c10::InferenceMode no_gradients;
     at::internal::lazy_init_num_threads();
-    const std::unique_ptr<Kernels> kernels = make_kernels(options_);
+    const std::unique_ptr<Kernels> kernels = make_untuned_kernels(options_);
     std::vector<std::vector<double>> vectors;
     for (const TokenIds& chunk : tokenizer_.encode_in_chunks(text, config_.chunk_tokens)) {
       const at::Tensor states = encode(chunk, *kernels);
@@ -70,7 +71,7 @@ class BertEmbedder final : public Embedder {
  private:
   void load_weights() {
     const c10::InferenceMode no_gradients;
-    const std::unique_ptr<Kernels> kernels = make_kernels(options_);
+    const std::unique_ptr<Kernels> kernels = make_untuned_kernels(options_);
     const WeightLoader loader(tensors_, *kernels);
     const std::int64_t width = config_.width;
     const auto norm = [&](const std::string& name) {
@@ -113,16 +114,20 @@ class BertEmbedder final : public Embedder {
     at::Tensor x = block(config_.width);
     kernels.gather(words_, ids, x);
     x = normalised(x.add_(positions_.slice(0, 0, all.size)), embedding_norm_);
+    const auto add_and_normalise = [&](const at::Tensor& input, const Matrix& weights,
+                                       const Norm& norm) {
+      Residual sum(x);
+      kernels.add_linear(input, weights, sum);
+      return normalised(sum.rows(), norm);
+    };
     for (const Layer& layer : layers_) {
       kernels.linear(x, layer.queries_keys_values, projected);
       const auto parts = projected.split(config_.width, 1);
       attention->apply(parts[0].div_(std::sqrt(config_.width / config_.heads)), parts[1], parts[2],
                        heads);
-      kernels.add_linear(heads, layer.output, x);
-      x = normalised(x, layer.attention_norm);
+      x = add_and_normalise(heads, layer.output, layer.attention_norm);
       kernels.linear(x, layer.up, hidden);
-      kernels.add_linear(at::gelu_(hidden), layer.down, x);
-      x = normalised(x, layer.feed_forward_norm);
+      x = add_and_normalise(at::gelu_(hidden), layer.down, layer.feed_forward_norm);
     }
     return x;
   }
@@ -149,6 +154,7 @@ std::unique_ptr<Embedder> load_bert_embedder(const std::string& folder_or_name,
                                              ModelOptions options) {
   options.device = resolve_device(options.device);
   options.dtype = "float32";
+  options.loaded.reset();  // Or it would keep its own keeper alive.
   return std::make_unique<BertEmbedder>(Checkpoint(folder_or_name), std::move(options));
 }
 

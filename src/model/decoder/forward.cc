@@ -1,18 +1,17 @@
 #include "model/decoder/forward.h"
 
-#include <ATen/ops/empty.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <utility>
+
+#include "model/kernels/upload.h"
 
 namespace kgprobe {
 namespace {
 
 // A segment's queries are compared with all of its keys, so long ones would waste half the work.
 constexpr std::int64_t kLongestSegment = 128;
-constexpr std::size_t kOpeningPassTokens = 1024;
 
 struct Batch {
   TokenTrie trie;
@@ -131,7 +130,8 @@ class DecoderForward final : public Forward {
       for (std::int64_t position = known; position < end; position += kLongestSegment) {
         rows.add(path, position,
                  std::span(prompt).subspan(position, std::min(kLongestSegment, end - position)));
-        if (rows.tokens.size() >= kOpeningPassTokens) run_cached(std::exchange(rows, {}), kAnyRow);
+        if (rows.tokens.size() >= prefill_tokens(*kernels_))
+          run_cached(std::exchange(rows, {}), kAnyRow);
       }
     }
     if (!rows.tokens.empty()) run_cached(rows, kAnyRow);
@@ -144,7 +144,7 @@ class DecoderForward final : public Forward {
   }
 
   at::Tensor logits(const at::Tensor& states) override {
-    at::Tensor out = logit_buffer_.block(states.size(0), config_->vocab_size, states.device());
+    at::Tensor out = logit_buffer_.block(states.size(0), config_->vocab_size, kernels_->floats());
     kernels_->logits(states, weights_->head, config_->logit_cap, out);
     return out;
   }
@@ -162,19 +162,18 @@ class DecoderForward final : public Forward {
   at::Tensor run_layers(const TokenIds& tokens, const std::vector<std::int32_t>& positions,
                         const Attend& attend, std::span<const std::int32_t> wanted_rows) {
     const at::Tensor angles = gather(*kernels_, angle_table(positions), positions, angle_buffer_);
-    at::Tensor x =
-        gather(*kernels_, weights_->embedding, tokens, residual_buffer_);  // [rows, width]
-    if (config_->is_gemma) x.mul_(std::sqrt(config_->width));
+    Residual x(gather(*kernels_, weights_->embedding, tokens, residual_buffer_));  // [rows, width]
+    if (config_->is_gemma) x.rows().mul_(std::sqrt(config_->width));
     for (std::int64_t index = 0; index < std::ssize(weights_->layers); ++index) {
       const DecoderWeights::Layer& layer = weights_->layers[index];
       at::Tensor heads = attend_in(index, attend, angles, x);
       if (&layer == &weights_->layers.back() && !wanted_rows.empty()) {
-        heads = gather(*kernels_, heads, wanted_rows, projection_buffer_);
-        x = gather(*kernels_, x, wanted_rows, heads_buffer_);
+        heads = gather(*kernels_, heads, wanted_rows, projection_buffer_, heads.scalar_type());
+        x = Residual(gather(*kernels_, x.rows(), wanted_rows, heads_buffer_));
       }
       add_block(x, layer.after_attention_norm,
-                [&](const at::Tensor& sum) { kernels_->add_linear(heads, layer.output, sum); });
-      add_block(x, layer.after_feed_forward_norm, [&](const at::Tensor& sum) {
+                [&](Residual& sum) { kernels_->add_linear(heads, layer.output, sum); });
+      add_block(x, layer.after_feed_forward_norm, [&](Residual& sum) {
         kernels_->add_feed_forward(normed(x, layer.feed_forward_norm), layer.feed_forward, sum);
       });
     }
@@ -192,13 +191,13 @@ class DecoderForward final : public Forward {
 
   // Returns [nodes, heads * head width].
   at::Tensor attend_in(std::int64_t index, const Attend& attend, const at::Tensor& angles,
-                       const at::Tensor& x) {
+                       Residual& x) {
     const DecoderWeights::Layer& layer = weights_->layers[index];
     const std::int64_t queries = config_->heads * config_->head_width;
     const std::int64_t keys = config_->key_heads * config_->head_width;
     const at::Tensor projected =
-        projection_buffer_.block(x.size(0), queries + (2 * keys), x.device());
-    at::Tensor heads = heads_buffer_.block(x.size(0), queries, x.device());
+        projection_buffer_.block(x.size(), queries + (2 * keys), kernels_->activations());
+    at::Tensor heads = heads_buffer_.block(x.size(), queries, kernels_->activations());
     kernels_->normed_linear(normed(x, layer.attention_norm), layer.queries_keys_values, projected);
     const auto parts = projected.split_with_sizes({queries, keys, keys}, 1);
     kernels_->rotate(parts[0], angles,
@@ -210,27 +209,30 @@ class DecoderForward final : public Forward {
 
   // Adds a block's output to x, by way of a norm if there is one.
   template <typename AddTo>
-  void add_block(const at::Tensor& x, const at::Tensor& gain, const AddTo& add_to) {
+  void add_block(Residual& x, const at::Tensor& gain, const AddTo& add_to) {
     if (!gain.defined()) return add_to(x);
-    const at::Tensor output = block_buffer_.block(x.size(0), x.size(1), x.device()).zero_();
+    Residual output(block_buffer_.block(x.size(), config_->width, kernels_->floats()).zero_());
     add_to(output);
-    x.add_(rms_norm(*kernels_, normed(output, gain), norm_buffer_));
+    const at::Tensor sum = norm_buffer_.block(x.size(), config_->width, kernels_->floats());
+    kernels_->rms_norm(normed(output, gain), sum);
+    x.rows().add_(sum);
   }
 
-  Normed normed(const at::Tensor& x, const at::Tensor& gain) const {
-    return {x, gain, config_->norm_epsilon};
+  Normed normed(Residual& x, const at::Tensor& gain) const {
+    return x.normed(gain, config_->norm_epsilon);
   }
 
   // [positions, head width], grown as needed.
   const at::Tensor& angle_table(const std::vector<std::int32_t>& positions) {
     const std::int64_t needed = std::ranges::max(positions) + 1;
     if (!angle_table_.defined() || angle_table_.size(0) < needed) {
-      const at::Tensor table = at::empty({2 * needed, config_->head_width}, at::kFloat);
+      const at::Tensor table =
+          staging_for(kernels_->device(), {2 * needed, config_->head_width}, at::kFloat);
       for (std::int64_t position = 0; position < table.size(0); ++position) {
         config_->rope.write_row(position,
                                 table.data_ptr<float>() + (position * config_->head_width));
       }
-      angle_table_ = table.to(kernels_->device());
+      angle_table_ = send(table, kernels_->device());
     }
     return angle_table_;
   }

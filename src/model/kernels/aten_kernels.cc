@@ -4,11 +4,13 @@
 
 #include "model/kernels/aten_attention.h"
 #include "model/kernels/kernels.h"
+#include "model/kernels/upload.h"
 
 namespace kgprobe {
 namespace {
 
 constexpr std::int64_t kVocabularySlice = 8192;
+constexpr std::int64_t kConvertedAtOnce = 1 << 24;
 
 at::Tensor activate(const at::Tensor& x, Activation activation) {
   if (activation == Activation::kRelu) return at::relu(x);
@@ -20,37 +22,44 @@ at::Tensor rows_after(const Normed& x) {
   return at::rms_norm(x.rows, {x.rows.size(1)}, x.gain, x.epsilon);
 }
 
-at::Tensor capped(const at::Tensor& logits, float cap) {
-  return cap == 0 ? logits : logits.div_(cap).tanh_().mul_(cap);
+// A copy that also converts would do so on one of the host's cores.
+void copy_weights(const at::Tensor& stored, const at::Tensor& out) {
+  const std::int64_t step = std::max<std::int64_t>(kConvertedAtOnce / stored.size(1), 1);
+  for (std::int64_t first = 0; first < stored.size(0); first += step) {
+    const at::Tensor rows = stored.slice(0, first, first + step);
+    out.slice(0, first, first + step)
+        .copy_(rows.dtype() == out.dtype() ? rows : rows.to(out.device()));
+  }
 }
 
 class AtenKernels final : public Kernels {
  public:
-  AtenKernels(at::Device device, at::ScalarType dtype) : device_(device), dtype_(dtype) {}
+  AtenKernels(at::Device device, Precision precision)
+      : device_(device), weight_type_(precision.weights), dtype_(precision.products) {}
 
   at::Device device() const override { return device_; }
+  bool prefers_large_operations() const override { return true; }
 
   Matrix pack(const MatrixParts& parts) const override {
-    std::vector<at::Tensor> kept;
-    kept.reserve(parts.weights.size());
-    for (const at::Tensor& part : parts.weights) kept.push_back(keep_embedding(part));
-    const at::Tensor data = kept.size() == 1 ? kept.front() : at::cat(kept);
+    const at::Tensor data = joined(parts.weights);
     parts.when_read();
     return {.outputs = data.size(0),
             .inputs = data.size(1),
             .data = data,
-            .bias = parts.bias,
+            .bias = parts.bias.defined() ? parts.bias.to(dtype_) : at::Tensor(),
             .is_gated = parts.is_gated};
   }
 
-  // On a CPU, weights that are stored in this type stay in their mapped file.
-  at::Tensor keep_embedding(const at::Tensor& table) const override {
-    return table.to(device_, dtype_).contiguous();
-  }
+  at::Tensor keep_embedding(const at::Tensor& table) const override { return joined({table}); }
 
   void gather(const at::Tensor& table, std::span<const std::int32_t> rows,
               const at::Tensor& out) override {
-    out.copy_(table.index_select(0, upload(rows, device_)));
+    at::Tensor result = out;
+    if (table.dtype() == out.dtype()) {
+      at::index_select_out(result, table, 0, upload(rows, device_));
+    } else {
+      out.copy_(table.index_select(0, upload(rows, device_)));
+    }
   }
 
   void rms_norm(const Normed& x, const at::Tensor& out) override { out.copy_(rows_after(x)); }
@@ -63,12 +72,12 @@ class AtenKernels final : public Kernels {
     linear(rows_after(x), weights, out);
   }
 
-  void add_linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& sum) override {
-    sum.add_(product(x, weights));
+  void add_linear(const at::Tensor& x, const Matrix& weights, Residual& sum) override {
+    sum.rows().add_(product(x, weights));
   }
 
   void add_feed_forward(const Normed& x, const FeedForwardWeights& weights,
-                        const at::Tensor& sum) override {
+                        Residual& sum) override {
     const std::int64_t width = weights.out.inputs;
     const at::Tensor wide = product(rows_after(x), weights.in);
     const at::Tensor hidden = activate(wide.narrow(1, 0, width), weights.activation);
@@ -97,7 +106,7 @@ class AtenKernels final : public Kernels {
   }
 
   void logits(const at::Tensor& x, const Matrix& head, float cap, const at::Tensor& out) override {
-    out.copy_(capped(wide_product(x, head.data), cap));
+    write_logits(x, head.data, cap, out);
   }
 
   std::vector<float> pick_logprobs(const at::Tensor& x, const Matrix& head, float logit_cap,
@@ -114,8 +123,9 @@ class AtenKernels final : public Kernels {
     at::Tensor picked = at::zeros({row.size(0)}, x.options());
     std::vector<at::Tensor> tile_sums;
     for (std::int64_t first = 0; first < head.outputs; first += kVocabularySlice) {
-      const at::Tensor logits =
-          capped(wide_product(x, head.data.slice(0, first, first + kVocabularySlice)), logit_cap);
+      const at::Tensor slice = head.data.slice(0, first, first + kVocabularySlice);
+      const at::Tensor logits = at::empty({x.size(0), slice.size(0)}, floats());
+      write_logits(x, slice, logit_cap, logits);
       const at::Tensor column = (token - first).clamp(0, logits.size(1) - 1);
       picked = at::where(column + first == token, logits.index({row, column}), picked);
       tile_sums.push_back(logits.logsumexp(1));
@@ -129,27 +139,52 @@ class AtenKernels final : public Kernels {
   // On a CPU, attention is a small part of the work and gains nothing from a narrower type.
   at::ScalarType attention_type() const { return device_.is_cpu() ? at::kFloat : dtype_; }
 
-  // In `dtype_`.
-  at::Tensor product(const at::Tensor& x, const Matrix& weights) const {
-    if (!weights.bias.defined()) return at::linear(x.to(dtype_), weights.data);
-    return at::linear(x.to(dtype_), weights.data, weights.bias.to(dtype_));
+  at::Tensor joined(const std::vector<at::Tensor>& parts) const {
+    const at::Tensor& first = parts.front();
+    // On a CPU, weights that are stored in this type stay in their mapped file.
+    if (device_.is_cpu() && parts.size() == 1) return first.to(weight_type_).contiguous();
+    std::int64_t rows = 0;
+    for (const at::Tensor& part : parts) rows += part.size(0);
+    at::Tensor all = at::empty({rows, first.size(1)}, at::dtype(weight_type_).device(device_));
+    for (std::int64_t row = 0; const at::Tensor& part : parts) {
+      copy_weights(part, all.narrow(0, row, part.size(0)));
+      row += part.size(0);
+    }
+    return all;
   }
 
-  // In float32, since bfloat16 would round a logit of 20 by up to 0.06.
-  at::Tensor wide_product(const at::Tensor& x, const at::Tensor& weights) const {
-    if (device_.is_cuda() && dtype_ != at::kFloat)
-      return at::mm(x.to(dtype_), weights.t(), at::kFloat);
-    return at::linear(x, weights.to(at::kFloat));
+  // In `dtype_`.
+  at::Tensor product(const at::Tensor& x, const Matrix& weights) const {
+    return at::linear(x.to(dtype_), weights.data.to(dtype_), weights.bias);
+  }
+
+  // Summed and written in float32, since bfloat16 would round a logit of 20 by up to 0.06.
+  void write_logits(const at::Tensor& x, const at::Tensor& weights, float cap,
+                    at::Tensor out) const {
+    if (device_.is_cuda() && dtype_ != at::kFloat) {
+      at::mm_out(out, x.to(dtype_), weights.t(), at::kFloat);
+    } else {
+      at::mm_out(out, x, weights.to(at::kFloat).t());
+    }
+    if (cap != 0) out.div_(cap).tanh_().mul_(cap);
   }
 
   at::Device device_;
+  at::ScalarType weight_type_;
   at::ScalarType dtype_;
 };
 
 }  // namespace
 
-std::unique_ptr<Kernels> make_aten_kernels(at::Device device, at::ScalarType dtype) {
-  return std::make_unique<AtenKernels>(device, dtype);
+std::unique_ptr<Kernels> make_aten_kernels(at::Device device, Precision precision) {
+  // cuDNN's attention makes a plan for each new shape, which takes far longer than a batch.
+  // And where cuBLAS splits a sum, it must not round the parts.
+  [[maybe_unused]] static const bool kIsSetUp = [] {
+    at::globalContext().setSDPUseCuDNN(false);
+    at::globalContext().setAllowBF16ReductionCuBLAS(false);
+    return true;
+  }();
+  return std::make_unique<AtenKernels>(device, precision);
 }
 
 }  // namespace kgprobe

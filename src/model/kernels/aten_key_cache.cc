@@ -4,6 +4,7 @@
 
 #include "model/kernels/aten_attention.h"
 #include "model/kernels/key_cache.h"
+#include "model/kernels/upload.h"
 
 namespace kgprobe {
 namespace {

@@ -63,6 +63,7 @@ class CpuKernels final : public Kernels {
       : arithmetic_(arithmetic), packing_threads_(packing_threads) {}
 
   at::Device device() const override { return at::kCPU; }
+  bool prefers_large_operations() const override { return false; }
 
   Matrix pack(const MatrixParts& parts) const override {
     Matrix matrix{.inputs = parts.weights.front().size(1), .is_gated = parts.is_gated};
@@ -114,12 +115,12 @@ class CpuKernels final : public Kernels {
     });
   }
 
-  void add_linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& sum) override {
-    apply_linear(rows_of(x), weights, rows_of(sum), Write::kAdd);
+  void add_linear(const at::Tensor& x, const Matrix& weights, Residual& sum) override {
+    apply_linear(rows_of(x), weights, rows_of(sum.rows()), Write::kAdd);
   }
 
   void add_feed_forward(const Normed& x, const FeedForwardWeights& weights,
-                        const at::Tensor& sum) override {
+                        Residual& sum) override {
     const std::size_t halves = weights.in.is_gated ? 2 : 1;
     for_each_tile(rows_of(x.rows), weights.in, [&](std::size_t first, Rows tile, Rows next) {
       const Operand operand = normed_operand(tile, x, weights.in);
@@ -131,7 +132,7 @@ class CpuKernels final : public Kernels {
         activate_rows(wide, weights.activation, part);
       }
       const Operand activated = operand_for(hidden, weights.out);
-      multiply(activated, weights.out.packed->panels(), rows_of(sum).rows(first, tile.count),
+      multiply(activated, weights.out.packed->panels(), rows_of(sum.rows()).rows(first, tile.count),
                Write::kAdd, {next});
     });
   }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "model/kernels/activation.h"
@@ -15,6 +16,7 @@
 namespace kgprobe {
 
 class PackedMatrix;
+struct StreamedMatrix;
 
 /// Linear layers that share their input, as their checkpoint has them, in any float type.
 struct MatrixParts {
@@ -34,6 +36,7 @@ struct Matrix {
   std::shared_ptr<PackedMatrix> packed{};  ///< For the CPU's kernels.
   at::Tensor data{};                       ///< For ATen's, as is the bias.
   at::Tensor bias{};
+  std::shared_ptr<StreamedMatrix> streamed{};  ///< For streamed kernels.
   bool is_gated = false;
 };
 
@@ -42,6 +45,33 @@ struct Normed {
   at::Tensor rows;
   at::Tensor gain;
   float epsilon = 0;
+  at::Tensor pending{};  ///< Unless undefined, it is first added to the rows, in place.
+};
+
+/// The float32 rows that each block adds its output to. Kernels may leave that sum to the next
+/// norm, which reads the rows anyway.
+class Residual {
+ public:
+  explicit Residual(at::Tensor rows) : rows_(std::move(rows)) {}
+
+  std::int64_t size() const { return rows_.size(0); }
+  /// With all that has been added.
+  const at::Tensor& rows() {
+    if (pending_.defined()) rows_.add_(std::exchange(pending_, {}));
+    return rows_;
+  }
+  /// The result must go to the same kernels, once, before the rows are used again.
+  Normed normed(const at::Tensor& gain, float epsilon) {
+    return {rows_, gain, epsilon, std::exchange(pending_, {})};
+  }
+  void add_later(at::Tensor output) {
+    rows();
+    pending_ = std::move(output);
+  }
+
+ private:
+  at::Tensor rows_;
+  at::Tensor pending_;
 };
 
 struct FeedForwardWeights {
@@ -65,13 +95,20 @@ struct Pick {
 
 /// The few operations that a forward pass is made of, and all that differs between devices.
 ///
-/// Activations are float32 [rows, columns] on `device()`, and may be slices of columns. An object
+/// Activations are [rows, columns] of `activation_type()` on `device()`, and may be slices of
+/// columns. The residual, gains, angles and logits are float32. An object
 /// holds scratch memory, so each thread needs its own; what one packs, all of its kind can use.
 class Kernels {
  public:
   virtual ~Kernels() = default;
 
   virtual at::Device device() const = 0;
+  virtual at::ScalarType activation_type() const { return at::kFloat; }
+  /// Whether starting an operation costs so much that fewer, larger ones beat less arithmetic.
+  virtual bool prefers_large_operations() const = 0;
+
+  at::TensorOptions activations() const { return at::dtype(activation_type()).device(device()); }
+  at::TensorOptions floats() const { return at::dtype(at::kFloat).device(device()); }
 
   // These two may keep their argument rather than copy it.
   virtual Matrix pack(const MatrixParts& parts) const = 0;
@@ -80,13 +117,14 @@ class Kernels {
   /// Copies rows of an embedding or of activations.
   virtual void gather(const at::Tensor& table, std::span<const std::int32_t> rows,
                       const at::Tensor& out) = 0;
+  /// `out` may also be float32.
   virtual void rms_norm(const Normed& x, const at::Tensor& out) = 0;
   virtual void linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& out) = 0;
   virtual void normed_linear(const Normed& x, const Matrix& weights, const at::Tensor& out) = 0;
-  virtual void add_linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& sum) = 0;
+  virtual void add_linear(const at::Tensor& x, const Matrix& weights, Residual& sum) = 0;
   /// `sum` may be x's own rows.
   virtual void add_feed_forward(const Normed& x, const FeedForwardWeights& weights,
-                                const at::Tensor& sum) = 0;
+                                Residual& sum) = 0;
   /// RoPE on each head of x, in place. `angles` is [rows, head width]: cosines, then sines.
   virtual void rotate(const at::Tensor& x, const at::Tensor& angles,
                       const HeadScaling& scaling) = 0;
@@ -110,7 +148,19 @@ class Kernels {
 /// the calibration's, and run before any other thread starts.
 std::unique_ptr<Kernels> make_cpu_kernels(Arithmetic arithmetic, std::size_t packing_threads = 1);
 
-/// Stock ATen operations, for any device. Matrix products take `dtype`, and all else float32.
-std::unique_ptr<Kernels> make_aten_kernels(at::Device device, at::ScalarType dtype);
+/// Weights that are held in a narrower type are widened for each product.
+struct Precision {
+  at::ScalarType weights = at::kFloat;
+  at::ScalarType products = at::kFloat;
+};
+
+/// Stock ATen operations, for any device. All but the products is float32.
+std::unique_ptr<Kernels> make_aten_kernels(at::Device device, Precision precision);
+
+using KernelMaker = std::function<std::unique_ptr<Kernels>()>;
+
+/// Those kernels, with weights that stay in their files. Each matrix is packed for each use, so
+/// only a few exist at a time. The threads that share them must use one stream, or the CPU.
+std::unique_ptr<Kernels> make_streamed_kernels(KernelMaker make);
 
 }  // namespace kgprobe

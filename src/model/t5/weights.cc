@@ -38,10 +38,12 @@ class T5Loader : private WeightLoader {
         .config = config_,
         .encoder = stack("encoder", config_.encoder_layers),
         .decoder = T5Loader(config_, with_delicacy(true)).stack("decoder", config_.decoder_layers),
-        .head = pack(is_tied ? decoder_table : view("lm_head", decoder_table.sizes()))};
-    weights.encoder.embedding = embedding(encoder_table);
-    const bool is_shared = encoder_table.data_ptr() == decoder_table.data_ptr();
-    weights.decoder.embedding = is_shared ? weights.encoder.embedding : embedding(decoder_table);
+        .head = pack(is_tied ? decoder_table : view("lm_head", decoder_table.sizes())),
+        .is_folded = !prefers_large_operations()};
+    weights.decoder.embedding =
+        is_tied ? tied_embedding(decoder_table, weights.head) : embedding(decoder_table);
+    const bool is_shared = table_name("encoder") == table_name("decoder");
+    weights.encoder.embedding = is_shared ? weights.decoder.embedding : embedding(encoder_table);
     if (config_.scales_output) weights.decoder.final_norm.div_(std::sqrt(config_.d_model));
     return weights;
   }
@@ -50,12 +52,16 @@ class T5Loader : private WeightLoader {
   at::Tensor norm(const std::string& name) const { return gain(name, config_.d_model); }
 
   // Of tied tensors, a writer may have kept any one.
-  at::Tensor token_table(const std::string& stack_name) const {
+  std::string table_name(const std::string& stack_name) const {
     const std::vector<std::string> names = {stack_name + ".embed_tokens", "shared",
                                             "encoder.embed_tokens", "decoder.embed_tokens"};
     const auto stored =
         std::ranges::find_if(names, [&](const std::string& name) { return has(name); });
-    return view(stored == names.end() ? "shared" : *stored, {config_.vocab_size, config_.d_model});
+    return stored == names.end() ? "shared" : *stored;
+  }
+
+  at::Tensor token_table(const std::string& stack_name) const {
+    return view(table_name(stack_name), {config_.vocab_size, config_.d_model});
   }
 
   at::Tensor position_bias(const std::string& stack_name) const {
@@ -86,13 +92,17 @@ class T5Loader : private WeightLoader {
     T5Weights::CrossAttention weights;
     weights.norm = norm(layer + ".layer_norm");
     weights.queries = pack(projection("q"));
+    weights.output = pack(view(name + "o", {config_.d_model, inner_}));
+    if (prefers_large_operations()) {
+      weights.keys_values = fuse({{name + "k", inner_}, {name + "v", inner_}}, config_.d_model);
+      return weights;
+    }
     const WeightLoader plain = with_delicacy(false);  // Care would double the time of these.
     for (const at::Tensor& one_head : projection("k").split(config_.d_kv)) {
       weights.transposed_keys.push_back(plain.pack(one_head.t()));
     }
     for (const at::Tensor& one_head : projection("v").split(config_.d_kv))
       weights.values.push_back(plain.pack(one_head));
-    weights.output = pack(view(name + "o", {config_.d_model, inner_}));
     return weights;
   }
 

@@ -14,14 +14,16 @@ struct T5Weights {
     Matrix output;
   };
 
-  /// Keys and values are never computed. A prompt has about a hundred encoder rows and a dozen
-  /// decoder rows, so it is cheaper to move both projections to the decoder's side:
-  /// q (K e) = (K' q) e, and sum(p V e) = V sum(p e).
+  /// A prompt has about a hundred encoder rows and a dozen decoder rows, so it is less arithmetic
+  /// to fold both projections into the decoder's side: q (K e) = (K' q) e, and sum(p V e) = V sum(p
+  /// e). That takes two small products for each head, so a GPU computes the keys and values
+  /// instead.
   struct CrossAttention {
     at::Tensor norm;
     Matrix queries;
-    std::vector<Matrix> transposed_keys;  ///< For each head, d_kv to d_model.
-    std::vector<Matrix> values;           ///< For each head, d_model to d_kv.
+    std::vector<Matrix> transposed_keys;  ///< If folded: for each head, d_kv to d_model.
+    std::vector<Matrix> values;           ///< If folded: for each head, d_model to d_kv.
+    Matrix keys_values;                   ///< Otherwise.
     Matrix output;
   };
 
@@ -43,6 +45,7 @@ struct T5Weights {
   Stack encoder;
   Stack decoder;  ///< Its final norm includes T5 1.0's scaling.
   Matrix head;
+  bool is_folded = false;
 };
 
 T5Weights load_weights(const T5Config& config, const WeightLoader& loader);
