@@ -22,6 +22,7 @@ add_executable(kgprobe_tests
   kscope/early_stop_test.cc
   model/batch_splitter_test.cc
   model/checkpoint_test.cc
+  model/cuda_kernels_test.cc
   model/decoder_test.cc
   model/formats_test.cc
   model/hub_test.cc
@@ -57,3 +58,29 @@ target_link_libraries(kgprobe_tests PRIVATE
 add_dependencies(kgprobe_tests kgprobe_cli)
 gtest_discover_tests(kgprobe_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES
   PROPERTIES TIMEOUT 900)
+
+# pixi's default environment and PyTorch's wheel both have NVRTC and CUDA's headers.
+set(wheel_cuda "${Libtorch_INCLUDE_DIR}/../../nvidia/cu13")
+find_path(CUDA_INCLUDE_DIR nvrtc.h NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH
+  HINTS "${wheel_cuda}/include" PATH_SUFFIXES targets/x86_64-linux/include)
+if(NOT CUDA_INCLUDE_DIR)
+  message(STATUS "CUDA's headers were not found, so the GPU's kernels will not be tested")
+  return()
+endif()
+target_sources(kgprobe_tests PRIVATE model/cuda_source_test.cc)
+target_include_directories(kgprobe_tests SYSTEM PRIVATE "${CUDA_INCLUDE_DIR}")
+if(Libtorch_CUDA_LIBRARY)
+  return()  # It brings NVRTC, and leaves no room for a second CUDA back end.
+endif()
+find_library(NVRTC_LIBRARY nvrtc REQUIRED)
+target_link_libraries(kgprobe_tests PRIVATE "${NVRTC_LIBRARY}")
+
+add_subdirectory(simulated_card)
+foreach(suite IN ITEMS CudaKernels Scores DecoderScores Generation)
+  add_test(NAME SimulatedCard.${suite} COMMAND kgprobe_tests
+    "--gtest_filter=*/${suite}.*/cuda_*:OfEachVariant/${suite}.*")
+  set_tests_properties(SimulatedCard.${suite} PROPERTIES TIMEOUT 900
+    ENVIRONMENT "LD_PRELOAD=$<TARGET_SONAME_FILE:kgprobe_simulated_card>"
+    ENVIRONMENT_MODIFICATION CUDA_VISIBLE_DEVICES=unset:
+    FAIL_REGULAR_EXPRESSION "SKIPPED| 0 tests")
+endforeach()

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -12,6 +13,11 @@ PROGRAM = ROOT / os.environ.get("KGPROBE_BUILD", "build/default") / "kgprobe"
 DEMO = ROOT / "data/demo"
 TINY_MODEL = ROOT / "build/references/tiny_t5/untied_gated"
 DECODER = ROOT / "build/references/tiny_decoders/qwen3"
+# With heads as wide as real models'.
+WIDE_T5 = ROOT / "build/references/tiny_t5/heads_64"
+WIDE_DECODER = ROOT / "build/references/tiny_decoders/heads_128"
+TINY_EMBEDDER = ROOT / "build/references/tiny_embedder"
+SIMULATED_CARD = PROGRAM.parent / "simulated-card/libcuda.so.1"
 SHARED = ROOT.parent / "shared"
 
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason=f"the shared data is not at {SHARED}")
@@ -24,6 +30,11 @@ def require_programs(*names, path=None):
         pytest.skip(f"not installed: {', '.join(missing)}")
 
 
+def logprobs_of(records):
+    scored = [[record["base"], *record.get("statements", [])] for record in records]
+    return np.concatenate([one["logprobs"] for some in scored for one in some])
+
+
 class Sandbox:
     """Runs kgprobe in a folder, with its own cache and no GPU."""
 
@@ -31,6 +42,14 @@ class Sandbox:
         self.folder = folder
         own = {"KGPROBE_CACHE": str(folder / "cache"), "CUDA_VISIBLE_DEVICES": ""}
         self.environment = os.environ | own
+
+    def use_simulated_card(self, **settings):
+        """Its passes are counted in counts.jsonl."""
+        del self.environment["CUDA_VISIBLE_DEVICES"]
+        self.environment["LD_PRELOAD"] = str(SIMULATED_CARD)
+        self.environment["KGPROBE_DEVICE_COUNTS"] = str(self.folder / "counts.jsonl")
+        for name, value in settings.items():
+            self.environment[f"KGPROBE_SIMULATED_{name.upper()}"] = str(value)
 
     def call(self, *arguments):
         return subprocess.run(

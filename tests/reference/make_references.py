@@ -14,6 +14,7 @@ import gguf_files
 import jinja_cases
 import tables
 import tiny_decoders
+import tiny_embedder
 import tiny_t5
 import token_ids
 import transformers
@@ -22,7 +23,7 @@ import transformers
 def main(folder, is_offline):
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    parts = [tiny_t5, tiny_decoders, generation, jinja_cases, tables]
+    parts = [tiny_t5, tiny_decoders, tiny_embedder, generation, jinja_cases, tables]
     if not is_offline:
         import real_models
 
