@@ -51,8 +51,7 @@ def score_command(workload: Workload, folder: Path) -> list[object]:
     questions.write_text("".join(json.dumps(row) + "\n" for row in rows))
     model = ["--model", workload.model, "--device", workload.device, "--dtype", workload.dtype]
     settings = ["--base-template", "{question}", "--format", "plain", "--check-prompts", 0]
-    files = ["-i", questions, "--cache-dir", folder]
-    return [KGPROBE, "score", *files, *model, *settings]
+    return [KGPROBE, "score", "-i", questions, *model, *settings, "--cache-dir", folder]
 
 
 def scored_in(log: str) -> tuple[float, float] | None:

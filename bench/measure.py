@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("KGPROBE_BUILD", ROOT / "build" / "default"))
 KGPROBE = BUILD / "kgprobe"
+SIMULATE_GPU = ROOT / "scripts" / "simulate-gpu"
 CORES = len(os.sched_getaffinity(0))
 
 

@@ -1,6 +1,6 @@
 """Writes a checkpoint with a published model's shapes and random bfloat16 weights, without network.
 
-random_checkpoint.py flan-t5-small|mistral-7b FOLDER
+random_checkpoint.py flan-t5-small|flan-t5-large|mistral-7b FOLDER
 """
 
 import json
@@ -15,15 +15,10 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
+FLAN_T5 = {"model_type": "t5", "feed_forward_proj": "gated-gelu", "decoder_start_token_id": 0}
 SHAPES: dict[str, dict[str, Any]] = {
-    "flan-t5-small": {
-        "model_type": "t5",
-        "d_ff": 1024,
-        "num_heads": 6,
-        "num_layers": 8,
-        "feed_forward_proj": "gated-gelu",
-        "decoder_start_token_id": 0,
-    },
+    "flan-t5-small": {**FLAN_T5, "d_ff": 1024, "num_heads": 6, "num_layers": 8},
+    "flan-t5-large": {**FLAN_T5, "d_model": 1024, "d_ff": 2816, "num_heads": 16, "num_layers": 24},
     "mistral-7b": {"model_type": "mistral", "vocab_size": 32768, "sliding_window": None},
 }
 SHARD_BYTES = 2**30
@@ -82,13 +77,19 @@ def write_weights(folder: Path, shapes: dict[str, torch.Size]) -> None:
     (folder / "model.safetensors.index.json").write_text(json.dumps(index))
 
 
-def main(shape: str, folder: Path) -> None:
+def write_config(shape: str, folder: Path) -> tuple[Any, dict[str, torch.Size]]:
+    """Returns it, and the shapes of its tensors."""
     config = AutoConfig.for_model(**SHAPES[shape])
     config.save_pretrained(folder)
     kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
     with torch.device("meta"):
         model = kind.from_config(config)
-    write_weights(folder, {name: weight.shape for name, weight in model.named_parameters()})
+    return config, {name: weight.shape for name, weight in model.named_parameters()}
+
+
+def main(shape: str, folder: Path) -> None:
+    config, shapes = write_config(shape, folder)
+    write_weights(folder, shapes)
     write_tokenizer(folder, config.is_encoder_decoder)
 
 
