@@ -182,6 +182,8 @@ bool is_white_space(char32_t character) {
 
 std::string_view trim_where(std::string_view text, Ends ends,
                             const std::function<bool(char32_t)>& is_trimmed) {
+  const auto is_kept = [&](unsigned char byte) { return byte < 0x80 && !is_trimmed(byte); };
+  if (!text.empty() && is_kept(text.front()) && is_kept(text.back())) return text;
   std::size_t start = text.size();
   std::size_t end = 0;
   for (std::size_t at = 0, next = 0; at < text.size(); at = next) {

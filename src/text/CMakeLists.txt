@@ -16,4 +16,5 @@ target_sources(kgprobe PRIVATE
   text_steps.cc
   unigram.cc
   unigram_proto.cc
+  word_cache.cc
   word_piece.cc)

@@ -36,6 +36,7 @@ std::vector<AddedTokenFinder::Part> AddedTokenFinder::partition(std::string_view
   std::size_t done = 0;
   for (std::size_t at = 0; at < text.size(); at = std::max(at + 1, done)) {
     const auto& tokens = by_first_byte_[static_cast<unsigned char>(text[at])];
+    if (tokens.empty()) continue;
     const auto token = std::ranges::find_if(tokens, [&](const AddedToken& one) {
       return (finds_controls || !one.is_control) && text.substr(at).starts_with(one.text);
     });

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <mutex>
+#include <unordered_map>
 #include <utility>
 
 #include "kgprobe/base/error.h"
@@ -79,6 +80,19 @@ struct BpeTokenizer::Pipeline {
     }
   }
 
+  void append_text(const std::string& text, bool opens_text, TokenIds& ids) const {
+    const auto encode_words = [&](const std::string& whole, TokenIds& into) {
+      for (const std::string& word : pre_tokenize({whole}, opens_text)) {
+        words.append(word, into, std::bind_front(&Bpe::encode, &bpe));
+      }
+    };
+    if (opens_text) {
+      encode_words(text, ids);
+    } else {
+      turns.append(text, ids, encode_words);
+    }
+  }
+
   // Made at the first use, since scoring never decodes.
   const std::unordered_map<TokenId, std::string>& bytes_by_id() const {
     std::call_once(spelt, [&] {
@@ -105,6 +119,8 @@ struct BpeTokenizer::Pipeline {
   AddedTokenFinder in_normalised_text;
   AddedTokenFinder controls;
   mutable WordCache words;
+  // What follows an added token. Every prompt of a chat repeats its system prompt and examples.
+  mutable WordCache turns{256, 2048};
   mutable std::once_flag spelt;
   mutable std::unordered_map<TokenId, std::string> spellings;
 };
@@ -129,10 +145,8 @@ TokenIds BpeTokenizer::encode(std::string_view text, bool is_markup) const {
       if (part.id) {
         ids.push_back(*part.id);
       } else {
-        Words whole = {is_markup ? unshielded(part.text) : std::string(part.text)};
-        for (const std::string& word : pipeline_->pre_tokenize(std::move(whole), opens_text)) {
-          pipeline_->words.append(word, ids, std::bind_front(&Bpe::encode, &pipeline_->bpe));
-        }
+        pipeline_->append_text(is_markup ? unshielded(part.text) : std::string(part.text),
+                               opens_text, ids);
       }
       opens_text = false;
     }

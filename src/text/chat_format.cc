@@ -52,7 +52,9 @@ ChatFormat::ChatFormat(std::string model_name, const std::string& jinja_template
     Json given = variables;
     given["add_generation_prompt"] = opens_reply;
     for (const ChatMessage& message : messages) {
-      given["messages"].push_back({{"role", message.role}, {"content", message.text}});
+      Json& turn = given["messages"].emplace_back();
+      turn["role"] = message.role;
+      turn["content"] = message.text;
     }
     return or_refuse(name, [&] { return compiled(given, today); });
   };

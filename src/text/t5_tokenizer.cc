@@ -1,5 +1,6 @@
 #include <sentencepiece_processor.h>
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <stdexcept>
@@ -16,6 +17,8 @@ namespace {
 
 constexpr std::string_view kWordMark = "\u2581";
 
+bool is_plain_character(char byte) { return (byte >= ' ' && byte <= '~') || byte == '\n'; }
+
 class T5Tokenizer final : public Tokenizer {
  public:
   T5Tokenizer(std::string_view model_proto, const std::vector<AddedToken>& added) {
@@ -31,6 +34,8 @@ class T5Tokenizer final : public Tokenizer {
       added_.add(token);
       added_texts_[token.id] = token.is_control ? "" : token.text;
     }
+    splits_at_spaces_ =
+        normalise(" a  b\nc ") == "\u2581a\u2581b\u2581c" && normalise("a") == "\u2581a";
   }
 
   TokenIds encode(std::string_view text) const override {
@@ -61,15 +66,43 @@ class T5Tokenizer final : public Tokenizer {
   std::optional<TokenId> unknown_id() const override { return processor_.unk_id(); }
 
  private:
-  void append_pieces(std::string_view text, TokenIds& ids) const {
+  std::string normalise(std::string_view text) const {
     std::string normalised;
     // U+0085 is the one space that transformers splits on and T5's character map leaves alone.
     const auto status = processor_.Normalize(replace_all(text, "\u0085", " "), &normalised);
     if (!status.ok()) throw std::runtime_error("cannot tokenise: " + status.ToString());
+    return normalised;
+  }
+
+  template <typename Action>
+  void for_each_word(std::string_view text, const Action& action) const {
+    const std::string normalised = normalise(text);
     for (std::string_view rest = normalised; !rest.empty();) {
       const std::string_view word = rest.substr(0, rest.find(kWordMark, 1));
-      words_.append(word, ids, std::bind_front(&Unigram::encode, &unigram_));
+      action(word);
       rest.remove_prefix(word.size());
+    }
+  }
+
+  void append_pieces(std::string_view text, TokenIds& ids) const {
+    if (splits_at_spaces_ && std::ranges::all_of(text, is_plain_character)) {
+      append_plain(text, ids);
+      return;
+    }
+    for_each_word(text, [&](std::string_view word) {
+      words_.append(word, ids, std::bind_front(&Unigram::encode, &unigram_));
+    });
+  }
+
+  // Normalising takes most of the time, so these words are remembered as they were before it. They
+  // cannot be mistaken for normalised ones, which start with the mark.
+  void append_plain(std::string_view text, TokenIds& ids) const {
+    const auto encode_word = [&](std::string_view raw, TokenIds& into) {
+      for_each_word(raw, [&](std::string_view word) { unigram_.encode(word, into); });
+    };
+    for (std::size_t start = 0, end = 0; start < text.size(); start = ++end) {
+      while (end < text.size() && text[end] > ' ') ++end;
+      if (end > start) words_.append(text.substr(start, end - start), ids, encode_word);
     }
   }
 
@@ -77,6 +110,7 @@ class T5Tokenizer final : public Tokenizer {
   Unigram unigram_{0};
   AddedTokenFinder added_;
   std::map<TokenId, std::string> added_texts_;
+  bool splits_at_spaces_ = false;
   mutable WordCache words_;
 };
 

@@ -89,11 +89,16 @@ PreTokenizer byte_level(const Json& step) {
     }
     if (divide) words = divide(std::move(words), opens_text);
     for (std::string& word : words) {
-      std::string spelt;
-      for (const unsigned char byte : word) {
-        for (const char unit : characters[byte]) spelt.push_back(unit);
+      // In place and from the end, since most bytes stand for themselves.
+      std::size_t end = 0;
+      const std::size_t length = word.size();
+      for (const unsigned char byte : word) end += characters[byte].size();
+      word.resize(end);
+      for (std::size_t i = length; i-- > 0;) {
+        const std::string& character = characters[static_cast<unsigned char>(word[i])];
+        word[--end] = character.back();
+        if (character.size() == 2) word[--end] = character.front();
       }
-      word = std::move(spelt);
     }
     return words;
   };

@@ -2,6 +2,7 @@
 
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "kgprobe/text/tokenizer.h"
 
@@ -26,6 +27,10 @@ class Unigram {
   };
 
   std::unordered_map<std::string_view, Piece> pieces_;
+  /// By a text's hash. Most of a word's substrings are no piece, and these spare their look-ups.
+  static constexpr std::size_t kFilterBits = 1 << 20;
+  std::vector<bool> may_start_piece_ = std::vector<bool>(kFilterBits);
+  std::vector<bool> may_be_piece_ = std::vector<bool>(kFilterBits);
   std::size_t longest_ = 0;
   double lowest_score_ = 0;
   TokenId unknown_id_;

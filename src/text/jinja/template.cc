@@ -38,14 +38,17 @@ Block parse_if(TokenStream& tokens) {
   };
 }
 
+// Key by key, since a braced list builds each pair as an array first.
 Json loop_state(const Json& items, std::size_t index) {
-  Json loop = {{"index0", index},
-               {"index", index + 1},
-               {"revindex0", items.size() - index - 1},
-               {"revindex", items.size() - index},
-               {"first", index == 0},
-               {"last", index + 1 == items.size()},
-               {"length", items.size()}};
+  Json loop = Json::object();
+  loop.get_ref<Json::object_t&>().reserve(9);
+  loop["index0"] = index;
+  loop["index"] = index + 1;
+  loop["revindex0"] = items.size() - index - 1;
+  loop["revindex"] = items.size() - index;
+  loop["first"] = index == 0;
+  loop["last"] = index + 1 == items.size();
+  loop["length"] = items.size();
   if (index > 0) loop["previtem"] = items[index - 1];
   if (index + 1 < items.size()) loop["nextitem"] = items[index + 1];
   return loop;
