@@ -37,17 +37,23 @@ std::vector<ConceptId> concept_ids(const Record& record, const Graph& graph, con
 }
 
 Statement describe_path(const Graph& graph, const GraphPath& path, const StatementStyle& style) {
-  std::vector<std::string_view> concepts = {graph.term(path.start)};
-  std::vector<std::string> relations;
-  std::vector<double> weights;
+  Json::array_t concepts;
+  Json::array_t relations;
+  Json::array_t weights;
+  concepts.emplace_back(graph.term(path.start));
   for (const Edge& step : path.steps) {
-    concepts.push_back(graph.term(step.neighbour));
-    relations.push_back(fmt::format("{}{}", step.is_inverse() ? kInverseMark : "",
-                                    graph.relation(step.relation())));
-    weights.push_back(step.weight);
+    concepts.emplace_back(graph.term(step.neighbour));
+    relations.emplace_back(fmt::format("{}{}", step.is_inverse() ? kInverseMark : "",
+                                       graph.relation(step.relation())));
+    weights.emplace_back(static_cast<double>(step.weight));
   }
-  return {.text = style.verbalise(graph, path),
-          .path = {{"concepts", concepts}, {"relations", relations}, {"weights", weights}}};
+  // Key by key, since a braced list builds each pair as an array first.
+  Json::object_t fields;
+  fields.reserve(3);
+  fields.emplace("concepts", std::move(concepts));
+  fields.emplace("relations", std::move(relations));
+  fields.emplace("weights", std::move(weights));
+  return {.text = style.verbalise(graph, path), .path = std::move(fields)};
 }
 
 Hash128 sampling_rank(std::string_view text, std::uint64_t seed, const std::string& question_id) {

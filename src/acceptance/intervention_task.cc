@@ -31,6 +31,15 @@ Json describe_statement(const PlannedStatement& planned, const Logprobs& logprob
   return fields;
 }
 
+// An object that outgrows its room copies all that it holds, since its keys are const.
+void make_room(Json& object, std::size_t more_keys) {
+  Json::object_t roomier;
+  roomier.reserve(object.size() + more_keys);
+  for (auto& [key, value] : object.get_ref<Json::object_t&>())
+    roomier.emplace_back(key, std::move(value));
+  object = std::move(roomier);
+}
+
 }  // namespace
 
 InterventionTask::InterventionTask(const Record& record, std::span<const std::size_t> ranking,
@@ -98,9 +107,11 @@ void InterventionTask::finish(Record& record) {
   }
   const std::vector<double> base = base_distribution(record);
   Json conditions = Json::object();
+  make_room(conditions, plan.conditions.size());
   for (const PlannedCondition& planned : plan.conditions) {
     conditions[planned.condition.name()] = describe_condition(planned, base, places);
   }
+  make_room(record.fields, 3);
   record.set("intervention", std::move(settings_));
   record.set("statements", std::move(statements));
   record.set("conditions", std::move(conditions));

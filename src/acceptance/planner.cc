@@ -185,7 +185,7 @@ InterventionPlan Planner::plan(const Record& record, std::span<const std::size_t
   }
 
   // Every condition takes a prefix of one sequence, so each noise statement is scored once.
-  const std::vector<Statement> noise = draw_noise(material, most_noise);
+  std::vector<Statement> noise = draw_noise(material, most_noise);
   std::vector<std::size_t> listed_noise;
   for (PlannedCondition& planned : plan.conditions) {
     const std::size_t wanted = planned.condition.noise_count(planned.evidence_count);
@@ -196,7 +196,10 @@ InterventionPlan Planner::plan(const Record& record, std::span<const std::size_t
       continue;
     }
     while (listed_noise.size() < taken.size()) {
-      listed_noise.push_back(list.index_of(taken[listed_noise.size()], std::nullopt, "noise"));
+      Statement& next = taken[listed_noise.size()];
+      // Copying its path is slow, and only a joined prompt needs it again.
+      Statement listed = to_join.empty() ? std::move(next) : Statement(next);
+      listed_noise.push_back(list.index_of(std::move(listed), std::nullopt, "noise"));
     }
     std::copy_n(listed_noise.begin(), taken.size(), std::back_inserter(planned.statements));
     planned.total += taken.size();

@@ -6,6 +6,8 @@
 namespace kgprobe {
 namespace {
 
+constexpr std::size_t kHubEdges = 64;
+
 void add_two_edge_paths(const Graph& graph, ConceptId start, ConceptId end,
                         std::vector<GraphPath>& paths) {
   // With no self-loops in the graph, the middle concept differs from both ends.
@@ -27,17 +29,14 @@ std::vector<ConceptId> neighbours_of(const Graph& graph, ConceptId from, Predica
   return neighbours;
 }
 
-Edge random_edge(const Graph& graph, ConceptId from, std::span<const ConceptId> neighbours,
-                 Random& random) {
-  const auto parallel = graph.edges_between(from, neighbours[random.below(neighbours.size())]);
+Edge random_edge_to(const Graph& graph, ConceptId from, ConceptId to, Random& random) {
+  const auto parallel = graph.edges_between(from, to);
   return parallel[random.below(parallel.size())];
 }
 
-std::optional<Edge> random_step(const Graph& graph, ConceptId from, ConceptId except,
-                                Random& random) {
-  const auto neighbours = neighbours_of(graph, from, [&](ConceptId id) { return id != except; });
-  if (neighbours.empty()) return std::nullopt;
-  return random_edge(graph, from, neighbours, random);
+Edge random_edge(const Graph& graph, ConceptId from, std::span<const ConceptId> neighbours,
+                 Random& random) {
+  return random_edge_to(graph, from, neighbours[random.below(neighbours.size())], random);
 }
 
 }  // namespace
@@ -76,7 +75,25 @@ NoiseWalker::NoiseWalker(const Graph& graph) : graph_(&graph) {
     if (edges.empty()) continue;
     starts_.push_back(id);
     if (edges.front().neighbour != edges.back().neighbour) can_walk_ = true;
+    if (edges.size() >= kHubEdges)
+      hub_neighbours_[id] = neighbours_of(graph, id, [](ConceptId) { return true; });
   }
+}
+
+std::optional<Edge> NoiseWalker::random_step(ConceptId from, ConceptId except,
+                                             Random& random) const {
+  const auto hub = hub_neighbours_.find(from);
+  if (hub == hub_neighbours_.end()) {
+    const auto neighbours =
+        neighbours_of(*graph_, from, [&](ConceptId id) { return id != except; });
+    if (neighbours.empty()) return std::nullopt;
+    return random_edge(*graph_, from, neighbours, random);
+  }
+  const std::vector<ConceptId>& all = hub->second;
+  const std::size_t left_out = std::ranges::binary_search(all, except) ? 1 : 0;
+  if (all.size() == left_out) return std::nullopt;
+  const std::size_t place = random.below(all.size() - left_out);
+  return random_edge_to(*graph_, from, all[all[place] < except ? place : place + left_out], random);
 }
 
 std::vector<GraphPath> NoiseWalker::walks(std::uint64_t seed, std::size_t count) const {
@@ -84,9 +101,9 @@ std::vector<GraphPath> NoiseWalker::walks(std::uint64_t seed, std::size_t count)
   std::vector<GraphPath> paths;
   while (can_walk_ && paths.size() < count) {
     const ConceptId start = starts_[random.below(starts_.size())];
-    const auto first = random_step(*graph_, start, start, random);
+    const auto first = random_step(start, start, random);
     if (!first) continue;
-    if (const auto second = random_step(*graph_, first->neighbour, start, random)) {
+    if (const auto second = random_step(first->neighbour, start, random)) {
       paths.push_back({.start = start, .steps = {*first, *second}});
     }
   }

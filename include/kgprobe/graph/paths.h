@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "kgprobe/base/random.h"
@@ -38,8 +40,12 @@ class NoiseWalker {
   std::vector<GraphPath> walks(std::uint64_t seed, std::size_t count) const;
 
  private:
+  std::optional<Edge> random_step(ConceptId from, ConceptId except, Random& random) const;
+
   const Graph* graph_;
   std::vector<ConceptId> starts_;
+  /// Most walks pass a hub, and listing its neighbours each time would take most of their time.
+  std::unordered_map<ConceptId, std::vector<ConceptId>> hub_neighbours_;
   bool can_walk_ = false;
 };
 
