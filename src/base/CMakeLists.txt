@@ -3,7 +3,9 @@ target_sources(kgprobe PRIVATE
   escape.cc
   files.cc
   hash.cc
+  held_warnings.cc
   http.cc
+  input_pipe.cc
   json.cc
   json_line.cc
   line_reader.cc
@@ -12,4 +14,5 @@ target_sources(kgprobe PRIVATE
   progress.cc
   quoted_cell.cc
   strings.cc
+  thread_pool.cc
   yaml.cc)

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/held_warnings.h"
 #include "kgprobe/base/limits.h"
-#include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -51,6 +51,7 @@ LineReader::LineReader(const Path& path)
   FileDescriptor file = path == "-" ? FileDescriptor(dup(STDIN_FILENO)) : open_for_reading(path);
   file_.reset(gzdopen(file.get(), "rb"));
   if (!file_) throw_file_error("read", name_);
+  pipe_ = std::make_unique<InputPipe>(file.get());
   file.release();
   // zlib inflates straight into a request that is at least twice its own buffer.
   gzbuffer(file_.get(), kChunkBytes / 2);
@@ -133,9 +134,9 @@ std::string LineReader::as_utf8(std::string_view text) const {
     return std::string(text);
   }
   if (!std::exchange(has_warned_, true)) {
-    log_warning(where() +
-                ": this is not UTF-8, so it is read as Windows-1252; if it is not that, save the "
-                "file as UTF-8");
+    warn_in_turn(where() +
+                 ": this is not UTF-8, so it is read as Windows-1252; if it is not that, save the "
+                 "file as UTF-8");
   }
   return *converted;
 }

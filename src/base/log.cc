@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "kgprobe/base/files.h"
+#include "kgprobe/base/held_warnings.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -56,8 +57,9 @@ void show_status_line(std::string_view line) {
 }
 
 void Notices::give_once(std::string_view where, const std::string& message) {
-  if (given_.insert(message).second)
-    log_warning(std::string(where) + ", and any like it: " + message);
+  HeldWarnings::in_turn([this, place = std::string(where), message] {
+    if (given_.insert(message).second) log_warning(place + ", and any like it: " + message);
+  });
 }
 
 }  // namespace kgprobe

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "kgprobe/base/files.h"
+#include "kgprobe/base/input_pipe.h"
 
 struct gzFile_s;
 
@@ -41,6 +42,7 @@ class LineReader {
 
   std::string name_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::unique_ptr<InputPipe> pipe_;
   std::string buffer_;
   std::size_t start_ = 0;
   std::size_t line_number_ = 0;

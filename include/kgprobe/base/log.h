@@ -20,7 +20,8 @@ bool can_show_status_line();
 /// Shows a line that the next status or message overwrites. For terminals only.
 void show_status_line(std::string_view line);
 
-/// Warnings that may hold for many records, and are given for the first only. For one thread.
+/// Warnings that may hold for many records, and are given for the first only. For one thread,
+/// but see HeldWarnings.
 class Notices {
  public:
   void give_once(std::string_view where, const std::string& message);

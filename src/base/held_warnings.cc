@@ -1,0 +1,45 @@
+#include "kgprobe/base/held_warnings.h"
+
+#include <utility>
+
+#include "kgprobe/base/log.h"
+
+namespace kgprobe {
+namespace {
+
+HeldWarnings*& current_holder() {
+  thread_local HeldWarnings* holder = nullptr;
+  return holder;
+}
+
+}  // namespace
+
+void HeldWarnings::hold_during(const std::function<void()>& work) {
+  HeldWarnings* const outer = std::exchange(current_holder(), this);
+  try {
+    work();
+  } catch (...) {
+    current_holder() = outer;
+    throw;
+  }
+  current_holder() = outer;
+}
+
+// A later stage may be reading this one's records ahead of their turn too.
+void HeldWarnings::release() {
+  for (auto& warn : std::exchange(held_, {})) in_turn(std::move(warn));
+}
+
+void HeldWarnings::in_turn(std::function<void()> warn) {
+  if (HeldWarnings* const holder = current_holder()) {
+    holder->held_.push_back(std::move(warn));
+  } else {
+    warn();
+  }
+}
+
+void warn_in_turn(std::string message) {
+  HeldWarnings::in_turn([message = std::move(message)] { log_warning(message); });
+}
+
+}  // namespace kgprobe
