@@ -23,22 +23,34 @@ std::int64_t today_in_days() {
 }
 
 CacheDatabase::CacheDatabase(const std::optional<Path>& folder)
-    : file_name_(folder ? std::filesystem::absolute(*folder / kCacheFile).string() : ""),
-      database_(nullptr, sqlite3_close) {
+    : file_name_(folder ? std::filesystem::absolute(*folder / kCacheFile).string() : "") {
   // SQLite does not wait for its own lock while switching a new file to write-ahead logging.
   std::optional<FileLock> lock;
   if (folder) lock.emplace(*folder / "scores.lock");
 
-  sqlite3* database = nullptr;
-  const int status = sqlite3_open(file_name_.c_str(), &database);  // "" is a temporary file.
-  database_.reset(database);
-  check(status);
-  sqlite3_busy_timeout(database, kBusyMilliseconds);
+  open(SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
   try {
     create_schema();
   } catch (const DamagedCache&) {
     start_anew();
   }
+}
+
+CacheDatabase CacheDatabase::connect_again() const {
+  CacheDatabase other;
+  other.file_name_ = file_name_;
+  other.open(SQLITE_OPEN_READWRITE);
+  return other;
+}
+
+void CacheDatabase::open(int flags) {
+  sqlite3* database = nullptr;
+  // "" is a temporary file.
+  const int status =
+      sqlite3_open_v2(file_name_.c_str(), &database, flags | SQLITE_OPEN_NOMUTEX, nullptr);
+  database_ = {database, sqlite3_close};
+  check(status);
+  sqlite3_busy_timeout(database, kBusyMilliseconds);
 }
 
 void CacheDatabase::create_schema() const {

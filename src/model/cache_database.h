@@ -30,6 +30,8 @@ class CacheDatabase {
 
   /// Without a folder, it lasts only as long as this object. One too damaged to open is emptied.
   explicit CacheDatabase(const std::optional<Path>& folder);
+  /// Another connection to its file, which must have a folder. Any thread may call this.
+  CacheDatabase connect_again() const;
 
   /// These throw DamagedCache, or std::runtime_error for any other failure.
   void check(int status) const;
@@ -44,10 +46,13 @@ class CacheDatabase {
   void start_anew() const;
 
  private:
+  CacheDatabase() = default;
+
+  void open(int flags);
   void create_schema() const;
 
   std::string file_name_;
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, nullptr};
 };
 
 /// Since 1970.

@@ -21,37 +21,64 @@ std::int64_t checksum_of(const Hash128& key, std::string_view value) {
   return static_cast<std::int64_t>(hash64(value) ^ key.low);
 }
 
+CacheDatabase::Statement prepare_select(const CacheDatabase& database, const char* table) {
+  return database.prepare(fmt::format("SELECT value, checksum FROM {} WHERE key = ?", table));
+}
+
+// Empty if there is no such key.
+std::string select_value(const CacheDatabase& database, const CacheDatabase::Statement& select,
+                         const Hash128& key) {
+  const StatementRun run(select.get(), sqlite3_reset);
+  sqlite3_bind_blob(run.get(), 1, &key, sizeof key, SQLITE_STATIC);
+  try {
+    if (!database.step(run)) return "";
+  } catch (const DamagedCache&) {
+    return "";
+  }
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(run.get(), 0));
+  std::string value(bytes, bytes + sqlite3_column_bytes(run.get(), 0));
+  // Version 1 had no checksums.
+  const bool is_sound = sqlite3_column_type(run.get(), 1) == SQLITE_NULL ||
+                        sqlite3_column_int64(run.get(), 1) == checksum_of(key, value);
+  if (!is_sound) value.clear();
+  return value;
+}
+
+std::optional<Logprobs> as_scores(const std::string& bytes) {
+  if (bytes.empty() || bytes.size() % sizeof(double) != 0) return std::nullopt;
+  Logprobs scores(bytes.size() / sizeof(double));
+  std::memcpy(scores.data(), bytes.data(), bytes.size());
+  return scores;
+}
+
+using FoundScores = std::vector<std::optional<Logprobs>>;
+
 }  // namespace
 
 class ScoreCache::Store {
  public:
   Store(const std::optional<Path>& folder, std::string model_name)
-      : database_(folder), model_name_(std::move(model_name)) {
+      : database_(folder), model_name_(std::move(model_name)), has_folder_(folder.has_value()) {
+    // Keys are random, so nearly every score changes a page of its own. With SQLite's 1,000 pages
+    // between checkpoints, most of the time would go into copying them and waiting for the disk.
+    database_.execute("PRAGMA wal_autocheckpoint = 16000; PRAGMA cache_size = -8000");
     for (const char* table : kCacheTables) {
-      selects_.push_back(
-          database_.prepare(fmt::format("SELECT value, checksum FROM {} WHERE key = ?", table)));
+      selects_.push_back(prepare_select(database_, table));
       inserts_.push_back(database_.prepare(
           fmt::format("INSERT OR REPLACE INTO {} VALUES (?, ?, ?, ?, ?)", table)));
     }
   }
 
-  // Empty if there is no such key.
   std::string find(Table table, const Hash128& key) {
     const std::scoped_lock lock(mutex_);
-    const StatementRun run(selects_[table].get(), sqlite3_reset);
-    sqlite3_bind_blob(run.get(), 1, &key, sizeof key, SQLITE_STATIC);
-    try {
-      if (!database_.step(run)) return "";
-    } catch (const DamagedCache&) {
-      return "";
-    }
-    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(run.get(), 0));
-    std::string value(bytes, bytes + sqlite3_column_bytes(run.get(), 0));
-    // Version 1 had no checksums.
-    const bool is_sound = sqlite3_column_type(run.get(), 1) == SQLITE_NULL ||
-                          sqlite3_column_int64(run.get(), 1) == checksum_of(key, value);
-    if (!is_sound) value.clear();
-    return value;
+    return select_value(database_, selects_[table], key);
+  }
+
+  FoundScores find_scores(std::span<const Hash128> keys) {
+    if (auto found = find_with_reader(keys)) return std::move(*found);
+    FoundScores found;
+    for (const Hash128& key : keys) found.push_back(as_scores(find(kScores, key)));
+    return found;
   }
 
   void store(Table table, std::span<const Hash128> keys, std::span<const std::string_view> values) {
@@ -65,6 +92,51 @@ class ScoreCache::Store {
   }
 
  private:
+  // A connection that only looks up scores.
+  class Reader {
+   public:
+    explicit Reader(const CacheDatabase& first)
+        : database_(first.connect_again()),
+          select_(prepare_select(database_, kCacheTables[kScores])) {}
+
+    // In one transaction, since starting one takes longer than a look-up.
+    FoundScores find_all(std::span<const Hash128> keys) const {
+      FoundScores found;
+      found.reserve(keys.size());
+      if (keys.size() > 1) database_.execute("BEGIN");
+      for (const Hash128& key : keys)
+        found.push_back(as_scores(select_value(database_, select_, key)));
+      if (keys.size() > 1) database_.roll_back();
+      return found;
+    }
+
+   private:
+    CacheDatabase database_;
+    CacheDatabase::Statement select_;
+  };
+
+  // Gives up if the file has been deleted or is being started anew. The first connection copes with
+  // both, and reports any other failure.
+  std::optional<FoundScores> find_with_reader(std::span<const Hash128> keys) {
+    if (!has_folder_) return std::nullopt;
+    std::unique_ptr<Reader> reader;
+    std::unique_lock lock(readers_mutex_);
+    if (!idle_readers_.empty()) {
+      reader = std::move(idle_readers_.back());
+      idle_readers_.pop_back();
+    }
+    lock.unlock();
+    try {
+      if (!reader) reader = std::make_unique<Reader>(database_);
+      FoundScores found = reader->find_all(keys);
+      lock.lock();
+      idle_readers_.push_back(std::move(reader));
+      return found;
+    } catch (const std::runtime_error&) {
+      return std::nullopt;
+    }
+  }
+
   void insert(Table table, std::span<const Hash128> keys,
               std::span<const std::string_view> values) const {
     // An id that is the name's hash is the same in every cache, so merging needs no renumbering.
@@ -94,6 +166,9 @@ class ScoreCache::Store {
   std::string model_name_;
   std::vector<CacheDatabase::Statement> selects_;  // By table.
   std::vector<CacheDatabase::Statement> inserts_;
+  bool has_folder_;
+  std::mutex readers_mutex_;
+  std::vector<std::unique_ptr<Reader>> idle_readers_;
 };
 
 Hash128 score_key(std::string_view scope, const ScoreRequest& request) {
@@ -109,11 +184,11 @@ ScoreCache::ScoreCache(const std::optional<Path>& folder, const std::string& mod
 ScoreCache::~ScoreCache() = default;
 
 std::optional<Logprobs> ScoreCache::find(const Hash128& key) {
-  const std::string bytes = store_->find(kScores, key);
-  if (bytes.empty() || bytes.size() % sizeof(double) != 0) return std::nullopt;
-  Logprobs scores(bytes.size() / sizeof(double));
-  std::memcpy(scores.data(), bytes.data(), bytes.size());
-  return scores;
+  return std::move(find_all({&key, 1}).front());
+}
+
+std::vector<std::optional<Logprobs>> ScoreCache::find_all(std::span<const Hash128> keys) {
+  return store_->find_scores(keys);
 }
 
 void ScoreCache::store(std::span<const Hash128> keys, std::span<const Logprobs> scores) {

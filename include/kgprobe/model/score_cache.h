@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kgprobe/base/hash.h"
 #include "kgprobe/model/scorer.h"
@@ -26,6 +27,8 @@ class ScoreCache {
   ~ScoreCache();
 
   std::optional<Logprobs> find(const Hash128& key);
+  /// Faster than one at a time. With a folder, it waits for no other look-up and for no store.
+  std::vector<std::optional<Logprobs>> find_all(std::span<const Hash128> keys);
   /// Stores all or none; once it returns, they survive the death of this process.
   void store(std::span<const Hash128> keys, std::span<const Logprobs> scores);
 
