@@ -2,10 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <utility>
 
 namespace kgprobe {
 namespace {
+
+// A look-up that is older than this many stores is done again, on the submitting thread.
+constexpr std::size_t kRememberedStores = 16'384;
+// The workers wait for a disk that is this many scores behind.
+constexpr std::size_t kMostUnstored = 4096;
+// Scores that come fast are gathered, since a small transaction costs twice as much for each.
+constexpr std::size_t kScoresPerStore = 1024;
+constexpr std::chrono::milliseconds kLongestGathering{50};
 
 void require_finite(const std::vector<Logprobs>& scores) {
   for (const Logprobs& logprobs : scores) {
@@ -17,6 +26,13 @@ void require_finite(const std::vector<Logprobs>& scores) {
   }
 }
 
+bool answer_from(std::optional<Logprobs> cached, const ScoreRequest& request,
+                 std::promise<Logprobs>& promise) {
+  if (!cached || cached->size() != request.targets.size()) return false;
+  promise.set_value(std::move(*cached));
+  return true;
+}
+
 }  // namespace
 
 ScoreQueue::ScoreQueue(ScoreCache& cache, std::string scope, ScorerLoader load, Progress& progress)
@@ -25,54 +41,100 @@ ScoreQueue::ScoreQueue(ScoreCache& cache, std::string scope, ScorerLoader load, 
 ScoreQueue::~ScoreQueue() { stop_workers(); }
 
 void ScoreQueue::stop_workers() {
-  {
-    const std::scoped_lock lock(mutex_);
-    stopping_ = true;
-  }
-  changed_.notify_all();
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  lock.unlock();
+  batch_ready_.notify_all();
   for (std::thread& worker : std::exchange(workers_, {})) worker.join();
+
+  lock.lock();
+  workers_ended_ = true;
+  lock.unlock();
+  scores_ready_.notify_one();
+  if (writer_.joinable()) writer_.join();
+}
+
+void ScoreQueue::drain() {
+  flush();
+  std::unique_lock lock(mutex_);
+  moved_on_.wait(lock, [&] { return failure_ || stored_ == enqueued_; });
+  if (failure_) std::rethrow_exception(failure_);
 }
 
 void ScoreQueue::unload() {
-  flush();
-  {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return waiting_.empty(); });
-  }
+  drain();
   stop_workers();
-  if (failure_) std::rethrow_exception(failure_);
   scorer_.reset();
-  stopping_ = false;
+  stopping_ = workers_ended_ = false;
+}
+
+ThreadPool& ScoreQueue::feeders(std::size_t threads) {
+  return feeders_ ? *feeders_ : feeders_.emplace(threads);
 }
 
 ScoreQueue::Ticket ScoreQueue::submit(ScoreRequest request) {
-  Job job{.key = score_key(scope_, request), .request = std::move(request)};
-  Ticket ticket = job.promise.get_future();
+  std::vector<ScoreRequest> requests;
+  requests.push_back(std::move(request));
+  return submit_all(look_up(std::move(requests))).front();
+}
 
-  // A job leaves `unfinished_` only once it is cached, so looking in this order misses none.
+ScoreQueue::Lookup ScoreQueue::look_up(std::vector<ScoreRequest> requests) const {
+  Lookup lookup;
+  std::vector<Hash128> keys;
+  keys.reserve(requests.size());
+  for (const ScoreRequest& request : requests) keys.push_back(score_key(scope_, request));
+  {
+    const std::scoped_lock lock(mutex_);
+    lookup.stored_before_ = stored_;
+  }
+  for (std::size_t i = 0; std::optional<Logprobs>& cached : cache_->find_all(keys)) {
+    Job job{.key = keys[i], .request = std::move(requests[i])};
+    lookup.tickets_.emplace_back(job.promise.get_future());
+    if (!answer_from(std::move(cached), job.request, job.promise)) {
+      lookup.misses_.emplace_back(i, std::move(job));
+    }
+    ++i;
+  }
+  return lookup;
+}
+
+std::vector<ScoreQueue::Ticket> ScoreQueue::submit_all(Lookup lookup) {
+  const auto hits = std::ssize(lookup.tickets_) - std::ssize(lookup.misses_);
+  if (hits > 0) progress_->skip(hits);
+  for (auto& [place, job] : lookup.misses_) {
+    if (!enqueue(job, lookup.tickets_[place], lookup.stored_before_)) progress_->skip(1);
+  }
+  return std::move(lookup.tickets_);
+}
+
+// Returns false if the same request was submitted before, and then `ticket` has those scores.
+bool ScoreQueue::enqueue(Job& job, Ticket& ticket, std::size_t stored_before) {
   std::unique_lock lock(mutex_);
-  if (const auto same = unfinished_.find(job.key); same != unfinished_.end()) {
-    progress_->skip(1);
-    return same->second;
+  const auto same = known_.find(job.key);
+  if (same != known_.end() && same->second.valid()) {
+    ticket = same->second;
+    return false;
   }
+  // Its twin may have been stored since the look-up missed it.
+  const bool may_be_cached = same != known_.end() || stored_ - stored_before > last_stored_.size();
   lock.unlock();
-  if (auto cached = cache_->find(job.key); cached && cached->size() == job.request.targets.size()) {
-    job.promise.set_value(std::move(*cached));
-    progress_->skip(1);
-    return ticket;
-  }
+  if (may_be_cached && answer_from(cache_->find(job.key), job.request, job.promise)) return false;
 
   if (!scorer_) start_workers();
   job.tokens = count_new_tokens(job.request.prompt);
   const std::size_t backlog = (scorer_->workers() + 1) * scorer_->batch_tokens();
   lock.lock();
-  changed_.wait(lock, [&] { return failure_ || waiting_tokens_ < backlog; });
+  moved_on_.wait(lock, [&] { return failure_ || waiting_tokens_ < backlog; });
   if (failure_) std::rethrow_exception(failure_);
-  unfinished_.emplace(job.key, ticket);
+  const bool had_batch = has_batch();
+  known_[job.key] = ticket;
+  ++enqueued_;
   waiting_tokens_ += job.tokens;
   waiting_.push_back(std::move(job));
-  if (waiting_tokens_ >= scorer_->batch_tokens()) changed_.notify_all();
-  return ticket;
+  const bool fills_batch = !had_batch && has_batch();
+  lock.unlock();
+  if (fills_batch) batch_ready_.notify_one();
+  return true;
 }
 
 // Were a long opening, such as few-shot examples, counted for every prompt, each would fill a batch
@@ -88,20 +150,27 @@ std::size_t ScoreQueue::count_new_tokens(const TokenIds& prompt) {
 void ScoreQueue::flush() {
   const std::scoped_lock lock(mutex_);
   flushed_jobs_ = waiting_.size();
-  changed_.notify_all();
+  enqueued_at_flush_ = enqueued_;
+  if (has_batch()) batch_ready_.notify_one();
+  if (!scored_.empty()) scores_ready_.notify_one();
 }
 
 void ScoreQueue::start_workers() {
   scorer_ = load_();
   progress_->start_clock();
+  writer_ = std::thread([this] { write(); });
   for (std::size_t i = 0; i < scorer_->workers(); ++i) workers_.emplace_back([this] { work(); });
+}
+
+bool ScoreQueue::has_batch() const {
+  return flushed_jobs_ > 0 || (!waiting_.empty() && waiting_tokens_ >= scorer_->batch_tokens());
 }
 
 // Returns no job when the queue stops.
 std::vector<ScoreQueue::Job> ScoreQueue::take_batch() {
   std::size_t budget = scorer_->batch_tokens();
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return stopping_ || flushed_jobs_ > 0 || waiting_tokens_ >= budget; });
+  batch_ready_.wait(lock, [&] { return stopping_ || has_batch(); });
   if (stopping_) return {};
 
   // The last batches shrink, so that the workers finish together.
@@ -116,27 +185,25 @@ std::vector<ScoreQueue::Job> ScoreQueue::take_batch() {
   }
   waiting_tokens_ -= tokens;
   flushed_jobs_ -= std::min(flushed_jobs_, jobs.size());
-  changed_.notify_all();
+  // Each worker wakes the next, so that one batch does not wake them all.
+  if (has_batch()) batch_ready_.notify_one();
+  moved_on_.notify_all();
   return jobs;
 }
 
 void ScoreQueue::score_batch(std::vector<Job>& jobs) {
-  std::vector<Hash128> keys;
   std::vector<ScoreRequest> requests;
-  for (Job& job : jobs) {
-    keys.push_back(job.key);
-    requests.push_back(std::move(job.request));
-  }
+  requests.reserve(jobs.size());
+  for (Job& job : jobs) requests.push_back(std::move(job.request));
   std::vector<Logprobs> scores = scorer_->score(requests);
   require_finite(scores);
-  cache_->store(keys, scores);
-  progress_->advance(std::ssize(jobs));
+  for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].scores = std::move(scores[i]);
 
-  const std::scoped_lock lock(mutex_);
-  for (std::size_t i = 0; i < jobs.size(); ++i) {
-    jobs[i].promise.set_value(std::move(scores[i]));
-    unfinished_.erase(keys[i]);
-  }
+  std::unique_lock lock(mutex_);
+  moved_on_.wait(lock, [&] { return scored_.size() < kMostUnstored; });
+  const bool is_first = scored_.empty();
+  std::ranges::move(jobs, std::back_inserter(scored_));
+  if (is_first || is_store_due()) scores_ready_.notify_one();
 }
 
 void ScoreQueue::work() {
@@ -144,14 +211,69 @@ void ScoreQueue::work() {
     try {
       score_batch(jobs);
     } catch (...) {
-      const std::scoped_lock lock(mutex_);
-      failure_ = std::current_exception();
-      stopping_ = true;
-      for (Job& job : jobs) job.promise.set_exception(failure_);
-      for (Job& job : std::exchange(waiting_, {})) job.promise.set_exception(failure_);
-      changed_.notify_all();
+      fail(jobs);
     }
   }
+}
+
+// After a flush, the caller is waiting.
+bool ScoreQueue::is_store_due() const {
+  return workers_ended_ || stored_ < enqueued_at_flush_ || scored_.size() >= kScoresPerStore;
+}
+
+// Returns no job at the end.
+std::vector<ScoreQueue::Job> ScoreQueue::take_scored() {
+  std::unique_lock lock(mutex_);
+  scores_ready_.wait(lock, [&] { return workers_ended_ || !scored_.empty(); });
+  scores_ready_.wait_for(lock, kLongestGathering, [&] { return is_store_due(); });
+  moved_on_.notify_all();
+  return std::exchange(scored_, {});
+}
+
+void ScoreQueue::store(std::vector<Job>& jobs) {
+  std::vector<Hash128> keys;
+  std::vector<Logprobs> scores;
+  for (Job& job : jobs) {
+    keys.push_back(job.key);
+    scores.push_back(std::move(job.scores));
+  }
+  cache_->store(keys, scores);
+  progress_->advance(std::ssize(jobs));
+  for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].promise.set_value(std::move(scores[i]));
+
+  const std::scoped_lock lock(mutex_);
+  for (const Hash128& key : keys) {
+    known_[key] = {};
+    last_stored_.push_back(key);
+  }
+  for (; last_stored_.size() > kRememberedStores; last_stored_.pop_front()) {
+    // A key that the cache lost may be under way again.
+    const auto oldest = known_.find(last_stored_.front());
+    if (oldest != known_.end() && !oldest->second.valid()) known_.erase(oldest);
+  }
+  stored_ += keys.size();
+  moved_on_.notify_all();
+}
+
+void ScoreQueue::write() {
+  for (auto jobs = take_scored(); !jobs.empty(); jobs = take_scored()) {
+    try {
+      store(jobs);
+    } catch (...) {
+      fail(jobs);
+    }
+  }
+}
+
+// Call it while handling the exception.
+void ScoreQueue::fail(std::vector<Job>& jobs) {
+  const std::scoped_lock lock(mutex_);
+  if (!failure_) failure_ = std::current_exception();
+  stopping_ = true;
+  for (Job& job : jobs) job.promise.set_exception(failure_);
+  for (Job& job : std::exchange(waiting_, {})) job.promise.set_exception(failure_);
+  batch_ready_.notify_all();
+  moved_on_.notify_all();
 }
 
 }  // namespace kgprobe

@@ -1,6 +1,7 @@
 #include "kgprobe/model/score_queue.h"
 
 #include <atomic>
+#include <numeric>
 
 #include "support/support.h"
 
@@ -68,6 +69,83 @@ TEST_F(Queue, LoadsNoModelWhenAllIsCached) {
 }
 
 TEST_F(Queue, PassesOnAWorkersFailure) { EXPECT_THROW(score_all({1, -1, 2}), std::runtime_error); }
+
+std::vector<ScoreRequest> requests_for(const TokenIds& prompts) {
+  std::vector<ScoreRequest> requests;
+  for (const TokenId id : prompts) requests.push_back({.prompt = {id}, .targets = {{1}}});
+  return requests;
+}
+
+class OpenQueue : public Queue {
+ public:
+  ScoreCache cache{path("cache")};
+  Progress progress{"test", ProgressUnit::kPrompts};
+  ScoreQueue queue{cache, "model",
+                   [this] {
+                     ++loads;
+                     return std::make_unique<CountingScorer>(scored);
+                   },
+                   progress};
+
+  std::vector<ScoreQueue::Ticket> submit(const TokenIds& prompts) {
+    return queue.submit_all(queue.look_up(requests_for(prompts)));
+  }
+};
+
+TEST_F(OpenQueue, DrainingStoresAllAndKeepsTheScorer) {
+  const auto tickets = submit({1, 2, 3});
+  queue.drain();
+  EXPECT_TRUE(std::ranges::all_of(tickets, is_done<ScoreQueue::Ticket>));
+  EXPECT_EQ(ScoreCache(path("cache")).find(score_key("model", requests_for({3})[0])), Logprobs{-3});
+  submit({4});
+  queue.drain();
+  EXPECT_EQ(scored, 4);
+  EXPECT_EQ(loads, 1);
+}
+
+TEST_F(OpenQueue, DrainingRethrowsAFailure) {
+  submit({1, -1});
+  EXPECT_THROW(queue.drain(), std::runtime_error);
+}
+
+// With so many others between, the queue no longer remembers the twin's key.
+TEST_F(OpenQueue, ATwinStoredAfterTheLookUpIsNotScoredAgain) {
+  int distinct = 0;
+  for (const int others : {0, 20'000}) {
+    TokenIds prompts(others + 1);
+    std::iota(prompts.begin(), prompts.end(), distinct);
+    ScoreQueue::Lookup early = queue.look_up(requests_for({distinct}));
+    submit(prompts);
+    queue.drain();
+    const auto tickets = queue.submit_all(std::move(early));
+    queue.drain();
+    EXPECT_THAT(tickets.at(0).get(), ElementsAre(-distinct));
+    distinct += others + 1;
+    EXPECT_EQ(scored, distinct);
+  }
+  EXPECT_EQ(progress.state().skipped, 2);
+}
+
+TEST_F(OpenQueue, LookUpsOnOtherThreadsScoreEachPromptOnce) {
+  std::vector<TokenIds> rounds(40, TokenIds(25));
+  for (int i = 0; TokenIds& round : rounds) {
+    for (TokenId& id : round) id = i++ * 7 % 123;
+  }
+  std::vector<ScoreQueue::Lookup> lookups(rounds.size());
+  std::vector<std::future<void>> steps(rounds.size());
+  ThreadPool& feeders = queue.feeders(4);
+  for (std::size_t i = 0; i < rounds.size(); ++i)
+    steps[i] = feeders.post([&, i] { lookups[i] = queue.look_up(requests_for(rounds[i])); });
+  for (std::size_t i = 0; i < rounds.size(); ++i) {
+    feeders.wait(steps[i]);
+    const auto tickets = queue.submit_all(std::move(lookups[i]));
+    queue.flush();
+    for (std::size_t j = 0; j < tickets.size(); ++j)
+      EXPECT_THAT(tickets[j].get(), ElementsAre(-rounds[i][j]));
+  }
+  EXPECT_EQ(scored, 123);
+  EXPECT_EQ(progress.state().skipped, 1000 - 123);
+}
 
 }  // namespace
 }  // namespace kgprobe
