@@ -54,9 +54,11 @@ class Intervener {
   Intervener(const Model& model, PromptOptions options, Planner planner)
       : model_(&model), options_(std::move(options)), planner_(std::move(planner)) {}
 
-  std::unique_ptr<ScoringTask> operator()(const Record& record) {
-    const std::vector<std::size_t> ranking = read_ranking(record);
-    return std::make_unique<InterventionTask>(record, ranking, planner_, prompter_for(record));
+  TaskMaker operator()(const Record& record) {
+    std::vector<std::size_t> ranking = read_ranking(record);
+    return [this, &record, ranking = std::move(ranking), prompter = prompter_for(record)] {
+      return std::make_unique<InterventionTask>(record, ranking, planner_, prompter);
+    };
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "acceptance/scored_stream.h"
+#include "kgprobe/base/held_warnings.h"
 #include "kgprobe/base/log.h"
 #include "kgprobe/model/precision_error.h"
 #include "kgprobe/stats/distribution.h"
@@ -22,7 +23,7 @@ Json spelling_losses(const Record& record, const Prompt& prompt, const Model& mo
   }
   if (const Twins same = find_twins(prompt.request.targets); same != find_twins(prompt.targets)) {
     losses["same_tokens"] = same;
-    log_warning(fmt::format(
+    warn_in_turn(fmt::format(
         "{}: different choices become the same tokens for {}, so they tie; reword them, or use "
         "--target letter",
         record.origin, model.name()));
@@ -55,21 +56,30 @@ class BaseTask final : public ScoringTask {
   Logprobs scores_;
 };
 
+std::unique_ptr<ScoringTask> make_base_task(const Record& record, const Model& model,
+                                            std::shared_ptr<const Prompter> prompter,
+                                            Notices& notices) {
+  Prompt prompt = prompter->prompt(record, std::nullopt);
+  Json losses = spelling_losses(record, prompt, model);
+  if (losses.contains("unknown_tokens")) {
+    notices.give_once(
+        record.origin,
+        model.name() + " cannot spell some characters; `base.unknown_tokens` counts them");
+  }
+  return std::make_unique<BaseTask>(std::move(prompt.request), std::move(prompter),
+                                    std::move(losses));
+}
+
 }  // namespace
 
 RecordStream score(RecordStream input, const Model& model, ScoreQueue& queue,
                    const PromptOptions& options) {
   auto plan = [&model, prompters = Prompters(model, options),
-               notices = Notices()](const Record& record) mutable {
-    const auto& prompter = prompters.for_record(record);
-    Prompt prompt = prompter->prompt(record, std::nullopt);
-    Json losses = spelling_losses(record, prompt, model);
-    if (losses.contains("unknown_tokens")) {
-      notices.give_once(
-          record.origin,
-          model.name() + " cannot spell some characters; `base.unknown_tokens` counts them");
-    }
-    return std::make_unique<BaseTask>(std::move(prompt.request), prompter, std::move(losses));
+               notices = Notices()](const Record& record) mutable -> TaskMaker {
+    model.fingerprint();  // The first call computes it, which threads must not do at once.
+    return [&, prompter = prompters.for_record(record)] {
+      return make_base_task(record, model, prompter, notices);
+    };
   };
   return score_tasks(std::move(input), model, queue, kBaseCheckField, std::move(plan));
 }

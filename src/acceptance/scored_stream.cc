@@ -5,7 +5,10 @@
 #include <ranges>
 #include <utility>
 
+#include "kgprobe/base/held_warnings.h"
+#include "kgprobe/base/input_pipe.h"
 #include "kgprobe/dataset/shards.h"
+#include "kgprobe/model/machine.h"
 #include "kgprobe/model/precision_check.h"
 
 namespace kgprobe {
@@ -15,73 +18,172 @@ namespace {
 // new, and a batch would otherwise wait for thousands of cached records to fill it.
 constexpr std::size_t kMaxWaitingPrompts = 4096;
 
+// Reading and writing the records is serial, so more would only take memory.
+constexpr std::size_t kMostFeeders = 16;
+
+// A record goes through steps, which the feeders run: one before each round, and one after the
+// last. The calling thread takes their results in the order in which it posted them, so that the
+// queue and the user see what one thread would have done.
 class ScoredStream final : public RecordSource {
  public:
   ScoredStream(RecordStream input, const Model& model, ScoreQueue& queue, std::string check_field,
                TaskPlanner plan)
       : input_(std::move(input)),
         queue_(&queue),
+        feeders_(&queue.feeders(
+            std::min(model.options().threads.value_or(cores_at_hand()), kMostFeeders))),
         check_(model, queue),
         check_field_(std::move(check_field)),
         plan_(std::move(plan)) {}
+  ScoredStream(const ScoredStream&) = delete;
+  ScoredStream& operator=(const ScoredStream&) = delete;
+  ~ScoredStream() override {
+    for (const Waiting* waiting : with_feeders_) feeders_->wait(waiting->step);
+  }
 
   std::optional<Record> next() override {
-    while (waiting_.empty() || !waiting_.front().tickets.empty()) {
-      if (!under_way_.empty() && is_ready(*under_way_.front())) {
-        finish_oldest_round();
-      } else if (waiting_prompts_ >= kMaxWaitingPrompts || !start_next_record()) {
-        if (waiting_.empty()) return std::nullopt;
-        queue_->flush();
-        finish_oldest_round();
-      }
+    while (waiting_.empty() || !waiting_.front().is_finished) {
+      if (!advance()) return std::nullopt;
     }
-    Waiting front = std::move(waiting_.front());
+    Record record = std::move(waiting_.front().record);
+    waiting_prompts_ -= waiting_.front().prompts + 1;
     waiting_.pop_front();
-    waiting_prompts_ -= front.prompts + 1;
-    front.task->finish(front.record);
+    if (waiting_.empty()) last_warnings_.release();
     if (check_.is_needed() && waiting_.empty() && !start_next_record()) {
-      front.record.set(check_field_, check_.measure().to_json());
+      record.set(check_field_, check_.measure().to_json());
     }
-    return std::move(front.record);
+    return record;
   }
 
  private:
   struct Waiting {
-    Record record;
-    std::unique_ptr<ScoringTask> task;
-    std::vector<ScoreRequest> requests{};
-    std::vector<ScoreQueue::Ticket> tickets{};  // For this round; empty after the last.
-    std::size_t prompts = 0;                    // In all its rounds.
+    std::size_t place = 0;
+    Record record{};
+    std::int64_t records_to_come = 0;
+    std::size_t prompts = 0;  // In all its rounds.
+    bool is_finished = false;
+    std::future<void> step{};
+    // While a step runs, these and the record are its own.
+    std::unique_ptr<ScoringTask> task{};
+    HeldWarnings warnings{};
+    std::vector<ScoreRequest> requests{};  // For this round; empty after the last.
+    ScoreQueue::Lookup lookup{};
+    std::vector<ScoreQueue::Ticket> tickets{};
   };
 
   static bool is_ready(const Waiting& waiting) {
-    return std::ranges::all_of(waiting.tickets | std::views::reverse, [](const auto& ticket) {
-      return ticket.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-    });
+    return std::ranges::all_of(waiting.tickets | std::views::reverse, is_done<ScoreQueue::Ticket>);
   }
 
-  bool start_next_record() {
-    std::optional<Record> record = input_->next();
-    if (!record) return false;
-    ++records_seen_;
-    records_to_come_ = static_cast<std::int64_t>(
-        (record->count("of") - record->count("index") - 1) / shard_count(*record));
-    std::unique_ptr<ScoringTask> task = plan_(*record);
-    ++waiting_prompts_;
-    start_round(waiting_.emplace_back(std::move(*record), std::move(task)));
+  // Does one thing, and waits only if there is nothing else to do. Returns false at the end.
+  bool advance() {
+    if (!under_way_.empty() && is_ready(*under_way_.front())) {
+      finish_oldest_round();
+    } else if (should_read()) {
+      start_next_record();
+    } else if (!with_feeders_.empty()) {
+      finish_oldest_step();
+    } else if (failure_) {
+      std::rethrow_exception(failure_);
+    } else if (!under_way_.empty()) {
+      queue_->flush();
+      finish_oldest_round();
+    } else {
+      return false;
+    }
     return true;
   }
 
-  void start_round(Waiting& waiting) {
-    waiting.requests = waiting.task->next_round();
-    estimate_total(std::ssize(waiting.requests));
-    waiting.tickets.clear();
-    for (const ScoreRequest& request : waiting.requests) {
-      waiting.tickets.push_back(queue_->submit(request));
+  bool should_read() const {
+    if (has_input_ended_ || failure_ || waiting_prompts_ >= kMaxWaitingPrompts) return false;
+    if (with_feeders_.empty()) return true;
+    // Records differ in size, so each helper has a few in store.
+    const std::size_t most_steps = 1 + (4 * (feeders_->threads() - 1));
+    return with_feeders_.size() < most_steps && !is_done(with_feeders_.front()->step) &&
+           !may_wait_for_input();
+  }
+
+  bool start_next_record() {
+    if (has_input_ended_) return false;
+    Waiting& waiting = waiting_.emplace_back(records_read_++);
+    TaskMaker make_task;
+    const auto read = [&] { make_task = read_into(waiting); };
+    try {
+      with_feeders_.empty() ? read() : waiting.warnings.hold_during(read);
+    } catch (...) {
+      // The records before it may have errors of their own, which come first.
+      make_task = [error = std::current_exception()]() -> std::unique_ptr<ScoringTask> {
+        std::rethrow_exception(error);
+      };
+      has_input_ended_ = true;
     }
+    if (!make_task) {
+      last_warnings_ = std::move(waiting.warnings);
+      waiting_.pop_back();
+      has_input_ended_ = true;
+      return false;
+    }
+    ++waiting_prompts_;
+    start_step(waiting, [&waiting, make = std::move(make_task)] { waiting.task = make(); });
+    return true;
+  }
+
+  // Empty at the end of the input.
+  TaskMaker read_into(Waiting& waiting) {
+    std::optional<Record> next = input_->next();
+    if (!next) return nullptr;
+    const Record& record = waiting.record = std::move(*next);
+    waiting.records_to_come = static_cast<std::int64_t>(
+        (record.count("of") - record.count("index") - 1) / shard_count(record));
+    return plan_(record);
+  }
+
+  // `begin` brings the task up to date. Then the step prepares a round, or completes the record.
+  void start_step(Waiting& waiting, std::function<void()> begin) {
+    waiting.step = feeders_->post([&waiting, queue = queue_, begin = std::move(begin)] {
+      waiting.warnings.hold_during([&] {
+        begin();
+        waiting.requests = waiting.task->next_round();
+        if (waiting.requests.empty()) {
+          std::exchange(waiting.task, nullptr)->finish(waiting.record);
+        } else {
+          waiting.lookup = queue->look_up(waiting.requests);
+        }
+      });
+    });
+    with_feeders_.push_back(&waiting);
+  }
+
+  // Waits for it, if need be. An error ends the reading, and is thrown once the earlier records
+  // have got as far as they can without waiting for the model.
+  void finish_oldest_step() {
+    Waiting& waiting = *with_feeders_.front();
+    feeders_->wait(waiting.step);
+    with_feeders_.pop_front();
+    if (failure_ && waiting.place > failed_place_) return;
+    waiting.warnings.release();
+    try {
+      waiting.step.get();
+    } catch (...) {
+      failure_ = std::current_exception();
+      failed_place_ = waiting.place;
+      return;
+    }
+    submit_round(waiting);
+  }
+
+  void submit_round(Waiting& waiting) {
+    if (waiting.prompts == 0) {
+      ++records_seen_;
+      records_to_come_ = waiting.records_to_come;
+    }
+    estimate_total(std::ssize(waiting.requests));
+    waiting.is_finished = waiting.requests.empty();
+    if (waiting.is_finished) return;
+    waiting.tickets = queue_->submit_all(std::move(waiting.lookup));
     waiting.prompts += waiting.tickets.size();
     waiting_prompts_ += waiting.tickets.size();
-    if (!waiting.tickets.empty()) under_way_.push_back(&waiting);
+    under_way_.push_back(&waiting);
   }
 
   // Waits for it, if need be.
@@ -90,13 +192,16 @@ class ScoredStream final : public RecordSource {
     under_way_.pop_front();
     const bool takes_mean = waiting.task->takes_mean();
     std::vector<Logprobs> scores;
+    scores.reserve(waiting.tickets.size());
     for (std::size_t i = 0; i < waiting.tickets.size(); ++i) {
       Logprobs& logprobs = scores.emplace_back(waiting.tickets[i].get());
       if (takes_mean) divide_by_target_lengths(logprobs, waiting.requests[i]);
       check_.offer(waiting.requests[i], logprobs, takes_mean);
     }
-    waiting.task->take_scores(std::move(scores));
-    start_round(waiting);
+    start_step(waiting, [&waiting, scores = std::move(scores)]() mutable {
+      waiting.tickets.clear();
+      waiting.task->take_scores(std::move(scores));
+    });
   }
 
   // Takes the questions still to come to be like those so far.
@@ -109,11 +214,18 @@ class ScoredStream final : public RecordSource {
 
   RecordStream input_;
   ScoreQueue* queue_;
+  ThreadPool* feeders_;
   PrecisionCheck check_;
   std::string check_field_;
   TaskPlanner plan_;
   std::deque<Waiting> waiting_;
-  std::deque<Waiting*> under_way_;  // Those with a round in the queue, in the queue's order.
+  std::deque<Waiting*> with_feeders_;  // Those with a step, in the order posted.
+  std::deque<Waiting*> under_way_;     // Those with a round in the queue, in the queue's order.
+  std::size_t records_read_ = 0;
+  bool has_input_ended_ = false;
+  HeldWarnings last_warnings_;  // From the read that found the end.
+  std::exception_ptr failure_;
+  std::size_t failed_place_ = 0;
   std::size_t waiting_prompts_ = 0;
   std::int64_t prompts_seen_ = 0;
   std::int64_t records_seen_ = 0;

@@ -10,7 +10,8 @@
 
 namespace kgprobe {
 
-/// What one record needs from the model, in rounds that may depend on the scores so far.
+/// What one record needs from the model, in rounds that may depend on the scores so far. Its
+/// calls come one at a time, from any thread.
 class ScoringTask {
  public:
   virtual ~ScoringTask() = default;
@@ -23,11 +24,15 @@ class ScoringTask {
   virtual void finish(Record& record) = 0;
 };
 
-using TaskPlanner = std::function<std::unique_ptr<ScoringTask>(const Record&)>;
+/// Runs on any thread, beside those of other records, with its warnings held until their turn.
+using TaskMaker = std::function<std::unique_ptr<ScoringTask>()>;
+/// Sees the records in order, on one thread, and so should leave what it can to the maker. The
+/// record outlives the maker.
+using TaskPlanner = std::function<TaskMaker(const Record&)>;
 
 /// Scores each record's task. It reads ahead, so that batches fill across questions, but only a
-/// little, so that memory stays flat; records come out in their order. In a lower precision, the
-/// last one gets the stage's PrecisionError as `check_field`.
+/// little, so that memory stays flat; records, warnings and errors come in the records' order. In a
+/// lower precision, the last one gets the stage's PrecisionError as `check_field`.
 RecordStream score_tasks(RecordStream input, const Model& model, ScoreQueue& queue,
                          std::string check_field, TaskPlanner plan);
 

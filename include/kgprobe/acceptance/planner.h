@@ -55,7 +55,8 @@ class Planner {
   /// From now on, a question that is at least this confident at base gets no conditions.
   void skip_from_confidence(double confidence) { skipped_confidence_ = confidence; }
 
-  /// `ranking` lists the choices from the base's best down.
+  /// `ranking` lists the choices from the base's best down. Threads may call this at once if each
+  /// holds its warnings; see HeldWarnings.
   InterventionPlan plan(const Record& record, std::span<const std::size_t> ranking,
                         const FitsWindow& fits);
 
