@@ -1,8 +1,12 @@
 // Prints, as JSON, how many prompts a second each of the parts around the scorer handles alone on
-// one thread, and then the whole `intervene` stage with a scorer that takes no time.
+// one thread, and then the whole `intervene` stage with a scorer that takes no time, and the limits
+// that its two serial parts set on any number of cores.
 // Usage: kgprobe_overhead MODEL GRAPH STRATIFIED_RECORDS SCRATCH_FOLDER
 
+#include <sys/resource.h>
+
 #include <chrono>
+#include <ctime>
 #include <iostream>
 
 #include "acceptance/intervention_task.h"
@@ -25,15 +29,27 @@ Logprobs made_up_scores(const ScoreRequest& request) {
   return scores;
 }
 
+struct ScorerShape {
+  std::size_t workers;
+  std::size_t batch_tokens;
+};
+constexpr ScorerShape kCpuShape{.workers = 16, .batch_tokens = 1536};
+constexpr ScorerShape kGpuShape{.workers = 2, .batch_tokens = 16'384};
+
 class InstantScorer final : public Scorer {
  public:
+  explicit InstantScorer(ScorerShape shape) : shape_(shape) {}
+
   std::vector<Logprobs> score(std::span<const ScoreRequest> batch) override {
     std::vector<Logprobs> scores(batch.size());
     std::ranges::transform(batch, scores.begin(), made_up_scores);
     return scores;
   }
-  std::size_t workers() const override { return 16; }
-  std::size_t batch_tokens() const override { return 1536; }
+  std::size_t workers() const override { return shape_.workers; }
+  std::size_t batch_tokens() const override { return shape_.batch_tokens; }
+
+ private:
+  ScorerShape shape_;
 };
 
 double seconds_for(const std::function<void()>& action) {
@@ -65,7 +81,7 @@ Json measure_parts(const Model& model, Planner planner, const Path& records, con
     InterventionTask task(*record, ranking, planner, prompter);
     std::vector<ScoreRequest> requests;
     seconds["tokenizer"] += seconds_for([&] { requests = task.next_round(); });
-    const std::vector<Logprobs> scores = InstantScorer().score(requests);
+    const std::vector<Logprobs> scores = InstantScorer(kCpuShape).score(requests);
     seconds["cache"] += seconds_for([&] { look_up_and_store(cache, requests, scores); });
     seconds["writer"] += seconds_for([&] {
       task.take_scores(scores);
@@ -79,18 +95,72 @@ Json measure_parts(const Model& model, Planner planner, const Path& records, con
   return rates;
 }
 
-double measure_stage(const Model& model, const Planner& planner, const Path& records,
-                     const Path& folder) {
-  ScoreCache cache(folder / "stage");
-  Progress progress("stage", ProgressUnit::kPrompts);
-  ScoreQueue queue(cache, "scope", [] { return std::make_unique<InstantScorer>(); }, progress);
-  OutputFile file(folder / "stage.jsonl");
-  const double seconds = seconds_for([&] {
+double thread_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) / 1e9);
+}
+
+struct Stage {
+  const Model* model;
+  const Planner* planner;
+  Path records;
+
+  // Returns how many prompts were new, or if none was, how many were cached.
+  double run(ScoreQueue& queue, const Path& folder) const {
+    OutputFile file(folder / "stage.jsonl");
     const RecordStream output =
-        intervene(read_records({{.path = records}}), model, queue, {}, planner);
+        intervene(read_records({{.path = records}}), *model, queue, {}, *planner);
     while (const auto record = output->next()) file.write(to_line(*record));
+    const ProgressState prompts = queue.progress().state();
+    return static_cast<double>(prompts.worked > 0 ? prompts.worked : prompts.skipped);
+  }
+};
+
+struct InstantQueue {
+  InstantQueue(const Path& folder, ScorerShape shape)
+      : cache(folder),
+        queue(
+            cache, "scope", [shape] { return std::make_unique<InstantScorer>(shape); }, progress) {}
+
+  ScoreCache cache;
+  Progress progress{"stage", ProgressUnit::kPrompts};
+  ScoreQueue queue;
+};
+
+double measure_stage(const Stage& stage, const Path& folder, ScorerShape shape) {
+  InstantQueue instant(folder, shape);
+  double prompts = 0;
+  const double seconds = seconds_for([&] { prompts = stage.run(instant.queue, folder); });
+  return prompts / seconds;
+}
+
+// A caller that is ahead does the feeders' work too. At the lowest priority it is never ahead, as
+// if they had cores to spare. The priority cannot be raised again, so this comes last.
+double measure_caller(const Stage& stage, const Path& folder) {
+  InstantQueue instant(folder, kGpuShape);
+  instant.queue.feeders(16);
+  setpriority(PRIO_PROCESS, 0, 19);  // Linux sets it for this thread alone.
+  const double start = thread_seconds();
+  const double prompts = stage.run(instant.queue, folder);
+  return prompts / (thread_seconds() - start);
+}
+
+// Into a cache that grows to a whole study's size.
+double measure_stores(const Path& folder) {
+  constexpr std::size_t kBatches = 800;
+  constexpr std::size_t kGpuBatchPrompts = 250;
+  ScoreCache cache(folder);
+  const std::vector<Logprobs> scores(kGpuBatchPrompts, Logprobs(5, -1.0));
+  std::vector<Hash128> keys(kGpuBatchPrompts);
+  std::uint64_t stored = 0;
+  const double seconds = seconds_for([&] {
+    for (std::size_t i = 0; i < kBatches; ++i) {
+      for (Hash128& key : keys) key = Hasher().add(stored++).finish();
+      cache.store(keys, scores);
+    }
   });
-  return static_cast<double>(progress.state().worked) / seconds;
+  return static_cast<double>(stored) / seconds;
 }
 
 }  // namespace
@@ -99,11 +169,17 @@ double measure_stage(const Model& model, const Planner& planner, const Path& rec
 int main(int argc, char** argv) try {
   using namespace kgprobe;
   if (argc != 5) return 2;
+  const Path folder = argv[4];
   const Model model(argv[1], {.device = "cpu"});
-  const Graph graph = open_graph(argv[2], GraphPreset::kAuto, argv[4]);
+  const Graph graph = open_graph(argv[2], GraphPreset::kAuto, folder);
   const Planner planner({}, {}, &graph, StatementStyle("phrases"));
-  Json rates = measure_parts(model, planner, argv[3], argv[4]);
-  rates["stage"] = measure_stage(model, planner, argv[3], argv[4]);
+  const Stage stage{.model = &model, .planner = &planner, .records = argv[3]};
+  Json rates = measure_parts(model, planner, stage.records, folder);
+  rates["stage"] = measure_stage(stage, folder / "cpu", kCpuShape);
+  rates["gpu_stage"] = measure_stage(stage, folder / "gpu", kGpuShape);
+  rates["cached_stage"] = measure_stage(stage, folder / "gpu", kGpuShape);
+  rates["stores"] = measure_stores(folder / "stores");
+  rates["caller"] = measure_caller(stage, folder / "caller");
   std::cout << rates << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

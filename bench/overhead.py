@@ -12,7 +12,11 @@ PARTS = {
     "tokenizer": "wording and tokenising",
     "cache": "the cache: a key, a miss and a store",
     "writer": "building and writing the records",
-    "stage": "all of `intervene`, with a scorer that takes no time",
+    "stage": "all of `intervene`, with a scorer that takes no time: 16 workers, 1,536 tokens",
+    "gpu_stage": "the same in a GPU's shape: 2 workers, 16,384 tokens",
+    "cached_stage": "the same with every score cached",
+    "caller": "serial: the calling thread",
+    "stores": "serial: storing batches of 250, up to 200,000 scores",
 }
 
 
