@@ -70,7 +70,7 @@ def scoring_counts(title: str, batch: Pass, launches: int, gigabytes: int) -> It
 
 
 def workload_for(shape: str, folder: Path) -> Workload:
-    return prepare(str(write_hollow_checkpoint(shape, folder / shape)), "cuda", "bfloat16", 1200)
+    return prepare(str(write_hollow_checkpoint(shape, folder / shape)), "cuda", "bfloat16", 900)
 
 
 def t5_counts(folder: Path) -> Iterator[Count]:
@@ -91,8 +91,9 @@ def t5_counts(folder: Path) -> Iterator[Count]:
 
 def sampling_counts(model: str, folder: Path) -> Iterator[Count]:
     questions = folder / "long.jsonl"
-    questions.write_text(json.dumps({"question": filler(440), "choices": ["yes", "no"]}) + "\n")
+    questions.write_text(json.dumps({"question": filler(450), "answers": ["yes"]}) + "\n")
     flags = ["--samples", 50, "--paraphrases", 1, "--max-new-tokens", 32, "--answer-style", "short"]
+    flags += ["--answer-form", "open"]
     passes = passes_of(["sample", "-i", questions, "--model", model, "--device", "cuda", *flags])
     prompt = sum(one["tokens"] for one in passes if one["kind"] == "prefill")
     step = worst([one for one in passes if one["kind"] == "step" and one["tokens"] == 50])

@@ -1,4 +1,4 @@
-"""A checkpoint of a published model's shapes whose weights are a hole in a file, for a dry card."""
+"""A checkpoint of a published model's shapes for a dry card: its tensors all share some zeros."""
 
 import json
 import shutil
@@ -24,14 +24,14 @@ def write_real_tokenizer(folder: Path, is_t5: bool, size: int) -> None:
 
 def write_hollow_checkpoint(shape: str, folder: Path) -> Path:
     config, shapes = write_config(shape, folder)
-    header, end = {}, 0
-    for name, sizes in shapes.items():
-        start, end = end, end + 2 * sizes.numel()
-        header[name] = {"dtype": "BF16", "shape": list(sizes), "data_offsets": [start, end]}
+    header = {
+        name: {"dtype": "BF16", "shape": list(sizes), "data_offsets": [0, 2 * sizes.numel()]}
+        for name, sizes in shapes.items()
+    }
     text = json.dumps(header).encode()
     text += b" " * (-len(text) % 8)
     with open(folder / "model.safetensors", "wb") as file:
         file.write(len(text).to_bytes(8, "little") + text)
-        file.truncate(file.tell() + end)
+        file.truncate(file.tell() + 2 * max(sizes.numel() for sizes in shapes.values()))
     write_real_tokenizer(folder, config.is_encoder_decoder, config.vocab_size)
     return folder

@@ -20,7 +20,7 @@ void PrecisionCheck::offer(const ScoreRequest& request, const Logprobs& scores, 
 PrecisionError PrecisionCheck::rescore() const {
   const Model exact = model_->in_float32();
   const auto load = [&] {
-    queue_->flush();
+    queue_->drain();
     log_info(fmt::format("rescoring {} in float32", counted(sample_.size(), "prompt")));
     return exact.load_scorer();
   };

@@ -38,14 +38,12 @@ bool answer_from(std::optional<Logprobs> cached, const ScoreRequest& request,
 ScoreQueue::ScoreQueue(ScoreCache& cache, std::string scope, ScorerLoader load, Progress& progress)
     : cache_(&cache), scope_(std::move(scope)), load_(std::move(load)), progress_(&progress) {}
 
-ScoreQueue::~ScoreQueue() { stop_workers(); }
-
-void ScoreQueue::stop_workers() {
+ScoreQueue::~ScoreQueue() {
   std::unique_lock lock(mutex_);
   stopping_ = true;
   lock.unlock();
   batch_ready_.notify_all();
-  for (std::thread& worker : std::exchange(workers_, {})) worker.join();
+  for (std::thread& worker : workers_) worker.join();
 
   lock.lock();
   workers_ended_ = true;
@@ -59,13 +57,6 @@ void ScoreQueue::drain() {
   std::unique_lock lock(mutex_);
   moved_on_.wait(lock, [&] { return failure_ || stored_ == enqueued_; });
   if (failure_) std::rethrow_exception(failure_);
-}
-
-void ScoreQueue::unload() {
-  drain();
-  stop_workers();
-  scorer_.reset();
-  stopping_ = workers_ended_ = false;
 }
 
 ThreadPool& ScoreQueue::feeders(std::size_t threads) {

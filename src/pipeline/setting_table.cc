@@ -108,7 +108,7 @@ std::vector<Setting> setting_table(Settings& settings) {
        bind::flag(model.stock_kernels)},
       {"check_prompts", kScoring, "In lower precision, rescore N prompts of each stage in float32",
        bind::number(model.check_prompts)},
-      {"threads", kWorking, "Scoring threads on a CPU; by default one for each core",
+      {"threads", kWorking, "Threads that prepare prompts, and that score on a CPU; by default one for each core",
        bind::count(model.threads, kMostThreads)},
       {"batch_tokens", kFormatting, "Prompt tokens in a batch; by default 1536 on a CPU, up to 16384 on a GPU, 1024 for a server",
        bind::count(model.batch_tokens, INT32_MAX)},

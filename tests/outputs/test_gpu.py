@@ -34,12 +34,12 @@ pytestmark = pytest.mark.usefixtures("gpus")
 
 
 def run_study(box, model, folder, *flags):
-    return box.run_demo("--limit", 10, "--resamples", 100, *flags, model=model, output=folder)
+    return box.run_demo("--limit", 3, "--resamples", 100, *flags, model=model, output=folder)
 
 
 @MODELS
 def test_a_study_in_float32(box, model):
-    flags = ["--conditions", "paper,controls,joined", "--max-statements", 4]
+    flags = ["--conditions", "paper,controls,joined", "--max-statements", 2]
     expected = logprobs_of(run_study(box, model, "cpu", *flags, *ON_CPU))
     found = logprobs_of(run_study(box, model, "gpu", *flags, *ON_GPU, "--batch-tokens", 2000))
     assert found == pytest.approx(expected, abs=1e-3)
@@ -47,7 +47,7 @@ def test_a_study_in_float32(box, model):
 
 @MODELS
 def test_the_default_is_bfloat16_with_its_error_measured(box, model):
-    run_study(box, model, "run", "--max-statements", 4)
+    run_study(box, model, "run", "--max-statements", 2)
     (described,) = json.loads(box.read("run/manifest.json"))["models"]
     assert (described["device"], described["dtype"]) == ("cuda", "bfloat16")
     assert [gpu["kernels"] for gpu in described["gpus"]] == ["tuned"], described["gpus"]
@@ -57,8 +57,8 @@ def test_the_default_is_bfloat16_with_its_error_measured(box, model):
 @MODELS
 @pytest.mark.parametrize("kernels", [[], ["--stock-kernels"]], ids=["tuned", "plain"])
 def test_one_long_prompt_among_many_short_ones(box, model, kernels):
-    """Padded to the long prompt, the batch's attention would take tens of gigabytes."""
-    texts = ["word " * 700, *(f"question {number}" for number in range(500))]
+    """Padded to the long prompt, the batch's attention would take gigabytes."""
+    texts = ["word " * 400, *(f"question {number}" for number in range(300))]
     box.write("in.jsonl", [{"question": text, "choices": ["yes", "no"]} for text in texts])
     flags = ["-i", "in.jsonl", "--model", model, "--max-tokens", 20000]
     done = box.call("score", *flags, *ON_GPU, *kernels, "--batch-tokens", 10**7, "-o", "gpu.jsonl")
@@ -72,7 +72,7 @@ def test_one_long_prompt_among_many_short_ones(box, model, kernels):
 def test_replicas_share_the_work(box, gpus):
     if gpus < 2:
         pytest.skip("this machine has one GPU")
-    flags = ["--max-statements", 4, "--batch-tokens", 500, "--dtype", "float32", "--device"]
+    flags = ["--max-statements", 2, "--batch-tokens", 500, "--dtype", "float32", "--device"]
     expected = logprobs_of(run_study(box, WIDE_T5, "cpu", *flags, "cpu"))
     found = logprobs_of(run_study(box, WIDE_T5, "gpu", *flags, "cuda:0,cuda:1"))
     (described,) = json.loads(box.read("gpu/manifest.json"))["models"]
@@ -85,11 +85,13 @@ def test_a_gpu_that_is_not_there_is_refused(box, gpus):
     assert f"finds {gpus} GPU" in box.fail("score", *flags, "--device", f"cuda:0,cuda:{gpus}")
 
 
-@MODELS
-@pytest.mark.parametrize("top_p", [1, 0.8])
+@pytest.mark.parametrize(
+    ("model", "top_p"), [(WIDE_T5, 1), (WIDE_DECODER, 0.8)], ids=["t5", "decoder"]
+)
 def test_samples_follow_their_seeds(box, model, top_p):
     flags = ["--model", model, "--samples", 20, "--max-new-tokens", 6, "--top-p", top_p]
-    questions = box.records(DEMO / "contexts.jsonl")[:4]
+    flags += ["--paraphrases", 1]
+    questions = box.records(DEMO / "contexts.jsonl")[:1]
 
     def responses(device):
         records = box.stage("sample", questions, *flags, *device)

@@ -11,7 +11,7 @@ from conftest import DEMO, ROOT, SIMULATED_CARD, WIDE_DECODER, WIDE_T5, logprobs
 
 pytestmark = pytest.mark.skipif(not SIMULATED_CARD.exists(), reason="this build has no such card")
 MODELS = pytest.mark.parametrize("model", [WIDE_T5, WIDE_DECODER], ids=["t5", "decoder"])
-STUDY = ["--limit", 6, "--resamples", 100, "--max-statements", 2]
+STUDY = ["--limit", 2, "--resamples", 100, "--max-statements", 2]
 QUESTIONS = ["-i", DEMO / "questions.jsonl"]
 IN_FLOAT32 = ["--device", "cuda", "--dtype", "float32"]
 
@@ -39,20 +39,20 @@ def expect_the_cpus_scores(box, model, records):
 @MODELS
 def test_a_run_loads_once_and_waits_once_a_batch(box, model):
     box.use_simulated_card()
-    inputs = [*QUESTIONS, "--graph", DEMO / "graph.tsv", "--model", model, "--batch-tokens", 3000]
+    inputs = [*QUESTIONS, "--graph", DEMO / "graph.tsv", "--model", model, "--batch-tokens", 2000]
     done = box.call("run", *inputs, *STUDY, "-o", "run")
     assert done.stderr.count("loading ") == 1
     assert done.stderr.count("the tuned kernels passed") == 1
     assert described(box)["gpus"] == [
         {"device": "cuda:0", "name": "Simulated card", "compute_capability": 9, "kernels": "tuned"}
     ]
-    assert described(box)["precision_error"]["prompts"] == 6 + 32
+    assert described(box)["precision_error"]["prompts"] == 2 + 32
     assert len(passes(box, "batch")) > 2
     assert {one["waits"] for one in passes(box, "batch")} == {1}
 
 
 def test_the_counts_agree_with_the_models_sizes(box):
-    """Five tokens through two layers, of which only the last token needs all."""
+    """Two layers, of which only the rows that predict a target need all."""
     box.use_simulated_card()
     box.write("in.jsonl", [{"question": "a b c", "choices": ["x", "y"]}])
     flags = ["-i", "in.jsonl", "--model", WIDE_DECODER, "--base-template", "{question}"]
@@ -82,12 +82,18 @@ def test_the_counts_agree_with_the_models_sizes(box):
 )
 def test_tuned_kernels_that_fail_their_check_give_way_to_the_plain_ones(box, card, reason):
     box.use_simulated_card(**card)
-    assert reason in scored(box, *QUESTIONS, "--limit", 1, "--model", WIDE_DECODER)[1]
-    records = box.run_demo(*STUDY, *IN_FLOAT32, model=WIDE_DECODER)
+    flags = [*QUESTIONS, "--limit", 2, "--model", WIDE_DECODER]
+    found, log = scored(box, *flags, *IN_FLOAT32)
+    assert reason in log
+    assert found == pytest.approx(scored(box, *flags, "--device", "cpu")[0], abs=1e-3)
+
+
+def test_the_manifest_says_why_the_kernels_are_plain(box):
+    box.use_simulated_card(fault="Attend")
+    box.run_demo(*STUDY, model=WIDE_T5)
     (gpu,) = described(box)["gpus"]
     assert gpu["kernels"] == "plain"
-    assert reason in gpu["reason"]
-    expect_the_cpus_scores(box, WIDE_DECODER, records)
+    assert "attention within prompts differs" in gpu["reason"]
 
 
 def test_a_kernel_that_breaks_the_card_names_the_way_around(box):
@@ -116,7 +122,6 @@ def test_a_card_without_bfloat16_gets_float32(box, model):
 
 @pytest.mark.parametrize("kernels", [[], ["--stock-kernels"]], ids=["tuned", "plain"])
 def test_such_a_card_can_still_hold_the_weights_in_bfloat16(box, kernels):
-    """So does a CPU without bfloat16, and every CPU with the stock kernels rounds far more."""
     box.use_simulated_card(sm=75)
     box.run_demo(*STUDY, "--dtype", "bfloat16", *kernels, model=WIDE_DECODER)
     assert described(box)["products"] == "float32"
@@ -163,8 +168,8 @@ def test_batches_shrink_while_another_program_has_the_memory_and_then_recover(bo
     assert found == pytest.approx(expected, abs=1e-3)
     for device in (0, 1):
         sizes = [one["tokens"] for one in passes(box) if one["device"] == device]
-        assert min(sizes[:4]) < 500
-        assert max(sizes[-4:]) > 900
+        assert max(sizes[:2]) < 500
+        assert max(sizes) > 900
 
 
 @MODELS

@@ -58,6 +58,11 @@ CUresult cuInit(unsigned /*flags*/) {
   return settings().gpus > 0 ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 
+// The real NVRTC asks any driver that it finds for a cache.
+CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*name*/) {
+  return CUDA_ERROR_NOT_FOUND;
+}
+
 CUresult cuGetErrorString(CUresult status, const char** text) {
   static const std::map<CUresult, const char*> kTexts = {
       {CUDA_ERROR_INVALID_VALUE, "invalid argument"},

@@ -44,8 +44,6 @@ class ScoreQueue {
 
   /// Finishes all that has been submitted, and rethrows a failure. The scorer stays loaded.
   void drain();
-  /// Finishes all that has been submitted, and frees the scorer until a request needs it again.
-  void unload();
 
   /// Threads that prepare requests, for the stages of a run to share. The first call sets how many.
   ThreadPool& feeders(std::size_t threads);
@@ -67,7 +65,6 @@ class ScoreQueue {
 
   bool enqueue(Job& job, Ticket& ticket, std::size_t stored_before);
   void start_workers();
-  void stop_workers();
   std::size_t count_new_tokens(const TokenIds& prompt);
   bool has_batch() const;
   void work();
