@@ -5,7 +5,6 @@
 
 #include <sys/resource.h>
 
-#include <chrono>
 #include <ctime>
 #include <iostream>
 
@@ -14,6 +13,7 @@
 #include "kgprobe/base/output_file.h"
 #include "kgprobe/dataset/reader.h"
 #include "kgprobe/graph/import.h"
+#include "timing.h"
 
 namespace kgprobe {
 namespace {
@@ -51,12 +51,6 @@ class InstantScorer final : public Scorer {
  private:
   ScorerShape shape_;
 };
-
-double seconds_for(const std::function<void()>& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 void look_up_and_store(ScoreCache& cache, std::span<const ScoreRequest> requests,
                        std::span<const Logprobs> scores) {

@@ -2,22 +2,16 @@
 // replies to the first, and the scores of the first few.
 // Usage: kgprobe_warm_rate WORKLOAD tuned|plain
 
-#include <chrono>
 #include <iostream>
 
 #include "kgprobe/base/json.h"
 #include "kgprobe/model/time_trial.h"
+#include "timing.h"
 
 namespace kgprobe {
 namespace {
 
 constexpr std::size_t kComparedPrompts = 64;
-
-double seconds_for(const std::function<void()>& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 Json measure_scoring(const Model& model, std::span<const ScoreRequest> requests) {
   std::unique_ptr<Scorer> scorer;

@@ -141,6 +141,16 @@ class MergedShards final : public RecordSource {
     const Seen& first = seen_.try_emplace(group, Seen{settings, record.origin}).first->second;
     for (const auto& entry : settings.items()) {
       if (entry.value() == first.settings.at(entry.key())) continue;
+      // The same settings give another precision on another kind of device.
+      const auto dtype = nlohmann::json::json_pointer("/" + entry.key() + "/dtype");
+      if (settings.contains(dtype) && first.settings.contains(dtype) &&
+          settings[dtype] != first.settings[dtype]) {
+        record.reject(
+            fmt::format("its `{}` has the dtype {}, but that at {} has {}; make every shard with "
+                        "the same --dtype",
+                        entry.key(), dumped(Json(settings[dtype])), first.origin,
+                        dumped(Json(first.settings[dtype]))));
+      }
       record.reject(fmt::format(
           "its `{}` differs from that at {}; make every shard with the same stages and settings",
           entry.key(), first.origin));

@@ -79,6 +79,13 @@ void KernelChoice::settle() {
     reason_ = cuda::summary_of(error);
   }
   program_.reset();
+  // After a kernel's fault, CUDA refuses the process everything, so there is no falling back.
+  try {
+    cuda::wait_for_stream(gpu);
+  } catch (const c10::Error& error) {
+    throw std::runtime_error(fmt::format("{} has failed ({}); run again with --stock-kernels", name,
+                                         cuda::summary_of(error)));
+  }
   log_warning(
       fmt::format("{}: using the plain kernels, which are slower, in place of the tuned ones: {}",
                   name, reason_));

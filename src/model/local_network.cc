@@ -45,13 +45,7 @@ void LocalNetwork::load(Replica& replica) const {
   if (!is_on_gpu()) return;
   replica.kernels.settle();
   // The workers' streams do not wait for the one that loaded the weights.
-  try {
-    c10::impl::VirtualGuardImpl(at::kCUDA).getStream(replica.device).synchronize();
-  } catch (const c10::Error& error) {
-    // After a kernel's fault, CUDA refuses the process everything, so there is no falling back.
-    throw std::runtime_error(fmt::format("{} has failed ({}); run again with --stock-kernels",
-                                         replica.device.str(), cuda::summary_of(error)));
-  }
+  cuda::wait_for_stream(replica.device.index());
 }
 
 std::size_t LocalNetwork::free_bytes(std::size_t replica) const {

@@ -7,6 +7,7 @@
 #include <deque>
 #include <shared_mutex>
 
+#include "kgprobe/base/strings.h"
 #include "model/batch_splitter.h"
 #include "model/cuda/driver.h"
 #include "model/local_network.h"
@@ -56,7 +57,9 @@ class LocalScorer final : public Scorer {
       });
       if (measured) return *measured;
     }
-    throw OutOfDeviceMemory("the GPU has too little memory for this text; lower --max-tokens");
+    throw OutOfDeviceMemory("the GPU has too little free memory for a text of " +
+                            counted(text.targets.front().size(), "token") +
+                            "; free some, lower --max-tokens, or use --device cpu");
   }
 
   std::size_t workers() const override { return workers_.size(); }

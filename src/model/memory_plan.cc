@@ -63,7 +63,7 @@ struct Costs {
     row = (1.25 * 4 * sizes.width) +
           ((is_tuned ? number : 4) * ((1.25 * buffered) + ((is_tuned ? 1 : 2) * passing)));
     if (const auto* decoder = std::get_if<DecoderConfig>(&model.config);
-        decoder && decoder->is_gemma)
+        decoder != nullptr && decoder->is_gemma)
       row += 2 * 1.25 * 4 * sizes.width;
     logit_row = 4 * sizes.vocabulary;
     cached_token = number * sizes.cached;

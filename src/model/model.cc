@@ -231,10 +231,10 @@ LocalModel Model::local_model() const {
 std::shared_ptr<const LocalNetwork> Model::load_network() const {
   const auto network = options_.loaded->get<LocalNetwork>(source_, [&] {
     if (const Footprint needed = footprint(); needed.exceeds_memory && !streams_weights_) {
-      log_warning(fmt::format("{} needs about {:.0f} GB, more than this {} has{}", name(),
+      log_warning(fmt::format("{} needs about {:.1f} GB, more than this {} has{}", name(),
                               static_cast<double>(needed.least_bytes) / 1e9,
                               device() == "cpu" ? "machine" : "GPU",
-                              dtype() == "float32" ? "; --dtype bfloat16 needs half" : ""));
+                              dtype() == "float32" ? "; --dtype bfloat16 halves the weights" : ""));
     }
     LocalModel model = local_model();
     model.weight_files = checkpoint_->weight_files();

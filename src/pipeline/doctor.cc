@@ -46,7 +46,7 @@ std::string memory_verdict(const Model& model, const Model::Footprint& needed) {
   if (needed.exceeds_memory) {
     return fmt::format(", and at least {}, which is more than the GPU's {}{}",
                        gigabytes(needed.least_bytes), gigabytes(needed.device_bytes),
-                       model.dtype() == "float32" ? "; --dtype bfloat16 needs half" : "");
+                       model.dtype() == "float32" ? "; --dtype bfloat16 halves the weights" : "");
   }
   const std::size_t free = model.free_bytes();
   if (needed.least_bytes > free) {

@@ -67,6 +67,26 @@ void Manifest::add_model(const Model& model, Json entry, const std::vector<std::
   fields_["finished"] = now();
 }
 
+void Manifest::inherit_gpus(const Path& folder) {
+  Json earlier;
+  try {
+    earlier = read_json_object(folder / kManifestFile);
+  } catch (const InputError&) {
+    return;
+  }
+  for (Json& model : fields_["models"]) {
+    for (const Json& before : member(earlier, "models")) {
+      const auto is_same = [&](const char* key) {
+        return member(before, key) == member(model, key);
+      };
+      if (!model.contains("gpus") && before.contains("gpus") &&
+          std::ranges::all_of(std::array{"name", "fingerprint", "dtype", "device"}, is_same)) {
+        model["gpus"] = before.at("gpus");
+      }
+    }
+  }
+}
+
 std::string Manifest::text() const { return dumped(fields_, 2) + '\n'; }
 
 Manifest Manifest::from_fields(Json fields) {

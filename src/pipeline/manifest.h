@@ -19,6 +19,9 @@ class Manifest {
   /// `entry` has the study's own settings and counts. `files` are the stages' outputs in order,
   /// relative to the run folder.
   void add_model(const Model& model, Json entry, const std::vector<std::string>& files);
+  /// A model whose every result was cached has not been on a GPU. It takes the `gpus` that the same
+  /// model has in the folder's earlier manifest, if there is one.
+  void inherit_gpus(const Path& folder);
   std::string text() const;
 
  private:

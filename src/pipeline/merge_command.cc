@@ -69,6 +69,16 @@ void require_same_run(const Json& own, const Path& folder, const Json& first,
                                folder.string(), first_folder.string(), difference));
 }
 
+// Each kind of GPU and kernels that any shard had is listed once.
+void add_gpus(Json& models, const Json& shard_models) {
+  for (std::size_t i = 0; Json& model : models) {
+    for (const Json& gpu : member(item_or_null(shard_models, i++), "gpus")) {
+      if (!model["gpus"].is_array()) model["gpus"] = Json::array();
+      if (std::ranges::count(model["gpus"], gpu) == 0) model["gpus"].push_back(gpu);
+    }
+  }
+}
+
 void merge_runs(const Settings& settings) {
   const std::vector<Path> folders = shard_folders(settings.questions);
   Json manifest = read_manifest(folders.front());
@@ -78,6 +88,7 @@ void merge_runs(const Settings& settings) {
     if (!member(own, "config").is_object())
       throw InputError((folder / kManifestFile).string() + " has no `config`; run the shard again");
     require_same_run(own, folder, manifest, folders.front());
+    add_gpus(manifest["models"], member(own, "models"));
     shards.push_back({{"shard", member(member(own, "config"), "shard")},
                       {"started", member(own, "started")},
                       {"finished", member(own, "finished")},
@@ -85,7 +96,7 @@ void merge_runs(const Settings& settings) {
   }
   manifest["config"]["shard"] = nullptr;
   for (Json& model : manifest["models"]) {
-    for (const char* of_one_shard : {"prompts", "scoring_seconds", "precision_error", "gpus"})
+    for (const char* of_one_shard : {"prompts", "scoring_seconds", "precision_error"})
       model.erase(of_one_shard);
   }
   const Json lists = files_by_model(manifest);

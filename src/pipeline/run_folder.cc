@@ -61,6 +61,7 @@ StageFiles RunFolder::files_for(const std::string& model_name) {
 
 void RunFolder::finish() {
   const std::string text = report_ ? report_->finish(folder_ / "report", outputs_) : "";
+  manifest_.inherit_gpus(folder_);
   outputs_.add(folder_ / kManifestFile, manifest_.text());
   {
     // Two runs into one folder must not leave some files of each.

@@ -57,6 +57,6 @@ class RunFolder {
 };
 
 void run_acceptance(const Settings& settings);
-void run_kscope(const Settings& settings);
+void run_kscope(Settings settings);
 
 }  // namespace kgprobe

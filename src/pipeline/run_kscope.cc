@@ -92,8 +92,7 @@ void keep_loaded(const Settings& settings, std::vector<std::optional<ModelSpec>>
 
 }  // namespace
 
-void run_kscope(const Settings& given) {
-  Settings settings = given;
+void run_kscope(Settings settings) {
   settings.model.loaded = std::make_shared<LoadedModels>();
   if (!settings.dry_run) RunFolder::check(settings);
   const QuestionSurvey survey = survey_questions(settings);

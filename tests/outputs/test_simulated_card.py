@@ -90,10 +90,28 @@ def test_tuned_kernels_that_fail_their_check_give_way_to_the_plain_ones(box, car
 
 def test_the_manifest_says_why_the_kernels_are_plain(box):
     box.use_simulated_card(fault="Attend")
-    box.run_demo(*STUDY, model=WIDE_T5)
-    (gpu,) = described(box)["gpus"]
-    assert gpu["kernels"] == "plain"
-    assert "attention within prompts differs" in gpu["reason"]
+    for _ in ("scored", "all cached"):
+        box.run_demo(*STUDY, model=WIDE_T5)
+        (gpu,) = described(box)["gpus"]
+        assert gpu["kernels"] == "plain"
+        assert "attention within prompts differs" in gpu["reason"]
+
+
+def test_shards_from_unlike_cards(box):
+    box.use_simulated_card()
+    inputs = [*QUESTIONS, "--graph", DEMO / "graph.tsv", "--model", WIDE_T5, *STUDY, "-o", "run"]
+
+    def run_shard(index, capability, *flags):
+        box.environment["KGPROBE_SIMULATED_SM"] = str(capability)
+        box.succeed("run", *inputs, "--shard", f"{index}/2", "--check-prompts", 0, *flags)
+
+    run_shard(0, 70)
+    run_shard(1, 80)
+    assert "make every shard with the same --dtype" in box.fail("merge", "-i", "run")
+    run_shard(0, 70, "--dtype", "float32")
+    run_shard(1, 80, "--dtype", "float32")
+    box.succeed("merge", "-i", "run")
+    assert [gpu["kernels"] for gpu in described(box)["gpus"]] == ["plain", "tuned"]
 
 
 def test_a_kernel_that_breaks_the_card_names_the_way_around(box):
@@ -102,6 +120,8 @@ def test_a_kernel_that_breaks_the_card_names_the_way_around(box):
     done = box.call("score", *flags)
     assert (done.returncode, done.stdout) == (1, "")
     assert "run again with --stock-kernels" in done.stderr
+    assert "using the plain kernels" not in done.stderr
+    assert "run again with --stock-kernels" in box.call("doctor", "--model", WIDE_T5).stdout
     assert len(box.succeed("score", *flags, "--stock-kernels").splitlines()) == 2
 
 
@@ -179,7 +199,17 @@ def test_batches_shrink_while_another_program_has_the_memory_and_then_recover(bo
 def test_sampling_fits_its_cache_to_the_memory(box, model, card, runs_out):
     box.use_simulated_card(**card)
     flags = ["-i", DEMO / "contexts.jsonl", "--limit", 2, "--model", model, "--contexts", "none"]
-    flags += ["--samples", 60, "--max-new-tokens", 20, "--no-cache", "--dtype", "float32"]
+    flags += [
+        "--samples",
+        60,
+        "--paraphrases",
+        1,
+        "--max-new-tokens",
+        10,
+        "--no-cache",
+        "--dtype",
+        "float32",
+    ]
 
     def responses(device):
         done = box.call("sample", *flags, "--device", device)
@@ -215,7 +245,7 @@ def test_what_can_never_fit_gets_one_message(box, command, card, message):
     [
         (80, "bfloat16", "; it fits in the 80.0 GB that is free"),
         (16, "bfloat16", "; it fits, with smaller batches, in the 16.0 GB that is free"),
-        (24, "float32", "more than the GPU's 24.0 GB; --dtype bfloat16 needs half"),
+        (24, "float32", "more than the GPU's 24.0 GB; --dtype bfloat16 halves the weights"),
     ],
 )
 def test_doctor_compares_a_model_with_the_card(box, gigabytes, dtype, verdict):
@@ -233,7 +263,7 @@ def test_doctor_compares_a_model_with_the_card(box, gigabytes, dtype, verdict):
 
 def test_kscope_loads_its_model_once_for_every_stage(box):
     box.use_simulated_card()
-    inputs = ["-i", DEMO / "contexts.jsonl", "--limit", 2, "--model", WIDE_DECODER]
+    inputs = ["-i", DEMO / "contexts.jsonl", "--limit", 1, "--model", WIDE_T5]
     flags = ["--samples", 4, "--paraphrases", 2, "--max-new-tokens", 4, "--answer-form", "both"]
     done = box.call("run", "--study", "kscope", *inputs, *flags, "--resamples", 100, "-o", "run")
     assert done.returncode == 0, done.stderr

@@ -48,7 +48,8 @@ void release(void* start) {
   const Allocation freed = memory().allocations.extract(bytes).mapped();
   memory().live[freed.gpu] -= freed.charge();
   for (const char* border : {bytes - kGrain, bytes + freed.bytes}) {
-    if (std::count(border, border + kGrain, kPoison) == kGrain) continue;
+    if (std::string_view(border, kGrain).find_first_not_of(kPoison) == std::string_view::npos)
+      continue;
     std::fputs("simulated card: something wrote outside an allocation\n", stderr);
     std::abort();
   }

@@ -86,7 +86,7 @@ void run_on_host(const c10::OperatorHandle& operation, torch::jit::Stack* stack)
   }
   if (call.name == "_local_scalar_dense" || call.name == "nonzero" ||
       call.name == "masked_select") {
-    const int gpu = call.inputs.front().get_device();
+    const c10::DeviceIndex gpu = call.inputs.front().get_device();
     wait_for(gpu, current_stream(gpu));
   }
   if (call.is_skipped()) {

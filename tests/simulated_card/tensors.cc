@@ -43,7 +43,7 @@ at::Tensor& copy(at::Tensor& to, const at::Tensor& from, bool is_non_blocking) {
     counts().other_bytes += bytes_of(to);
   } else {
     TORCH_CHECK(to.is_cuda() || !is_non_blocking, "the host would read before the copy is done");
-    const int gpu = (to.is_cuda() ? to : from).get_device();
+    const c10::DeviceIndex gpu = (to.is_cuda() ? to : from).get_device();
     wait_for(gpu, current_stream(gpu));
   }
   // Outside a pass, what is this large is a weight.

@@ -2,6 +2,7 @@
 
 #include <ATen/Context.h>
 #include <c10/core/CachingDeviceAllocator.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -56,6 +57,11 @@ ContextScope::ContextScope(int gpu) {
 ContextScope::~ContextScope() {
   Handle context = nullptr;
   driver().pop_context(&context);
+}
+
+void wait_for_stream(int gpu) {
+  const at::Device device(at::kCUDA, static_cast<at::DeviceIndex>(gpu));
+  c10::impl::VirtualGuardImpl(at::kCUDA).getStream(device).synchronize();
 }
 
 bool is_out_of_memory(const std::exception& error) {

@@ -25,6 +25,9 @@ class ContextScope {
   ~ContextScope();
 };
 
+/// Waits for this thread's stream on that GPU.
+void wait_for_stream(int gpu);
+
 /// Whether it comes from libtorch's allocator, from cuBLAS's or from the driver's.
 bool is_out_of_memory(const std::exception& error);
 /// Its message without libtorch's advice and backtrace.

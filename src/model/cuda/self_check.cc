@@ -196,8 +196,9 @@ std::optional<std::string> find_difference(Kernels& kernels, const CheckShape& s
     for (auto own = found.begin(); const at::Tensor& expected : results_of(*plain)) {
       const double largest = std::max(expected.abs().max().item<double>(), 1.0);
       const double error = own++->sub(expected).abs().max().item<double>() / largest;
-      if (std::isnan(error) || error > tolerance)
-        return fmt::format("{} differs from ATen's by {:.2g}", name, error);
+      if (std::isnan(error))
+        return fmt::format("{} differs from ATen's, and is not a number", name);
+      if (error > tolerance) return fmt::format("{} differs from ATen's by {:.2g}", name, error);
     }
   }
   return std::nullopt;
