@@ -11,7 +11,7 @@ from typing import Any
 from contenders import probabilities
 from measure import KGPROBE, SIMULATE_GPU, measure, print_table, study_inputs
 
-# The most that float32 may move a table's cell, and bfloat16 a probability on average.
+# The most that float32 may move a table's share, and bfloat16 a probability on average.
 FLOAT32_CELL = 1e-4
 BFLOAT16_MEAN = 0.005
 
@@ -70,8 +70,8 @@ def main() -> None:
         pairs = zip(cells_of(exact), cells_of(Path(name) / "cuda-float32"), strict=True)
         moves = [abs(one - other) for one, other in pairs]
     print_table(["", "prompts", "mean error", "largest error"], rows)
-    print(f"\nIn float32, the tables' {len(moves)} numbers differ by at most {max(moves):.2g}")
-    if max(moves) > FLOAT32_CELL or means["bfloat16"] > BFLOAT16_MEAN:
+    print(f"\nIn float32, the tables' {len(moves)} numbers differ by at most {max(moves):.2g} points")
+    if max(moves) / 100 > FLOAT32_CELL or means["bfloat16"] > BFLOAT16_MEAN:
         raise SystemExit("the simulated card disagrees with the CPU")
 
 
