@@ -70,7 +70,9 @@ def main() -> None:
         pairs = zip(cells_of(exact), cells_of(Path(name) / "cuda-float32"), strict=True)
         moves = [abs(one - other) for one, other in pairs]
     print_table(["", "prompts", "mean error", "largest error"], rows)
-    print(f"\nIn float32, the tables' {len(moves)} numbers differ by at most {max(moves):.2g} points")
+    print(
+        f"\nIn float32, the tables' {len(moves)} numbers differ by at most {max(moves):.2g} points"
+    )
     if max(moves) / 100 > FLOAT32_CELL or means["bfloat16"] > BFLOAT16_MEAN:
         raise SystemExit("the simulated card disagrees with the CPU")
 

@@ -91,7 +91,7 @@ def t5_counts(folder: Path) -> Iterator[Count]:
 
 def sampling_counts(model: str, folder: Path) -> Iterator[Count]:
     questions = folder / "long.jsonl"
-    questions.write_text(json.dumps({"question": filler(450), "answers": ["yes"]}) + "\n")
+    questions.write_text(json.dumps({"question": filler(464), "answers": ["yes"]}) + "\n")
     flags = ["--samples", 50, "--paraphrases", 1, "--max-new-tokens", 32, "--answer-style", "short"]
     flags += ["--answer-form", "open"]
     passes = passes_of(["sample", "-i", questions, "--model", model, "--device", "cuda", *flags])
