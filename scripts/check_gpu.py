@@ -189,6 +189,8 @@ def main() -> int:
     steps = [word for word in options.words if word in STEPS] or STEPS
 
     os.environ.update(KGPROBE_BUILD=str(BUILD), HF_HUB_OFFLINE="1", PYTHONUNBUFFERED="1")
+    if DEVICE != "cpu":
+        os.environ["KGPROBE_REQUIRE_TOOLS"] = "1"  # So that tests which find no GPU fail.
     (ROOT / "build").mkdir(exist_ok=True)
     check = Check(Path(folders[0]) if folders else ROOT / "build/gpu-check", options.seconds)
     with tempfile.TemporaryDirectory(prefix="random-", dir=ROOT / "build") as checkpoints:
