@@ -1,4 +1,5 @@
 target_sources(kgprobe PRIVATE
+  delimited.cc
   download.cc
   escape.cc
   files.cc

@@ -54,8 +54,8 @@ std::vector<DelimitedRow> read_delimited(LineReader& lines, const std::string& f
   // Excel's own hint.
   const bool names_separator =
       first_line.size() == 5 && ascii_lower(first_line).starts_with("sep=");
-  std::string text = names_separator ? "\n" : lines.as_utf8(first_line) + '\n';
-  while (const auto line = lines.next()) text += lines.as_utf8(*line) + '\n';
+  std::string text = names_separator ? "\n" : std::string(first_line) + '\n';
+  while (const auto line = lines.next()) text += std::string(*line) + '\n';
   const char separator =
       names_separator
           ? first_line.back()

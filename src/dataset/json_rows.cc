@@ -52,8 +52,6 @@ class JsonRows final : public RecordSource {
     try {
       row.fields = parse_json_line(text, unparsed_);
     } catch (const Json::exception& error) {
-      if (const std::string mended = lines_->as_utf8(text); mended != text)
-        return parse(mended, row.origin);
       row.reject(fmt::format("not valid JSON ({}); {}",
                              replace_all(describe(error), "line 1, ", ""),
                              is_document_ ? "mend the object that starts here"

@@ -47,7 +47,7 @@ void rename_columns(Record& row, const ColumnNames& columns) {
 }
 
 RecordStream open_rows(const RecordFile& file, const UnparsedKeys& unparsed) {
-  auto lines = std::make_unique<LineReader>(file.path);
+  auto lines = std::make_unique<LineReader>(file.path, file.layout.encoding);
   std::optional<std::string_view> line = lines->next();
   while (line && trim(*line).empty()) line = lines->next();
   if (!line)

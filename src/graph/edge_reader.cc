@@ -44,7 +44,7 @@ bool EdgeReader::detect_layout(std::string_view line) {
   is_dump_ = line.starts_with("/a/[");
   const auto is_divided = [&](char candidate) {
     separator_ = candidate;
-    split_fields(lines_.as_utf8(line));
+    split_fields(std::string(line));
     return fields_.size() >= kWeight;
   };
   const bool is_row = std::ranges::any_of(std::array{'\t', ';', ','}, is_divided);
@@ -121,9 +121,6 @@ std::optional<RawEdge> EdgeReader::read_assertion(std::string_view line) const {
   }
   auto edge = from_uris({.relation = uris[1], .head = uris[2], .tail = uris[3]});
   if (!edge) return std::nullopt;
-  for (const std::string_view name : {edge->relation, edge->head, edge->tail}) {
-    lines_.require_utf8(name);
-  }
 
   // Parsing all the JSON would take longer than the rest of the import. This can only match a key,
   // since quotes inside a string are escaped.
@@ -136,7 +133,7 @@ std::optional<RawEdge> EdgeReader::read_assertion(std::string_view line) const {
 }
 
 std::optional<RawEdge> EdgeReader::read_listed_edge(std::string_view line) {
-  split_fields(composed(lines_.as_utf8(line)));  // macOS writes an accent apart from its letter.
+  split_fields(composed(std::string(line)));  // macOS writes an accent apart from its letter.
   const auto field = [&](Column column) {
     return position_[column] < fields_.size() ? std::string_view(fields_[position_[column]]) : "";
   };

@@ -136,7 +136,7 @@ EdgeTable import_edges(const Path& graph_file, GraphPreset preset) {
 }
 
 Graph open_graph(const Path& graph_file, GraphPreset preset,
-                 const std::optional<Path>& cache_folder) {
+                 const std::optional<Path>& cache_folder, const GraphLayout& /*layout*/) {
   if (fs::exists(graph_file) && !fs::is_regular_file(graph_file)) {
     throw InputError(graph_file.string() + " is not a plain file; save the graph as one");
   }

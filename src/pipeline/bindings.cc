@@ -88,6 +88,15 @@ Binding names(Texts& field, std::string hint) {
           .show = [&field] { return Json(field); }};
 }
 
+Binding encoding(std::string& field) {
+  Binding binding = text(field, "NAME");
+  binding.assign = [&field](const GivenValue& given) {
+    field = text_of(given);
+    check_encoding(field);
+  };
+  return binding;
+}
+
 Binding columns(ColumnNames& field) {
   const auto assign = [&field](const GivenValue& given) {
     const Texts fields = {"id",      "question", "choices",     "answer",

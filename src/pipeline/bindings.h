@@ -37,6 +37,7 @@ Binding names_or_paths(Texts& field, std::string hint, IsName is_name);
 Binding models(std::vector<ModelSpec>& field);
 /// "none" unsets the field.
 Binding model(std::optional<ModelSpec>& field);
+Binding encoding(std::string& field);
 Binding columns(ColumnNames& field);
 /// From 0 to `most`.
 Binding amount(std::optional<std::size_t>& field, std::size_t most);

@@ -82,7 +82,9 @@ Path graph_file(const Settings& settings) {
 }
 
 Graph open_graph(const Settings& settings) {
-  return open_graph(graph_file(settings), settings.graph_preset, settings.usable_cache());
+  GraphLayout layout = settings.graph_layout;
+  if (layout.encoding.empty()) layout.encoding = settings.layout.encoding;
+  return open_graph(graph_file(settings), settings.graph_preset, settings.usable_cache(), layout);
 }
 
 std::optional<Graph> open_graph_if_named(const Settings& settings) {

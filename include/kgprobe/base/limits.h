@@ -8,8 +8,9 @@
 namespace kgprobe {
 
 constexpr std::size_t kMostLineBytes = std::size_t{256} << 20U;
-/// For a JSON array on one line, and for all of a UTF-16 file.
-constexpr std::size_t kMostDocumentBytes = std::size_t{2} << 30U;
+constexpr std::size_t kMostCellBytes = std::size_t{16} << 20U;  ///< Of one with several lines.
+constexpr std::size_t kMostSettingsBytes = std::size_t{16} << 20U;
+constexpr std::size_t kMostColumns = 16'384;
 constexpr std::size_t kMostJsonDepth = 1000;
 constexpr std::size_t kMostFields = 10'000;
 constexpr std::size_t kMostChoices = 1000;

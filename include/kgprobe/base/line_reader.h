@@ -13,15 +13,26 @@ struct gzFile_s;
 
 namespace kgprobe {
 
-/// Streams the lines of a text file, plain or gzipped, in UTF-8 or (with a byte-order mark) UTF-16,
-/// with any kind of line ending. Lines come as UTF-8 without their ending, but are not validated.
+constexpr const char* kDefaultEncoding = "utf-8";
+
+/// Throws InputError unless iconv can read it.
+void check_encoding(const std::string& encoding);
+
+/// Streams the lines of a text file, plain or gzipped, with any kind of line ending. They come as
+/// valid UTF-8, without their ending.
 class LineReader {
  public:
-  /// "-" is the standard input.
-  explicit LineReader(const Path& path);
+  /// "-" is the standard input. `encoding` is the user's setting, for a file that it applies to. A
+  /// byte-order mark overrides it, and so does the start of a record that kgprobe wrote.
+  explicit LineReader(const Path& path, std::optional<std::string> encoding = std::nullopt);
 
-  /// The view lasts until the next call.
+  /// The view lasts until the next call, as do those below.
   std::optional<std::string_view> next();
+  /// What comes next, not yet validated and with "\n" for every line ending: at least `least`
+  /// bytes, unless the file ends first.
+  std::string_view peek(std::size_t least = 1);
+  /// Moves past that many of the bytes that `peek` gave, which must end in a whole character.
+  std::string_view take(std::size_t count);
 
   /// "dev.jsonl, line 12", for the line last returned.
   std::string where() const;
@@ -30,28 +41,29 @@ class LineReader {
 
   /// Throws InputError about the line last returned.
   [[noreturn]] void reject(std::string_view problem) const;
-  /// Rejects the line last returned unless `text`, a part of it, is UTF-8.
-  void require_utf8(std::string_view text) const;
-  /// The same text if it is UTF-8. Else it is read as Windows-1252, with one warning for the file,
-  /// or rejected if it does not look like that either.
-  std::string as_utf8(std::string_view text) const;
 
  private:
   bool read_more();
-  void detect_encoding();
+  void choose_encoding();
+  void decode(bool is_at_end);
+  void unify_line_ends(std::size_t from);
+  [[noreturn]] void reject_encoding() const;
 
   std::string name_;
+  std::optional<std::string> setting_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::unique_ptr<InputPipe> pipe_;
+  std::unique_ptr<void, int (*)(void*)> converter_;  ///< Null for UTF-8.
+  std::string encoding_;                             ///< Empty until the first bytes are read.
+  std::string undecoded_;
   std::string buffer_;
   std::size_t start_ = 0;
   std::size_t line_number_ = 0;
-  bool started_ = false;
-  mutable bool has_warned_ = false;
-  char line_end_ = '\n';
+  bool is_inside_line_ = false;
+  bool follows_return_ = false;
 };
 
-/// A whole text file as valid UTF-8, with every line ended by "\n".
+/// A whole file of settings, such as a config, with every line ended by "\n".
 std::string read_text_file(const Path& path);
 
 }  // namespace kgprobe

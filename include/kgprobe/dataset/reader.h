@@ -8,6 +8,7 @@
 
 #include "kgprobe/base/files.h"
 #include "kgprobe/base/json_line.h"
+#include "kgprobe/base/line_reader.h"
 #include "kgprobe/dataset/record_stream.h"
 
 namespace kgprobe {
@@ -20,6 +21,7 @@ struct RowLayout {
   ColumnNames columns{};
   std::optional<std::size_t>
       answers_from{};  ///< The number of the first choice, in a table's keys.
+  std::string encoding = kDefaultEncoding;
 };
 
 struct RecordFile {

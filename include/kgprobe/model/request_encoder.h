@@ -23,6 +23,7 @@ struct FormatOptions {
   std::optional<std::string> system_turn{};
   std::optional<std::string> user_turn{};
   std::optional<std::string> assistant_turn{};
+  std::optional<bool> thinking{};
 };
 
 /// A solved prompt to show before the real one.

@@ -58,6 +58,7 @@ struct Settings {
 
   std::string graph;  ///< A path or a name; empty if there is none.
   GraphPreset graph_preset = GraphPreset::kAuto;
+  GraphLayout graph_layout{.encoding = ""};  ///< With an empty encoding, the questions' applies.
   GroundOptions grounding;
   std::string style = "phrases";
   StatementSampling sampling;

@@ -1,0 +1,148 @@
+#include "base/delimited.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "kgprobe/base/error.h"
+#include "kgprobe/base/limits.h"
+#include "kgprobe/base/strings.h"
+
+namespace kgprobe {
+namespace {
+
+constexpr auto kNowhere = std::string_view::npos;
+
+// `text` starts inside a quoted cell.
+std::size_t closing_quote(std::string_view text) {
+  auto close = text.find('"');
+  while (close != kNowhere && text.substr(close + 1).starts_with('"'))
+    close = text.find('"', close + 2);
+  return close;
+}
+
+// Where the cell ends, if the quotation mark at `close` is its last character.
+std::size_t end_after_quote(std::string_view text, std::size_t close, char separator) {
+  if (close == kNowhere) return kNowhere;
+  const auto end = std::min(text.find_first_not_of(' ', close + 1), text.size());
+  return end == text.size() || text[end] == separator || text[end] == '\n' ? end : kNowhere;
+}
+
+struct TakenCell {
+  std::string_view text;
+  bool is_quoted = false;
+
+  bool has_stray_quote() const {
+    return !is_quoted && text.starts_with('"') && std::ranges::count(text, '"') % 2 == 1;
+  }
+};
+
+// Leaves `rest` at the separator, the newline or the end that follows the cell.
+TakenCell take_cell(std::string_view& rest, char separator) {
+  rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size()));
+  if (rest.starts_with('"')) {
+    const std::string_view inner = rest.substr(1);
+    const std::size_t close = closing_quote(inner);
+    if (const auto end = end_after_quote(inner, close, separator); end != kNowhere) {
+      rest = inner.substr(end);
+      return {trim(inner.substr(0, close)), true};
+    }
+  }
+  const auto is_end = [separator](char one) { return one == separator || one == '\n'; };
+  const std::string_view text(rest.begin(), std::ranges::find_if(rest, is_end));
+  rest.remove_prefix(text.size());
+  return {trim(text)};
+}
+
+// How many of the first rows have the commonest width, and that width.
+std::pair<std::size_t, std::size_t> evenness(std::string_view text, char separator) {
+  constexpr std::size_t kSampledRows = 50;
+  std::map<std::size_t, std::size_t> rows_by_width;
+  for (std::size_t row = 0; row < kSampledRows && !text.empty(); ++row) {
+    std::size_t width = 0;
+    bool has_stray_quote = false;
+    for (bool goes_on = true; goes_on; ++width) {
+      has_stray_quote |= take_cell(text, separator).has_stray_quote();
+      goes_on = text.starts_with(separator);
+      text.remove_prefix(text.empty() ? 0 : 1);
+    }
+    if (width > 1 && !has_stray_quote) ++rows_by_width[width];
+  }
+  std::pair<std::size_t, std::size_t> best;
+  for (const auto& [width, rows] : rows_by_width) best = std::max(best, {rows, width});
+  return best;
+}
+
+char choose_separator(LineReader& lines) {
+  constexpr std::size_t kSampledBytes = std::size_t{1} << 20U;
+  const std::string_view text = lines.peek(kSampledBytes);
+  // Excel's own hint.
+  if (text.find('\n') == 5 && ascii_lower(text.substr(0, 4)) == "sep=") return lines.take(6)[4];
+  return std::ranges::max({'\t', ',', ';'}, {}, [&](char one) { return evenness(text, one); });
+}
+
+}  // namespace
+
+DelimitedReader::DelimitedReader(LineReader& lines)
+    : lines_(&lines), separator_(choose_separator(lines)) {}
+
+bool DelimitedReader::close_cell(std::string_view& rest) {
+  std::string_view ahead = lines_->peek();
+  std::size_t close = closing_quote(ahead);
+  // The end of its line must be in sight too.
+  for (std::size_t seen = 0; ahead.find('\n', close) == kNowhere && ahead.size() > seen &&
+                             ahead.size() < kMostCellBytes;) {
+    seen = ahead.size();
+    ahead = lines_->peek(2 * seen);
+    close = closing_quote(ahead);
+  }
+  if (end_after_quote(ahead, close, separator_) == kNowhere) return false;
+  row_ = std::string(rest) + '\n';
+  row_ += lines_->take(close);
+  row_ += lines_->next().value_or("");
+  rest = row_;
+  return true;
+}
+
+bool DelimitedReader::next(std::vector<std::string>& cells) {
+  std::size_t filled = 0;
+  while (filled == 0) {
+    const auto line = lines_->next();
+    if (!line) return false;
+    line_number_ = lines_->line_number();
+    row_ = *line;
+    std::string_view rest = row_;
+    for (std::size_t column = 0; !rest.empty(); ++column) {
+      std::string_view start = rest;
+      TakenCell cell = take_cell(rest, separator_);
+      if (cell.has_stray_quote() && closing_quote(trim(start).substr(1)) == kNowhere &&
+          close_cell(start)) {
+        rest = start;
+        cell = take_cell(rest, separator_);
+      }
+      // Many tools write tabs with no quoting at all.
+      if (cell.has_stray_quote() && separator_ != '\t')
+        reject("a quotation mark opens a cell that never closes; close it, or double it");
+      if (column == kMostColumns)
+        reject(fmt::format("the row has over {} cells; check the file", kMostColumns));
+      rest.remove_prefix(rest.empty() ? 0 : 1);
+      if (column == cells.size()) cells.emplace_back();
+      cells[column] = cell.text;
+      if (cell.is_quoted) cells[column] = replace_all(cell.text, "\"\"", "\"");
+      if (!cell.text.empty()) filled = column + 1;
+    }
+  }
+  cells.resize(filled);
+  return true;
+}
+
+std::string DelimitedReader::where() const {
+  return fmt::format("{}, line {}", lines_->name(), line_number_);
+}
+
+void DelimitedReader::reject(std::string_view problem) const {
+  throw InputError(fmt::format("{}: {}", where(), problem));
+}
+
+}  // namespace kgprobe
