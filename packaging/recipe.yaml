@@ -23,16 +23,18 @@ requirements:
     - cli11
     - fmt
     - libcurl
-    - libduckdb
     - libhwy
     - libiconv
+    - libparquet
     - libsentencepiece
     - libsqlite
     - libtorch
     - libutf8proc
+    - libzip
     - nlohmann_json
     - openssl
     - pcre2
+    - pugixml
     - simdjson
     - spdlog
     - xxhash

@@ -24,10 +24,14 @@ target_compile_features(kgprobe PUBLIC cxx_std_20)
 target_compile_definitions(kgprobe PRIVATE KGPROBE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kgprobe
   PUBLIC nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE CURL::libcurl fmt::fmt hwy::hwy Libtorch::ATen OpenSSL::Crypto
+  PRIVATE CURL::libcurl fmt::fmt hwy::hwy Libtorch::ATen OpenSSL::Crypto pugixml::pugixml
           simdjson::simdjson spdlog::spdlog utf8proc::utf8proc yaml-cpp::yaml-cpp ZLIB::ZLIB
           "${CAIRO_LIBRARY}" "${PCRE2_LIBRARY}"
-          "${SENTENCEPIECE_LIBRARY}" "${SQLite3_LIBRARY}" "${XXHASH_LIBRARY}" ${CMAKE_DL_LIBS})
+          "${SENTENCEPIECE_LIBRARY}" "${SQLite3_LIBRARY}" "${XXHASH_LIBRARY}" "${ZIP_LIBRARY}"
+          ${CMAKE_DL_LIBS})
+if(KGPROBE_ARROW)
+  target_link_libraries(kgprobe PRIVATE "${PARQUET_LIBRARY}" "${ARROW_LIBRARY}")
+endif()
 if(ICONV_LIBRARY)
   target_link_libraries(kgprobe PRIVATE "${ICONV_LIBRARY}")
 endif()

@@ -16,6 +16,7 @@ target_sources(kgprobe PRIVATE
   ground.cc
   intervene.cc
   intervention_task.cc
+  path_coverage.cc
   planner.cc
   preview.cc
   prompter.cc

@@ -100,6 +100,10 @@ bool ConditionList::has_retrieval() const {
   return std::ranges::any_of(listed_, &Condition::is_retrieval);
 }
 
+bool ConditionList::has_target() const {
+  return !at_every_rank_.empty() || std::ranges::any_of(listed_, &Condition::has_target);
+}
+
 std::vector<Condition> ConditionList::for_question(std::size_t choice_count,
                                                    const Names& retrievers) const {
   const auto last_rank = static_cast<double>(choice_count);

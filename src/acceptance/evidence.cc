@@ -7,19 +7,26 @@
 
 #include "kgprobe/base/limits.h"
 #include "kgprobe/base/strings.h"
+#include "kgprobe/dataset/contexts.h"
 
 namespace kgprobe {
 namespace {
 
 Statement read_statement(const Record& record, const Json& item, const std::string& list) {
-  const Json& text = item.is_object() ? member(item, "text") : item;
-  if (!text.is_string() || trim(text.get_ref<const std::string&>()).empty()) {
+  const auto text = passage_text(item);
+  if (!text || trim(*text).empty())
     record.reject(list + " holds an item without text; give a string, or remove the item");
-  }
-  return {.text = text, .path = member(item, "path")};
+  return {.text = with_title(member(item, "title"), *text), .path = member(item, "path")};
 }
 
 }  // namespace
+
+void require_same_graph(const Record& record, const Graph& graph, const char* field) {
+  const Json& earlier = member(member(record.fields, field), "graph");
+  if (earlier.is_null() || earlier == graph.fingerprint()) return;
+  record.reject(fmt::format(
+      "its `{}` is from another graph; give every stage the same graph and preset", field));
+}
 
 ConceptId concept_id(const Record& record, const Graph& graph, std::string_view term) {
   if (const auto id = graph.find(term)) return *id;
@@ -77,6 +84,15 @@ ChoiceEvidence sample_evidence(std::vector<Statement> statements, const Statemen
   return kept;
 }
 
+bool has_own_evidence(const Record& record) {
+  if (!record.has("evidence")) return false;
+  const auto has_string = [](const Json& list) {
+    return std::ranges::any_of(list, &Json::is_string);
+  };
+  return !record.has("evidence_total") ||
+         std::ranges::any_of(record.require("evidence"), has_string);
+}
+
 std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementSampling& sampling) {
   const std::size_t choice_count = record.choices().size();
   const Json& lists = record.require("evidence");
@@ -103,8 +119,22 @@ std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementS
   return evidence;
 }
 
+bool has_passages(const Record& record) {
+  return record.has("passages") || record.has("contexts") || record.fields.contains("context");
+}
+
+bool is_context_name(const Record& record, const std::string& retriever) {
+  return retriever.starts_with(kContextRetriever) &&
+         !member(record.fields, "passages").contains(retriever);
+}
+
 Passages read_passages(const Record& record) {
   Passages passages;
+  if (record.fields.contains("context") && !record.has("contexts")) passages[kContextRetriever];
+  for (Context& context : read_contexts(record)) {
+    auto& one = passages[kContextRetriever + (context.name == "gold" ? "" : '-' + context.name)];
+    if (context.unusable.empty()) one.push_back({.text = std::move(context.text)});
+  }
   if (!record.has("passages")) return passages;
   const Json& given = record.require("passages");
   if (!given.is_object() || given.empty() || given.contains("") ||
@@ -113,7 +143,7 @@ Passages read_passages(const Record& record) {
                         R"(a ranked list for each named retriever, as in {"bm25": ["…", "…"]})");
   }
   for (const auto& [retriever, list] : given.items()) {
-    std::vector<Statement>& ranked = passages[retriever];
+    std::vector<Statement>& ranked = passages[retriever] = {};
     for (const Json& item : list) {
       ranked.push_back({.text = read_statement(record, item, "`passages." + retriever + '`').text});
     }

@@ -8,15 +8,6 @@
 namespace kgprobe {
 namespace {
 
-bool has_own_evidence(const Record& record) {
-  if (!record.has("evidence")) return false;
-  const auto has_string = [](const Json& list) {
-    return std::ranges::any_of(list, &Json::is_string);
-  };
-  return !record.has("evidence_total") ||
-         std::ranges::any_of(record.require("evidence"), has_string);
-}
-
 Json describe_extraction(const Graph& graph, const StatementStyle& style,
                          const StatementSampling& sampling) {
   Json settings = {{"graph", graph.fingerprint()}, {"style", style.name()}};
@@ -70,6 +61,7 @@ RecordStream extract_paths(RecordStream input, const Graph& graph, const Stateme
           notices.give_once(record.origin,
                             "a question with its own `evidence` keeps it, and gets no paths");
         } else {
+          require_same_graph(record, graph, "grounding");
           add_paths(record, graph, style, sampling);
         }
         record.set("extraction", settings);

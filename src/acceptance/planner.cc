@@ -9,6 +9,7 @@
 #include "kgprobe/acceptance/stratify.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/base/strings.h"
+#include "kgprobe/text/prompt_template.h"
 
 namespace kgprobe {
 namespace {
@@ -80,6 +81,12 @@ void shuffle_noise(std::span<std::size_t> noise, std::uint64_t seed, const std::
   std::ranges::copy(ranked | std::views::values, noise.begin());
 }
 
+bool shows_context(const Record& record) {
+  const Json& wording = member(
+      member(record.fields, record.has("templates") ? "templates" : "model"), "base_template");
+  return wording.is_string() && PromptTemplate(wording.get<std::string>()).has_context();
+}
+
 }  // namespace
 
 Planner::Planner(ConditionList conditions, StatementSampling sampling, const Graph* graph,
@@ -93,8 +100,14 @@ Planner::Planner(ConditionList conditions, StatementSampling sampling, const Gra
 
 Json Planner::describe(const Record& record) const {
   Json settings = {{"seed", sampling_.seed}};
-  if (graph_ != nullptr)
+  if (graph_ != nullptr) {
+    require_same_graph(record, *graph_, "extraction");
     settings.update({{"graph", graph_->fingerprint()}, {"style", style_.name()}});
+  }
+  if (std::set<std::string> names(conditions_.names().begin(), conditions_.names().end());
+      names != std::set<std::string>{"paper", "top"}) {
+    settings["conditions"] = join({names.begin(), names.end()}, ",");
+  }
   const std::size_t most = std::min(
       sampling_.max_statements.value_or(SIZE_MAX),
       as_count(member(member(record.fields, "extraction"), "max_statements")).value_or(SIZE_MAX));
@@ -115,7 +128,7 @@ void Planner::drop_without_noise(const Record& record, std::vector<Condition>& c
       ", or a `noise` list of strings";
   if (!conditions_.is_default()) record.reject("a noise condition needs noise: " + remedy);
   // Someone who compares retrievers does not miss them.
-  if (record.has("evidence") || !record.has("passages")) {
+  if (record.has("evidence") || !has_passages(record)) {
     notices_.give_once(record.origin, "the noise conditions are left out: " + remedy);
   }
 }
@@ -131,8 +144,15 @@ std::vector<Condition> Planner::feasible_conditions(const Record& record,
   if (retrievers.empty() && conditions_.has_retrieval() && !conditions_.is_default()) {
     record.reject("`top` needs `passages`: a ranked list of strings for each retriever; add it");
   }
-  if (conditions_.is_default() && record.has("passages") && !record.has("evidence")) {
-    std::erase_if(conditions, std::mem_fn(&Condition::has_target));
+  if (conditions_.is_default()) {
+    if (has_passages(record) && !record.has("evidence"))
+      std::erase_if(conditions, std::mem_fn(&Condition::has_target));
+    // A context has no depths, and adds nothing to a prompt that holds it already.
+    const bool is_shown = shows_context_ || shows_context(record);
+    std::erase_if(conditions, [&](const Condition& one) {
+      return one.is_retrieval() && is_context_name(record, one.retriever) &&
+             (one.amount > 1 || (is_shown && one.retriever == kContextRetriever));
+    });
   }
   if (!record.answer(choice_count) &&
       std::erase_if(conditions, std::mem_fn(&Condition::targets_the_answer)) > 0) {

@@ -5,7 +5,7 @@
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/base/strings.h"
-#include "kgprobe/dataset/reader.h"
+#include "kgprobe/dataset/contexts.h"
 
 namespace kgprobe {
 namespace {
@@ -18,6 +18,25 @@ std::string default_base_template(const std::string& target) {
       "Question: {{question}}\nAnswer Choices: {{choices}}\nReply with the {} of the correct "
       "choice.",
       target == "letter" ? "letter" : "exact text");
+}
+
+// Without case, spacing or a closing mark.
+std::string comparable(const std::string& text) {
+  std::string letters = lower(composed(trim_end(trim(text), "?.:! "), Composition::kCompatible));
+  std::erase_if(letters, [](char one) { return trim({&one, 1}).empty(); });
+  return letters;
+}
+
+std::string shown_context(const Record& record) {
+  const std::vector<Context> contexts = read_contexts(record);
+  const auto gold = std::ranges::find(contexts, "gold", &Context::name);
+  if (gold != contexts.end()) return gold->text;
+  if (contexts.size() == 1) return contexts.front().text;
+  if (!record.fields.contains("context"))
+    record.reject(
+        "the template has {context}, and the question has no `context`; add one, or name its "
+        "column with `columns`");
+  return "";
 }
 
 template <typename T>
@@ -85,35 +104,62 @@ const std::shared_ptr<const Prompter>& Prompters::for_record(const Record& recor
 
 Prompter::Prompter(const Model& model, const PromptOptions& options)
     : model_(&model),
-
       target_(options.target.value_or("text")),
       reduce_(options.reduce.value_or("sum")),
       base_text_(options.base_template.value_or(default_base_template(target_))),
       knowledge_text_(options.knowledge_template.value_or(kKnowledgeOpening + base_text_)),
       base_(base_text_),
       knowledge_(knowledge_text_),
-      examples_(read_examples(options)),
-      encoder_(model, options.format, examples_) {}
+      format_(options.format) {
+  read_examples(options);
+  encoder_ = std::make_shared<RequestEncoder>(
+      model, format_, examples_without([](const SolvedQuestion&) { return false; }));
+}
 
-std::vector<Example> Prompter::read_examples(const PromptOptions& options) const {
-  std::vector<Example> examples;
+void Prompter::read_examples(const PromptOptions& options) {
   if (options.examples.empty()) {
     if (options.shots)
       throw InputError("`shots` needs `examples`; name a file of questions with answers");
-    return examples;
+    return;
   }
-  const RecordStream records = read_records({{.path = options.examples}}, options.shots);
+  constexpr std::size_t kSpares = 4;
+  const std::size_t wanted = std::min(options.shots.value_or(SIZE_MAX), SIZE_MAX - kSpares);
+  const RecordStream records = read_records(
+      {{.path = options.examples, .layout = options.examples_layout}}, wanted + kSpares);
   while (const auto record = records->next()) {
+    if (examples_.size() >= wanted && (!record->has("choices") || !record->has("answer"))) continue;
     const Prompt worded = QuestionPrompter(*this, *record).word(std::nullopt);
     const auto answer = record->answer(worded.targets.size());
     if (!answer) record->reject("an example needs its answer; add it");
-    examples.push_back({.prompt = worded.text, .reply = worded.targets[*answer]});
+    examples_.push_back({.example = {.prompt = worded.text, .reply = worded.targets[*answer]},
+                         .question = comparable(record->question()),
+                         .answer = comparable(record->choices()[*answer])});
   }
-  if (examples.size() < options.shots.value_or(0)) {
+  shots_ = options.shots.value_or(examples_.size());
+  if (examples_.size() < shots_) {
     throw InputError(fmt::format("{} holds only {}; lower `shots`", options.examples,
-                                 counted(examples.size(), "example")));
+                                 counted(examples_.size(), "example")));
   }
-  return examples;
+}
+
+std::vector<Example> Prompter::examples_without(
+    const std::function<bool(const SolvedQuestion&)>& is_left_out) const {
+  std::vector<Example> shown;
+  for (const SolvedQuestion& solved : examples_) {
+    if (shown.size() < shots_ && !is_left_out(solved)) shown.push_back(solved.example);
+  }
+  return shown;
+}
+
+std::shared_ptr<const RequestEncoder> Prompter::encoder_for(
+    const std::string& question, const std::vector<std::string>& choices) const {
+  if (shots_ == 0) return encoder_;
+  // Many questions share a stem such as "Which is true?", so the answer must match too.
+  const auto is_itself = [&, own = comparable(question)](const SolvedQuestion& solved) {
+    return solved.question == own && std::ranges::count(choices, solved.answer, comparable) > 0;
+  };
+  if (std::ranges::none_of(std::span(examples_).first(shots_), is_itself)) return encoder_;
+  return std::make_shared<RequestEncoder>(*model_, format_, examples_without(is_itself));
 }
 
 Prompt Prompter::prompt(const Record& record, std::optional<std::string_view> statement) const {
@@ -123,13 +169,13 @@ Prompt Prompter::prompt(const Record& record, std::optional<std::string_view> st
 Json Prompter::describe() const {
   Json fields = {
       {"name", model_->name()}, {"fingerprint", model_->fingerprint()}, {"dtype", model_->dtype()}};
-  fields.update(encoder_.describe());
+  fields.update(encoder_->describe());
   fields.update({{"target", target_}, {"reduce", reduce_}, {"base_template", base_text_}});
   // A hash, so that results can be shared without the examples' data set.
   Hasher shown;
-  for (const Example& example : examples_) shown.add(example.prompt).add(example.reply);
-  if (!examples_.empty())
-    fields.update({{"shots", examples_.size()}, {"examples", shown.finish().hex()}});
+  for (const SolvedQuestion& solved : std::span(examples_).first(shots_))
+    shown.add(solved.example.prompt).add(solved.example.reply);
+  if (shots_ > 0) fields.update({{"shots", shots_}, {"examples", shown.finish().hex()}});
   return fields;
 }
 
@@ -137,7 +183,10 @@ QuestionPrompter::QuestionPrompter(const Prompter& prompter, const Record& recor
     : prompter_(&prompter),
       where_(record.origin + (record.has("id") ? ": question " + record.id() : "")),
       question_(record.question()),
-      targets_(record.choices()) {
+      targets_(record.choices()),
+      encoder_(prompter.encoder_for(question_, targets_)) {
+  if (prompter.base_.has_context() || prompter.knowledge_.has_context())
+    context_ = shown_context(record);
   for (std::size_t i = 0; i < targets_.size(); ++i) {
     listed_choices_ += fmt::format("{}({}) {}", i == 0 ? "" : " ", choice_label(i), targets_[i]);
     if (prompter.target_ == "letter") targets_[i] = choice_label(i);
@@ -146,13 +195,14 @@ QuestionPrompter::QuestionPrompter(const Prompter& prompter, const Record& recor
 
 Prompt QuestionPrompter::word(std::optional<std::string_view> statement) const {
   const PromptTemplate& wording = statement ? prompter_->knowledge_ : prompter_->base_;
-  return {.text = wording.fill({question_, listed_choices_, statement.value_or("")}),
-          .targets = targets_};
+  return {.text = wording.fill({question_, listed_choices_, statement.value_or(""), context_}),
+          .targets = targets_,
+          .encoder = encoder_};
 }
 
 bool QuestionPrompter::fits(std::string_view statement) {
   try {
-    prompter_->encoder_.encode(word(statement).text, targets_, memory_);
+    encoder_->encode(word(statement).text, targets_, memory_);
     return true;
   } catch (const TooLongError&) {
     return false;
@@ -162,7 +212,7 @@ bool QuestionPrompter::fits(std::string_view statement) {
 Prompt QuestionPrompter::prompt(std::optional<std::string_view> statement) {
   Prompt worded = word(statement);
   try {
-    worded.request = prompter_->encoder_.encode(worded.text, targets_, memory_);
+    worded.request = encoder_->encode(worded.text, targets_, memory_);
     return worded;
   } catch (const InputError& error) {
     throw InputError(

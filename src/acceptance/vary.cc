@@ -87,13 +87,13 @@ class Varier final : public RecordSource {
 
  private:
   void read_all() {
-    std::map<std::string, std::vector<PackedRecord>> variants;
+    std::map<std::string, HeldRecords> variants;
     std::map<std::string, std::size_t> seen;
     std::size_t expected = 0;
     while (const auto record = input_->next()) {
       if (record->has("base")) record->reject("the question is already scored; run `vary` first");
       expected = std::max(expected, record->count("of"));
-      held_.add(PackedRecord(*record));
+      held_.add(*record);
       if (record->has("variant") ||
           ++seen[record->text("dataset")] > options_.limit.value_or(SIZE_MAX)) {
         continue;
@@ -101,12 +101,12 @@ class Varier final : public RecordSource {
       const std::size_t count = record->choices().size();
       for (std::size_t places = 1; places <= options_.rotations && places < count; ++places) {
         const std::string name = fmt::format("rotation-{}", places);
-        variants[name].emplace_back(variant_of(*record, name, places));
+        variants[name].add(variant_of(*record, name, places));
       }
       for (const auto& [name, templates] : wordings_) {
         Record worded = variant_of(*record, name, 0);
         worded.fields["templates"] = templates;
-        variants[name].emplace_back(worded);
+        variants[name].add(worded);
       }
     }
     // New numbers would hide the gap from `report`.
@@ -116,7 +116,7 @@ class Varier final : public RecordSource {
           held_.size(), expected));
     }
     for (auto& entry : variants) {
-      for (PackedRecord& variant : entry.second) held_.add(std::move(variant));
+      while (const auto variant = entry.second.take()) held_.add(*variant);
     }
     input_.reset();
   }

@@ -2,6 +2,7 @@ target_sources(kgprobe PRIVATE
   delimited.cc
   download.cc
   escape.cc
+  file_list.cc
   files.cc
   hash.cc
   held_warnings.cc

@@ -102,17 +102,29 @@ void JsonNesting::pass(char character) {
 }
 
 std::string_view checked_for_depth(std::string_view json) {
+  std::size_t values = 0;
   for (JsonNesting nesting; const char character : json) {
     nesting.pass(character);
-    if (nesting.depth <= kMostJsonDepth) continue;
-    throw Json::other_error::create(
-        501, "it is nested over " + std::to_string(kMostJsonDepth) + " levels deep", nullptr);
+    if (nesting.depth > kMostJsonDepth)
+      throw JsonLimitError("it is nested over " + std::to_string(kMostJsonDepth) + " levels deep");
+    const bool starts_value = character == ',' || character == '[' || character == '{';
+    if (starts_value && !nesting.is_in_string && ++values > kMostJsonValues)
+      throw JsonLimitError("it has over " + std::to_string(kMostJsonValues) + " values");
   }
   return json;
 }
 
 Json parse_json_line(std::string_view line, const UnparsedKeys& unparsed) {
   try {
+    // The parsers' buffers take over ten times the text, so those of a long one are not kept.
+    if (line.size() > kMostJsonValues) {
+      simdjson::dom::parser parser;
+      Json value = convert(parser.parse(checked_for_depth(line).data(), line.size()));
+      for (const std::string& key :
+           value.is_object() ? unparsed.dropped : std::vector<std::string>())
+        value.erase(key);
+      return value;
+    }
     return unparsed.dropped.empty() && unparsed.as_text.empty() ? parse_whole(line)
                                                                 : parse_in_part(line, unparsed);
   } catch (const simdjson::simdjson_error&) {

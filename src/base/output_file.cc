@@ -2,12 +2,16 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include <mutex>
 #include <random>
+#include <set>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/hash.h"
 
 namespace kgprobe {
 namespace {
@@ -23,7 +27,41 @@ Path name_of_descriptor(const FileDescriptor& file) {
   return fmt::format("/proc/self/fd/{}", file.get());
 }
 
+using FileIdentity = std::pair<dev_t, ino_t>;
+
+std::optional<FileIdentity> identity_of(const Path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return FileIdentity(status.st_dev, status.st_ino);
+}
+
+struct ProtectedInputs {
+  std::mutex mutex;
+  std::set<FileIdentity> files;
+};
+
+ProtectedInputs& protected_inputs() {
+  static ProtectedInputs instance;
+  return instance;
+}
+
 }  // namespace
+
+void protect_input(const Path& path) {
+  const std::scoped_lock lock(protected_inputs().mutex);
+  if (const auto identity = identity_of(path)) protected_inputs().files.insert(*identity);
+}
+
+bool is_input(const Path& path) {
+  const std::scoped_lock lock(protected_inputs().mutex);
+  const auto identity = identity_of(path);
+  return identity && protected_inputs().files.contains(*identity);
+}
+
+void refuse_if_input(const Path& path) {
+  if (is_input(path))
+    throw InputError(path.string() + " is an input, and would be replaced; name another output");
+}
 
 OutputFile::OutputFile(const Path& path) : path_(path), stream_(nullptr, gzclose) {
   if (path == "-" || path == "/dev/stdout") {
@@ -36,6 +74,7 @@ OutputFile::OutputFile(const Path& path) : path_(path), stream_(nullptr, gzclose
     is_direct_ = true;
     file_ = FileDescriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
   } else {
+    refuse_if_input(path);
     path_ = fs::weakly_canonical(fs::absolute(path));
     open_temporary();
   }
@@ -78,9 +117,16 @@ void OutputFile::close() {
   }
 }
 
+std::string OutputFile::sha256() {
+  close();
+  if (is_direct_) return "";
+  return file_sha256(temporary_name_.empty() ? name_of_descriptor(file_) : temporary_name_);
+}
+
 void OutputFile::commit() {
   close();
   if (is_direct_) return;
+  refuse_if_input(path_);
   fs::create_directories(path_.parent_path());
   if (temporary_name_.empty()) {
     temporary_name_ = temporary_name_in(path_.parent_path());
@@ -93,16 +139,23 @@ void OutputFile::commit() {
   temporary_name_.clear();
 }
 
+OutputFile& OutputSet::add(const Path& path) {
+  return *by_path_.emplace_back(path, &files_.emplace_back(path)).second;
+}
+
 void OutputSet::add(const Path& path, std::string_view bytes) {
   OutputFile& file = add(path);
   file.write(bytes);
   file.close();
 }
 
-void OutputSet::commit() {
+void OutputSet::close() {
   for (OutputFile& file : files_) file.close();
+}
+
+void OutputSet::commit() {
+  close();
   for (OutputFile& file : files_) file.commit();
-  for (const Path& path : outdated_) unlink(path.c_str());
 }
 
 void write_file(const Path& path, std::string_view bytes) {

@@ -124,8 +124,10 @@ int run_program(int argc, char** argv) {
   for (const auto& [option, setting] : setting_of) {
     if (option->count() > 0) apply_setting(*setting, value_of(*option, *setting));
   }
+  settings.share_with_readers();
   if (settings.quiet) be_quiet();
   settings.command_line.assign(argv + 1, argv + argc);
+  guard_user_files(settings, config_file);
   command.call(settings);
   return 0;
 }
@@ -136,6 +138,9 @@ int exit_code_of(int argc, char** argv) {
   } catch (const InputError& error) {
     log_error(error.what());
     return 2;
+  } catch (const std::bad_alloc&) {
+    log_error("out of memory; allow the job more, or give it less with --limit or --shard");
+    return 1;
   } catch (const std::exception& error) {
     // libtorch appends a stack trace to its messages.
     const std::string_view message = error.what();

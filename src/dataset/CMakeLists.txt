@@ -1,17 +1,32 @@
 target_sources(kgprobe PRIVATE
+  answer_keys.cc
+  cell_lists.cc
+  choices.cc
+  columns.cc
   context_layouts.cc
-  delimited.cc
-  json_rows.cc
-  layouts.cc
+  contexts.cc
+  formats/json_rows.cc
+  formats/rows.cc
+  formats/table_rows.cc
+  formats/workbook.cc
+  held_records.cc
+  known_layouts.cc
   named_data.cc
-  parquet_rows.cc
+  nested_rows.cc
+  open_answers.cc
+  own_records.cc
+  question_file.cc
+  question_row.cc
   read_ahead.cc
   reader.cc
   record.cc
   record_stream.cc
-  rows.cc
+  row_answers.cc
   shards.cc
-  spool.cc
-  table_cells.cc
-  table_header.cc
-  table_rows.cc)
+  spool.cc)
+
+if(KGPROBE_ARROW)
+  target_sources(kgprobe PRIVATE formats/arrow_rows.cc)
+else()
+  target_sources(kgprobe PRIVATE formats/without_arrow.cc)
+endif()

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "dataset/row_fields.h"
 #include "kgprobe/base/strings.h"
+#include "kgprobe/dataset/contexts.h"
 
 namespace kgprobe {
 namespace {
@@ -13,19 +15,20 @@ namespace {
 using Texts = std::vector<std::string>;
 
 struct Passage {
-  std::string title;
+  std::string source;
   std::string text;
   bool is_gold = false;
+  bool has_answer = false;  ///< Then it is never among the unhelpful ones.
 };
 
 Json context_of(const std::vector<Passage>& passages) {
   Texts texts;
   Texts sources;
+  std::set<std::string> seen;
   for (const Passage& passage : passages) {
     texts.emplace_back(trim(passage.text));
-    const std::string source = "Wikipedia: " + passage.title;
-    if (!passage.title.empty() && std::ranges::count(sources, source) == 0)
-      sources.push_back(source);
+    if (!passage.source.empty() && seen.insert(passage.source).second)
+      sources.push_back(passage.source);
   }
   return {{"text", join(texts, "\n")}, {"sources", sources}};
 }
@@ -33,12 +36,14 @@ Json context_of(const std::vector<Passage>& passages) {
 Json contexts_of(const std::vector<Passage>& passages, bool has_all_gold) {
   std::vector<Passage> gold;
   std::vector<Passage> others;
-  for (const Passage& passage : passages) (passage.is_gold ? gold : others).push_back(passage);
+  for (const Passage& passage : passages) {
+    if (passage.is_gold || !passage.has_answer)
+      (passage.is_gold ? gold : others).push_back(passage);
+  }
   Json contexts = Json::object();
   if (has_all_gold && !gold.empty()) contexts["gold"] = context_of(gold);
-  if (others.empty()) return contexts;
-  contexts["noisy"] = context_of(passages);
-  contexts["unhelpful"] = context_of(others);
+  if (gold.size() < passages.size()) contexts["noisy"] = context_of(passages);
+  if (!others.empty()) contexts["unhelpful"] = context_of(others);
   return contexts;
 }
 
@@ -49,6 +54,70 @@ void erase_fields(Record& record, std::initializer_list<const char*> names) {
 std::string as_text(const Json& value) {
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
+
+// Its own file has [title, value] pairs, and Hugging Face's a list of titles and one of values.
+std::vector<std::pair<std::string, Json>> titled_values(const Record& record, const char* field,
+                                                        const char* values) {
+  const Json& given = record.require(field);
+  const Json& titles = given.is_object() ? member(given, "title") : given;
+  std::vector<std::pair<std::string, Json>> pairs;
+  try {
+    for (std::size_t i = 0; i < titles.size(); ++i) {
+      pairs.emplace_back(given.is_object() ? titles.at(i) : given.at(i).at(0),
+                         given.is_object() ? given.at(values).at(i) : given.at(i).at(1));
+    }
+  } catch (const Json::exception&) {
+    record.reject_field(field, "a list of pairs that start with a title, as in HotpotQA");
+  }
+  return pairs;
+}
+
+// Between spaces, in lower case and without punctuation, as DPR matches an answer.
+std::string plain_words(const std::string& text) {
+  const std::string lowered = lower(composed(text));
+  std::string words = " ";
+  for (std::size_t offset = 0; offset < lowered.size();) {
+    const char32_t character = next_character(lowered, offset);
+    // Chinese and Japanese have no spaces between their words.
+    const bool stands_alone = character >= 0x2E80 && character < 0xAC00;
+    if (stands_alone && words.back() != ' ') words += ' ';
+    if (is_word_character(character)) words += to_utf8(character);
+    if ((stands_alone || !is_word_character(character)) && words.back() != ' ') words += ' ';
+  }
+  return words.back() == ' ' ? words : words + ' ';
+}
+
+Passage read_retrieved(const Record& record, const std::string& column, const Json& item,
+                       const Texts& plain_answers) {
+  const auto text = passage_text(item);
+  if (!text) record.reject_field(column, "a list of passages with a `text`");
+  const Json& title = member(item, "title");
+  Passage passage{.source = {}, .text = *text};
+  if (!is_blank(title))
+    passage.source = (column.ends_with("ctxs") ? "Wikipedia: " : "") + as_text(title);
+  // KScope's own passages, which are marked so, show their titles only as `credibility`'s sources.
+  if (!item.contains("isgold")) passage.text = with_title(title, *text);
+
+  const Json& flag = member(item, item.contains("hasanswer") ? "hasanswer" : "has_answer");
+  if (flag.is_null()) {
+    passage.has_answer =
+        std::ranges::any_of(plain_answers, [words = plain_words(*text)](const std::string& answer) {
+          return answer != " " && contains(words, answer);
+        });
+  } else {
+    passage.has_answer = flag == true || flag == 1;
+  }
+  passage.is_gold = item.contains("isgold") ? item.at("isgold") == true
+                                            : column == "positive_ctxs" || passage.has_answer;
+  // RAMDocs's misinformation is neither.
+  if (const Json& kind = member(item, "type"); kind == "correct" || kind == "misinfo") {
+    passage.is_gold = kind == "correct";
+    passage.has_answer = true;
+  }
+  return passage;
+}
+
+}  // namespace
 
 // Its own file, or Hugging Face's. The long answer is the abstract's conclusion, and is left out.
 void lift_pubmedqa(Record& record) {
@@ -74,23 +143,6 @@ void lift_pubmedqa(Record& record) {
                         "context", "long_answer"});
 }
 
-// Its own file has [title, value] pairs, and Hugging Face's a list of titles and one of values.
-std::vector<std::pair<std::string, Json>> titled_values(const Record& record, const char* field,
-                                                        const char* values) {
-  const Json& given = record.require(field);
-  const Json& titles = given.is_object() ? member(given, "title") : given;
-  std::vector<std::pair<std::string, Json>> pairs;
-  try {
-    for (std::size_t i = 0; i < titles.size(); ++i) {
-      pairs.emplace_back(given.is_object() ? titles.at(i) : given.at(i).at(0),
-                         given.is_object() ? given.at(values).at(i) : given.at(i).at(1));
-    }
-  } catch (const Json::exception&) {
-    record.reject_field(field, "a list of pairs that start with a title, as in HotpotQA");
-  }
-  return pairs;
-}
-
 void lift_hotpotqa(Record& record) {
   std::set<std::string> gold_titles;
   for (const auto& fact : titled_values(record, "supporting_facts", "sent_id"))
@@ -98,8 +150,8 @@ void lift_hotpotqa(Record& record) {
   std::set<std::string> missing = gold_titles;
   std::vector<Passage> passages;
   for (const auto& [title, sentences] : titled_values(record, "context", "sentences")) {
-    passages.push_back(
-        {title, join(record.strings(sentences, "context"), ""), gold_titles.contains(title)});
+    passages.push_back({"Wikipedia: " + title, join(record.strings(sentences, "context"), ""),
+                        gold_titles.contains(title)});
     missing.erase(title);
   }
   if (record.has("_id")) record.fields["id"] = record.text("_id");
@@ -107,51 +159,54 @@ void lift_hotpotqa(Record& record) {
   erase_fields(record, {"_id", "supporting_facts", "context"});
 }
 
-// With retrieved passages, as DPR and "Lost in the Middle" publish it.
-void lift_natural_questions(Record& record) {
-  std::vector<Passage> passages;
-  for (const std::string_view field : {"positive_ctxs", "ctxs"}) {
-    for (const Json& passage : member(record.fields, field)) {
-      if (!member(passage, "text").is_string())
-        record.reject_field(field, "a list of passages with a `text`");
-      const Json& title = member(passage, "title");
-      const bool is_gold = passage.contains("isgold")
-                               ? passage.at("isgold") == true
-                               : field != "ctxs" || member(passage, "has_answer") == true;
-      passages.push_back({title.is_null() ? "" : as_text(title), passage.at("text"), is_gold});
-    }
-  }
-  record.fields["contexts"] = contexts_of(passages, true);
-  erase_fields(record, {"ctxs", "positive_ctxs", "negative_ctxs", "hard_negative_ctxs",
-                        "nq_annotated_gold"});
-}
-
 void lift_hemonc(Record& record) {
   Texts sources;
-  std::string ids = record.has("pmids") ? as_text(record.fields.at("pmids")) : "";
+  std::string ids = record.has("pmids") ? as_text(take_field(record, "pmids")) : "";
   std::ranges::replace_if(ids, [](char one) { return one < '0' || one > '9'; }, ' ');
   for (const std::string_view id : split(ids, ' ')) {
     if (!id.empty()) sources.push_back(fmt::format("PubMed article {}", id));
   }
-  const std::string text = record.has("context") ? record.text("context") : "";
-  record.fields.update(
-      {{"role", "physician"}, {"contexts", {{"gold", {{"text", text}, {"sources", sources}}}}}});
-  erase_fields(record, {"pmids", "context"});
+  record.fields["sources"] = sources;
 }
 
-}  // namespace
+void lift_flashrag(Record& record) {
+  if (!member(member(record.fields, "output"), "retrieval_result").is_array()) return;
+  Json passages = std::move(record.fields["output"]["retrieval_result"]);
+  record.fields["output"].erase("retrieval_result");
+  record.fields["retrieval_result"] = std::move(passages);
+}
 
-void lift_contexts(Record& record) {
-  if (record.has("contexts") || record.has("of")) return;
-  if (record.has("CONTEXTS") || (record.has("pubid") && record.has("context"))) {
-    lift_pubmedqa(record);
-  } else if (record.has("supporting_facts") && record.has("context")) {
-    lift_hotpotqa(record);
-  } else if (record.has("answers") && (record.has("ctxs") || record.has("positive_ctxs"))) {
-    lift_natural_questions(record);
-  } else if (record.fields.contains("pmids") && record.has("paraphrases")) {
-    lift_hemonc(record);
+void lift_retrieved(Record& record, const Texts& columns) {
+  const bool makes_contexts =
+      !record.has("choices") && !record.has("contexts") && !record.has("context");
+  Texts plain_answers;
+  if (makes_contexts) {
+    for (const Json& answer : record.require("answers"))
+      plain_answers.push_back(plain_words(answer));
   }
+  Json ranked = Json::array();
+  std::vector<Passage> passages;
+  bool has_list = false;
+  for (const std::string& column : columns) {
+    const Json list = unpacked(member(record.fields, column));
+    const auto has_text = [](const Json& item) { return passage_text(item).has_value(); };
+    // An object has a list for each retriever already, and `documents` may be something else.
+    if (column == "passages" && list.is_object()) record.fields[column] = list;
+    if (!list.is_array() || (column == "documents" && !std::ranges::all_of(list, has_text)))
+      continue;
+    has_list = true;
+    record.fields.erase(column);
+    for (const Json& item : list)
+      passages.push_back(read_retrieved(record, column, item, plain_answers));
+    if (!makes_contexts || column == "passages")
+      ranked.insert(ranked.end(), list.begin(), list.end());
+  }
+  if (!has_list) return;
+  erase_fields(record, {"negative_ctxs", "hard_negative_ctxs", "nq_annotated_gold"});
+  if (makes_contexts) record.fields["contexts"] = contexts_of(passages, true);
+  if (makes_contexts && ranked.empty()) return;
+  if (!member(record.fields, "passages").is_object()) record.fields["passages"] = Json::object();
+  record.fields["passages"]["retrieved"] = std::move(ranked);
 }
 
 }  // namespace kgprobe

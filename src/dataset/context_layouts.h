@@ -2,10 +2,16 @@
 
 #include "kgprobe/dataset/record.h"
 
+// The data sets whose contexts are nested in ways of their own.
 namespace kgprobe {
 
-/// Rewrites a question of PubMedQA, HotpotQA, Natural Questions or Hemonc into kgprobe's fields,
-/// with its `contexts`. Any other stays as it is.
-void lift_contexts(Record& record);
+void lift_pubmedqa(Record& record);
+void lift_hotpotqa(Record& record);
+void lift_hemonc(Record& record);
+void lift_flashrag(Record& record);
+
+/// Turns the lists of retrieved passages in these columns into `passages`, or for an open question
+/// into the contexts "gold", "noisy" and "unhelpful".
+void lift_retrieved(Record& record, const std::vector<std::string>& columns);
 
 }  // namespace kgprobe

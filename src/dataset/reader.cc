@@ -4,13 +4,15 @@
 
 #include <map>
 
-#include "dataset/held_records.h"
-#include "dataset/rows.h"
+#include "dataset/formats/rows.h"
+#include "dataset/nested_rows.h"
+#include "dataset/own_records.h"
+#include "dataset/question_file.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
+#include "kgprobe/base/limits.h"
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
-#include "kgprobe/dataset/layouts.h"
 
 namespace kgprobe {
 namespace {
@@ -18,21 +20,10 @@ namespace {
 std::string dataset_name(const RecordFile& file) {
   if (!file.dataset.empty()) return file.dataset;
   if (file.path == "-") return "stdin";
+  if (std::filesystem::is_directory(file.path))
+    return std::filesystem::canonical(file.path).filename().string();
   return (file.path.extension() == ".gz" ? file.path.stem() : file.path).stem().string();
 }
-
-void normalise(Record& record) {
-  if (record.has("schema") && record.count("schema") > kRecordSchema) {
-    record.reject(fmt::format("the record has schema {}, and this kgprobe reads {}; upgrade it",
-                              record.count("schema"), kRecordSchema));
-  }
-  normalise_layout(record);
-  for (const char* name : {"id", "dataset", "variant"}) {
-    if (member(record.fields, name).is_number()) record.fields[name] = record.fields[name].dump();
-  }
-}
-
-bool is_numbered(const Record& record) { return record.has("index") && record.has("of"); }
 
 std::string content_id(const Record& record) {
   Hasher hasher;
@@ -45,6 +36,9 @@ std::string content_id(const Record& record) {
 
 // Gives the record all of the reader's fields, first and in their documented order.
 void complete(Record& record, const std::string& dataset) {
+  for (const char* name : {"id", "dataset", "variant"}) {
+    if (member(record.fields, name).is_number()) record.fields[name] = record.fields[name].dump();
+  }
   Json fields = {{"schema", kRecordSchema},
                  {"dataset", record.has("dataset") ? record.text("dataset") : dataset},
                  {"id", record.has("id") ? record.id() : content_id(record)},
@@ -59,6 +53,29 @@ void complete(Record& record, const std::string& dataset) {
   record.fields = std::move(fields);
 }
 
+// The rows of a file, or of all the files of a folder.
+class FileRows final : public RecordSource {
+ public:
+  FileRows(const RecordFile& file, const UnparsedKeys& unparsed)
+      : paths_(data_files_in(file.path)), layout_(file.layout), unparsed_(&unparsed) {}
+
+  std::optional<Record> next() override {
+    while (true) {
+      if (auto row = rows_ ? rows_->next() : std::nullopt) return row;
+      rows_.reset();
+      if (opened_ == paths_.size()) return std::nullopt;
+      rows_ = open_rows(paths_[opened_++], layout_, *unparsed_);
+    }
+  }
+
+ private:
+  std::vector<Path> paths_;
+  RowLayout layout_;
+  const UnparsedKeys* unparsed_;
+  std::size_t opened_ = 0;
+  RecordStream rows_;
+};
+
 class RecordReader final : public RecordSource {
  public:
   RecordReader(std::vector<RecordFile> files, std::optional<std::size_t> limit,
@@ -68,40 +85,52 @@ class RecordReader final : public RecordSource {
         unparsed_(std::move(unparsed)) {}
 
   std::optional<Record> next() override {
-    while (rows_ || open_next_file()) {
-      auto record = rows_->next();
-      if (record) normalise(*record);
+    while (rows_ || files_opened_ < files_.size()) {
+      auto record = rows_ ? rows_->next() : open_next_file();
       if (!record) {
-        close_file();
-      } else if (is_stage_output(*record)) {
-        if (is_beyond_limit(*record)) continue;
-        complete(*record, dataset_);
-        record->fields["of"] = std::min(record->count("of"), limit_);
-        return record;
-      } else {
-        hold(std::move(*record));
-        if (read_from_file_ == limit_) close_file();
+        rows_.reset();
+        continue;
       }
+      if (!is_numbered(*record)) reject_mixture(*record);
+      check_own_record(*record);
+      if (record->count("index") >= record->count("of"))
+        record->reject_field("index", "less than `of`");
+      if (is_beyond_limit(*record)) continue;
+      complete(*record, dataset_);
+      record->fields["of"] = std::min(record->count("of"), limit_);
+      return record;
     }
     return held_.release();
   }
 
  private:
-  bool open_next_file() {
-    if (files_opened_ == files_.size()) return false;
+  // Returns the first record of a stage's output. A file of questions is held instead.
+  std::optional<Record> open_next_file() {
     const RecordFile& file = files_[files_opened_++];
-    rows_ = open_rows(file, unparsed_);
+    rows_ = unnest_rows(std::make_unique<FileRows>(file, unparsed_), file.layout);
     dataset_ = dataset_name(file);
-    read_from_file_ = 0;
-    return true;
+    auto row = rows_->next();
+    if (row && is_numbered(*row)) return row;
+
+    QuestionFile questions(file, limit_);
+    for (; row; row = questions.wants_rows() ? rows_->next() : std::nullopt) {
+      if (is_numbered(*row)) reject_mixture(*row);
+      if (held_.size() + questions.size() == kMostQuestions) {
+        row->reject(fmt::format("there are over {} questions; split them, or give --limit",
+                                kMostQuestions));
+      }
+      questions.add(std::move(*row));
+    }
+    questions.decide();
+    while (auto question = questions.next())
+      hold(std::move(question->record), question->has_own_id);
+    return std::nullopt;
   }
 
-  void close_file() {
-    if (read_from_file_ == 0) {
-      throw InputError(files_[files_opened_ - 1].path.string() +
-                       " holds no questions; check the file");
-    }
-    rows_.reset();
+  [[noreturn]] static void reject_mixture(const Record& record) {
+    record.reject(
+        "only some records have `index` and `of`; give a stage's output and new questions as "
+        "separate files");
   }
 
   bool is_beyond_limit(const Record& record) {
@@ -114,21 +143,8 @@ class RecordReader final : public RecordSource {
     return true;
   }
 
-  bool is_stage_output(const Record& record) {
-    if (read_from_file_++ == 0) file_is_numbered_ = is_numbered(record);
-    if (is_numbered(record) != file_is_numbered_) {
-      record.reject(
-          "only some records have `index` and `of`; give a stage's output and new "
-          "questions as separate files");
-    }
-    if (file_is_numbered_ && record.count("index") >= record.count("of")) {
-      record.reject_field("index", "less than `of`");
-    }
-    return file_is_numbered_;
-  }
-
-  void hold(Record record) {
-    const bool has_own_id = record.has("id");
+  void hold(Record record, bool has_own_id) {
+    has_own_id &= record.has("id");
     complete(record, dataset_);
     Hasher identity;
     for (const char* name : {"dataset", "id", "variant", "model"}) {
@@ -136,18 +152,18 @@ class RecordReader final : public RecordSource {
     }
     Sighting& sighting = sightings_[identity.finish()];
     if (++sighting.times == 1) {
-      sighting.first = held_.size();
+      if (has_own_id) sighting.origin = record.origin.substr(record.origin.rfind('/') + 1);
     } else if (has_own_id) {
       record.reject(fmt::format("the id \"{}\" is already used at {}; give each question its own",
-                                record.id(), held_.origin(sighting.first)));
+                                record.id(), sighting.origin));
     } else {
       record.fields["id"] = fmt::format("{}-{}", record.id(), sighting.times);
     }
-    held_.add(PackedRecord(record));
+    held_.add(record);
   }
 
   struct Sighting {
-    std::size_t first = 0;
+    std::string origin;
     std::size_t times = 0;
   };
 
@@ -157,14 +173,19 @@ class RecordReader final : public RecordSource {
   std::size_t files_opened_ = 0;
   RecordStream rows_;
   std::string dataset_;
-  std::size_t read_from_file_ = 0;
-  bool file_is_numbered_ = false;
   HeldRecords held_;
   std::map<Hash128, Sighting> sightings_;
   Notices notices_;
 };
 
 }  // namespace
+
+std::vector<Path> files_read_for(const RecordFile& file) {
+  std::vector<Path> files = data_files_in(file.path);
+  if (Path labels = file.labels.empty() ? labels_beside(file.path) : file.labels; !labels.empty())
+    files.push_back(std::move(labels));
+  return files;
+}
 
 RecordStream read_records(std::vector<RecordFile> files, std::optional<std::size_t> limit,
                           UnparsedKeys unparsed) {

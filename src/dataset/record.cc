@@ -59,7 +59,8 @@ void erase_dependants(Json& fields, std::string_view changed) {
 
 bool is_reserved_field(std::string_view name) {
   return name == "schema" || name == "index" || name == "of" || name == "twins" ||
-         name == "shard" || std::ranges::count(kStageFields, name, &StageField::name) > 0;
+         name == "shard" || name == "digest" ||
+         std::ranges::count(kStageFields, name, &StageField::name) > 0;
 }
 
 void Record::reject(std::string_view problem) const {

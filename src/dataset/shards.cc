@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/hash.h"
 
 namespace kgprobe {
 namespace {
@@ -34,6 +35,13 @@ class ShardFilter final : public RecordSource {
 
   std::optional<Record> next() override {
     while (auto record = input_->next()) {
+      // A pipe cannot be hashed before it is read, but every shard sees its first question.
+      if (inputs_.empty())
+        inputs_ = Hasher()
+                      .add(record->id())
+                      .add(dumped(member(record->fields, "question")))
+                      .finish()
+                      .hex();
       if (const auto own = shard_of(*record)) {
         if (own->index == shard_.index && own->of == shard_.of) return record;
         record->reject(
@@ -86,6 +94,7 @@ class MergedShards final : public RecordSource {
     }
     ++given_;
     require_same_settings(*record);
+    require_same_writers(*record);
     record->fields.erase("shard");
     return record;
   }
@@ -154,6 +163,19 @@ class MergedShards final : public RecordSource {
       record.reject(fmt::format(
           "its `{}` differs from that at {}; make every shard with the same stages and settings",
           entry.key(), first.origin));
+    }
+  }
+
+  // Only some questions need a writer.
+  void require_same_writers(const Record& record) {
+    for (const char* field : {"paraphrasing", "distraction", "augmentation"}) {
+      const nlohmann::json writer = member(member(record.fields, field), "writer");
+      if (writer.is_null()) continue;
+      const Seen& first = seen_.try_emplace(field, Seen{writer, record.origin}).first->second;
+      if (writer == first.settings) continue;
+      record.reject(fmt::format(
+          "its `{}` is by another writer than that at {}; make every shard with the same settings",
+          field, first.origin));
     }
   }
 

@@ -2,11 +2,15 @@
 
 #include <fmt/format.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <chrono>
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/log.h"
+#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -36,6 +40,30 @@ CacheDatabase::CacheDatabase(const std::optional<Path>& folder)
   }
 }
 
+bool is_writable_cache(const Path& folder) {
+  Path nearest = std::filesystem::absolute(folder);
+  while (access(nearest.c_str(), F_OK) != 0) nearest = nearest.parent_path();
+  return std::ranges::all_of(
+      std::array{nearest, folder / kCacheFile, folder / "scores.lock"}, [](const Path& path) {
+        return access(path.c_str(), W_OK) == 0 || errno == ENOENT || errno == ENOTDIR;
+      });
+}
+
+CacheDatabase CacheDatabase::read_only(const Path& folder) {
+  CacheDatabase database;
+  const std::string file = std::filesystem::absolute(folder / kCacheFile);
+  database.file_name_ = "file:";
+  for (const char one : file)
+    database.file_name_ +=
+        contains("%?#", {&one, 1}) ? fmt::format("%{:02x}", one) : std::string(1, one);
+  // With no log beside it, SQLite would have to create one even to read.
+  if (!std::filesystem::exists(file + "-wal")) database.file_name_ += "?immutable=1";
+  database.open(SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+  database.file_name_ = file;
+  database.read_version();
+  return database;
+}
+
 CacheDatabase CacheDatabase::connect_again() const {
   CacheDatabase other;
   other.file_name_ = file_name_;
@@ -53,7 +81,7 @@ void CacheDatabase::open(int flags) {
   sqlite3_busy_timeout(database, kBusyMilliseconds);
 }
 
-void CacheDatabase::create_schema() const {
+int CacheDatabase::read_version() const {
   int version = 0;
   if (const Statement query = prepare("PRAGMA user_version"); step(query))
     version = sqlite3_column_int(query.get(), 0);
@@ -62,6 +90,11 @@ void CacheDatabase::create_schema() const {
         "{} has version {}, and this kgprobe reads {}; upgrade it, or use another --cache-dir",
         file_name_, version, kCacheVersion));
   }
+  return version;
+}
+
+void CacheDatabase::create_schema() const {
+  const int version = read_version();
   execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
   if (version == kCacheVersion) {
     prepare("SELECT name FROM models");  // Reads the schema, which may be the damaged part.

@@ -30,6 +30,8 @@ class CacheDatabase {
 
   /// Without a folder, it lasts only as long as this object. One too damaged to open is emptied.
   explicit CacheDatabase(const std::optional<Path>& folder);
+  /// For a cache that is there, and that this user may not write.
+  static CacheDatabase read_only(const Path& folder);
   /// Another connection to its file, which must have a folder. Any thread may call this.
   CacheDatabase connect_again() const;
 
@@ -49,11 +51,15 @@ class CacheDatabase {
   CacheDatabase() = default;
 
   void open(int flags);
+  int read_version() const;
   void create_schema() const;
 
   std::string file_name_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, nullptr};
 };
+
+/// Whether this user may write the cache in that folder, or create one.
+bool is_writable_cache(const Path& folder);
 
 /// Since 1970.
 std::int64_t today_in_days();

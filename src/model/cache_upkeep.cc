@@ -36,7 +36,8 @@ struct ScratchFolder {
 
 std::vector<CachedModel> list_cached_models(const Path& folder) {
   if (!fs::exists(folder / kCacheFile)) return {};
-  const CacheDatabase database(folder);
+  const CacheDatabase database =
+      is_writable_cache(folder) ? CacheDatabase(folder) : CacheDatabase::read_only(folder);
   std::map<std::string, CachedModel> by_name;
   for (const std::string_view table : kCacheTables) {
     const auto query =
@@ -99,6 +100,9 @@ void merge_cache(const Path& folder, const Path& other) {
 void copy_cache(const Path& folder, const Path& target) {
   if (fs::exists(target) && fs::exists(folder) && fs::equivalent(folder, target))
     throw InputError("that is the cache itself; name another folder");
+  if (const Path file = target / kCacheFile;
+      fs::exists(file) && !MappedFile(file).bytes().starts_with("SQLite format 3"))
+    throw InputError(file.string() + " is not a cache; move it, or name another folder");
   const ScratchFolder scratch(folder);
   const CacheDatabase database(folder);
   const std::string file = scratch.path / kCacheFile;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "kgprobe/base/log.h"
 #include "model/cache_database.h"
 
 namespace kgprobe {
@@ -69,9 +70,19 @@ class ScoreCache::Store {
     }
   }
 
+  // Look-ups go on to this cache, which stays as it is.
+  void add_read_only(const Path& folder) {
+    read_only_.emplace(CacheDatabase::read_only(folder));
+    for (const char* table : kCacheTables)
+      read_only_selects_.push_back(prepare_select(*read_only_, table));
+  }
+
   std::string find(Table table, const Hash128& key) {
     const std::scoped_lock lock(mutex_);
-    return select_value(database_, selects_[table], key);
+    std::string value = select_value(database_, selects_[table], key);
+    if (value.empty() && read_only_)
+      value = select_value(*read_only_, read_only_selects_[table], key);
+    return value;
   }
 
   FoundScores find_scores(std::span<const Hash128> keys) {
@@ -166,6 +177,8 @@ class ScoreCache::Store {
   std::string model_name_;
   std::vector<CacheDatabase::Statement> selects_;  // By table.
   std::vector<CacheDatabase::Statement> inserts_;
+  std::optional<CacheDatabase> read_only_;
+  std::vector<CacheDatabase::Statement> read_only_selects_;
   bool has_folder_;
   std::mutex readers_mutex_;
   std::vector<std::unique_ptr<Reader>> idle_readers_;
@@ -178,8 +191,15 @@ Hash128 score_key(std::string_view scope, const ScoreRequest& request) {
   return hasher.finish();
 }
 
-ScoreCache::ScoreCache(const std::optional<Path>& folder, const std::string& model_name)
-    : store_(std::make_unique<Store>(folder, model_name)) {}
+ScoreCache::ScoreCache(const std::optional<Path>& folder, const std::string& model_name) {
+  const bool is_read_only = folder && !is_writable_cache(*folder);
+  store_ = std::make_unique<Store>(is_read_only ? std::nullopt : folder, model_name);
+  if (!is_read_only) return;
+  if (std::filesystem::exists(*folder / kCacheFile)) store_->add_read_only(*folder);
+  static std::once_flag once;
+  std::call_once(once, log_warning,
+                 "the cache " + folder->string() + " is read-only, so new results are not kept");
+}
 
 ScoreCache::~ScoreCache() = default;
 

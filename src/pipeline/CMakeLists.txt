@@ -6,6 +6,7 @@ target_sources(kgprobe PRIVATE
   config.cc
   doctor.cc
   dry_run.cc
+  earlier_run.cc
   given_value.cc
   init_command.cc
   inputs.cc
@@ -28,4 +29,5 @@ target_sources(kgprobe PRIVATE
   settings.cc
   slurm.cc
   stage_commands.cc
+  user_files.cc
   versions.cc)

@@ -97,10 +97,25 @@ Binding encoding(std::string& field) {
   return binding;
 }
 
+Binding key_style(std::optional<KeyStyle>& field) {
+  const Texts words(kKeyStyleNames.begin(), kKeyStyleNames.end());
+  return {.hint = word_hint(words),
+          .assign =
+              [&field, words](const GivenValue& given) {
+                field = static_cast<KeyStyle>(word_index(given, words));
+              },
+          .show =
+              [&field, words] {
+                if (!field) return Json();
+                const auto place = static_cast<std::size_t>(*field);
+                return *field <= KeyStyle::kFromOne ? Json(place) : Json(words.at(place));
+              }};
+}
+
 Binding columns(ColumnNames& field) {
   const auto assign = [&field](const GivenValue& given) {
-    const Texts fields = {"id",      "question", "choices",     "answer",
-                          "answers", "context",  "paraphrases", "distractors"};
+    const Texts fields = {"id",      "question",    "choices",     "answer",   "answers",
+                          "context", "paraphrases", "distractors", "passages", "title"};
     field.clear();
     for (const YamlValue& entry :
          entries_of(given, "{question: Frage, choices: [X, Y], answer: Key}")) {
@@ -113,7 +128,7 @@ Binding columns(ColumnNames& field) {
 
 Binding amount(std::optional<std::size_t>& field, std::size_t most) {
   return {
-      .hint = most == 1 ? "0|1" : "N",
+      .hint = "N",
       .assign = [&field, most](const GivenValue& given) { field = whole_number(given, 0, most); },
       .show = [&field] { return value_or_null(field); }};
 }

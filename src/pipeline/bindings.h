@@ -38,6 +38,7 @@ Binding models(std::vector<ModelSpec>& field);
 /// "none" unsets the field.
 Binding model(std::optional<ModelSpec>& field);
 Binding encoding(std::string& field);
+Binding key_style(std::optional<KeyStyle>& field);
 Binding columns(ColumnNames& field);
 /// From 0 to `most`.
 Binding amount(std::optional<std::size_t>& field, std::size_t most);

@@ -153,7 +153,7 @@ void dry_run_command(const Settings& settings) {
   Settings unchecked = settings;
   unchecked.model.check_prompts = 0;
   const std::vector<Model> models = open_models(unchecked);
-  const std::optional<Graph> graph = open_graph_if_named(settings);
+  const std::optional<Graph> graph = open_graph_for_run(settings);
   for (const Model& model : models) {
     const auto say = [&](const std::string& text) {
       write_file("-", fmt::format("{}: {}\n", printable(model.name()), text));

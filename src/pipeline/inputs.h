@@ -30,6 +30,9 @@ Path output_folder(const Settings& settings);
 Path graph_file(const Settings& settings);
 Graph open_graph(const Settings& settings);
 std::optional<Graph> open_graph_if_named(const Settings& settings);
+/// The same, and says how many choices have a path. Throws InputError if none has, and one is
+/// needed.
+std::optional<Graph> open_graph_for_run(const Settings& settings);
 
 ModelOptions model_options(const Settings& settings);
 /// Throws InputError if the settings name no model.

@@ -4,9 +4,10 @@
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
+#include "kgprobe/base/strings.h"
 #include "kgprobe/model/machine.h"
 #include "kgprobe/pipeline/config.h"
-#include "pipeline/inputs.h"
+#include "pipeline/user_files.h"
 #include "pipeline/versions.h"
 
 namespace kgprobe {
@@ -23,19 +24,46 @@ std::string now() {
 
 Json describe_inputs(const Settings& settings) {
   Json inputs = Json::array();
-  const auto add = [&](std::string_view role, const Path& path) {
+  for (const auto& [role, path] : run_inputs(settings)) {
     inputs.push_back({{"role", role},
                       {"path", fs::weakly_canonical(fs::absolute(path)).string()},
                       {"sha256", file_sha256(path, settings.usable_cache())}});
-  };
-  for (const RecordFile& file : question_files(settings)) add("questions", file.path);
-  if (!settings.graph.empty()) add("graph", graph_file(settings));
-  if (!StatementStyle::is_built_in(settings.style)) add("style", settings.style);
-  if (!settings.prompt.examples.empty()) add("examples", settings.prompt.examples);
-  for (const std::string& wording : settings.variants.wordings) {
-    if (!is_built_in_wording(wording)) add("wording", wording);
   }
   return inputs;
+}
+
+// An address may hold a password or a token, and a job's options the values of its variables.
+void remove_secrets(Json& value, std::string_view key) {
+  if (value.is_object()) {
+    for (auto& [name, inner] : value.get_ref<Json::object_t&>()) remove_secrets(inner, name);
+  } else if (value.is_array()) {
+    for (Json& inner : value) remove_secrets(inner, key);
+  } else if (value.is_string() && (key == "data_mirror" || key == "url")) {
+    std::string address = value;
+    const std::size_t host = contains(address, "://") ? address.find("://") + 3 : 0;
+    if (const auto mark = address.rfind('@'); mark != std::string::npos && mark >= host)
+      address.erase(host, mark + 1 - host);
+    value = address.substr(0, address.find_first_of(key == "url" ? "?#" : "/?#", host));
+  } else if (value.is_string() && key == "sbatch") {
+    const std::string option = value;
+    const bool is_plain = option.starts_with('-') && !option.starts_with("--export");
+    if (!is_plain && contains(option, "=")) value = option.substr(0, option.find('=') + 1) + "…";
+  }
+}
+
+// What one machine may set differently from the next, or only names files.
+bool is_local_setting(const std::string& key) {
+  constexpr auto kKeys = std::to_array<std::string_view>(
+      {"shard", "output", "threads", "device", "batch_tokens", "batch_samples", "cache_dir",
+       "no_cache", "data_mirror", "quiet", "slurm", "sbatch", "questions", "labels", "graph",
+       "graph_names", "models", "examples"});
+  return std::ranges::count(kKeys, key) > 0;
+}
+
+Json column_of(const Json& rows, const char* key) {
+  Json values = Json::array();
+  for (const Json& row : rows) values.push_back(member(row, key));
+  return values;
 }
 
 }  // namespace
@@ -87,7 +115,11 @@ void Manifest::inherit_gpus(const Path& folder) {
   }
 }
 
-std::string Manifest::text() const { return dumped(fields_, 2) + '\n'; }
+std::string Manifest::text() const {
+  Json shown = fields_;
+  remove_secrets(shown, "");
+  return dumped(shown, 2) + '\n';
+}
 
 Manifest Manifest::from_fields(Json fields) {
   Manifest manifest;
@@ -116,17 +148,39 @@ Json read_manifest(const Path& folder) {
   return manifest;
 }
 
+std::string first_difference(const Json& manifest, const Json& other) {
+  const auto differ = [&](const char* list, const char* key) {
+    return column_of(member(manifest, list), key) != column_of(member(other, list), key);
+  };
+  for (const auto& entry : member(manifest, "config").items()) {
+    if (!is_local_setting(entry.key()) &&
+        member(member(other, "config"), entry.key()) != entry.value())
+      return '`' + entry.key() + '`';
+  }
+  if (differ("inputs", "sha256")) return "its questions or other input files";
+  return differ("models", "files") || differ("models", "fingerprint") ? "its models or stages" : "";
+}
+
 std::vector<Path> result_files(const Path& path) {
   if (!fs::is_directory(path)) return {path};
+  // The manifest, and not a listing, since release 0.1.0 left an earlier run's files in place.
+  if (const Path own = fs::canonical(path);
+      fs::exists(own.parent_path() / kManifestFile) && !fs::exists(own / kManifestFile)) {
+    const Json manifest = read_manifest(own.parent_path());
+    for (const Json& model : member(manifest, "models")) {
+      const Path last = model.at("files").back().get<std::string>();
+      if (last.parent_path() == own.filename()) return {path / last.filename()};
+    }
+  }
   for (const char* last_stage : {"intervene.jsonl", "features.jsonl", "status.jsonl"}) {
-    if (fs::exists(path / last_stage)) return {path / last_stage};
+    if (fs::exists(path / last_stage) && !fs::exists(path / kManifestFile))
+      return {path / last_stage};
   }
   if (!fs::exists(path / kManifestFile)) {
     throw InputError(fmt::format(
         "{} has no {}; name a run's folder or a file of records, and merge any shards first",
         path.string(), kManifestFile));
   }
-  // The manifest, and not a listing, since an earlier run may have left other models here.
   const Json manifest = read_manifest(path);
   std::vector<Path> files;
   for (const Json& model : member(manifest, "models"))

@@ -22,6 +22,8 @@ class Manifest {
   /// A model whose every result was cached has not been on a GPU. It takes the `gpus` that the same
   /// model has in the folder's earlier manifest, if there is one.
   void inherit_gpus(const Path& folder);
+  const Json& fields() const { return fields_; }
+  /// Without passwords or tokens.
   std::string text() const;
 
  private:
@@ -31,6 +33,9 @@ class Manifest {
 
 /// Throws InputError for one of a later version, or one that names a file outside its folder.
 Json read_manifest(const Path& folder);
+
+/// Where two runs differ in what shapes their results, as in "`seed`"; empty if nowhere.
+std::string first_difference(const Json& manifest, const Json& other);
 
 /// The last stage's files, if the path is a run folder or one model's part of it; else the path.
 std::vector<Path> result_files(const Path& path);

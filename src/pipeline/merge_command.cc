@@ -14,7 +14,10 @@ namespace fs = std::filesystem;
 RecordStream merged_files(const std::vector<Path>& files) {
   std::vector<RecordStream> streams;
   streams.reserve(files.size());
-  for (const Path& file : files) streams.push_back(read_records({{file}}));
+  for (const Path& file : files) {
+    protect_input(file);
+    streams.push_back(read_records({{file}}));
+  }
   return merge_shards(std::move(streams));
 }
 
@@ -46,24 +49,9 @@ Json files_by_model(const Json& manifest) {
   return lists;
 }
 
-// What one machine may have set differently from the next without changing a result.
-bool is_local_setting(const std::string& key) {
-  constexpr auto kKeys = std::to_array<std::string_view>(
-      {"shard", "output", "threads", "device", "batch_tokens", "batch_samples", "cache_dir",
-       "no_cache", "data_mirror", "quiet", "slurm", "sbatch", "questions", "graph", "models",
-       "examples"});
-  return std::ranges::count(kKeys, key) > 0;
-}
-
 void require_same_run(const Json& own, const Path& folder, const Json& first,
                       const Path& first_folder) {
-  std::string difference =
-      files_by_model(own) == files_by_model(first) ? "" : "its models or stages";
-  for (const auto& entry : member(first, "config").items()) {
-    if (!is_local_setting(entry.key()) &&
-        member(member(own, "config"), entry.key()) != entry.value())
-      difference = '`' + entry.key() + '`';
-  }
+  const std::string difference = first_difference(first, own);
   if (difference.empty()) return;
   throw InputError(fmt::format("{} differs from {} in {}; make every shard with the same settings",
                                folder.string(), first_folder.string(), difference));

@@ -3,6 +3,7 @@
 #include "kgprobe/acceptance/intervene.h"
 #include "kgprobe/acceptance/score.h"
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/file_list.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/pipeline/commands.h"
 #include "pipeline/inputs.h"
@@ -23,7 +24,7 @@ void fit_policy(const Settings& settings) {
     OutputSet outputs;
     write_table(comparison.table, folder, outputs);
     outputs.add(folder / kPolicyFile, policy_file_text(units, comparison.rules));
-    outputs.commit();
+    FileList(folder, "policy").commit(outputs);
   }
   write_file("-", to_terminal(comparison.table));
 }
@@ -42,7 +43,7 @@ void warn_of_other_settings(const Record& record, const Json& fitted, Notices& n
   std::vector<std::string> keys;
   for (const char* field : {"model", "intervention"}) {
     for (const auto& [key, value] : record.require(field).items()) {
-      if (key != "name" && member(fitted, key) != value) keys.push_back(key);
+      if (key != "name" && key != "conditions" && member(fitted, key) != value) keys.push_back(key);
     }
   }
   if (keys.empty()) return;

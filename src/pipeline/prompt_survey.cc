@@ -21,7 +21,7 @@ void visit_prompts(const Settings& settings, const Model& model, const std::opti
   const RecordStream records = with_evidence(open_variants(settings), settings, graph);
   while (const auto record = records->next()) {
     const bool has_knowledge =
-        record->has("evidence") || record->has("passages") || !settings.conditions.is_default();
+        record->has("evidence") || has_passages(*record) || !settings.conditions.is_default();
     if (!has_knowledge) {
       notices.give_once(record->origin,
                         "with no graph and no `evidence`, there is only the base prompt");

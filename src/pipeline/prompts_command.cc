@@ -6,13 +6,12 @@
 namespace kgprobe {
 namespace {
 
-Json describe_prompt(const Model& model, const Prompter& prompter, const Record& record,
-                     const PreviewedPrompt& previewed) {
+Json describe_prompt(const Model& model, const Record& record, const PreviewedPrompt& previewed) {
   Json fields = {{"model", model.name()},
                  {"dataset", record.text("dataset")},
                  {"id", record.id()},
                  {"kind", previewed.statement ? previewed.statement->kind : "base"},
-                 {"prompt", prompter.full_text(previewed.prompt)},
+                 {"prompt", Prompter::full_text(previewed.prompt)},
                  {"targets", previewed.prompt.targets},
                  {"prompt_ids", previewed.prompt.request.prompt},
                  {"target_ids", previewed.prompt.request.targets}};
@@ -33,12 +32,9 @@ void prompts_command(const Settings& settings) {
   const std::optional<Graph> graph = open_graph_if_named(settings);
   OutputFile file(settings.output.empty() ? "-" : settings.output);
   for (const Model& model : models) {
-    Prompters prompters(model, settings.prompt);
     visit_prompts(
         settings, model, graph, [&](const Record& record, const PreviewedPrompt& previewed, bool) {
-          file.write(to_line(
-              {.fields = describe_prompt(model, *prompters.for_record(record), record, previewed),
-               .origin = ""}));
+          file.write(to_line({.fields = describe_prompt(model, record, previewed), .origin = ""}));
         });
   }
   file.commit();

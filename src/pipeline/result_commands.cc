@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/file_list.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/pipeline/commands.h"
 #include "kgprobe/report/compare.h"
@@ -37,7 +38,7 @@ void report_command(const Settings& settings) {
   while (const auto record = records->next()) report.add(*record);
   OutputSet outputs;
   const std::string text = report.finish(folder, outputs);
-  outputs.commit();
+  if (!folder.empty()) FileList(folder, "report").commit(outputs);
   write_file("-", text);
   if (!folder.empty()) log_info("wrote " + (folder / "index.html").lexically_normal().string());
 }
@@ -67,7 +68,7 @@ void compare_command(const Settings& settings) {
   if (const Path folder = output_folder(settings); !folder.empty()) {
     OutputSet outputs;
     for (const Table& table : tables) write_table(table, folder, outputs);
-    outputs.commit();
+    FileList(folder, "compare").commit(outputs);
   }
   write_file("-", to_terminal(tables.front()));
 }

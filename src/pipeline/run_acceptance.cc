@@ -57,8 +57,9 @@ void run_model(const Model& model, const Settings& settings, const std::optional
 void run_acceptance(const Settings& settings) {
   RunFolder::check(settings);
   check_questions(settings);
+  require_models(settings);
+  const std::optional<Graph> graph = open_graph_for_run(settings);
   const std::vector<Model> models = open_models(settings);
-  const std::optional<Graph> graph = open_graph_if_named(settings);
   RunFolder folder(settings);
   for (const Model& model : models) run_model(model, settings, graph, folder);
   folder.finish();

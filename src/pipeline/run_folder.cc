@@ -4,14 +4,16 @@
 
 #include "kgprobe/base/strings.h"
 #include "kgprobe/pipeline/commands.h"
+#include "pipeline/earlier_run.h"
 #include "pipeline/inputs.h"
 #include "pipeline/slurm.h"
+#include "pipeline/user_files.h"
 
 namespace kgprobe {
 
 RecordStream StageFiles::keep(std::string_view stage, RecordStream records) {
-  OutputFile& file = outputs_->add(
-      run_folder_ / names_.emplace_back(fmt::format("{}/{}.jsonl", own_folder_, stage)));
+  OutputFile& file =
+      run_->add_file(names_.emplace_back(fmt::format("{}/{}.jsonl", own_folder_, stage)));
   return transform_records(std::move(records),
                            [&file](Record& record) { file.write(to_line(record)); });
 }
@@ -24,11 +26,15 @@ void RunFolder::check(const Settings& settings) {
     throw InputError("no questions are named; give --config FILE with `questions`, or -i FILE");
   }
   for (const RecordFile& file : question_files(settings)) {
-    if (file.path == "-" ||
-        (std::filesystem::exists(file.path) && !std::filesystem::is_regular_file(file.path))) {
+    if (file.path == "-" || std::filesystem::is_other(file.path)) {
       throw InputError(file.path.string() + " is not a plain file, which `run` needs; name one");
     }
+    std::ranges::for_each(files_read_for(file), protect_input);
   }
+  // Now, and not only at the end of a long run.
+  EarlierRun(settings.output).refuse_inputs();
+  FileList(Path(settings.output) / kReportFolder, "report")
+      .refuse_unlisted({"index.html", "report.tex"});
 }
 
 Path shard_folder(const Path& run_folder, Shard shard) {
@@ -37,6 +43,11 @@ Path shard_folder(const Path& run_folder, Shard shard) {
 
 RunFolder::RunFolder(Path folder, Manifest manifest, const ReportOptions& options)
     : folder_(std::move(folder)), manifest_(std::move(manifest)), report_(options) {}
+
+OutputFile& RunFolder::add_file(const std::string& name) {
+  if (!EarlierRun(folder_).lists(name)) require_replaceable(folder_ / name);
+  return outputs_.add(folder_ / name);
+}
 
 RunFolder::RunFolder(const Settings& settings)
     : RunFolder(settings.output, Manifest(settings), settings.report) {
@@ -56,18 +67,33 @@ StageFiles RunFolder::files_for(const std::string& model_name) {
       "--");
   std::string name = stem;
   for (int copy = 2; !taken_.insert(name).second; ++copy) name = fmt::format("{}-{}", stem, copy);
-  return {folder_, name, outputs_};
+  return {*this, name};
+}
+
+// Two runs into one folder must not leave some files of each.
+void RunFolder::commit() {
+  outputs_.close();
+  const FileLock lock(folder_ / ".lock");
+  FileList(folder_ / kReportFolder, "report").refuse_unlisted(outputs_);
+  EarlierRun earlier(folder_);
+  if (earlier.is_changed_by(outputs_) || earlier.differs_from(manifest_.fields()))
+    earlier.set_aside(/*with_shards=*/!manifest_.fields().contains("shards"));
+  if (report_) {
+    FileList(folder_ / kReportFolder, "report").commit(outputs_);
+    return;
+  }
+  outputs_.commit();
+  // Until the merge, the run that these shards replace must not pass for theirs.
+  const FileLock outer_lock(folder_.parent_path() / ".lock");
+  if (const EarlierRun whole(folder_.parent_path()); whole.differs_from(manifest_.fields()))
+    whole.set_aside(/*with_shards=*/false);
 }
 
 void RunFolder::finish() {
-  const std::string text = report_ ? report_->finish(folder_ / "report", outputs_) : "";
+  const std::string text = report_ ? report_->finish(folder_ / kReportFolder, outputs_) : "";
   manifest_.inherit_gpus(folder_);
   outputs_.add(folder_ / kManifestFile, manifest_.text());
-  {
-    // Two runs into one folder must not leave some files of each.
-    const FileLock lock(folder_ / ".lock");
-    outputs_.commit();
-  }
+  commit();
   write_file("-", text);
   log_info("wrote " + folder_.lexically_normal().string());
 }

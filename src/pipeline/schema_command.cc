@@ -12,13 +12,15 @@ namespace {
 Json value_schema(const Setting& setting) {
   const std::string& hint = setting.binding.hint;
   if (setting.binding.shape == Setting::Shape::kSwitch) return {{"type", "boolean"}};
-  if (hint == "N" || hint == "0|1") return {{"type", "integer"}, {"minimum", 0}};
+  if (hint == "N") return {{"type", "integer"}, {"minimum", 0}};
   if (hint == "X" || hint == "E") return {{"type", "number"}, {"minimum", 0}};
   if (hint == "LOW,HIGH") return {{"type", {"number", "string"}}};
   if (hint == "MODEL") return {{"type", {"string", "object"}}, {"required", {"url", "name"}}};
   if (hint.starts_with('{')) return {{"type", "object"}};
-  if (const auto words = setting.binding.words(); !words.empty()) return {{"enum", words}};
-  return {{"type", "string"}};
+  Json words = Json::array();
+  for (const std::string& word : setting.binding.words())
+    words.push_back(parse_number(word) ? Json::parse(word) : Json(word));
+  return words.empty() ? Json{{"type", "string"}} : Json{{"enum", words}};
 }
 
 Json config_schema(const std::vector<Setting>& table) {

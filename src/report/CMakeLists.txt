@@ -29,6 +29,7 @@ target_sources(kgprobe PRIVATE
   kscope/stability.cc
   kscope/status_tables.cc
   policy.cc
+  question_digest.cc
   question_reader.cc
   question_result.cc
   report.cc

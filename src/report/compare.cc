@@ -76,12 +76,13 @@ void require_same_questions(const std::array<Unit, 2>& both) {
     const QuestionResult& first = a.questions[i];
     const QuestionResult& second = b.questions[i];
     if (first.ranking.size() == second.ranking.size() &&
-        (a.name.variant != b.name.variant || first.answer == second.answer))
+        (a.name.variant != b.name.variant ||
+         (first.answer == second.answer && !first.digest.contradicts(second.digest))))
       continue;
-    throw InputError(
-        fmt::format("question {} has other choices or another answer in {} than in {}; compare "
-                    "runs on the same questions",
-                    first.id, b.name.heading(), a.name.heading()));
+    throw InputError(fmt::format(
+        "question {} has another text, other choices or another answer in {} than in {}; compare "
+        "runs on the same questions",
+        first.id, b.name.heading(), a.name.heading()));
   }
 }
 

@@ -147,6 +147,7 @@ QuestionDetail QuestionReader::read(const Record& record) {
                         .question = text_or_empty(member(record.fields, "question"))};
   if (record.has("choices")) detail.choices = record.choices();
   detail.result.top_choice = identify_top(record, detail);
+  detail.result.digest = digest_of(record);
 
   const Json& conditions = record.require("conditions");
   if (!conditions.is_object()) record.reject_field("conditions", "an object of conditions by name");

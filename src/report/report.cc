@@ -1,5 +1,7 @@
 #include "kgprobe/report/report.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "kgprobe/base/error.h"
@@ -44,7 +46,23 @@ Report::Report(ReportOptions options) : options_(std::move(options)) {}
 
 Report::~Report() = default;
 
+void Report::require_same_question(const Record& record) {
+  const Hash128 name = Hasher()
+                           .add(record.text("dataset"))
+                           .add(record.id())
+                           .add(dumped(member(record.fields, "variant")))
+                           .finish();
+  const QuestionDigest digest = digest_of(record);
+  const auto& first = questions_.try_emplace(name, digest, record.origin).first->second;
+  if (!first.first.contradicts(digest)) return;
+  record.reject(fmt::format(
+      "question {} of \"{}\" has another text or other choices at {}; report on them apart, or "
+      "give one of them another `dataset`",
+      record.id(), record.text("dataset"), first.second));
+}
+
 void Report::add(const Record& record) {
+  require_same_question(record);
   if (is_sampled(record)) {
     if (!kscope_) kscope_ = make_kscope_part(options_, scored_units_);
     kscope_->add(record);
@@ -67,7 +85,6 @@ std::string Report::finish(const Path& folder, OutputSet& outputs) {
     files->add_tables(content.about_the_run);
     files->add_file("index.html").write(to_html_page(content));
     files->add_file("report.tex").write(to_latex_document(content));
-    files->finish();
   }
   return terminal_text(content);
 }

@@ -1,14 +1,9 @@
 #include "report/report_folder.h"
 
 #include <algorithm>
-#include <fstream>
-
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
-
-constexpr const char* kListFile = ".kgprobe-report";
 
 // Scripts may count on these, so they are written even when they are empty.
 constexpr auto kStandingTables =
@@ -31,7 +26,6 @@ void ReportFolder::add_tables(std::span<const Table> tables) {
   for (const Table& table : tables) {
     if (table.sections.empty() && std::ranges::count(kStandingTables, table.name) == 0) continue;
     write_table(table, folder_, *outputs_);
-    written_.insert(table.name);
   }
 }
 
@@ -49,22 +43,7 @@ void ReportFolder::add_figures(const std::vector<plot::Figure>& figures,
 }
 
 OutputFile& ReportFolder::add_file(const std::string& name) {
-  written_.insert(name);
   return outputs_->add(folder_ / name);
-}
-
-void ReportFolder::finish() {
-  std::ifstream earlier(folder_ / kListFile);
-  for (std::string name; std::getline(earlier, name);) {
-    if (written_.contains(name) || name.empty() || name.starts_with('.') || contains(name, "/"))
-      continue;
-    if (contains(name, ".")) {
-      outputs_->remove(folder_ / name);
-    } else {
-      remove_table(name, folder_, *outputs_);
-    }
-  }
-  outputs_->add(folder_ / kListFile, join({written_.begin(), written_.end()}, "\n") + '\n');
 }
 
 }  // namespace kgprobe

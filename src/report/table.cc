@@ -37,8 +37,4 @@ void write_table(const Table& table, const Path& folder, OutputSet& outputs) {
   }
 }
 
-void remove_table(const std::string& name, const Path& folder, OutputSet& outputs) {
-  for (const FileFormat& format : kFileFormats) outputs.remove(folder / (name + format.extension));
-}
-
 }  // namespace kgprobe

@@ -42,7 +42,8 @@ std::size_t UnitRegister::add(const Record& record, const Settings& settings,
         "one of them its own `variant`",
         record.id(), settings.at("name").get<std::string>(), first->second));
   }
-  ++setups_[group.setup].arrivals[record.count("of")][record.count("index")];
+  const std::string inputs = dumped(member(member(record.fields, "shard"), "inputs"));
+  ++setups_[group.setup].arrivals[{record.count("of"), inputs}][record.count("index")];
   return unit;
 }
 
@@ -50,9 +51,9 @@ std::size_t UnitRegister::add(const Record& record, const Settings& settings,
 std::string UnitRegister::shortfall_of(const Setup& setup) {
   std::size_t arrived = 0;
   std::size_t expected = 0;
-  for (const auto& [of, times] : setup.arrivals) {
+  for (const auto& [run, times] : setup.arrivals) {
     for (const std::size_t count : times | std::views::values) arrived += count;
-    expected += of * std::ranges::max(times | std::views::values);
+    expected += run.first * std::ranges::max(times | std::views::values);
   }
   return arrived == expected ? "" : fmt::format("{} of {} questions", arrived, expected);
 }

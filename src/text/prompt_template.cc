@@ -14,8 +14,9 @@ std::string_view PromptParts::* part_named(std::string_view placeholder) {
   if (placeholder == "{question}") return &PromptParts::question;
   if (placeholder == "{choices}") return &PromptParts::choices;
   if (placeholder == "{statement}") return &PromptParts::statement;
+  if (placeholder == "{context}") return &PromptParts::context;
   throw InputError(
-      fmt::format("\"{}\" is no placeholder; use {{question}}, {{choices}} or "
+      fmt::format("\"{}\" is no placeholder; use {{question}}, {{choices}}, {{context}} or "
                   "{{statement}}, and double a brace that is meant as text",
                   placeholder));
 }
@@ -41,6 +42,10 @@ PromptTemplate::PromptTemplate(std::string_view text) : pieces_(1) {
 
 bool PromptTemplate::has_statement() const {
   return std::ranges::count(pieces_, &PromptParts::statement, &Piece::then) > 0;
+}
+
+bool PromptTemplate::has_context() const {
+  return std::ranges::count(pieces_, &PromptParts::context, &Piece::then) > 0;
 }
 
 std::string PromptTemplate::fill(const PromptParts& parts) const {

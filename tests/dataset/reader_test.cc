@@ -63,8 +63,9 @@ TEST_F(Questions, FaultsNameTheirLineAndCause) {
            {R"({"question": "Q?", "choices": ["x", " "]})", "choice 2 is empty"},
            {R"({"question": "Q?", "choices": ["x", "y"], "answerKey": "C"})",
             "not among the labels A, B"},
-           {R"({"question": "Q?", "choices": ["x", "y"], "answer": 2})", "from 0 to 1"},
-           {R"({"question": "Q?", "choices": ["B", "A"], "answer": "A"})", "does not single out"},
+           {R"({"question": "Q?", "choices": ["x", "y"], "answer": 3})", "fits none of the 2"},
+           {R"({"question": "Q?", "choices": ["B", "A"], "answer": "A"})",
+            "--answers-from letter or text"},
            {R"({"schema": 2})", "upgrade"},
        }) {
     EXPECT_THAT(error_in(kPlain + ("\n" + line)),

@@ -108,7 +108,7 @@ def test_natural_questions_in_dprs_layout(box):
         "hard_negative_ctxs": [{"title": "B", "text": "Y did not."}],
     }
     (record,) = read(box, box.write("dpr.json", [[row]]))
-    assert record["contexts"] == {"gold": {"text": "X did.", "sources": ["Wikipedia: A"]}}
+    assert record["contexts"] == {"gold": {"text": "A: X did.", "sources": ["Wikipedia: A"]}}
 
 
 def test_hemonc(box):

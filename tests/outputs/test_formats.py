@@ -50,12 +50,12 @@ SAME_QUESTIONS = {
     "keys in lower case": table(HEADER, key=lambda one: "abc"[one["answer"]]),
     "byte-order mark": table(HEADER).encode("utf-8-sig"),
     "UTF-16": table(HEADER, delimiter="\t").encode("utf-16"),
-    "Windows-1252": table(HEADER).encode("cp1252"),
+    "UTF-32": table(HEADER).encode("utf-32"),
+    "old Mac lines": table(HEADER, lineterminator="\r"),
     "array": json.dumps(QUESTIONS),
     "indented array": json.dumps(QUESTIONS, indent=2),
     "wrapped array": json.dumps({"version": 1, "data": QUESTIONS}),
     "indented objects": "\n".join(json.dumps(one, indent=1) for one in QUESTIONS),
-    "JSONL in Windows-1252": LINES.encode("cp1252"),
 }
 
 
@@ -80,7 +80,7 @@ def test_columns_in_another_order_in_one_cell_or_under_other_names(box):
         core(
             read(
                 box,
-                json.dumps({"Frage": "q?", "X": "it's", "Y": "b", "Lösung": 1}),
+                json.dumps({"Frage": "q?", "X": "it's", "Y": "b", "Lösung": "B"}),
                 "q.jsonl",
                 *mapping,
             )
@@ -114,16 +114,43 @@ def test_columns_in_another_order_in_one_cell_or_under_other_names(box):
         ),
         (json.dumps({"question": "q", "choices": list(map(str, range(1001)))}), "at most 1000"),
         (b"PAR1 and no more", "not a whole Parquet file"),
+        ('{"question": "q", "x": [' + "{}," * 5_000_000 + "{}]}", "over 10000000 values"),
+        ("," * 20_000, "over 16384 cells"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_what_is_unclear_is_refused_with_its_cause(box, content, cause):
     (box.folder / "q.txt").write_bytes(content if isinstance(content, bytes) else content.encode())
     assert cause in box.fail("vary", "-i", "q.txt")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "question"),
+    [
+        ("windows-1252", "Où?"),
+        ("windows-1250", "Żółć?"),
+        ("macintosh", "Été?"),
+        ("shift_jis", "猫の表?" * 20_000),
+    ],
+    ids=range(4),
+)
+def test_another_encoding_is_never_guessed(box, encoding, question):
+    row = json.dumps({"question": question, "choices": ["x", "y"]}, ensure_ascii=False)
+    for text in (f"question,A,B\n{question},x,y\n", row):
+        records = read(box, text.encode(encoding), "q.txt", "--encoding", encoding)
+        assert records[0]["question"] == question
+        assert "--encoding windows-1252" in box.fail("vary", "-i", "q.txt")
+    # A later stage of the pipe may have the same config.
+    (box.folder / "own").write_text(box.succeed("vary", "-i", "q.txt", "--encoding", encoding))
+    assert read_path(box, "own", "--encoding", encoding)[0]["question"] == question
+
+
+def test_a_limit_reads_no_further_than_it_must(box):
+    assert len(read(box, 'question,A,B,answer\nq?,a,b,A\n"damaged', "q.csv", "--limit", 1)) == 1
+
+
 def test_an_endless_line_and_an_alias_bomb_are_refused(box):
-    assert "line 1: it is over 256 MB" in box.fail("vary", "-i", "/dev/zero")
+    assert "line 1: it is over 128 MB" in box.fail("vary", "-i", "/dev/zero")
     levels = [f"k{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 20)}]" for n in range(1, 7)]
     (box.folder / "bomb.yaml").write_text("\n".join(["k0: &a0 x", *levels]))
     assert "aliases" in box.fail("run", "--config", "bomb.yaml")
@@ -156,7 +183,8 @@ def test_a_graph_as_a_spreadsheet_saves_it(box):
         )
     )
     for name in ("clean.tsv", "saved.csv"):
-        box.succeed("index", "--graph", name, "-o", f"{name}.index")
+        encoding = "windows-1252" if name == "saved.csv" else "utf-8"
+        box.succeed("index", "--graph", name, "--encoding", encoding, "-o", f"{name}.index")
     assert (box.folder / "clean.tsv.index").read_bytes() == (
         box.folder / "saved.csv.index"
     ).read_bytes()

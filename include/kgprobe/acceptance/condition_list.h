@@ -21,6 +21,8 @@ class ConditionList {
                                       const std::vector<std::string>& retrievers) const;
 
   bool has_retrieval() const;
+  /// Whether any is built from a choice's evidence.
+  bool has_target() const;
   bool is_default() const { return is_default_; }
   const std::vector<std::string>& names() const { return names_; }
 

@@ -20,6 +20,8 @@ struct Statement {
 
 Statement describe_path(const Graph& graph, const GraphPath& path, const StatementStyle& style);
 
+/// Rejects the record if the stage whose settings are in `field` had another graph.
+void require_same_graph(const Record& record, const Graph& graph, const char* field);
 /// Rejects the record if the graph lacks the term.
 ConceptId concept_id(const Record& record, const Graph& graph, std::string_view term);
 /// The "question" or "answer" side of one entry of the record's `concepts`.
@@ -48,12 +50,20 @@ struct ChoiceEvidence {
 ChoiceEvidence sample_evidence(std::vector<Statement> statements, const StatementSampling& sampling,
                                const std::string& question_id);
 
+/// Whether its `evidence` is the user's, and not from `extract-paths`.
+bool has_own_evidence(const Record& record);
 /// The record's `evidence`, sampled: paths from `extract-paths`, or the user's own strings.
 std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementSampling& sampling);
 
 /// Each retriever's passages, best first.
 using Passages = std::map<std::string, std::vector<Statement>>;
-/// Empty if the record has no `passages`.
+/// The gold context counts as a retriever of this name, with one passage. Any other context's name
+/// follows it, as in "context-noisy".
+constexpr const char* kContextRetriever = "context";
+bool is_context_name(const Record& record, const std::string& retriever);
+
+bool has_passages(const Record& record);
+/// From its `passages` and its contexts.
 Passages read_passages(const Record& record);
 
 }  // namespace kgprobe

@@ -54,6 +54,8 @@ class Planner {
 
   /// From now on, a question that is at least this confident at base gets no conditions.
   void skip_from_confidence(double confidence) { skipped_confidence_ = confidence; }
+  /// Every prompt holds the question's context. A scored record shows that by itself.
+  void note_context_in_template() { shows_context_ = true; }
 
   /// `ranking` lists the choices from the base's best down. Threads may call this at once if each
   /// holds its warnings; see HeldWarnings.
@@ -75,6 +77,7 @@ class Planner {
   StatementStyle style_;
   std::optional<NoiseWalker> walker_;
   std::optional<double> skipped_confidence_;
+  bool shows_context_ = false;
   Notices notices_;
 };
 

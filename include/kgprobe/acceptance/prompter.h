@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "kgprobe/dataset/record.h"
+#include "kgprobe/dataset/reader.h"
 #include "kgprobe/model/request_encoder.h"
 #include "kgprobe/text/prompt_template.h"
 
@@ -19,6 +19,7 @@ struct PromptOptions {
   std::optional<std::string> knowledge_template{};
   std::string examples{};              ///< A file of questions with answers, to show first.
   std::optional<std::size_t> shots{};  ///< How many of those; by default all.
+  RowLayout examples_layout{};
 };
 
 /// Fills what `options` leaves unset from the record's `model`, as `score` wrote it.
@@ -31,6 +32,7 @@ struct Prompt {
   std::string text;
   std::vector<std::string> targets;
   ScoreRequest request{};
+  std::shared_ptr<const RequestEncoder> encoder{};  ///< Which has its examples.
 };
 
 /// Words a question's prompts for one model.
@@ -43,7 +45,9 @@ class Prompter {
   Prompt prompt(const Record& record, std::optional<std::string_view> statement) const;
 
   /// The prompt's text with the system prompt, examples and turn markers around it.
-  std::string full_text(const Prompt& prompt) const { return encoder_.full_text(prompt.text); }
+  static std::string full_text(const Prompt& prompt) {
+    return prompt.encoder->full_text(prompt.text);
+  }
 
   /// Whether a choice's score is the mean over its tokens.
   bool takes_mean() const { return reduce_ == "mean"; }
@@ -53,7 +57,18 @@ class Prompter {
 
  private:
   friend class QuestionPrompter;
-  std::vector<Example> read_examples(const PromptOptions& options) const;
+  struct SolvedQuestion {
+    Example example;
+    std::string question;  ///< In lower case, as is the answer's text.
+    std::string answer;
+  };
+
+  void read_examples(const PromptOptions& options);
+  std::vector<Example> examples_without(
+      const std::function<bool(const SolvedQuestion&)>& is_left_out) const;
+  /// With examples that do not give this question's answer away.
+  std::shared_ptr<const RequestEncoder> encoder_for(const std::string& question,
+                                                    const std::vector<std::string>& choices) const;
 
   const Model* model_;
   std::string target_;
@@ -62,8 +77,11 @@ class Prompter {
   std::string knowledge_text_;
   PromptTemplate base_;
   PromptTemplate knowledge_;
-  std::vector<Example> examples_;
-  RequestEncoder encoder_;
+  FormatOptions format_;
+  std::size_t shots_ = 0;
+  std::vector<SolvedQuestion>
+      examples_;  ///< Those past `shots_` stand in for any that is left out.
+  std::shared_ptr<const RequestEncoder> encoder_;
 };
 
 /// The prompter for each record of a stream, in which some have their own `templates`.
@@ -99,7 +117,9 @@ class QuestionPrompter {
   std::string where_;
   std::string question_;
   std::string listed_choices_;
+  std::string context_;
   std::vector<std::string> targets_;
+  std::shared_ptr<const RequestEncoder> encoder_;
   RequestEncoder::Memory memory_;
 };
 

@@ -14,8 +14,15 @@ struct UnparsedKeys {
   std::vector<std::string> as_text{};  ///< Each value may come as a string that holds its JSON.
 };
 
-/// Throws a Json::exception beyond kMostJsonDepth. Parsing takes any depth, but copying and writing
-/// would overflow the stack.
+/// For JSON that is valid, but too large.
+class JsonLimitError : public Json::exception {
+ public:
+  explicit JsonLimitError(const std::string& problem)
+      : Json::exception(0, ("] " + problem).c_str()) {}
+};
+
+/// Throws JsonLimitError beyond kMostJsonDepth or kMostJsonValues. Parsing takes any depth, but
+/// copying and writing would overflow the stack.
 std::string_view checked_for_depth(std::string_view json);
 
 /// Follows JSON a character at a time, far enough to tell where an object ends.

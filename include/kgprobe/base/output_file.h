@@ -3,12 +3,19 @@
 #include <deque>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "kgprobe/base/files.h"
 
 struct gzFile_s;
 
 namespace kgprobe {
+
+/// From now on no OutputFile may replace this plain file, by whatever name.
+void protect_input(const Path& path);
+bool is_input(const Path& path);
+/// Throws InputError if it is one.
+void refuse_if_input(const Path& path);
 
 /// A file that appears, with any missing folders, only on `commit`. Until then an older file of
 /// that name stays whole, and a failure leaves nothing behind.
@@ -25,6 +32,8 @@ class OutputFile {
   void write(std::string_view bytes);
   /// Puts all that was written on the disk. After this, `commit` needs no more space.
   void close();
+  /// Closes it, and hashes what `commit` would put in place.
+  std::string sha256();
   void commit();
 
  private:
@@ -40,15 +49,16 @@ class OutputFile {
 /// Files that appear together, once all of them have been written.
 class OutputSet {
  public:
-  OutputFile& add(const Path& path) { return files_.emplace_back(path); }
+  OutputFile& add(const Path& path);
   void add(const Path& path, std::string_view bytes);
-  /// Deletes that file, if there is one, once the others are in place.
-  void remove(const Path& path) { outdated_.push_back(path); }
+  /// By the paths that they were added with.
+  const std::vector<std::pair<Path, OutputFile*>>& files() { return by_path_; }
+  void close();
   void commit();
 
  private:
   std::deque<OutputFile> files_;
-  std::deque<Path> outdated_;
+  std::vector<std::pair<Path, OutputFile*>> by_path_;
 };
 
 void write_file(const Path& path, std::string_view bytes);

@@ -52,6 +52,7 @@ std::string_view trim_white_space(std::string_view text, Ends ends = Ends::kBoth
 /// Replaces control characters, which a terminal would obey, with spaces.
 std::string printable(std::string_view text);
 
+std::size_t edit_distance(std::string_view from, std::string_view to);
 /// The candidate that takes the fewest edits to reach from `word`.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 

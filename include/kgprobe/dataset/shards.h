@@ -13,7 +13,7 @@ struct Shard {
 };
 
 /// Keeps the shard's records, and marks each with `shard`. `inputs` stands for the files that they
-/// came from, and may be empty.
+/// came from, and is empty for a pipe.
 RecordStream take_shard(RecordStream input, Shard shard, std::string inputs);
 
 /// How many shards the record's run has; 1 if it has none.

@@ -3,20 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "kgprobe/dataset/record.h"
+#include "kgprobe/dataset/contexts.h"
 
 // The fields of a question that KScope reads, checked.
 namespace kgprobe {
 
-struct Context {
-  std::string name;
-  std::string text{};
-  std::vector<std::string> sources{};
-  std::string unusable{};  ///< Why it has no text to use, if so.
-};
-
-/// From `contexts`; a lone `context` counts as "gold".
-std::vector<Context> read_contexts(const Record& record);
 /// With names, just those, and one that the record lacks is unusable; else all of them.
 std::vector<Context> choose_contexts(const Record& record, const std::vector<std::string>& names);
 

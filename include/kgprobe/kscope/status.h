@@ -1,12 +1,10 @@
 #pragma once
 
+#include "kgprobe/dataset/contexts.h"
 #include "kgprobe/dataset/record_stream.h"
 #include "kgprobe/kscope/status_test.h"
 
 namespace kgprobe {
-
-/// The name under which a question is asked with no context.
-constexpr const char* kNoContext = "none";
 
 /// One context's entry in a record's `samples`, checked.
 struct Sampled {

@@ -49,4 +49,8 @@ void completion_command(const Settings& settings);
 /// Such as "0.1.0".
 std::string version();
 
+/// Call it before any command. Throws InputError if its output is one of its inputs, or a file that
+/// kgprobe did not write.
+void guard_user_files(const Settings& settings, const std::string& config_file);
+
 }  // namespace kgprobe

@@ -51,6 +51,7 @@ struct Settings {
   Study study = Study::kAcceptance;
   std::vector<std::string> questions;  ///< Paths, or names of data to download.
   RowLayout layout;
+  std::vector<std::string> labels;  ///< A file of keys for each file of questions.
   std::string dataset;
   std::optional<std::size_t> limit;
   std::string output;
@@ -85,6 +86,8 @@ struct Settings {
   BandEdges band_edges() const {
     return report.results.reanalysis.band_edges.value_or(BandEdges());
   }
+  /// Passes on the settings that several parts use. Call it once they are all given.
+  void share_with_readers();
   /// `cache_dir`, else KGPROBE_CACHE, else the XDG cache. Downloaded data is kept here in any case.
   Path cache_folder() const;
   /// The cache folder, unless `no_cache`.

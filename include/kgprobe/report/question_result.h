@@ -9,6 +9,7 @@
 
 #include "kgprobe/acceptance/bands.h"
 #include "kgprobe/acceptance/condition.h"
+#include "kgprobe/report/question_digest.h"
 
 namespace kgprobe {
 
@@ -80,6 +81,7 @@ struct QuestionResult {
   /// none has two statements.
   double conflict = NAN;
   TopChoice top_choice{};
+  QuestionDigest digest{};
   bool has_unknown_tokens = false;
 
   double confidence() const { return base.probs[base.top]; }

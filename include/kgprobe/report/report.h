@@ -4,7 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "kgprobe/base/hash.h"
 #include "kgprobe/base/output_file.h"
+#include "kgprobe/report/question_digest.h"
 #include "kgprobe/report/results.h"
 
 namespace kgprobe {
@@ -39,6 +41,10 @@ class Report {
   std::string finish(const Path& folder, OutputSet& outputs);
 
  private:
+  /// Tables pair the models and the studies by id.
+  void require_same_question(const Record& record);
+
+  std::map<Hash128, std::pair<QuestionDigest, std::string>> questions_;
   ReportOptions options_;
   std::vector<Unit> scored_units_;
   // Each is made at its study's first record.

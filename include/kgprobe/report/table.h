@@ -71,7 +71,5 @@ std::string to_html(const Table& table);
 
 /// Adds the table to `outputs` as CSV, Markdown, JSON and LaTeX.
 void write_table(const Table& table, const Path& folder, OutputSet& outputs);
-/// Removes those files, should an earlier report have left them.
-void remove_table(const std::string& name, const Path& folder, OutputSet& outputs);
 
 }  // namespace kgprobe

@@ -32,8 +32,8 @@ class UnitRegister {
  private:
   struct Setup {
     Settings settings;
-    /// For each `of`, how often each `index` came.
-    std::map<std::size_t, std::map<std::size_t, std::size_t>> arrivals{};
+    /// For each `of`, and for shards their inputs, how often each `index` came.
+    std::map<std::pair<std::size_t, std::string>, std::map<std::size_t, std::size_t>> arrivals{};
   };
 
   struct Group {

@@ -10,16 +10,18 @@ struct PromptParts {
   std::string_view question;
   std::string_view choices;
   std::string_view statement{};
+  std::string_view context{};
 };
 
-/// Text with the placeholders {question}, {choices} and {statement}; {{ and }} are literal braces.
-/// It is filled in one pass, so a placeholder inside the user's text stays text.
+/// Text with the placeholders {question}, {choices}, {context} and {statement}; {{ and }} are
+/// literal braces. It is filled in one pass, so a placeholder inside the user's text stays text.
 class PromptTemplate {
  public:
   /// Throws InputError for any other placeholder.
   explicit PromptTemplate(std::string_view text);
 
   bool has_statement() const;
+  bool has_context() const;
   std::string fill(const PromptParts& parts) const;
 
  private:

@@ -9,6 +9,10 @@ BuiltStatements build_passages(QuestionMaterial& material, const Condition& cond
   Passages passages = read_passages(material.record());
   const auto found = passages.find(condition.retriever);
   if (found == passages.end()) {
+    // HotpotQA and DPR leave out a context that they have no passages for.
+    if (is_context_name(material.record(), condition.retriever) &&
+        material.record().has("contexts"))
+      return {};
     material.record().reject(fmt::format(
         "{} needs `passages` from \"{}\"; correct the name, or give it [] where it found nothing",
         condition.name(), condition.retriever));

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "kgprobe/dataset/reader.h"
+
+// The names that question files give their columns. Each is in lower case, without spaces or
+// punctuation, and a list has the likeliest first.
+namespace kgprobe {
+
+struct UsualNames {
+  std::string_view id;
+  std::string_view question;
+  std::string_view choice_list;
+  std::string_view choice_stems;  ///< Of columns such as "option 1" and "option 2".
+  std::string_view wrong_list;
+  std::string_view wrong_stems;
+  std::string_view key;
+  std::string_view loose_key;  ///< These may also be a user's own field.
+  std::string_view answers;
+  std::string_view context;
+  std::string_view passages;
+};
+const UsualNames& usual_names();
+
+/// A published data set, and where it departs from the usual names.
+struct KnownLayout {
+  std::string_view name;
+  std::string_view marks;  ///< It has all these columns.
+  std::string_view question{};
+  std::string_view choices{};
+  std::string_view wrong{};  ///< The choices besides the right one, which `key` holds.
+  std::string_view key{};
+  std::optional<KeyStyle> keys{};  ///< Where the file's keys fit several styles.
+  std::string_view yes_no{};       ///< The keys that stand for yes and no, where it has no choices.
+  std::string_view separator{};    ///< Between the `wrong` choices in one cell.
+  std::string_view filler{};       ///< Pads the list of choices.
+  std::string_view contexts{};     ///< Each as NAME=COLUMN.
+  std::string_view role{};
+  /// Rewrites nested fields that no name can describe.
+  void (*lift)(Record&) = nullptr;
+};
+/// The first that fits applies.
+std::span<const KnownLayout> known_layouts();
+
+}  // namespace kgprobe

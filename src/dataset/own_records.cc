@@ -1,0 +1,54 @@
+#include "dataset/own_records.h"
+
+#include <fmt/format.h>
+
+#include "dataset/choices.h"
+#include "kgprobe/base/strings.h"
+
+namespace kgprobe {
+namespace {
+
+bool has_results(const Record& record) {
+  const auto is_by_context = [&](const char* field, const char* part) {
+    const Json& value = member(record.fields, field);
+    return value.is_object() && std::ranges::any_of(value, [&](const Json& one) {
+             return one.contains(part) || one.contains("unmeasured");
+           });
+  };
+  const Json& base = member(record.fields, "base");
+  return base.contains("logprobs") || base.contains("probs") ||
+         is_by_context("samples", "counts") || is_by_context("status", "status");
+}
+
+}  // namespace
+
+bool is_numbered(const Record& record) {
+  return member(record.fields, "index").is_number() && member(record.fields, "of").is_number();
+}
+
+bool is_own_record(const Record& record) {
+  if (is_numbered(record) || has_results(record)) return true;
+  if (!member(record.fields, "schema").is_number()) return false;
+  return record.count("schema") > kRecordSchema || record.fields.contains("twins") ||
+         record.has("answers");
+}
+
+void check_own_record(Record& record) {
+  if (record.has("schema") && record.count("schema") > kRecordSchema) {
+    record.reject(fmt::format("the record has schema {}, and this kgprobe reads {}; upgrade it",
+                              record.count("schema"), kRecordSchema));
+  }
+  if (!has_results(record)) {
+    if (trim(record.question()).empty())
+      record.reject("`question` is empty; fill it or remove the line");
+    if (!record.has("choices") && record.strings(record.require("answers"), "answers").empty())
+      record.reject("the question has neither choices nor an accepted answer; add some");
+  }
+  if (!record.has("choices")) return;
+  const std::vector<std::string> choices = record.choices();
+  check_choices(record, choices);
+  record.fields["answer"] = value_or_null(record.answer(choices.size()));
+  record.fields["twins"] = find_twins(choices);
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,152 @@
+#include "dataset/question_file.h"
+
+#include <fmt/format.h>
+
+#include "dataset/own_records.h"
+#include "kgprobe/base/error.h"
+#include "kgprobe/base/log.h"
+#include "kgprobe/base/strings.h"
+
+namespace kgprobe {
+
+Path labels_beside(const Path& questions) {
+  const Path plain = questions.extension() == ".gz" ? questions.stem() : questions.filename();
+  const Path labels = questions.parent_path() / (plain.stem().string() + "-labels.lst");
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(labels, ignored) ? labels : Path();
+}
+
+QuestionFile::QuestionFile(const RecordFile& file, std::size_t limit)
+    : file_(file),
+      name_(file.path == "-" ? "standard input" : file.path.string()),
+      limit_(limit),
+      reader_(file.layout),
+      keys_(file.layout.answers_from) {}
+
+bool QuestionFile::may_have_unread_choices() const {
+  return !first_open_.empty() && !is_surely_open_;
+}
+
+bool QuestionFile::wants_rows() const {
+  return held_.size() < limit_ || labels_ || holds_marked_ || unread_key_ ||
+         may_have_unread_choices() || !keys_.is_settled();
+}
+
+std::optional<std::string> QuestionFile::next_label(const Record& row) {
+  if (rows_ == 0) {
+    if (file_.labels.empty() && !reader_.has_key_column(row))
+      file_.labels = labels_beside(file_.path);
+    if (!file_.labels.empty()) labels_.emplace(file_.labels, file_.layout.encoding);
+  }
+  if (!labels_) return std::nullopt;
+  const auto line = labels_->next();
+  if (!line) {
+    throw InputError(fmt::format("{} has only {}, and {} has more questions; give each its key",
+                                 labels_->name(), counted(rows_, "line"), name_));
+  }
+  return std::string(trim(*line));
+}
+
+void QuestionFile::add(Record row) {
+  QuestionRow question;
+  if (is_own_record(row)) {
+    check_own_record(row);
+    question = {.record = std::move(row), .has_own_id = true};
+  } else {
+    const auto label = next_label(row);
+    question = reader_.read(std::move(row), label);
+    if (question.skipped.empty()) tally(question);
+  }
+  ++rows_;
+  if (held_.size() == limit_) return;
+  if (!question.skipped.empty()) {
+    ++skipped_[question.skipped];
+    return;
+  }
+  held_.add(question.record);
+  holds_marked_ |= question.may_be_marked;
+  pending_.push_back({.key = question.key,
+                      .loose_column = &*loose_columns_.insert(question.loose_column).first,
+                      .may_be_marked = question.may_be_marked,
+                      .has_own_id = question.has_own_id});
+}
+
+void QuestionFile::tally(const QuestionRow& row) {
+  has_context_ |= row.record.has("context");
+  if (!row.record.has("choices")) {
+    if (first_open_.empty()) first_open_ = row.record.origin;
+    is_surely_open_ |= !row.unread_choices;
+    if (row.unread_choices) choice_columns_.insert(*row.unread_choices);
+    return;
+  }
+  ++with_choices_;
+  marked_ += row.may_be_marked ? 1 : 0;
+  unused_column_ =
+      unused_column_.value_or(row.unused_column) == row.unused_column ? row.unused_column : "";
+  if (!row.key) return;
+  if (row.key->names_a_choice()) {
+    ++keyed_;
+    keys_.add(*row.key, row.written_key, row.record);
+  } else if (!unread_key_) {
+    unread_key_ = fmt::format("{}: `{}` is \"{}\", which names no choice", row.record.origin,
+                              row.loose_column, row.written_key);
+  }
+  if (unread_key_ && keyed_ > 0)
+    throw InputError(*unread_key_ + "; correct it, or name the key's column with `columns`");
+}
+
+void QuestionFile::decide() {
+  while (const auto line = labels_ ? labels_->next() : std::nullopt) {
+    if (!trim(*line).empty())
+      labels_->reject(
+          fmt::format("{} has only {}; give it its own keys", name_, counted(rows_, "question")));
+  }
+  // One column that always repeats the answer is no list of choices.
+  if (may_have_unread_choices() && (choice_columns_.size() > 1 || choice_columns_.contains(""))) {
+    throw InputError(first_open_ +
+                     ": the field `choices` is missing, though the answers look like keys to some; "
+                     "name the choices' columns with `columns`, or for open questions call the "
+                     "answers' column `answers`");
+  }
+  keys_.decide();
+  report();
+}
+
+void QuestionFile::report() const {
+  std::vector<std::string> counts;
+  for (const auto& [reason, count] : skipped_)
+    counts.push_back(fmt::format("{} {}", counted(count, "question"), reason));
+  if (held_.size() == 0) {
+    throw InputError(fmt::format("{} holds no questions{}; check the file", name_,
+                                 counts.empty() ? "" : " but for " + join(counts, " and ")));
+  }
+  if (!counts.empty()) log_warning(fmt::format("{}: skipped {}", name_, join(counts, " and ")));
+  if (unread_key_) log_warning(*unread_key_ + ", so the questions have no answer key");
+  if (!unused_column_.value_or("").empty()) {
+    log_warning(
+        fmt::format("{0} has no answer key; if `{1}` is one, give --columns '{{answer: {1}}}'",
+                    name_, *unused_column_));
+  }
+  if (keys_.style() == KeyStyle::kFromOne && !file_.layout.answers_from)
+    log_info(name_ + ": its answers count from 1");
+}
+
+std::optional<QuestionFile::Question> QuestionFile::next() {
+  auto record = held_.take();
+  if (!record) return std::nullopt;
+  const Pending pending = pending_.front();
+  pending_.pop_front();
+  Json& fields = record->fields;
+  if (pending.key && !unread_key_) {
+    fields.erase(*pending.loose_column);
+    fields["answer"] = value_or_null(keys_.choice_of(*pending.key, *record));
+  }
+  if (pending.may_be_marked && 2 * marked_ > with_choices_) {
+    if (auto unmarked = without_marks(record->choices())) fields["choices"] = unmarked->texts;
+  }
+  if (record->has("choices")) fields["twins"] = find_twins(record->choices());
+  if (!has_context_ && !record->has("context")) fields.erase("context");
+  return Question{.record = std::move(*record), .has_own_id = pending.has_own_id};
+}
+
+}  // namespace kgprobe

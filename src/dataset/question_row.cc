@@ -1,0 +1,127 @@
+#include "dataset/question_row.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "dataset/context_layouts.h"
+#include "dataset/row_answers.h"
+#include "dataset/row_fields.h"
+#include "kgprobe/base/strings.h"
+
+namespace kgprobe {
+namespace {
+
+// AI2 nests the stem and the choices under `question`.
+void lift_stem(Record& row) {
+  if (!member(row.fields, "question").is_object()) return;
+  const Json nested = row.fields.at("question");
+  if (!nested.contains("stem") && !nested.contains("text"))
+    row.reject("the field `question.stem` is missing; add it");
+  for (const auto& [key, value] : nested.items())
+    row.fields[key == "stem" || key == "text" ? "question" : key] = value;
+}
+
+// A column such as "status" or "model" must not pass for a stage's work.
+void set_aside_reserved(Record& row) {
+  constexpr std::array kHandWritten = {"evidence", "evidence_total", "concepts", "grounding",
+                                       "extraction"};
+  for (const std::string& name : names_of(row.fields)) {
+    if (!is_reserved_field(name)) continue;
+    const Json& value = row.fields.at(name);
+    if (std::ranges::count(kHandWritten, name) > 0 && (value.is_structured() || value.is_null()))
+      continue;
+    Json own = take_field(row, name);
+    if (name != "schema" || own != kRecordSchema) row.fields["column_" + name] = std::move(own);
+  }
+}
+
+void read_question(Record& row, const Columns& columns) {
+  if (!columns.wordings.empty()) put_list(row, "paraphrases", columns.wordings);
+  if (!columns.distractors.empty()) put_list(row, "distractors", columns.distractors);
+  if (!columns.has_question()) {
+    row.reject(fmt::format(
+        "the field `question` is missing; add it, or name it with `columns` (the row has {})",
+        join(names_of(row.fields), ", ").substr(0, 300)));
+  }
+  Json question = columns.question.empty() ? item_or_null(row.fields.at("paraphrases"), 0)
+                                           : member(row.fields, columns.question);
+  if (columns.question != "question") row.fields.erase(columns.question);
+  if (!is_blank(question) && !question.is_string())
+    question = scalar_text(row, question, "`question`");
+  row.fields["question"] = std::move(question);
+}
+
+void read_own_contexts(Record& row, const Columns& columns) {
+  Json contexts = Json::object();
+  bool is_lone = true;
+  for (const auto& [name, column] : columns.contexts) {
+    const Json& value = member(row.fields, column);
+    const bool is_text = !value.is_structured() ||
+                         (value.is_array() && std::ranges::all_of(value, &Json::is_string));
+    const bool is_other =
+        column == "evidence" ? value.is_structured() : !is_text && column != "context";
+    if (name.empty() && is_other) continue;
+    Json text = take_field(row, column);
+    is_lone &= name.empty() ? contexts.empty() || is_blank(text) : columns.contexts.size() == 1;
+    if (name.empty() && !contexts.empty() && is_blank(text)) continue;
+    if (is_blank(text)) text = nullptr;
+    const std::string unnamed = contexts.empty() ? "gold" : squeezed(column);
+    contexts[name.empty() ? unnamed : name] = std::move(text);
+  }
+  if (contexts.empty()) return;
+  const bool has_sources = columns.known != nullptr && member(row.fields, "sources").is_array();
+  if (is_lone && contexts.contains("gold") && !has_sources) {
+    row.fields["context"] = std::move(contexts.front());
+    return;
+  }
+  if (has_sources && contexts.contains("gold") && contexts.at("gold").is_string())
+    contexts["gold"] = {{"text", contexts.at("gold")}, {"sources", take_field(row, "sources")}};
+  row.fields["contexts"] = std::move(contexts);
+}
+
+}  // namespace
+
+bool QuestionRowReader::has_key_column(const Record& row) {
+  const Columns& columns = finder_(row.fields);
+  const auto is_filled = [&](const std::string& name) {
+    return !is_blank(member(row.fields, name));
+  };
+  return std::ranges::any_of(columns.keys, is_filled) ||
+         std::ranges::any_of(columns.answers, is_filled);
+}
+
+QuestionRow QuestionRowReader::read(Record row, const std::optional<std::string>& label) {
+  lift_stem(row);
+  const KnownLayout* const known = finder_(row.fields).known;
+  if (known != nullptr && known->lift != nullptr && !row.has("contexts")) known->lift(row);
+  const Columns& columns = finder_(row.fields);
+  if (!columns.problem.empty()) row.reject(columns.problem);
+
+  QuestionRow question{.record = std::move(row)};
+  Record& record = question.record;
+  for (const auto& [field, column] : columns.renamed) {
+    // Published ids, and those under other names, may be shared by several questions.
+    if (field == "id") question.has_own_id = known == nullptr && squeezed(column) == "id";
+    if (column == field) continue;
+    Json value = take_field(record, column);
+    record.fields[field] = std::move(value);
+  }
+  read_question(record, columns);
+  if (!record.has("question") || is_blank(record.fields.at("question"))) {
+    if (known == nullptr) record.reject("`question` is empty; fill it or remove the line");
+    question.skipped = "with no question";
+    return question;
+  }
+  read_own_contexts(record, columns);
+  read_answers(question, columns, layout_, label);
+  if (!question.skipped.empty()) return question;
+  if (!columns.passages.empty()) lift_retrieved(record, columns.passages);
+  if (known != nullptr && !known->role.empty() && !record.has("role"))
+    record.fields["role"] = known->role;
+  set_aside_reserved(record);
+  return question;
+}
+
+}  // namespace kgprobe

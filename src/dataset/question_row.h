@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "dataset/answer_keys.h"
+#include "dataset/columns.h"
+
+namespace kgprobe {
+
+/// A row in kgprobe's fields, but for what only the whole file can decide.
+struct QuestionRow {
+  Record record;
+  std::string_view skipped{};  ///< Why it cannot be asked, as in "with no answer".
+  bool has_own_id = false;
+
+  std::optional<AnswerKey> key{};  ///< The record's `answer` is null until this is read.
+  std::string written_key{};
+  std::string loose_column{};   ///< Holds the key, unless it proves to be the user's own field.
+  std::string unused_column{};  ///< Would fit as the key that it lacks.
+  bool may_be_marked = false;   ///< Its choices start with what may be their letters.
+
+  /// For an open question whose answer looks like a key: the column that seems to hold the choices.
+  std::optional<std::string> unread_choices{};
+};
+
+class QuestionRowReader {
+ public:
+  explicit QuestionRowReader(const RowLayout& layout) : layout_(layout), finder_(layout) {}
+
+  /// `label` is its key from a file of labels, if it has one.
+  QuestionRow read(Record row, const std::optional<std::string>& label);
+  bool has_key_column(const Record& row);
+
+ private:
+  RowLayout layout_;
+  ColumnFinder finder_;
+};
+
+}  // namespace kgprobe
