@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from contenders import probabilities
-from measure import KGPROBE, SIMULATE_GPU, measure, print_table, study_inputs
+from measure import KGPROBE, SIMULATE_GPU, graph_flags, measure, print_table, study_inputs
 
 # The most that float32 may move a table's share, and bfloat16 a probability on average.
 FLOAT32_CELL = 1e-4
@@ -18,7 +18,7 @@ BFLOAT16_MEAN = 0.005
 
 def run_study(program: Path, device: str, dtype: str, questions: int, folder: Path) -> Path:
     source, graph = study_inputs()
-    inputs = ["-i", source, "--limit", questions, "--graph", graph, "--max-statements", 2]
+    inputs = ["-i", source, "--limit", questions, *graph_flags(graph), "--max-statements", 2]
     model = ["--model", "google/flan-t5-small", "--device", device, "--dtype", dtype]
     output = folder / f"{device}-{dtype}"
     measure([program, "run", *inputs, *model, "-o", output, "--cache-dir", folder / "cache"])

@@ -11,7 +11,7 @@ from typing import Any
 
 from contenders import score_command
 from hollow_checkpoint import write_hollow_checkpoint
-from measure import SIMULATE_GPU, measure, print_table, study_inputs
+from measure import SIMULATE_GPU, graph_flags, measure, print_table, study_inputs
 from overhead import rates_of
 from workload import Prompt, Workload, prepare
 
@@ -112,7 +112,7 @@ def decoder_counts(folder: Path) -> Iterator[Count]:
     yield from sampling_counts(workload.model, folder)
 
     questions, graph = study_inputs()
-    inputs = ["-i", questions, "--limit", 40, "--graph", graph, "--max-statements", 4]
+    inputs = ["-i", questions, "--limit", 40, *graph_flags(graph), "--max-statements", 4]
     model = ["--model", workload.model, "--device", "cuda"]
     passes = passes_of(["run", *inputs, *model, "-o", folder / "run"])
     if not any(one["kind"] == "streamed batch" for one in passes):

@@ -53,6 +53,11 @@ def study_inputs() -> tuple[Path, Path]:
     return ROOT / "data" / "demo" / "questions.jsonl", ROOT / "data" / "demo" / "graph.tsv"
 
 
+def graph_flags(graph: Path) -> list[object]:
+    """An edge list is pruned as in the study only if the preset is named."""
+    return ["--graph", graph, "--graph-preset", "conceptnet"]
+
+
 @cache
 def doctor() -> dict[str, str]:
     lines = measure([KGPROBE, "doctor"]).stdout.splitlines()

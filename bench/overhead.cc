@@ -165,7 +165,7 @@ int main(int argc, char** argv) try {
   if (argc != 5) return 2;
   const Path folder = argv[4];
   const Model model(argv[1], {.device = "cpu"});
-  const Graph graph = open_graph(argv[2], GraphPreset::kAuto, folder);
+  const Graph graph = open_graph(argv[2], GraphPreset::kConceptNet, folder);
   const Planner planner({}, {}, &graph, StatementStyle("phrases"));
   const Stage stage{.model = &model, .planner = &planner, .records = argv[3]};
   Json rates = measure_parts(model, planner, stage.records, folder);

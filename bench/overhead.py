@@ -4,7 +4,15 @@ import json
 import tempfile
 from pathlib import Path
 
-from measure import BUILD, KGPROBE, describe_machine, measure, print_table, study_inputs
+from measure import (
+    BUILD,
+    KGPROBE,
+    describe_machine,
+    graph_flags,
+    measure,
+    print_table,
+    study_inputs,
+)
 
 MODELS = ["google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"]
 QUESTIONS = 200
@@ -22,7 +30,7 @@ PARTS = {
 
 def rates_of(model: str, folder: Path) -> dict[str, float]:
     questions, graph = study_inputs()
-    inputs = ["-i", questions, "--limit", QUESTIONS, "--graph", graph, "--model", model]
+    inputs = ["-i", questions, "--limit", QUESTIONS, *graph_flags(graph), "--model", model]
     # Any one condition will do, since only the stages before `intervene` are wanted.
     settings = ["--conditions", "noise@1", "--cache-dir", folder]
     measure([KGPROBE, "run", *inputs, *settings, "-o", folder / "run"])

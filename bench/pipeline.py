@@ -6,7 +6,7 @@ import string
 import tempfile
 from pathlib import Path
 
-from measure import KGPROBE, ROOT, describe_machine, measure, print_table, study_inputs
+from measure import KGPROBE, ROOT, describe_machine, graph_flags, measure, print_table, study_inputs
 
 MODEL = "google/flan-t5-small"
 DUMP_ROWS = 30_000_000
@@ -50,7 +50,7 @@ def main() -> None:
             return [KGPROBE, stage, *flags, "--cache-dir", folder, "-o", folder / output]
 
         def run(limit: int) -> list[object]:
-            inputs = ["-i", questions, "--graph", graph, "--model", MODEL, "--limit", limit]
+            inputs = ["-i", questions, *graph_flags(graph), "--model", MODEL, "--limit", limit]
             return kgprobe(
                 "run", *inputs, "--max-statements", 2, "--conditions", "gold,noise@3", output="run"
             )
@@ -58,10 +58,10 @@ def main() -> None:
         commands = {
             "`zcat` on the synthetic dump": ["sh", "-c", 'zcat "$0" > /dev/null', dump],
             "`index` on the synthetic dump": kgprobe("index", "--graph", dump),
-            f"`index` on {graph.name}": kgprobe("index", "--graph", graph),
-            "`ground`": kgprobe("ground", "-i", questions, "--graph", graph, output="grounded"),
+            f"`index` on {graph.name}": kgprobe("index", *graph_flags(graph)),
+            "`ground`": kgprobe("ground", "-i", questions, *graph_flags(graph), output="grounded"),
             "`extract-paths`": kgprobe(
-                "extract-paths", "-i", folder / "grounded", "--graph", graph
+                "extract-paths", "-i", folder / "grounded", *graph_flags(graph)
             ),
             "`score`": kgprobe("score", "-i", questions, "--model", MODEL),
             "`run`, 100 questions": run(100),

@@ -21,7 +21,7 @@ CONCEPTS = 400_000
 RELATIONS = ("RelatedTo", "IsA", "AtLocation", "UsedFor", "PartOf")
 FACTOR = 10
 COMMANDS = {
-    "`index`": "index --graph graph.tsv -o graph.index",
+    "`index`": "index --graph graph.tsv --graph-preset conceptnet -o graph.index",
     "`ground`": "ground -i questions.jsonl --graph graph.index -o grounded",
     "`extract-paths`": "extract-paths -i grounded --graph graph.index -o /dev/null",
     "`vary`": "vary -i questions.jsonl --rotations 4 --wordings all -o /dev/null",

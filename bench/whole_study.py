@@ -12,7 +12,16 @@ from pathlib import Path
 from typing import Any
 
 from contenders import run_peer
-from measure import BUILD, KGPROBE, ROOT, describe_machine, measure, print_table, study_inputs
+from measure import (
+    BUILD,
+    KGPROBE,
+    ROOT,
+    describe_machine,
+    graph_flags,
+    measure,
+    print_table,
+    study_inputs,
+)
 from scipy.stats import t as student
 from workload import Workload
 
@@ -25,7 +34,7 @@ EXACT = ["--dtype", "float32", "--tolerance", 0]
 
 def kgprobe(command: str, cache: Path, *flags: object) -> list[object]:
     questions, graph = study_inputs()
-    inputs = ["-i", questions, "--graph", graph, "--model", MODEL, "--cache-dir", cache]
+    inputs = ["-i", questions, *graph_flags(graph), "--model", MODEL, "--cache-dir", cache]
     return [KGPROBE, command, "--config", ROOT / "configs" / "quick.yaml", *inputs, *flags]
 
 

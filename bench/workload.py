@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TypedDict
 
-from measure import KGPROBE, measure, study_inputs
+from measure import KGPROBE, graph_flags, measure, study_inputs
 
 
 class Prompt(TypedDict):
@@ -35,7 +35,7 @@ def knowledge_prompts(model: str, count: int) -> list[Prompt]:
     """A few for each question, evidence and noise, in the order of a run."""
     questions, graph = study_inputs()
     noise = max(4, count // len(questions.read_text().splitlines()) + 1)
-    inputs = ["-i", questions, "--limit", count // noise + 1, "--graph", graph]
+    inputs = ["-i", questions, "--limit", count // noise + 1, *graph_flags(graph)]
     sampling = ["--max-statements", 1, "--conditions", f"support,rival,noise@{noise}"]
     listed = measure(
         [KGPROBE, "prompts", "--model", model, "--format", "plain", *inputs, *sampling]

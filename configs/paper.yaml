@@ -1,6 +1,7 @@
 # "When Do LLMs Listen?" (Canadian AI 2026). docs/method.md lists where this departs from the paper.
 questions: commonsenseqa/dev
 graph: conceptnet/5.6
+graph_preset: conceptnet  # Also for a part of ConceptNet, given with --graph.
 models:
   - google/flan-t5-small
   - google/flan-t5-large

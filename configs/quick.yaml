@@ -1,6 +1,7 @@
 # paper.yaml in far less time, with its errors stated in the report; docs/speed.md has both.
 questions: commonsenseqa/dev
 graph: conceptnet/5.6
+graph_preset: conceptnet  # Also for a part of ConceptNet, given with --graph.
 models:
   - google/flan-t5-small
   - google/flan-t5-large

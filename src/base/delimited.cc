@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <optional>
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/limits.h"
@@ -13,6 +15,9 @@ namespace kgprobe {
 namespace {
 
 constexpr auto kNowhere = std::string_view::npos;
+
+// Many tools write the other separators with no quoting at all.
+bool is_always_quoted(char separator) { return separator == ',' || separator == ';'; }
 
 // `text` starts inside a quoted cell.
 std::size_t closing_quote(std::string_view text) {
@@ -25,7 +30,8 @@ std::size_t closing_quote(std::string_view text) {
 // Where the cell ends, if the quotation mark at `close` is its last character.
 std::size_t end_after_quote(std::string_view text, std::size_t close, char separator) {
   if (close == kNowhere) return kNowhere;
-  const auto end = std::min(text.find_first_not_of(' ', close + 1), text.size());
+  const auto end =
+      separator == ' ' ? close + 1 : std::min(text.find_first_not_of(' ', close + 1), text.size());
   return end == text.size() || text[end] == separator || text[end] == '\n' ? end : kNowhere;
 }
 
@@ -55,11 +61,15 @@ TakenCell take_cell(std::string_view& rest, char separator) {
   return {trim(text)};
 }
 
-// How many of the first rows have the commonest width, and that width.
-std::pair<std::size_t, std::size_t> evenness(std::string_view text, char separator) {
+// The widths of the first rows that are not blank; 0 for one whose quotation marks do not pair up.
+std::vector<std::size_t> sampled_widths(std::string_view text, char separator, bool is_list) {
   constexpr std::size_t kSampledRows = 50;
-  std::map<std::size_t, std::size_t> rows_by_width;
-  for (std::size_t row = 0; row < kSampledRows && !text.empty(); ++row) {
+  std::vector<std::size_t> widths;
+  while (widths.size() < kSampledRows && !text.empty()) {
+    if (text.starts_with('\n') || (is_list && text.starts_with('#'))) {
+      text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+      continue;
+    }
     std::size_t width = 0;
     bool has_stray_quote = false;
     for (bool goes_on = true; goes_on; ++width) {
@@ -67,27 +77,58 @@ std::pair<std::size_t, std::size_t> evenness(std::string_view text, char separat
       goes_on = text.starts_with(separator);
       text.remove_prefix(text.empty() ? 0 : 1);
     }
-    if (width > 1 && !has_stray_quote) ++rows_by_width[width];
+    widths.push_back(has_stray_quote && is_always_quoted(separator) ? 0 : width);
+  }
+  return widths;
+}
+
+// How many of the first rows have the commonest width, and that width.
+std::pair<std::size_t, std::size_t> evenness(std::string_view text, char separator) {
+  std::map<std::size_t, std::size_t> rows_by_width;
+  for (const std::size_t width : sampled_widths(text, separator, false)) {
+    if (width > 1) ++rows_by_width[width];
   }
   std::pair<std::size_t, std::size_t> best;
   for (const auto& [width, rows] : rows_by_width) best = std::max(best, {rows, width});
   return best;
 }
 
-char choose_separator(LineReader& lines) {
+char list_separator(std::string_view text, std::size_t least_cells) {
+  const auto share = [&](char separator, std::size_t least) {
+    const auto widths = sampled_widths(text, separator, true);
+    const auto wide = std::ranges::count_if(widths, [&](auto width) { return width >= least; });
+    return static_cast<double>(wide) / static_cast<double>(std::max<std::size_t>(widths.size(), 1));
+  };
+  // Names often hold commas and spaces, and hardly ever a tab.
+  if (share('\t', 2) > 0.5) return '\t';
+  constexpr std::array kMarks = {'\t', ';', ',', '|'};
+  if (std::ranges::all_of(kMarks, [&](char mark) { return share(mark, 2) < 0.25; }) &&
+      share(' ', least_cells) >= 0.5) {
+    return ' ';
+  }
+  return std::ranges::max(kMarks, {}, [&](char mark) { return share(mark, least_cells); });
+}
+
+char choose_separator(LineReader& lines, std::optional<ListDialect> list) {
   constexpr std::size_t kSampledBytes = std::size_t{1} << 20U;
   const std::string_view text = lines.peek(kSampledBytes);
   // Excel's own hint.
   if (text.find('\n') == 5 && ascii_lower(text.substr(0, 4)) == "sep=") return lines.take(6)[4];
+  if (list) return list_separator(text, list->least_cells);
   return std::ranges::max({'\t', ',', ';'}, {}, [&](char one) { return evenness(text, one); });
 }
 
 }  // namespace
 
 DelimitedReader::DelimitedReader(LineReader& lines)
-    : lines_(&lines), separator_(choose_separator(lines)) {}
+    : lines_(&lines), separator_(choose_separator(lines, std::nullopt)) {}
+
+DelimitedReader::DelimitedReader(LineReader& lines, ListDialect dialect)
+    : lines_(&lines), separator_(choose_separator(lines, dialect)), is_list_(true) {}
 
 bool DelimitedReader::close_cell(std::string_view& rest) {
+  row_ = std::string(rest);  // Reading on moves the line.
+  rest = row_;
   std::string_view ahead = lines_->peek();
   std::size_t close = closing_quote(ahead);
   // The end of its line must be in sight too.
@@ -98,11 +139,22 @@ bool DelimitedReader::close_cell(std::string_view& rest) {
     close = closing_quote(ahead);
   }
   if (end_after_quote(ahead, close, separator_) == kNowhere) return false;
-  row_ = std::string(rest) + '\n';
+  // Two stray marks in an unquoted list would otherwise swallow the rows between them.
+  if (is_list_ && !is_always_quoted(separator_) &&
+      ahead.substr(0, close).find(separator_) != kNowhere) {
+    return false;
+  }
+  row_ += '\n';
   row_ += lines_->take(close);
   row_ += lines_->next().value_or("");
   rest = row_;
   return true;
+}
+
+void DelimitedReader::mend_open_cell(std::string_view& rest) {
+  if (closing_quote(trim(rest).substr(1)) == kNowhere && close_cell(rest)) return;
+  if (is_always_quoted(separator_))
+    reject("a quotation mark opens a cell that never closes; close it, or double it");
 }
 
 bool DelimitedReader::next(std::vector<std::string>& cells) {
@@ -111,19 +163,16 @@ bool DelimitedReader::next(std::vector<std::string>& cells) {
     const auto line = lines_->next();
     if (!line) return false;
     line_number_ = lines_->line_number();
-    row_ = *line;
-    std::string_view rest = row_;
+    is_comment_ = is_list_ && line->starts_with('#');
+    std::string_view rest = *line;
     for (std::size_t column = 0; !rest.empty(); ++column) {
       std::string_view start = rest;
       TakenCell cell = take_cell(rest, separator_);
-      if (cell.has_stray_quote() && closing_quote(trim(start).substr(1)) == kNowhere &&
-          close_cell(start)) {
+      if (cell.has_stray_quote() && !is_comment_) {
+        mend_open_cell(start);
         rest = start;
         cell = take_cell(rest, separator_);
       }
-      // Many tools write tabs with no quoting at all.
-      if (cell.has_stray_quote() && separator_ != '\t')
-        reject("a quotation mark opens a cell that never closes; close it, or double it");
       if (column == kMostColumns)
         reject(fmt::format("the row has over {} cells; check the file", kMostColumns));
       rest.remove_prefix(rest.empty() ? 0 : 1);

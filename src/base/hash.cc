@@ -11,6 +11,7 @@
 #include <bit>
 #include <ctime>
 #include <memory>
+#include <system_error>
 #include <vector>
 
 #include "kgprobe/base/output_file.h"
@@ -96,12 +97,16 @@ std::string file_sha256(const Path& path, const std::optional<Path>& cache_folde
   if (!cache_folder || !stamp) return digest_file(path, EVP_sha256(), "");
 
   const Path memo = *cache_folder / "checksums" / *stamp;
-  if (std::filesystem::exists(memo)) {
+  if (access(memo.c_str(), R_OK) == 0) {
     const MappedFile file(memo);
     if (file.bytes().size() == kSha256Digits) return std::string(file.bytes());
   }
   std::string digest = digest_file(path, EVP_sha256(), "");
-  write_file(memo, digest);
+  try {
+    write_file(memo, digest);
+  } catch (const std::system_error&) {
+    return digest;  // The memo only saves time, and the cache may be read-only.
+  }
   return digest;
 }
 

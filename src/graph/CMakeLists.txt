@@ -1,12 +1,20 @@
 target_sources(kgprobe PRIVATE
+  assertions.cc
   cloze.cc
+  column_order.cc
+  columns.cc
   conceptnet.cc
-  edge_reader.cc
+  edge_list.cc
+  file_kind.cc
   graph.cc
   grounder.cc
   import.cc
   index_writer.cc
   lexicon.cc
   name_ids.cc
+  naming.cc
+  ntriples.cc
   paths.cc
-  style.cc)
+  pruning.cc
+  style.cc
+  triples.cc)

@@ -35,8 +35,6 @@ const std::unordered_map<std::string_view, MergedRelation>& relations() {
     merge("",
           "derivedfrom formof etymologicallyrelatedto etymologicallyderivedfrom externalurl "
           "symbolof obstructedby nothasproperty notusedfor");
-    // DBpedia's.
-    merge("", "capital field genre genus influencedby knownfor language leader occupation product");
     return table;
   }();
   return kTable;
@@ -68,11 +66,12 @@ std::optional<std::string> clean_term(std::string_view term) {
   return cleaned;
 }
 
-bool is_pruned_edge(std::string_view relation, std::string_view head, std::string_view tail) {
+bool is_pruned_relation(std::string_view merged_name) { return merged_name == "hascontext"; }
+
+bool is_hub(std::string_view term) {
   constexpr auto kHubs =
       std::to_array<std::string_view>({"uk", "us", "take", "make", "object", "person", "people"});
-  return relation == "hascontext" ||
-         std::ranges::any_of(kHubs, [&](auto hub) { return hub == head || hub == tail; });
+  return std::ranges::count(kHubs, term) > 0;
 }
 
 bool is_trivial_concept(std::string_view term) {

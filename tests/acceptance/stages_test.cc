@@ -79,7 +79,7 @@ TEST_F(Stages, ChoicesThatGroundToNothingKeepTheBase) {
 }
 
 TEST_F(Stages, PathsWithOneWordingCountOnce) {
-  write("g.tsv", "RelatedTo\tmilk\tcow\t2\nRelatedTo\tcow\tmilk\t3\n");
+  write("g.tsv", "relatedto\tmilk\tcow\t2\nrelatedto\tcow\tmilk\t3\n");
   const Json record = through(R"({"question": "What gives milk?", "choices": ["cow", "rock"]})",
                               "kgprobe ground --graph g.tsv | kgprobe extract-paths --graph g.tsv");
   EXPECT_EQ(record["evidence"], Json::parse(R"([[{"text": "milk (is related to) cow",

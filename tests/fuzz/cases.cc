@@ -24,6 +24,19 @@ using Command = void (*)(const Settings&);
 
 constexpr std::string_view kText = "Où est l'eau?  <s> It's 1234 中文\n\t<|im_end|> ▁ok";
 
+// The first line, which as a comment is no row, is also the setting.
+void import_with_columns(const std::string& bytes) {
+  GraphLayout layout;
+  const std::string first = mended_utf8(replace_all(bytes.substr(0, bytes.find('\n')), "#", ""));
+  for (const std::string_view column : split(first, ',')) layout.columns.emplace_back(column);
+  import_edges("in.tsv", GraphPreset::kQaGnn, layout);
+}
+
+void import_with_names(const std::string& /*bytes*/) {
+  overwrite("ids.tsv", "head\trelation\ttail\nQ1\tP1\t7\n7\tP1\t<http://example.org/Q2>\n");
+  import_edges("ids.tsv", GraphPreset::kNone, {.name_files = {"entities.tsv"}});
+}
+
 Settings settings_from(const std::string& yaml) {
   overwrite("case.yaml", "{no_cache: true, quiet: true, threads: 1, resamples: 100, " + yaml + '}');
   Settings settings;
@@ -172,6 +185,8 @@ const std::map<std::string, Case>& cases() {
 
       {"graph/edges",
        {"in.tsv", [](const std::string&) { import_edges("in.tsv", GraphPreset::kAuto); }}},
+      {"graph/columns", {"in.tsv", import_with_columns}},
+      {"graph/names", {"entities.tsv", import_with_names}},
       {"graph/index",
        {"in.index", with_mended_checksum(
                         run(prompts_command, planning + "questions: one.jsonl, graph: in.index"))}},

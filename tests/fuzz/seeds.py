@@ -46,6 +46,19 @@ EDGES = [
     'Graph\nhead;tail;relation;weight\n"a; b";c;IsA;1,5\n',
     '/a/[x]\t/r/IsA\t/c/en/cat/n\t/c/en/pet\t{"weight": 2.0}\n',
     "# note\nAtLocation\tmilk\trefrigerator\t2\nUsedFor\tknife\tbread\nIsA\tbread\tmilk\n",
+    "# head, relation, tail\nowl|hunts|vole\nvole|eats|seed\n",
+    "3\n0 1 0\n1 2 0\n2 3 0\n",
+    "node1\tlabel\tnode2\tnode1;label\tnode2;label\nQ1\t/r/IsA\t/c/en/pet\t'cat'@en|puss\t\n",
+    '<http://e.org/caf%C3%A9> <http://e.org/p#q> "a\\n\\u00E9\\uD83D\\uDE00"^^<http://e.org/t> .\n'
+    '_:b <http://www.w3.org/2000/01/rdf-schema#label> "owl"@en-GB . # note\n'
+    "_:b <http://www.wikidata.org/prop/direct/P1> <urn:x:y> <http://e.org/g>.\n",
+]
+COLUMNS = ["#head,-,relation,tail\ncat,1,IsA,pet\n", "#head=a,tail=b\na,b,type\ncat,pet,IsA\n"]
+NAMES = [
+    "Q1\towl\tbarn owl\nP1\thunts\n",
+    "kind,name,id\nbird,owl,Q2\n",
+    "1\nvole\t7\n",
+    '<http://example.org/Q2> <http://schema.org/name> "seed"@en .\n',
 ]
 CONFIG = """questions: [a.csv]
 columns: {question: q, choices: [a, b]}
@@ -180,6 +193,8 @@ def text_seeds(material):
         "questions/csv": TABLES + as_saved,
         "questions/unnamed": [*TABLES, json.dumps({"data": QUESTIONS})],
         "graph/edges": EDGES,
+        "graph/columns": COLUMNS,
+        "graph/names": NAMES,
         "graph/index": [(material / "graph.index").read_bytes()],
         "config/settings": [CONFIG, *texts("configs/*.yaml")],
         "config/style": texts("data/styles/*.yaml"),

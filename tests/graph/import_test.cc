@@ -49,7 +49,8 @@ TEST_F(Import, DumpRowsGiveEnglishTermsWithoutSenses) {
 TEST_F(Import, ConceptNetsRelationsAreMergedAndSwapped) {
   EXPECT_THAT(
       edges_of("HasA\tcar\twheel\nMotivatedByGoal\teat\thunger\nLocatedNear\tdesk\tchair\n"
-               "FormOf\tcars\tcar\nHasContext\tbyte\tcomputing\n"),
+               "FormOf\tcars\tcar\nHasContext\tbyte\tcomputing\n",
+               GraphPreset::kConceptNet),
       UnorderedElementsAre("wheel|partof|car|1", "hunger|causes|eat|1", "desk|atlocation|chair|1"));
 }
 
@@ -57,7 +58,8 @@ TEST_F(Import, PruningFollowsThePreset) {
   const std::string rows =
       "IsA\tdog\tpet\t2\nInstanceOf\tdog\tpet\t3\nIsA\tdog\tdog\nIsA\tperson\tanimal\n"
       "IsA\tb52\tplane\nIsA\tox\tanimal\nIsA\tof the\tphrase\n";
-  EXPECT_THAT(edges_of(rows), ElementsAre("dog|isa|pet|2"));
+  EXPECT_THAT(edges_of(rows, GraphPreset::kConceptNet), ElementsAre("dog|isa|pet|2"));
+  EXPECT_THAT(edges_of(rows), testing::Contains("b52|IsA|plane|1"));
   EXPECT_THAT(edges_of(rows, GraphPreset::kQaGnn),
               ElementsAre("dog|isa|pet|2", "of_the|isa|phrase|1", "ox|isa|animal|1"));
 }
@@ -110,7 +112,7 @@ TEST_F(Import, SpreadsheetFormsReadAlike) {
 
 TEST_F(Import, AnAccentIsTheSameHoweverItIsEncoded) {
   EXPECT_THAT(edges_of("IsA\tcafe\u0301\tshop\nIsA\tcaf\u00E9\tshop\n"),
-              ElementsAre("caf\u00E9|isa|shop|1"));
+              ElementsAre("caf\u00E9|IsA|shop|1"));
 }
 
 TEST_F(Import, BadRowsNameTheirLine) {

@@ -18,7 +18,8 @@ using Texts = std::vector<std::string>;
 class Paths : public Sandbox {
  public:
   Graph graph_of(const std::string& rows, GraphPreset preset = GraphPreset::kNone) const {
-    return open_graph(write("graph.tsv", rows), preset, std::nullopt);
+    return open_graph(write("graph.tsv", "relation\thead\ttail\tweight\n" + rows), preset,
+                      std::nullopt);
   }
 
   static Texts worded(const Graph& graph, const std::vector<GraphPath>& paths,
@@ -85,7 +86,7 @@ TEST_F(Paths, EqualABruteForceSearch) {
 }
 
 TEST_F(Paths, AreWordedByTheirStyle) {
-  const Graph graph = graph_of("AtLocation\trevolving_door\tbank\n", GraphPreset::kAuto);
+  const Graph graph = graph_of("AtLocation\trevolving_door\tbank\n", GraphPreset::kConceptNet);
   const auto forward = between(graph, {"revolving_door"}, {"bank"});
   const auto backward = between(graph, {"bank"}, {"revolving_door"});
   EXPECT_THAT(worded(graph, forward, "phrases"),

@@ -10,7 +10,7 @@
 namespace kgprobe {
 
 enum class GraphPreset {
-  kAuto,        ///< kConceptNet if all the relations are ConceptNet's, else kNone.
+  kAuto,        ///< kConceptNet for ConceptNet's own dump, else kNone.
   kConceptNet,  ///< kQaGnn, less the short concepts and stop words, as in the acceptance study.
   kQaGnn,       ///< ConceptNet merged and pruned as in QA-GNN.
   kNone,        ///< Relations and terms stay as they are written.
@@ -18,16 +18,17 @@ enum class GraphPreset {
 
 /// What a file of edges cannot say for itself.
 struct GraphLayout {
+  /// Roles in order, as in {"head", "-", "relation", "tail"}, or by a header's names: "head=drug".
   std::vector<std::string> columns{};
-  std::vector<std::string> name_files{};
+  std::vector<std::string> name_files{};  ///< Of ids and their names, for concepts and relations.
   std::string encoding = kDefaultEncoding;
 };
 
-/// Reads a dump or an edge list. Throws InputError if no edge is left.
-EdgeTable import_edges(const Path& graph_file, GraphPreset preset);
+/// Reads an edge list, N-Triples or ConceptNet's dump. Throws InputError if no edge is left.
+EdgeTable import_edges(const Path& graph_file, GraphPreset preset, const GraphLayout& layout = {});
 
-/// Opens an index, or compiles a dump or an edge list into one. With a cache folder that happens
-/// once for each content and preset, even if several processes ask at the same time.
+/// Opens an index, or compiles a file of edges into one. With a cache folder that can be written,
+/// that happens once for each content, preset and layout, even if several processes ask together.
 Graph open_graph(const Path& graph_file, GraphPreset preset,
                  const std::optional<Path>& cache_folder, const GraphLayout& layout = {});
 

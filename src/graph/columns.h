@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/delimited.h"
+
+// Which column of an edge list is which, by its header or by the setting `graph_columns`.
+namespace kgprobe {
+
+enum EdgeRole : std::size_t { kRelationRole, kHeadRole, kTailRole, kWeightRole, kRoleCount };
+
+struct EdgeColumn {
+  static constexpr std::size_t kAbsent = SIZE_MAX;
+
+  std::size_t place = kAbsent;
+  std::size_t id_place = kAbsent;  ///< Read where a column of names has an empty cell.
+  bool holds_kgtk_labels = false;
+};
+
+struct EdgeColumns {
+  std::array<EdgeColumn, kRoleCount> by_role{};
+  std::size_t width = 0;
+};
+
+/// In lower case, without the marks that divide or lead its words.
+std::string header_word(std::string_view cell);
+bool is_known_column(std::string_view cell);
+
+class ColumnRules {
+ public:
+  /// Throws InputError if `graph_columns` is not well formed.
+  explicit ColumnRules(const std::vector<std::string>& setting);
+
+  /// If the setting gives the roles in order.
+  const std::optional<EdgeColumns>& in_order() const { return in_order_; }
+  bool needs_header() const;
+
+  /// For how many of the relation, the head and the tail the cells have a column's name.
+  std::size_t roles_named(const std::vector<std::string>& cells) const;
+  /// Refuses a header that has no column for a role, or two.
+  EdgeColumns read_header(const std::vector<std::string>& cells, const DelimitedReader& rows) const;
+
+ private:
+  std::optional<EdgeColumns> in_order_;
+  std::array<std::string, kRoleCount> names_;
+};
+
+}  // namespace kgprobe
