@@ -43,7 +43,7 @@ constexpr auto kKnownColumns = std::to_array<KnownColumns>({
      "tail object obj node2 entity2 concept2 arg2 e2 t o tailentity tailid objectid yindex"},
     {kHeadRole, Fit::kLoose, "source src start from sourceid startid sourcenode startnode"},
     {kTailRole, Fit::kLoose, "target dst destination end to targetid endid targetnode endnode"},
-    {kWeightRole, Fit::kPlain, "weight weights"},
+    {kWeightRole, Fit::kPlain, "weight weights edgeweight weight(optional) optionalweight"},
     {kWeightRole, Fit::kLoose, "score confidence strength"},
 });
 
@@ -67,14 +67,27 @@ struct ColumnCandidate {
 };
 using CandidatesByRole = std::array<std::vector<ColumnCandidate>, kRoleCount>;
 
+// Single letters are as likely a toy graph's concepts, unless they make one of the usual sets.
+bool has_role_letters(const std::vector<std::string>& cells) {
+  std::string letters;
+  for (const std::string& cell : cells) {
+    if (const std::string word = header_word(cell); word.size() == 1) letters += word;
+  }
+  std::ranges::sort(letters);
+  return std::ranges::includes(letters, std::string_view("hrt")) ||
+         std::ranges::includes(letters, std::string_view("ops"));
+}
+
 // The best first.
 CandidatesByRole column_candidates(const std::vector<std::string>& cells,
                                    const std::array<std::string, kRoleCount>& asked) {
+  const bool do_letters_count = has_role_letters(cells);
   CandidatesByRole candidates;
   for (std::size_t place = 0; place < cells.size(); ++place) {
     if (cells[place].empty()) continue;
     const std::size_t role = std::ranges::find(asked, lower(cells[place]), lower) - asked.begin();
-    const KnownColumns* known = known_column(cells[place]);
+    const KnownColumns* known =
+        cells[place].size() > 1 || do_letters_count ? known_column(cells[place]) : nullptr;
     if (role < kRoleCount) {
       candidates.at(role).push_back({Fit::kAsked, place});
     } else if (known != nullptr && asked.at(known->role).empty()) {

@@ -31,6 +31,20 @@ std::string_view first_kgtk_label(std::string_view labels) {
   return is_quoted ? label.substr(1, label.size() - 2) : label;
 }
 
+// In whichever column they are. A concept that is not English becomes empty.
+void shorten_conceptnet_uris(std::array<std::string_view, kEdgeCells>& names) {
+  const auto is_concept = [](std::string_view name) { return name.starts_with("/c/"); };
+  const bool has_concept = std::ranges::any_of(names, is_concept);
+  for (std::string_view& name : names) {
+    if (is_concept(name)) {
+      name = english_term(name).value_or("");
+    } else if (name.starts_with("/r/") && (has_concept || conceptnet::is_relation(name))) {
+      name = trim_end(name, "/");
+      name.remove_prefix(name.rfind('/') + 1);
+    }
+  }
+}
+
 // The words of a comment such as "# columns: head, relation, tail", whatever divides them.
 std::vector<std::string> comment_words(const std::vector<std::string>& cells) {
   std::string text = join(cells, " ");
@@ -96,6 +110,7 @@ class EdgeListReader {
     } else if (rows_.separator() == ' ') {
       std::erase(cells_, "");
     }
+    if (cells_.size() == kEdgeCells) cells_.emplace_back("weight");  // A note may not mention it.
     if (!header_.empty() || first_edge_.empty()) take_header();
   }
 
@@ -173,13 +188,8 @@ class EdgeListReader {
           cells_.size(), columns_.width));
     }
     std::array names = {cell(kRelationRole), cell(kHeadRole), cell(kTailRole)};
-    for (std::string_view& name : names) {
-      check_name(name);
-      if (!name.starts_with('/')) continue;
-      // ConceptNet's URIs, in whichever column.
-      if (name.starts_with("/r/") && !name.ends_with('/')) name.remove_prefix(name.rfind('/') + 1);
-      if (name.starts_with("/c/")) name = english_term(name).value_or("");
-    }
+    for (const std::string_view name : names) check_name(name);
+    shorten_conceptnet_uris(names);
     if (std::ranges::count(names, std::string_view()) > 0) {
       ++foreign_rows_;
       return;

@@ -102,7 +102,11 @@ GraphFileKind kind_of_graph_file(LineReader& lines) {
   // Tables may hold IRIs too, but their rows have no full stop.
   const bool starts_as_rdf =
       first.starts_with("_:") || (first.starts_with('<') && contains(first, ">"));
-  const bool is_row = !first.ends_with('.') && (contains(first, "\t") || contains(first, ">,"));
+  const std::string_view body = trim_end(first, ".;");
+  const bool is_closed =
+      body.size() < first.size() && body.find_last_of(" \t>\"") == body.size() - 1;
+  const bool is_row =
+      !is_closed && (contains(first, "\t") || contains(first, ">,") || contains(first, ">;"));
   return starts_as_rdf && !is_row ? GraphFileKind::kNTriples : GraphFileKind::kTable;
 }
 

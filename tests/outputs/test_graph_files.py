@@ -59,7 +59,7 @@ def refusal_of(box, content, *flags):
         "My graph\n\nto;type;from\n" + table(FACTS, "trh", ";"),
         "source\tmetaedge\ttarget\n" + table(FACTS),
         '# A "title, of sorts\n#tail\thead\trelation\n' + table(FACTS, "thr"),
-        "# columns: tail, relation, head\n" + table(FACTS, "trh"),
+        "# columns: tail, relation, head\n" + table(FACTS, "trh").replace("\n", "\t0.5\n"),
         "h\tr\tt\n" + table(FACTS[:1]) + "\ufeffh\tr\tt\n" + table(FACTS[1:]),
         "h\tr\tt\n" + table(FACTS[:1]) + "rel\ttail\thead\n" + table(FACTS[1:], "rth"),
         "source,head,relation,tail\n" + "".join(f"book,{','.join(row)}\n" for row in FACTS),
@@ -104,6 +104,17 @@ def test_one_subject_with_many_facts_is_no_relation(box):
 def test_stray_quotation_marks_swallow_no_rows(box):
     rows = [("owl", "says", '"hoo'), ("fox", "says", "yip"), ("crow", "says", 'caw"')]
     assert edges_of(box, table(rows)) == set(rows)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("a", "r", "b"), ("s", "r", "t"), ("b", "r", "c")],
+        [("/r/birds", "hosts", "owl"), ("head", "Antonym", "tail")],
+    ],
+)
+def test_names_that_look_like_a_layout_stay_as_written(box, rows):
+    assert edges_of(box, "head\trelation\ttail\n" + table(rows)) == set(rows)
 
 
 def test_graph_columns(box):
