@@ -116,7 +116,8 @@ class EdgeListReader {
 
   // Returns whether the row is a title, a count or a header.
   bool read_preamble() {
-    if (cells_.size() < kEdgeCells && header_.empty()) {
+    const std::size_t filled = cells_.size() - std::ranges::count(cells_, "");
+    if (filled < kEdgeCells && header_.empty()) {
       // OpenKE's files start with their number of rows.
       const bool is_count = cells_.size() == 1 && parse_number(cells_.front());
       if (title_.empty() && !is_count) title_ = rows_.where();

@@ -44,6 +44,16 @@ EdgeTable read_named_edges(const Path& graph_file, GraphFileKind kind, const Gra
   return table;
 }
 
+// Whether they are all ConceptNet's, and a preset would change one.
+bool has_unmerged_relations(const EdgeTable& table) {
+  const auto is_merged = [](const std::string& name) {
+    const auto merged = conceptnet::merge_relation(name);
+    return merged && merged->name == name;
+  };
+  return std::ranges::all_of(table.relations, conceptnet::is_relation) &&
+         !std::ranges::all_of(table.relations, is_merged);
+}
+
 Graph compile(const Path& graph_file, GraphPreset preset, const GraphLayout& layout,
               const Path& index_file) {
   try {
@@ -114,7 +124,7 @@ EdgeTable import_edges(const Path& graph_file, GraphPreset preset, const GraphLa
   EdgeTable table = read_named_edges(graph_file, kind, layout);
   if (preset == GraphPreset::kNone) return table;
   if (preset == GraphPreset::kAuto && kind != GraphFileKind::kAssertions) {
-    if (std::ranges::all_of(table.relations, conceptnet::is_relation)) {
+    if (has_unmerged_relations(table)) {
       log_info(graph_file.string() +
                ": kept as written; --graph-preset conceptnet would merge and prune its relations");
     }

@@ -56,7 +56,7 @@ def refusal_of(box, content, *flags):
     "content",
     [
         "Subject,Predicate,Object\n" + table(FACTS, separator=","),
-        "My graph\n\nto;type;from\n" + table(FACTS, "trh", ";"),
+        "My graph\n\nEnds;;Start\nto;type;from\n" + table(FACTS, "trh", ";"),
         "source\tmetaedge\ttarget\n" + table(FACTS),
         '# A "title, of sorts\n#tail\thead\trelation\n' + table(FACTS, "thr"),
         "# columns: tail, relation, head\n" + table(FACTS, "trh").replace("\n", "\t0.5\n"),
