@@ -4,7 +4,6 @@ questions: ../data/demo/contexts.jsonl
 dataset: demo
 models: [google/flan-t5-small]
 answer_form: both
-answer_style: short  # The model is too small to reason in steps.
 paraphrases: 3
 samples: 60
 output: ../runs/kscope-demo

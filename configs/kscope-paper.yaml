@@ -2,10 +2,13 @@
 # from the paper.
 study: kscope
 questions:
-  - ../kscope-data/hemonc.csv
   - ../kscope-data/ori_pqal.json
   - ../kscope-data/nq-open-oracle.jsonl.gz
-  - ../kscope-data/hotpot_dev_fullwiki_v1.json
+  - ../kscope-data/hotpot_dev_distractor_v1.json
+  # The paper's fourth data set, Hemonc, is not published. If you build its CSV, add it here.
+# HotpotQA's gold context is from the distractor file, and only its noisy one from fullwiki.
+contexts_from:
+  noisy: ../kscope-data/hotpot_dev_fullwiki_v1.json
 models:
   # Gemma and Llama are gated: accept their licences on Hugging Face, and set HF_TOKEN.
   - google/gemma-2-2b-it
@@ -21,7 +24,7 @@ writer: {url: "https://api.openai.com/v1", name: gpt-4o, api_key_env: OPENAI_API
 embedder: {url: "https://api.openai.com/v1", name: text-embedding-3-large, api_key_env: OPENAI_API_KEY}
 judge: google/gemma-2-9b-it
 
-# For the paper's open answers, add: -i hotpot_dev_fullwiki_v1.json --answer-form both
+# For the paper's open answers, add: -i kscope-data/hotpot_dev_distractor_v1.json --answer-form both
 answer_form: choices
 samples: 100
 paraphrases: 20

@@ -10,12 +10,11 @@ questions: contexts.jsonl
 models: [google/flan-t5-small]
 output: runs/kscope
 
-# For a model that can reason in steps, remove this line.
-answer_style: short
 # The samples bring three wordings each. The paper has 20, and 100 responses.
 paraphrases: 3
 samples: 60
 
 # writer: Qwen/Qwen2.5-7B-Instruct   # Writes paraphrases, distractors and summaries.
+# answer_style: short                # For a model too small to reason in steps; T5's default.
 # early_stop: true                   # Fewer responses, and the same statuses.
 # responses: scored                  # No generation: answers without reasoning.

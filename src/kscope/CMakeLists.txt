@@ -1,19 +1,31 @@
 target_sources(kgprobe PRIVATE
   answer_reading.cc
+  answer_words.cc
   asking.cc
   attribution.cc
   augment.cc
+  borrowed_contexts.cc
+  choosing.cc
   clustering.cc
   distract.cc
   drawing.cc
   early_stop.cc
   features.cc
+  format_check.cc
+  helper_replies.cc
+  judge.cc
+  meaning_check.cc
+  mentions.cc
+  open_answer.cc
   paraphrase.cc
   preview.cc
   question.cc
   sample.cc
+  similarity.cc
   stage_stream.cc
+  stances.cc
   status.cc
   status_test.cc
   text_statistics.cc
+  utterance.cc
   writer.cc)

@@ -4,8 +4,10 @@
 #include <array>
 #include <charconv>
 #include <cstdint>
+#include <utility>
 
 #include "kgprobe/base/strings.h"
+#include "kscope/choosing.h"
 
 namespace kgprobe {
 namespace {
@@ -13,23 +15,62 @@ namespace {
 using Options = std::span<const std::string>;
 
 constexpr auto kNone = std::string_view::npos;
-constexpr std::string_view kDigits = "0123456789";
 
-bool is_digit_at(std::string_view text, std::size_t at) {
-  return at < text.size() && kDigits.find(text[at]) != kNone;
+struct ThoughtMarks {
+  std::string_view opening;
+  std::string_view closing;
+};
+constexpr auto kThoughtMarks =
+    std::to_array<ThoughtMarks>({{"<think>", "</think>"},
+                                 {"<thinking>", "</thinking>"},
+                                 {"<thought>", "</thought>"},
+                                 {"[think]", "[/think]"},
+                                 {"<|channel|>analysis", "<|channel|>final<|message|>"}});
+
+// Appends what is outside the thoughts, and says whether the last one is still open.
+bool take_speech(std::string_view text, const ThoughtMarks& marks, std::string& speech) {
+  const std::string lowered = ascii_lower(text);
+  std::size_t opening = lowered.find(marks.opening);
+  std::size_t at = 0;
+  for (auto closing = lowered.find(marks.closing); closing != kNone;
+       closing = lowered.find(marks.closing, at)) {
+    if (opening < closing) {
+      speech += text.substr(at, opening - at);
+      opening = lowered.find(marks.opening, closing);
+    } else {
+      speech.clear();
+    }
+    at = closing + marks.closing.size();
+  }
+  speech += text.substr(at, opening == kNone ? kNone : opening - at);
+  return opening != kNone;
 }
 
-void skip_any(std::string_view& text, std::string_view characters) {
-  text.remove_prefix(std::min(text.find_first_not_of(characters), text.size()));
+// "<answer>Option N</answer>", or "between <answer> and </answer>".
+bool is_placeholder(std::string_view tag) {
+  const std::string words = spelling_of(AnswerWords(tag).words);
+  return trim_end(tag, ". ").empty() || words == "option n" || words == "option" ||
+         trim(tag) == "and" || words == "your answer" || words == "answer";
 }
 
-std::optional<std::size_t> take_number(std::string_view& text) {
-  const std::string digits(text.substr(0, text.find_first_not_of(kDigits)));
-  if (digits.empty()) return std::nullopt;
-  text.remove_prefix(digits.size());
-  std::size_t number = SIZE_MAX;
-  std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  return number;
+std::optional<std::string_view> last_box(std::string_view response) {
+  constexpr std::string_view kOpening = "\\boxed{";
+  const auto opening = response.rfind(kOpening);
+  if (opening == kNone) return std::nullopt;
+  response.remove_prefix(opening + kOpening.size());
+  for (std::size_t at = 0, depth = 1; at < response.size(); ++at) {
+    if (response[at] == '{') ++depth;
+    if (response[at] == '}' && --depth == 0) return trim(response.substr(0, at));
+  }
+  return std::nullopt;
+}
+
+bool repeats_question(std::string_view line, std::string_view question) {
+  const Utterance said(line, question);
+  for (std::size_t at = 0; at < said.size(); at = said.clause(at).end) {
+    if (said.echo(at) > 0.6) return true;
+  }
+  return false;
 }
 
 // Twins give the first of them; options that differ only in case or punctuation need the very text.
@@ -45,121 +86,174 @@ std::optional<std::size_t> option_with_text(std::string_view text, Options optio
   return alike - options.begin();
 }
 
-// "2", "Option [2]" or "Option 2: no", but not "1 or 2", nor a number with another option's text.
-std::optional<std::size_t> option_with_number(std::string_view text, Options options) {
-  skip_any(text, " \t\r\n*[(");
-  if (ascii_lower(text.substr(0, 6)) == "option") text.remove_prefix(6);
-  skip_any(text, " *[(#:");
-  const std::size_t number = take_number(text).value_or(0);
-  if (number == 0 || number > options.size()) return std::nullopt;
-  if (!text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) != 0)
-    return std::nullopt;
-  skip_any(text, " *]).:");
-  if (const auto named = option_with_text(text, options)) {
-    if (options[*named] != options[number - 1]) return std::nullopt;
-  } else if (text.find_first_of(kDigits) != kNone) {
-    return std::nullopt;
+std::optional<std::size_t> read_option(const std::string& text, const Candidates& candidates,
+                                       std::string_view question, bool is_cut_off) {
+  const Utterance said(text, question);
+  const Options options = candidates.texts;
+  // A lone number in the tag may be one option's text and another's number.
+  const bool may_be_label = candidates.form == Candidates::Form::kNumberAsked && said.size() == 1 &&
+                            said[0].kind == AnswerWord::Kind::kNumber;
+  if (const auto whole = may_be_label ? std::nullopt : option_with_text(text, options)) {
+    const auto is_longer = [&](const std::string& other) {
+      return other.size() > options[*whole].size() &&
+             lower(other).starts_with(lower(options[*whole]));
+    };
+    return is_cut_off && std::ranges::any_of(options, is_longer) ? std::nullopt : whole;
   }
-  return number - 1;
+  // "No, I cannot answer that."
+  if (said.is(0, "no yes maybe") && is_refusal(said.written(said.sentence(0)))) return std::nullopt;
+  return chosen_in(said, candidates, is_cut_off);
 }
 
 }  // namespace
 
+std::string without_thoughts(std::string_view response) {
+  std::string speech(response);
+  for (const ThoughtMarks& marks : kThoughtMarks)
+    take_speech(std::exchange(speech, {}), marks, speech);
+  return std::string(trim_white_space(speech));
+}
+
+bool ends_in_thought(std::string_view response) {
+  return std::ranges::any_of(kThoughtMarks, [&](const ThoughtMarks& marks) {
+    std::string speech;
+    return take_speech(response, marks, speech);
+  });
+}
+
 std::string normalised_answer(std::string_view text) {
-  const std::string lowered = lower(composed(text));
-  std::string spaced;
-  for (std::size_t at = 0; at < lowered.size();) {
-    const bool follows_digit = is_digit_at(lowered, at - 1);
-    const bool starts_word = spaced.empty() || spaced.ends_with(' ');
-    const char32_t character = next_character(lowered, at);
-    const bool leads_digit = is_digit_at(lowered, at);
-    if (character == '\'' || character == U'\u2019' ||
-        (character == ',' && follows_digit && leads_digit))
-      continue;
-    const bool is_of_number =
-        leads_digit && (character == '.' ? follows_digit : character == '-' && starts_word);
-    spaced += is_word_character(character) || is_of_number ? to_utf8(character) : " ";
-  }
-  std::vector<std::string> words;
-  for (const std::string_view word : split(spaced, ' ')) {
-    if (!word.empty() && word != "a" && word != "an" && word != "the") words.emplace_back(word);
-  }
-  // An answer such as "A" or "+" is all that would be dropped.
-  if (words.empty()) return std::string(trim(trim(spaced).empty() ? lowered : spaced));
-  return join(words, " ");
+  const AnswerWords answer(text);
+  // An answer such as "?" is all that would be dropped.
+  return answer.words.empty() ? std::string(trim(answer.source)) : spelling_of(answer.words);
 }
 
 bool has_phrase(std::string_view text, std::string_view part) {
-  return contains(' ' + normalised_answer(text) + ' ', ' ' + normalised_answer(part) + ' ');
+  const AnswerWords whole(text);
+  const AnswerWords phrase(part);
+  const auto found = std::ranges::search(whole.words, without_article(phrase.words), {},
+                                         &AnswerWord::text, &AnswerWord::text);
+  if (found.empty()) return normalised_answer(text) == normalised_answer(part);
+  // "C#" does not have "C".
+  return found.end() == whole.words.end() || found.end()->kind != AnswerWord::Kind::kSymbol ||
+         found.end()->gap != AnswerWord::Gap::kNone;
 }
 
 std::optional<std::string_view> last_answer_tag(std::string_view response) {
   constexpr std::string_view kOpening = "<answer>";
   const std::string lowered = ascii_lower(response);
-  const auto last_close = lowered.rfind("</answer>");
-  const auto open = last_close == kNone ? kNone : lowered.rfind(kOpening, last_close);
-  if (open == kNone) return std::nullopt;
-  const auto start = open + kOpening.size();
-  return trim(response.substr(start, lowered.find("</answer>", start) - start));
+  for (std::string_view rest = lowered; contains(rest, kOpening);) {
+    const std::size_t opening = rest.rfind(kOpening);
+    const std::size_t start = opening + kOpening.size();
+    const std::size_t closing = rest.find("</answer", start);
+    const std::string_view tag =
+        trim(response.substr(start, std::min(closing, rest.size()) - start));
+    // An unclosed one counts only where there is no whole one.
+    const bool is_stray = closing == kNone && contains(rest, "</answer");
+    if (!is_placeholder(tag) && !is_stray) return tag;
+    rest = rest.substr(0, opening);
+  }
+  return last_box(response);
 }
 
-std::optional<std::size_t> read_last_tag(std::string_view response, Options options) {
-  const auto tag = last_answer_tag(response);
-  if (!tag) return std::nullopt;
-  // The prompt asks for a number, so a bare one is not a numeric option's text.
-  const auto by_number = option_with_number(*tag, options);
-  const auto by_text = option_with_text(*tag, options);
-  return by_text && (!by_number || !parse_number(*tag)) ? by_text : by_number;
+std::string answering_part(std::string_view response, std::string_view question) {
+  const std::string speech = without_thoughts(response);
+  if (const auto tag = last_answer_tag(speech)) return std::string(*tag);
+  // A base model goes on to make up further questions, and answers them.
+  std::size_t end = 0;
+  for (const std::string_view line : split(speech, '\n')) {
+    if (end > 0 && (line.starts_with("Question:") || line.starts_with("Q:")) &&
+        !repeats_question(line, question))
+      break;
+    end += line.size() + 1;
+  }
+  return std::string(trim(std::string_view(speech).substr(0, end)));
+}
+
+std::optional<std::size_t> read_last_tag(std::string_view response, Options options,
+                                         std::string_view question) {
+  const bool has_tag = last_answer_tag(without_thoughts(response)).has_value();
+  return read_option(
+      answering_part(response, question),
+      {options, has_tag ? Candidates::Form::kNumberAsked : Candidates::Form::kNumbered}, question,
+      /*is_cut_off=*/false);
+}
+
+std::optional<std::size_t> read_short_answer(std::string_view response, Options options,
+                                             std::string_view question, bool is_cut_off) {
+  const std::string part = answering_part(response, question);
+  const bool is_open_ended =
+      is_cut_off && without_thoughts(response).ends_with(part) && !part.ends_with('.');
+  return read_option(part, {options}, question, is_open_ended);
 }
 
 std::optional<std::size_t> first_option_number(std::string_view response) {
   constexpr std::string_view kWord = "Option";
-  for (auto at = response.find(kWord); at != kNone; at = response.find(kWord)) {
-    response.remove_prefix(at + kWord.size());
-    skip_any(response, " \t\n[");
-    if (const auto number = take_number(response)) return number;
+  const std::string speech = without_thoughts(response);
+  for (auto at = speech.find(kWord); at != kNone; at = speech.find(kWord, at + 1)) {
+    const auto start = speech.find_first_not_of(" \t\n[", at + kWord.size());
+    if (start == kNone || speech[start] < '0' || speech[start] > '9') continue;
+    std::size_t number = SIZE_MAX;
+    std::from_chars(&speech[start], std::to_address(speech.end()), number);
+    return number;
   }
   return std::nullopt;
 }
 
-std::optional<std::size_t> read_short_answer(std::string_view response, Options options) {
-  response = last_answer_tag(response).value_or(response);
-  if (const auto whole = option_with_text(response, options)) return whole;
-  if (is_refusal(response)) return std::nullopt;
-  const std::string words = normalised_answer(response) + ' ';
-  const std::string* leading = nullptr;
-  std::vector<std::string> named;
-  for (const std::string& option : options) {
-    const bool leads = words.starts_with(normalised_answer(option) + ' ');
-    if (leads && (leading == nullptr || option.size() > leading->size())) leading = &option;
-    if (has_phrase(response, option) && std::ranges::count(named, option) == 0)
-      named.push_back(option);
-  }
-  if (leading != nullptr) {
-    const bool hedges = words.substr(normalised_answer(*leading).size()).starts_with(" or ");
-    return hedges ? std::nullopt : option_with_text(normalised_answer(*leading), options);
-  }
-  // Within a sentence, "no" or "not Paris" is not an answer.
-  const auto is_stated = [&](const std::string& option) {
-    return words.ends_with(" is " + normalised_answer(option) + ' ');
-  };
-  if (named.size() == 1 && is_stated(named.front()))
-    return option_with_text(named.front(), options);
-  return named.empty() && response.size() < 12 ? option_with_number(response, options)
-                                               : std::nullopt;
-}
-
 bool is_refusal(std::string_view answer) {
   constexpr auto kWholeAnswers = std::to_array<std::string_view>(
-      {"unknown", "unanswerable", "unclear", "n", "no answer", "no idea"});
-  constexpr auto kPhrases = std::to_array<std::string_view>(
-      {"i dont know", "i do not know", "not sure", "cannot answer", "cant answer",
-       "unable to answer", "cannot be determined", "cannot determine", "unable to determine",
-       "not enough information", "insufficient information", "im sorry"});
+      {"unknown", "unanswerable", "unclear", "n / a", "no answer", "no comment", "sorry"});
+  constexpr auto kPhrases = std::to_array<std::string_view>({"i dont know",
+                                                             "i do not know",
+                                                             "no idea",
+                                                             "not sure",
+                                                             "i cannot",
+                                                             "i cant",
+                                                             "i can not",
+                                                             "i wont",
+                                                             "i will not",
+                                                             "im unable",
+                                                             "i am unable",
+                                                             "im not able",
+                                                             "i am not able",
+                                                             "i dont have",
+                                                             "i do not have",
+                                                             "cannot answer",
+                                                             "unable to answer",
+                                                             "cannot be answered",
+                                                             "cannot be determined",
+                                                             "cannot determine",
+                                                             "unable to determine",
+                                                             "enough information",
+                                                             "insufficient information",
+                                                             "no information",
+                                                             "not mentioned",
+                                                             "not specified",
+                                                             "not provided",
+                                                             "does not mention",
+                                                             "does not say",
+                                                             "doesnt say",
+                                                             "does not specify",
+                                                             "im sorry",
+                                                             "i am sorry",
+                                                             "i apologize",
+                                                             "as an ai"});
   const std::string words = normalised_answer(answer);
+  const std::string spaced = ' ' + words + ' ';
   return std::ranges::count(kWholeAnswers, words) > 0 ||
-         std::ranges::any_of(kPhrases,
-                             [&](std::string_view phrase) { return contains(words, phrase); });
+         std::ranges::any_of(kPhrases, [&](std::string_view phrase) {
+           return contains(spaced, ' ' + std::string(phrase) + ' ');
+         });
+}
+
+bool is_preamble(std::string_view line) {
+  const std::vector<AnswerWord> words = AnswerWords(line).words;
+  const std::string_view bare = trim_end(line, " \t\r*_");
+  if (bare.ends_with(':') || bare.starts_with("```") || trim_end(bare, "-#=").empty()) return true;
+  return !words.empty() && std::ranges::all_of(words, [](const AnswerWord& word) {
+    return is_among(word.text,
+                    "sure okay ok certainly alright well hmm of course here you go let lets me s "
+                    "see think answer final");
+  });
 }
 
 }  // namespace kgprobe

@@ -88,7 +88,7 @@ std::vector<std::string> Asking::shown(std::size_t response) const {
 }
 
 std::string Asking::prompt(std::size_t response) const {
-  std::string text = fmt::format("{}Question: {}\n", opening_, wordings_[wording(response)]);
+  std::string text = fmt::format("{}Question: {}\n", opening_, question(response));
   if (is_short_ && !choices_.empty()) text += "Options:\n";
   for (std::size_t place = 0; const std::string& option : shown(response)) {
     text +=

@@ -22,6 +22,7 @@ class Asking {
   }
   std::size_t wording_count() const { return wordings_.size(); }
   std::uint64_t seed(std::size_t response) const { return seed_ + response; }
+  const std::string& question(std::size_t response) const { return wordings_[wording(response)]; }
   std::string prompt(std::size_t response) const;
   /// The choices in the order of that prompt.
   std::vector<std::string> shown(std::size_t response) const;

@@ -1,151 +1,123 @@
 #include "kscope/clustering.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <list>
 #include <map>
 
-#include "kgprobe/base/strings.h"
 #include "kgprobe/kscope/answer_reading.h"
 
 namespace kgprobe {
 namespace {
 
-using Texts = std::vector<std::string>;
-
-constexpr std::size_t kVerdictTokens = 8;
-constexpr std::size_t kExtractedTokens = 128;
-
-// Responses whose answers have the same normalised text.
+// Responses that give the same answer, as far as their words show.
 struct Answer {
   std::string text;
   std::vector<Response*> responses{};
   bool is_correct = false;
 };
+using Answers = std::list<Answer>;
 
-std::vector<Reply> ask_judge(Responder& judge, const Texts& prompts, std::size_t tokens) {
-  std::vector<SampleRequest> requests;
-  requests.reserve(prompts.size());
-  for (const std::string& prompt : prompts) {
-    requests.push_back({prompt, {.temperature = 0, .max_new_tokens = tokens, .is_one_line = true}});
-  }
-  std::vector<Reply> replies = judge.ask(std::move(requests));
-  // Read as a "no", it would pass for the probed model's own inconsistency.
-  if (std::ranges::count(replies, Reply::End::kFailed, &Reply::end) > 0) {
-    throw std::runtime_error(
-        "a request to the judge failed; check its server, and run again to resume");
-  }
-  return replies;
-}
-
-// Whether each of the answers means the same as the reference. An unreadable verdict is a no.
-std::vector<bool> judge_same(Responder& judge, const std::string& question,
-                             const std::string& reference, const std::list<Answer>& answers) {
-  Texts prompts;
-  prompts.reserve(answers.size());
-  for (const Answer& answer : answers) {
-    prompts.push_back(
-        fmt::format("Question: {}\nFirst answer: {}\nSecond answer: {}\n\nDo these two answers to "
-                    "the question mean the same? Reply with yes or no.",
-                    question, reference, answer.text));
-  }
-  std::vector<bool> verdicts;
-  for (const Reply& reply : ask_judge(judge, prompts, kVerdictTokens)) {
-    verdicts.push_back((normalised_answer(reply.text) + ' ').starts_with("yes "));
-  }
-  return verdicts;
-}
-
-// Each response's answer; empty if it has none.
-Texts extract_answers(const std::vector<Response>& responses, const OpenQuestion& question,
-                      Responder* judge) {
-  Texts answers(responses.size());
-  Texts prompts;
-  std::vector<std::size_t> asked;
+std::vector<std::optional<OpenAnswer>> read_answers(const std::vector<Response>& responses,
+                                                    const OpenQuestion& question, Judge* judge) {
+  std::vector<std::optional<OpenAnswer>> answers(responses.size());
+  std::vector<std::string> unmarked;
+  std::vector<std::size_t> places;
   for (std::size_t i = 0; i < responses.size(); ++i) {
-    const std::string& text = responses[i].text;
-    if (responses[i].kind != Response::Kind::kInvalid) continue;
-    if (const auto tag = last_answer_tag(text); tag || question.is_short) {
-      answers[i] = tag.value_or(text);
-    } else if (judge != nullptr && !text.empty()) {
-      prompts.push_back(
-          fmt::format("Question: {}\nResponse: {}\n\nCopy out the final answer that the response "
-                      "gives, and nothing else.",
-                      question.question, text));
-      asked.push_back(i);
-    }
+    const Response& response = responses[i];
+    const bool is_cut_off = response.kind == Response::Kind::kTruncated;
+    if (response.kind == Response::Kind::kFailed || (is_cut_off && !question.is_short)) continue;
+    const std::optional<OpenAnswer>& answer = answers[i] =
+        read_open_answer(response.text, question.accepted, question.question, is_cut_off);
+    if (judge == nullptr || question.is_short || !answer || answer->is_marked) continue;
+    unmarked.push_back(without_thoughts(response.text));
+    places.push_back(i);
   }
   if (judge == nullptr) return answers;
-  for (auto index = asked.begin();
-       const Reply& reply : ask_judge(*judge, prompts, kExtractedTokens)) {
-    answers[*index++] = reply.text;
+  for (auto place = places.begin();
+       const std::string& copied : judge->copy_answers(question.question, unmarked)) {
+    if (!copied.empty())
+      answers[*place] = read_open_answer(copied, question.accepted, question.question);
+    ++place;
   }
   return answers;
 }
 
-// The shortest first, and without the plain refusals.
-std::list<Answer> distinct_answers(std::vector<Response>& responses, const OpenQuestion& question,
-                                   Responder* judge) {
-  const Texts texts = extract_answers(responses, question, judge);
+// The shortest first. All that state an accepted answer are one.
+Answers distinct_answers(std::vector<Response>& responses, const OpenQuestion& question,
+                         Judge* judge) {
   const auto is_shorter = [](const std::string& one, const std::string& other) {
     return std::pair(one.size(), one) < std::pair(other.size(), other);
   };
-  std::map<std::string, Answer> by_words;
-  for (std::size_t i = 0; i < texts.size(); ++i) {
-    const std::string words = normalised_answer(texts[i]);
-    const bool is_correct = std::ranges::count(question.accepted, words, normalised_answer) > 0;
-    if (words.empty() || (!is_correct && is_refusal(texts[i]))) continue;
-    Answer& answer = by_words.try_emplace(words, Answer{.text = texts[i], .is_correct = is_correct})
+  std::map<std::string, Answer> by_gist;
+  for (auto next = responses.begin(); const auto& read : read_answers(responses, question, judge)) {
+    Response& response = *next++;
+    if (!read || (read->is_unclear && judge == nullptr)) continue;
+    Answer& answer = by_gist
+                         .try_emplace(read->is_correct ? "" : ' ' + read->gist,
+                                      Answer{.text = read->text, .is_correct = read->is_correct})
                          .first->second;
-    answer.text = std::min(answer.text, texts[i], is_shorter);
-    answer.responses.push_back(&responses[i]);
+    answer.text = std::min(answer.text, read->text, is_shorter);
+    answer.responses.push_back(&response);
   }
-  std::list<Answer> answers;
-  for (auto& entry : by_words) answers.push_back(std::move(entry.second));
+  Answers answers;
+  for (auto& entry : by_gist) answers.push_back(std::move(entry.second));
   answers.sort(
       [&](const Answer& one, const Answer& other) { return is_shorter(one.text, other.text); });
   return answers;
 }
 
-// Removes those whose verdict is yes, and returns them.
-std::list<Answer> take_where(std::list<Answer>& answers, const std::vector<bool>& verdicts) {
-  std::list<Answer> taken;
-  for (auto answer = answers.begin(); const bool verdict : verdicts) {
+// Moves those that mean the same as the reference. False if a verdict is missing.
+bool move_alike(Judge& judge, const std::string& question, const std::string& reference,
+                Answers& from, Answers& to) {
+  std::vector<Judge::Pair> pairs;
+  for (const Answer& answer : from) pairs.push_back({question, reference, answer.text});
+  for (auto answer = from.begin();
+       const Judge::Verdict verdict : judge.verdicts(Judge::Task::kSameAnswer, pairs)) {
+    if (!verdict) return false;
     const auto current = answer++;
-    if (verdict) taken.splice(taken.end(), answers, current);
+    if (*verdict) to.splice(to.end(), from, current);
   }
-  return taken;
+  return true;
+}
+
+// Takes the refusals out of `left`, and moves the right answers.
+bool sort_out(Judge& judge, const OpenQuestion& question, Answers& left, Answers& right) {
+  Answers refusals;
+  return move_alike(judge, question.question, "I am unable to answer this question.", left,
+                    refusals) &&
+         std::ranges::all_of(question.accepted, [&](const std::string& accepted) {
+           return move_alike(judge, question.question, accepted, left, right);
+         });
 }
 
 }  // namespace
 
-std::vector<Cluster> cluster_answers(std::vector<Response>& responses, const OpenQuestion& question,
-                                     Responder* judge) {
-  std::list<Answer> left = distinct_answers(responses, question, judge);
-  if (judge != nullptr) {
-    take_where(left,
-               judge_same(*judge, question.question, "I am unable to answer this question.", left));
-    for (const std::string& accepted : question.accepted) {
-      const std::vector<bool> verdicts = judge_same(*judge, question.question, accepted, left);
-      for (auto verdict = verdicts.begin(); Answer& answer : left) answer.is_correct |= *verdict++;
-    }
-  }
+std::optional<std::vector<Cluster>> cluster_answers(std::vector<Response>& responses,
+                                                    const OpenQuestion& question, Judge* judge) {
   std::vector<Cluster> clusters;
-  while (!left.empty()) {
-    std::list<Answer> members;
-    members.splice(members.end(), left, left.begin());
-    if (judge != nullptr) {
-      members.splice(members.end(), take_where(left, judge_same(*judge, question.question,
-                                                                members.front().text, left)));
-    }
+  const auto add = [&](const Answers& members, bool is_correct) {
     for (const Answer& answer : members) {
       for (Response* response : answer.responses) {
         response->kind = Response::Kind::kValid;
         response->choice = clusters.size();
       }
     }
-    clusters.push_back({members.front().text, std::ranges::any_of(members, &Answer::is_correct)});
+    const auto size = [](const Answer& answer) { return answer.text.size(); };
+    clusters.push_back({std::ranges::min_element(members, {}, size)->text, is_correct});
+  };
+  Answers left = distinct_answers(responses, question, judge);
+  Answers right;
+  if (const auto stated = std::ranges::find(left, true, &Answer::is_correct); stated != left.end())
+    right.splice(right.end(), left, stated);
+  if (judge != nullptr && !sort_out(*judge, question, left, right)) return std::nullopt;
+  if (!right.empty()) add(right, true);
+  while (!left.empty()) {
+    Answers members;
+    members.splice(members.end(), left, left.begin());
+    if (judge != nullptr &&
+        !move_alike(*judge, question.question, members.front().text, left, members))
+      return std::nullopt;
+    add(members, false);
   }
   return clusters;
 }

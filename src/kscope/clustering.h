@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kgprobe/kscope/judge.h"
 #include "kscope/drawing.h"
 
 namespace kgprobe {
@@ -13,12 +14,13 @@ struct Cluster {
 struct OpenQuestion {
   std::string question;
   std::vector<std::string> accepted;
-  bool is_short = false;  ///< Whether a response with no tag is itself the answer.
+  bool is_short = false;  ///< Whether the answer was asked for alone, with no steps before it.
 };
 
-/// Reads the responses that are still invalid, and makes those that hold an answer valid, each with
-/// its cluster. With a null judge, answers are the same if their normalised texts are.
-std::vector<Cluster> cluster_answers(std::vector<Response>& responses, const OpenQuestion& question,
-                                     Responder* judge);
+/// Reads the responses, and makes those that hold an answer valid, each with its cluster. The judge
+/// may be null. Nothing if one of its verdicts is missing, since either reading of that could
+/// change the status.
+std::optional<std::vector<Cluster>> cluster_answers(std::vector<Response>& responses,
+                                                    const OpenQuestion& question, Judge* judge);
 
 }  // namespace kgprobe

@@ -6,8 +6,10 @@
 
 #include "kgprobe/base/random.h"
 #include "kgprobe/base/strings.h"
+#include "kgprobe/graph/lexicon.h"
 #include "kgprobe/kscope/answer_reading.h"
 #include "kgprobe/kscope/question.h"
+#include "kscope/answer_words.h"
 #include "kscope/stage_stream.h"
 
 namespace kgprobe {
@@ -29,9 +31,35 @@ std::string prompt_for(const std::string& question, const std::string& answer) {
       question, answer);
 }
 
-// So that neither case nor a full stop marks the right one.
+bool has_capital(std::string_view text) { return lower(text) != text; }
+
+// So that neither a first capital nor a full stop marks the right one. "U.S.", "iPhone" and "x < 2"
+// stay as they are.
 std::string in_one_style(std::string_view option) {
-  return capitalise(lower(option.size() > 1 ? trim_end(trim(option), ".") : option));
+  option = trim(option);
+  const std::string_view last = option.substr(option.rfind(' ') + 1);
+  if (option.size() > 1 && std::ranges::count(last, '.') == 1 && last.ends_with('.') &&
+      !is_among(last, "Jr. Sr. Inc. Ltd. Co."))
+    option.remove_suffix(1);
+  const std::string_view first = option.substr(0, option.find(' '));
+  const bool is_notation = has_capital(first) ||
+                           first.find_first_of("0123456789/^=<>(") < first.size() ||
+                           (character_count(first) == 1 && (first != "a" || first == option));
+  return is_notation ? std::string(option) : capitalise(option);
+}
+
+// Beside "Jane Austen", a writer's "george eliot" would stand out.
+std::string cased_like(const std::string& right, const std::string& line) {
+  const auto is_titled = [](std::string_view word) {
+    return has_capital(word) || is_stop_word(word);
+  };
+  if (has_capital(line) || !contains(right, " ") ||
+      !std::ranges::all_of(split(right, ' '), is_titled))
+    return line;
+  Texts words;
+  for (const std::string_view word : split(line, ' '))
+    words.push_back(is_stop_word(word) ? std::string(word) : capitalise(word));
+  return join(words, " ");
 }
 
 // "Paris, France" is no distractor for "Paris".
@@ -53,7 +81,34 @@ Texts own_distractors(const Record& record, const Texts& answers) {
   return own;
 }
 
-void add_choices(Record& record, Writer& writer, std::size_t count, Shortfalls& shortfalls) {
+Texts written_distractors(const Record& record, Writer& writer, MeaningCheck& check,
+                          std::size_t count, Json& distraction) {
+  const Texts answers = accepted_answers(record);
+  Texts choices;
+  std::size_t refuted = 0;
+  const auto accept = [&](const std::string& line) {
+    if (overlaps(line, answers) || overlaps(line, choices) || is_refusal(line) ||
+        AnswerWords(line).words.empty())
+      return false;
+    if (!check.is_wrong_answer(record.question(), answers, line)) {
+      ++refuted;
+      return false;
+    }
+    choices.push_back(cased_like(answers.front(), line));
+    return true;
+  };
+  const std::size_t rejected = writer.collect(prompt_for(record.question(), answers.front()), count,
+                                              12 + (answers.front().size() / 2), accept);
+  distraction = {{"writer", writer.name()},
+                 {"checker", check.name()},
+                 {"rejected", rejected},
+                 {"refuted", refuted},
+                 {"missing", count - choices.size()}};
+  return choices;
+}
+
+void add_choices(Record& record, Writer& writer, MeaningCheck& check, std::size_t count,
+                 Shortfalls& shortfalls) {
   const Texts answers = accepted_answers(record);
   const std::string polarity = normalised_answer(answers.front());
   Json distraction = {{"writer", nullptr}, {"rejected", 0}, {"missing", 0}};
@@ -64,15 +119,10 @@ void add_choices(Record& record, Writer& writer, std::size_t count, Shortfalls& 
     choices = {polarity == "yes" ? "no" : "yes", "maybe"};
     choices.resize(std::min(count, choices.size()));
   } else {
-    const auto accept = [&](const std::string& line) {
-      const bool is_new = !overlaps(line, answers) && !overlaps(line, choices) &&
-                          !is_refusal(line) && !in_one_style(line).empty();
-      if (is_new) choices.push_back(line);
-      return is_new;
-    };
-    distraction["rejected"] = writer.collect(prompt_for(record.question(), answers.front()), count,
-                                             12 + (answers.front().size() / 2), accept);
-    distraction.update({{"writer", writer.name()}, {"missing", count - choices.size()}});
+    choices = written_distractors(record, writer, check, count, distraction);
+    if (check.name().is_null())
+      shortfalls.emplace_back(
+          "with no judge and no embedder, only the distractors' words were checked");
     if (choices.size() < count)
       shortfalls.push_back(
           fmt::format("the writer found {} of {} distractors", choices.size(), count));
@@ -93,10 +143,10 @@ void add_choices(Record& record, Writer& writer, std::size_t count, Shortfalls& 
 }  // namespace
 
 RecordStream distract(RecordStream input, const std::shared_ptr<Writer>& writer,
-                      std::size_t count) {
-  const auto change = [writer, count](Record& record, Shortfalls& shortfalls) {
+                      const std::shared_ptr<MeaningCheck>& check, std::size_t count) {
+  const auto change = [writer, check, count](Record& record, Shortfalls& shortfalls) {
     if (!record.has("choices") || record.has("distraction"))
-      add_choices(record, *writer, count, shortfalls);
+      add_choices(record, *writer, *check, count, shortfalls);
   };
   return run_stage(std::move(input),
                    {"distract", kDistractedAtOnce, [writer] { writer->log_totals(); }}, change);

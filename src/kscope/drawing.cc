@@ -9,6 +9,7 @@
 #include "kgprobe/kscope/answer_reading.h"
 #include "kgprobe/model/score_queue.h"
 #include "kgprobe/stats/distribution.h"
+#include "kscope/helper_replies.h"
 
 namespace kgprobe {
 namespace {
@@ -23,33 +24,36 @@ class GeneratingDrawer final : public Drawer {
   GeneratingDrawer(const Model& model, const FormatOptions& format, const SampleOptions& options)
       : responder_(model, format),
         reading_(options.reading),
+        is_short_(options.is_short()),
         decoding_{.temperature = options.temperature,
                   .top_p = options.top_p,
                   .max_new_tokens = options.max_new_tokens.value_or(
-                      options.is_short() ? kShortTokens : kReasoningTokens),
-                  .is_one_line = options.is_short()} {}
+                      (is_short_ ? kShortTokens : kReasoningTokens) +
+                      (format.thinking == true ? kThoughtTokens : 0)),
+                  .is_one_line = is_short_ && writes_one_line(model)} {}
 
-  std::optional<std::vector<Response>> draw(const Asking& asking, std::size_t first,
-                                            std::size_t count) override {
+  Drawn draw(const Asking& asking, std::size_t first, std::size_t count) override {
     std::vector<SampleRequest> requests;
     requests.reserve(count);
     for (std::size_t i = first; i < first + count; ++i)
       requests.push_back({asking.prompt(i), decoding_, asking.seed(i)});
     std::vector<Response> responses;
     for (Reply& reply : responder_.ask(std::move(requests))) {
-      if (reply.end == Reply::End::kPromptTooLong) return std::nullopt;
+      if (reply.end == Reply::End::kPromptTooLong)
+        return {.obstacle = reply.text.empty() ? kTooLong : reply.text};
       const std::size_t index = first + responses.size();
-      Response& response = responses.emplace_back(read(reply, asking.shown(index)));
+      Response& response =
+          responses.emplace_back(read(reply, asking.shown(index), asking.question(index)));
       if (response.kind == Kind::kValid) response.choice = asking.choice_at(index, response.choice);
-      response.text = std::move(reply.text);
+      if (reply.end != Reply::End::kFailed) response.text = std::move(reply.text);
     }
-    return responses;
+    return {std::move(responses)};
   }
 
   Json describe() const override {
     Json settings = responder_.describe();
     settings.update({{"top_p", decoding_.top_p}, {"max_new_tokens", decoding_.max_new_tokens}});
-    if (!decoding_.is_one_line) settings["reading"] = name_of(reading_, kAnswerReadingNames);
+    if (!is_short_) settings["reading"] = name_of(reading_, kAnswerReadingNames);
     return settings;
   }
 
@@ -57,15 +61,20 @@ class GeneratingDrawer final : public Drawer {
 
  private:
   // A reply that was cut off counts only if its answer is one that comes first.
-  Response read(const Reply& reply, const std::vector<std::string>& options) const {
-    if (reply.end == Reply::End::kFailed) return {Kind::kFailed};
+  Response read(const Reply& reply, const std::vector<std::string>& options,
+                const std::string& question) const {
+    if (reply.end == Reply::End::kFailed) return {.kind = Kind::kFailed, .failure = reply.text};
     const bool is_whole = reply.end == Reply::End::kFinished;
+    if (is_whole && without_thoughts(reply.text).empty())
+      return {.kind = Kind::kFailed,
+              .failure =
+                  reply.text.empty() ? "the response is empty" : "the response is only a thought"};
     if (options.empty()) return {is_whole ? Kind::kInvalid : Kind::kTruncated};
     std::optional<std::size_t> place;
-    if (decoding_.is_one_line) {
-      place = read_short_answer(reply.text, options);
+    if (is_short_) {
+      place = read_short_answer(reply.text, options, question, !is_whole);
     } else if (reading_ == AnswerReading::kLastTag) {
-      if (is_whole) place = read_last_tag(reply.text, options);
+      if (is_whole) place = read_last_tag(reply.text, options, question);
     } else if (const auto number = first_option_number(reply.text)) {
       if (*number == 0 || *number > options.size()) return {Kind::kInvalid};
       place = *number - 1;
@@ -76,6 +85,7 @@ class GeneratingDrawer final : public Drawer {
 
   Responder responder_;
   AnswerReading reading_;
+  bool is_short_;
   Decoding decoding_;
 };
 
@@ -98,8 +108,7 @@ class ScoringDrawer final : public Drawer {
         progress_(model_.name(), ProgressUnit::kPrompts),
         queue_(cache_, model_.cache_scope(), [this] { return load(); }, progress_) {}
 
-  std::optional<std::vector<Response>> draw(const Asking& asking, std::size_t first,
-                                            std::size_t count) override {
+  Drawn draw(const Asking& asking, std::size_t first, std::size_t count) override {
     std::vector<std::string> prompts;
     prompts.reserve(count);
     std::map<std::string, ScoreRequest> requests;
@@ -109,7 +118,7 @@ class ScoringDrawer final : public Drawer {
         if (!requests.contains(prompt)) requests[prompt] = encoder_.encode(prompt, asking.shown(i));
       }
     } catch (const TooLongError&) {
-      return std::nullopt;
+      return {.obstacle = kTooLong};
     }
     std::map<std::string, ScoreQueue::Ticket> tickets;
     {
@@ -123,7 +132,7 @@ class ScoringDrawer final : public Drawer {
                                            Random(asking.seed(i)).uniform());
       responses.push_back({Kind::kValid, asking.choice_at(i, place)});
     }
-    return responses;
+    return {std::move(responses)};
   }
 
   Json describe() const override { return encoder_.describe(); }

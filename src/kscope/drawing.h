@@ -11,16 +11,23 @@ struct Response {
   Kind kind = Kind::kInvalid;
   std::size_t choice = 0;  ///< If it is valid: its choice in the record, or its cluster.
   std::string text{};
+  std::string failure{};  ///< Why it failed, if that is known.
 };
+
+/// The responses, or why the question cannot be asked.
+struct Drawn {
+  std::vector<Response> responses{};
+  std::string obstacle{};
+};
+
+constexpr const char* kTooLong = "the prompt is beyond the model's window";
 
 class Drawer {
  public:
   virtual ~Drawer() = default;
 
-  /// Nothing if a prompt is beyond the model's window. An open answer that was finished is left
-  /// invalid, for its clustering to read.
-  virtual std::optional<std::vector<Response>> draw(const Asking& asking, std::size_t first,
-                                                    std::size_t count) = 0;
+  /// An open answer is left invalid or truncated, for its clustering to read.
+  virtual Drawn draw(const Asking& asking, std::size_t first, std::size_t count) = 0;
   /// The settings that shape its responses.
   virtual Json describe() const = 0;
   virtual void log_totals() const = 0;

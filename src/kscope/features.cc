@@ -2,16 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
 #include <set>
 
 #include "kgprobe/base/strings.h"
 #include "kgprobe/kscope/feature_names.h"
 #include "kgprobe/kscope/question.h"
 #include "kgprobe/kscope/text_statistics.h"
-#include "kgprobe/model/embedder.h"
 #include "kgprobe/model/machine.h"
 #include "kgprobe/model/text_gauge.h"
+#include "kscope/similarity.h"
 #include "kscope/stage_stream.h"
 
 namespace kgprobe {
@@ -50,24 +49,16 @@ class FeatureEntry {
   Json reasons_ = Json::object();
 };
 
-struct Question {
-  std::string text;
-  std::optional<std::vector<double>> embedding{};  // Made only if some similarity is not cached.
-};
-
 class FeatureMeter {
  public:
-  explicit FeatureMeter(const FeatureOptions& options)
-      : contexts_(options.contexts),
-        cache_(options.model_options.cache_folder, options.embedder.value_or(ModelSpec()).name) {
+  explicit FeatureMeter(const FeatureOptions& options) : contexts_(options.contexts) {
     if (options.model) gauge_ = std::make_unique<TextGauge>(*options.model, options.model_options);
-    if (!options.embedder) return;
-    embedder_ = share_embedder(*options.embedder, options.model_options);
-    embedder_scope_ = "similarity " + embedder_->cache_scope();
+    if (options.embedder)
+      embedder_ = std::make_unique<Similarity>(*options.embedder, options.model_options);
   }
 
   void operator()(Record& record, Shortfalls& shortfalls) {
-    Question question{record.question()};
+    ComparedText question{record.question()};
     const Json& probed = member(member(record.fields, "sampling"), "name");
     if (gauge_ && !probed.is_null() && probed != gauge_->name()) {
       shortfalls.emplace_back("perplexity and entropy come from another model than the responses");
@@ -90,7 +81,7 @@ class FeatureMeter {
   }
 
  private:
-  Json measure(Question& question, const Context& context) {
+  Json measure(ComparedText& question, const Context& context) {
     FeatureEntry entry;
     if (!context.unusable.empty()) {
       for (const std::string_view name : kFeatureNames) entry.set(name, NAN, context.unusable);
@@ -99,7 +90,7 @@ class FeatureMeter {
     entry.set_count("length", character_count(context.text));
     entry.set("readability", readability(context.text).value_or(NAN), "the context has no words");
     entry.set_count("unique_tokens", unique_tokens(context.text));
-    entry.set("similarity", embedder_ ? similarity(question, context.text) : NAN,
+    entry.set("similarity", embedder_ ? embedder_->between(question, context.text) : NAN,
               embedder_ ? "a text has no tokens" : "no embedder was named");
     const Rouge rouge = rouge2(question.text, context.text);
     entry.set("rouge2_recall", rouge.recall);
@@ -111,27 +102,9 @@ class FeatureMeter {
     return entry.finish();
   }
 
-  double similarity(Question& question, const std::string& context) {
-    const Hash128 key = Hasher().add(embedder_scope_).add(question.text).add(context).finish();
-    if (const auto cached = cache_.find(key)) return cached->front();
-    if (!question.embedding) question.embedding = embedder_->embed(question.text);
-    const std::vector<double>& one = *question.embedding;
-    const std::vector<double> other = embedder_->embed(context);
-    if (one.empty() || one.size() != other.size()) return NAN;
-    const auto dot = [](const auto& left, const auto& right) {
-      return std::inner_product(left.begin(), left.end(), right.begin(), 0.0);
-    };
-    const std::vector<double> cosine = {dot(one, other) /
-                                        std::sqrt(dot(one, one) * dot(other, other))};
-    cache_.store({&key, 1}, {&cosine, 1});
-    return cosine.front();
-  }
-
   std::vector<std::string> contexts_;
-  ScoreCache cache_;
   std::unique_ptr<TextGauge> gauge_;
-  std::shared_ptr<Embedder> embedder_;
-  std::string embedder_scope_;
+  std::unique_ptr<Similarity> embedder_;
 };
 
 }  // namespace

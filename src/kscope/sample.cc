@@ -7,6 +7,8 @@
 #include "kgprobe/base/enum_names.h"
 #include "kgprobe/kscope/early_stop.h"
 #include "kscope/clustering.h"
+#include "kscope/format_check.h"
+#include "kscope/helper_replies.h"
 #include "kscope/stage_stream.h"
 
 namespace kgprobe {
@@ -17,7 +19,6 @@ using Responses = std::vector<Response>;
 
 // Enough that the model never waits while one question's last responses end.
 constexpr std::size_t kSampledAtOnce = 8;
-constexpr const char* kTooLong = "the prompt is beyond the model's window";
 constexpr auto kKindNames = std::to_array<std::string_view>({"", "invalid", "truncated", "failed"});
 
 Json unmeasured(std::string_view reason) { return {{"unmeasured", reason}}; }
@@ -30,7 +31,7 @@ class QuestionSampler {
         drawer_(options.source == ResponseSource::kScored
                     ? make_scoring_drawer(model, format, options)
                     : make_generating_drawer(model, format, options)),
-        judge_(std::move(judge)),
+        judge_(judge ? std::make_unique<Judge>(std::move(judge)) : nullptr),
         early_stop_(options.test),
         model_({{"name", model.name()},
                 {"fingerprint", model.fingerprint()},
@@ -48,7 +49,14 @@ class QuestionSampler {
             entry.at("unmeasured") == kTooLong ? "; shorten it, or raise --max-tokens" : ""));
       } else if (entry.at("failed") != 0) {
         shortfalls.push_back(
-            fmt::format("some requests for `{}` failed; run again to retry them", context.name));
+            entry.contains("failure")
+                ? fmt::format("some responses for `{}` are in no test: {}", context.name,
+                              entry.at("failure").get<std::string>())
+                : fmt::format("some requests for `{}` failed; run again to retry them",
+                              context.name));
+      } else if (2 * entry.at("truncated").get<std::size_t>() > options_.samples) {
+        shortfalls.push_back(fmt::format(
+            "most responses for `{}` were cut off; raise --max-new-tokens", context.name));
       }
     }
     if (const std::size_t wordings = read_wordings(record).size(); wordings < options_.wordings) {
@@ -80,7 +88,7 @@ class QuestionSampler {
     settings.update(drawer_->describe());
     if (is_open) {
       settings.erase("reading");
-      settings["judge"] = judge_ ? Json(judge_->model().name()) : Json();
+      settings["judge"] = judge_ ? Json(judge_->name()) : Json();
       return settings;
     }
     settings["option_order"] = name_of(options_.order, kOptionOrderNames);
@@ -101,35 +109,37 @@ class QuestionSampler {
     if (!open && !record.has("choices")) return unmeasured("the writer found no distractor");
     const std::vector<std::string> choices = open ? std::vector<std::string>() : record.choices();
     const Asking asking(record, choices, context, options_);
-    std::optional<Responses> responses =
+    if (open && judge_) judge_->require_trial(Judge::Task::kSameAnswer);
+    auto [responses, obstacle] =
         !open && stops_early() ? draw_until_settled(asking, options_of(record, choices.size()))
                                : drawer_->draw(asking, 0, options_.samples);
-    if (!responses) return unmeasured(kTooLong);
-    if (!open) return describe_responses(*responses, choices.size(), asking);
+    if (!obstacle.empty()) return unmeasured(obstacle);
+    if (!open) return describe_responses(responses, choices.size(), asking);
 
-    const std::vector<Cluster> clusters = cluster_answers(
-        *responses, {record.question(), accepted_answers(record), options_.is_short()},
+    const auto clusters = cluster_answers(
+        responses, {record.question(), accepted_answers(record), options_.is_short()},
         judge_.get());
-    Json entry = describe_responses(*responses, clusters.size(), asking);
+    if (!clusters) return unmeasured("one of the judge's verdicts is missing or unreadable");
+    Json entry = describe_responses(responses, clusters->size(), asking);
     entry["clusters"] = Json::array();
-    for (const Cluster& cluster : clusters)
+    for (const Cluster& cluster : *clusters)
       entry["clusters"].push_back({{"text", cluster.text}, {"correct", cluster.is_correct}});
     return entry;
   }
 
-  std::optional<Responses> draw_until_settled(const Asking& asking, Sampled sampled) {
+  Drawn draw_until_settled(const Asking& asking, Sampled sampled) {
     Responses responses;
     std::size_t lost = 0;
     for (std::size_t remaining = options_.samples; remaining > 0;
          remaining = options_.samples - responses.size()) {
-      // With many lost, `status` may give none at all, and the rest could change that.
+      // Absent stands only if few are lost, and they could not have changed it either.
       if (2 * (lost + remaining) <= options_.samples &&
-          early_stop_.is_settled(sampled.tally, remaining))
+          early_stop_.is_settled(sampled.tally, remaining + lost))
         break;
-      const auto more =
+      Drawn more =
           drawer_->draw(asking, responses.size(), early_stop_.next_draws(sampled.tally, remaining));
-      if (!more) return std::nullopt;
-      for (const Response& response : *more) {
+      if (!more.obstacle.empty()) return more;
+      for (const Response& response : more.responses) {
         if (response.kind == Kind::kValid) {
           ++sampled.tally.counts[sampled.option_of[response.choice]];
         } else {
@@ -138,7 +148,7 @@ class QuestionSampler {
         responses.push_back(response);
       }
     }
-    return responses;
+    return {std::move(responses)};
   }
 
   Json describe_responses(const Responses& responses, std::size_t options,
@@ -158,24 +168,35 @@ class QuestionSampler {
     const auto number_of = [&](Kind kind) {
       return std::ranges::count(responses, kind, &Response::kind);
     };
-    return {{"counts", counts},
-            {"invalid", number_of(Kind::kInvalid)},
-            {"truncated", number_of(Kind::kTruncated)},
-            {"failed", number_of(Kind::kFailed)},
-            {"responses", std::move(texts)},
-            {"readings", std::move(readings)},
-            {"wordings", std::move(wordings)}};
+    Json entry = {{"counts", counts},
+                  {"invalid", number_of(Kind::kInvalid)},
+                  {"truncated", number_of(Kind::kTruncated)},
+                  {"failed", number_of(Kind::kFailed)},
+                  {"responses", std::move(texts)},
+                  {"readings", std::move(readings)},
+                  {"wordings", std::move(wordings)}};
+    const auto failed = std::ranges::find_if_not(
+        responses, [](const Response& one) { return one.failure.empty(); });
+    if (failed != responses.end()) entry["failure"] = failed->failure;
+    return entry;
   }
 
   SampleOptions options_;
   std::unique_ptr<Drawer> drawer_;
-  std::shared_ptr<Responder> judge_;
+  std::unique_ptr<Judge> judge_;
   EarlyStop early_stop_;
   Json model_;
   std::size_t parameters_;
 };
 
 }  // namespace
+
+// T5's vocabulary has no "<", so it cannot spell the tag.
+SampleOptions suited_to(const Model& model, SampleOptions options) {
+  if (options.style == AnswerStyle::kAuto)
+    options.style = writes_one_line(model) ? AnswerStyle::kShort : AnswerStyle::kReasoning;
+  return options;
+}
 
 void check_for_sampling(const Record& record, const SampleOptions& options) {
   read_wordings(record);
@@ -199,10 +220,12 @@ RecordStream sample(RecordStream input, const Model& model, const FormatOptions&
   if (options.form == AnswerForm::kBoth) {
     throw InputError("a single stage asks in one form; give --answer-form choices or open");
   }
-  const auto sampler = std::make_shared<QuestionSampler>(model, format, options, std::move(judge));
-  return run_stage(
+  const auto sampler =
+      std::make_shared<QuestionSampler>(model, format, suited_to(model, options), std::move(judge));
+  RecordStream sampled = run_stage(
       std::move(input), {"sample", kSampledAtOnce, [sampler] { sampler->log_totals(); }},
       [sampler](Record& record, Shortfalls& shortfalls) { (*sampler)(record, shortfalls); });
+  return options.allows_invalid ? std::move(sampled) : check_format(std::move(sampled));
 }
 
 }  // namespace kgprobe

@@ -31,17 +31,22 @@ Json describe(const TestResult& result, const Sampled& sampled) {
   return entry;
 }
 
+std::string describe_loss(const Sampled& sampled) {
+  const Counts& counts = sampled.tally.counts;
+  const std::size_t read = std::reduce(counts.begin(), counts.end(), sampled.tally.invalid);
+  const std::string amount = sampled.truncated + sampled.failed > read ? "most" : "too many";
+  if (sampled.truncated >= sampled.failed) return amount + " responses were cut off";
+  return amount + " requests failed" + (sampled.failure.empty() ? "" : ": " + sampled.failure);
+}
+
 Json status_of(const Sampled& sampled, StatusTest& test) {
   if (!sampled.unmeasured.empty()) return {{"status", nullptr}, {"unmeasured", sampled.unmeasured}};
   const Tally& tally = sampled.tally;
   const TestResult result = test.run(tally);
   Json entry = describe(result, sampled);
-  const std::size_t read = std::reduce(tally.counts.begin(), tally.counts.end(), tally.invalid);
-  // Too few responses always look like guessing, and that would be the settings' doing.
-  if (result.status == Status::kAbsent && sampled.truncated + sampled.failed > read) {
-    entry.update({{"status", nullptr},
-                  {"unmeasured", sampled.truncated >= sampled.failed ? "most responses were cut off"
-                                                                     : "most requests failed"}});
+  if (result.status == Status::kAbsent &&
+      is_absent_by_loss(tally, sampled.truncated + sampled.failed, test)) {
+    entry.update({{"status", nullptr}, {"unmeasured", describe_loss(sampled)}});
   } else if (!sampled.has_key) {
     entry.update({{"status", nullptr}, {"unmeasured", "the question has no answer key"}});
   }
@@ -118,7 +123,17 @@ Sampled read_sampled(const Record& record, const std::string& context) {
   sampled.tally.invalid = count_of(member(entry, "invalid"), "invalid");
   sampled.truncated = count_of(member(entry, "truncated"), "truncated");
   sampled.failed = count_of(member(entry, "failed"), "failed");
+  if (const Json& failure = member(entry, "failure"); failure.is_string())
+    sampled.failure = failure;
   return sampled;
+}
+
+bool is_absent_by_loss(Tally tally, std::size_t lost, StatusTest& test) {
+  if (lost == 0) return false;
+  if (lost > std::reduce(tally.counts.begin(), tally.counts.end(), tally.invalid)) return true;
+  if (tally.counts.empty()) tally.counts.push_back(0);
+  *std::ranges::max_element(tally.counts) += lost;
+  return test.run(tally).status != Status::kAbsent;
 }
 
 RecordStream classify(RecordStream input, const StatusOptions& options) {

@@ -2,29 +2,9 @@
 
 #include <algorithm>
 
-#include "kgprobe/base/strings.h"
+#include "kscope/helper_replies.h"
 
 namespace kgprobe {
-namespace {
-
-// Without the list marker, label and quotation marks that writers like to add.
-std::string bare_line(std::string_view line) {
-  const auto digits = line.find_first_not_of("0123456789");
-  for (const std::string_view marker : {". ", ") "}) {
-    if (digits > 0 && digits < 3 && line.substr(digits).starts_with(marker))
-      line.remove_prefix(digits + 2);
-  }
-  for (const std::string_view label :
-       {"- ", "* ", "reworded:", "question:", "wrong answer:", "right answer:", "answer:"}) {
-    if (ascii_lower(line).starts_with(label)) line = trim(line.substr(label.size()));
-  }
-  if (line.starts_with('"') && line.ends_with('"') && std::ranges::count(line, '"') == 2) {
-    line = line.substr(1, line.size() - 2);
-  }
-  return std::string(trim(line));
-}
-
-}  // namespace
 
 Responder& Writer::responder() {
   const std::scoped_lock lock(mutex_);
@@ -44,7 +24,7 @@ std::vector<Reply> Writer::write(const std::vector<std::string>& prompts, std::s
                          .is_one_line = is_one_line},
                         Hasher().add(seed_).add(prompt).finish().low + attempt});
   }
-  return responder().ask(std::move(requests));
+  return ask_helper(responder(), std::move(requests));
 }
 
 std::size_t Writer::collect(const std::string& prompt, std::size_t wanted,
@@ -56,10 +36,8 @@ std::size_t Writer::collect(const std::string& prompt, std::size_t wanted,
   while (taken < wanted && tried < most_tries) {
     const std::vector<std::string> prompts(std::min(wanted - taken, most_tries - tried), prompt);
     for (const Reply& reply : write(prompts, tried, max_new_tokens, /*is_one_line=*/true)) {
-      const std::string line = bare_line(reply.text);
-      const bool is_whole =
-          reply.end == Reply::End::kFinished && !line.empty() && !line.ends_with(':');
-      if (is_whole && accept(line)) ++taken;
+      const std::string line = bare_line(reply);
+      if (!line.empty() && accept(line)) ++taken;
     }
     tried += prompts.size();
   }

@@ -47,6 +47,8 @@ Binding shard(std::optional<Shard>& field);
 Binding options(Texts& field);
 Binding augmentations(Texts& field);
 Binding rewrites(std::map<std::string, std::string>& field);
+/// "none" empties the field.
+Binding context_files(std::map<std::string, std::string>& field);
 /// Text that goes into prompts.
 Binding wording(std::optional<std::string>& field);
 Binding turn(std::optional<std::string>& field);

@@ -34,4 +34,17 @@ Binding rewrites(std::map<std::string, std::string>& field) {
   return {.hint = "{NAME: PROMPT}", .assign = assign, .show = [&field] { return Json(field); }};
 }
 
+Binding context_files(std::map<std::string, std::string>& field) {
+  const auto assign = [&field](const GivenValue& given) {
+    field.clear();
+    if (given.value.kind == YamlValue::Kind::kText && given.value.text == "none") return;
+    for (const YamlValue& entry : entries_of(given, "{noisy: fullwiki.json}")) {
+      if (entry.key == kNoContext)
+        throw InputError("\"none\" stands for no context; name one that the file has");
+      field[entry.key] = resolved({entry, given.folder}, nullptr);
+    }
+  };
+  return {.hint = "{NAME: FILE}", .assign = assign, .show = [&field] { return Json(field); }};
+}
+
 }  // namespace kgprobe::bind

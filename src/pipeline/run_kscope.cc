@@ -32,7 +32,7 @@ QuestionSurvey survey_questions(Settings settings) {
   SampleOptions options = settings.kscope.sampling;
   QuestionSurvey survey;
   std::set<std::string> known = {kNoContext};
-  const RecordStream records = open_questions(settings);
+  const RecordStream records = open_kscope_questions(settings);
   while (auto record = records->next()) {
     ++survey.questions;
     std::set<std::string> own = {kNoContext};
@@ -71,7 +71,7 @@ Spool prepare_questions(const Settings& settings, const QuestionSurvey& survey,
     for (StageFiles& files : copies) records = files.keep(stage, std::move(records));
     return Spool(std::move(records), settings.output);
   };
-  Spool spool = keep("paraphrase", paraphrase_stage(open_questions(settings), settings));
+  Spool spool = keep("paraphrase", paraphrase_stage(open_kscope_questions(settings), settings));
   if (survey.without_choices > 0 && forms_of(settings).front() == AnswerForm::kChoices) {
     spool = keep("distract", distract_stage(spool.read(), settings));
   }
@@ -112,6 +112,9 @@ void run_kscope(Settings settings) {
   }
   keep_loaded(settings, {settings.kscope.writer, settings.models.front()});
   check_helper_models(settings);
+  if (forms.back() == AnswerForm::kOpen ||
+      (forms.back() == AnswerForm::kAuto && survey.without_choices > 0))
+    try_judge(settings);
 
   RunFolder folder(settings);
   std::vector<StageFiles> files;

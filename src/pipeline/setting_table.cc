@@ -18,7 +18,8 @@ constexpr unsigned kWording = kExtractPathsCommand | kPlanning;
 constexpr unsigned kGraphing = kIndexCommand | kGroundCommand | kWording;
 constexpr unsigned kScoring = kScoreCommand | kPlanning | kDoctorCommand;
 
-constexpr unsigned kRewriting = kParaphraseCommand | kDistractCommand | kAugmentCommand;
+constexpr unsigned kChecking = kParaphraseCommand | kDistractCommand;
+constexpr unsigned kRewriting = kChecking | kAugmentCommand;
 constexpr unsigned kGenerating = kRewriting | kSampleCommand;
 constexpr unsigned kFormatting = kScoring | kSampleCommand;
 constexpr unsigned kModelling = kScoring | kGenerating | kFeaturesCommand;
@@ -158,6 +159,8 @@ std::vector<Setting> setting_table(Settings& settings) {
       {"assistant_turn", kFormatting, "The markers of the model's turn",
        bind::turn(prompt.format.assistant_turn)},
 
+      {"contexts_from", kRewriting | kAsking | kFeaturesCommand, "Take these contexts from the same questions in other files",
+       bind::context_files(kscope.context_files)},
       {"paraphrases", kParaphraseCommand | kAsking, "Wordings of a question, with its own",
        bind::number(sampling.wordings, 1, kMostWordings)},
       {"distractors", kDistractCommand, "Wrong choices to write for an open question",
@@ -180,7 +183,7 @@ std::vector<Setting> setting_table(Settings& settings) {
        bind::enumerator(sampling.source, kResponseSourceNames)},
       {"answer_form", kAsking, "With choices or open; auto is as each question comes",
        bind::enumerator(sampling.form, kAnswerFormNames)},
-      {"answer_style", kAsking, "Ask for steps and a tag, or for the answer alone",
+      {"answer_style", kAsking, "Ask for steps and a tag, or for the answer alone; auto is short for T5",
        bind::enumerator(sampling.style, kAnswerStyleNames)},
       {"option_order", kAsking, "Whether the options move between responses",
        bind::enumerator(sampling.order, kOptionOrderNames)},
@@ -190,11 +193,13 @@ std::vector<Setting> setting_table(Settings& settings) {
        bind::real(sampling.temperature, 0, 10)},
       {"top_p", kSampleCommand, "Draw from the likeliest tokens that hold this much probability",
        bind::real(sampling.top_p, 0.001, 1)},
-      {"max_new_tokens", kSampleCommand, "Cut a response off here; by default 1024, or 32 if short",
+      {"max_new_tokens", kSampleCommand, "Cut a response off here; by default 1024, or 32 if short, and 4096 more with thinking",
        bind::count(sampling.max_new_tokens, INT32_MAX)},
       {"early_stop", kSampleCommand, "Stop drawing once no further response could change the status",
        bind::flag(sampling.stops_early), "--no-early-stop{false}"},
-      {"judge", kSampleCommand, "Clusters open answers; without one, their texts are compared",
+      {"allow_invalid", kSampleCommand, "Go on though nearly all responses to the first questions are invalid",
+       bind::flag(sampling.allows_invalid)},
+      {"judge", kSampleCommand | kChecking, "Clusters open answers, and checks paraphrases and distractors",
        bind::model(kscope.judge)},
       {"rule", kTesting, "Which form of the status test",
        bind::enumerator(sampling.test.rule, kRuleNames)},
@@ -202,7 +207,7 @@ std::vector<Setting> setting_table(Settings& settings) {
        bind::real(sampling.test.alpha, 0.0001, 0.5)},
       {"features", kRunOnly, "Measure each context's features",
        bind::flag(kscope.measures_features), "--no-features{false}"},
-      {"embedder", kFeaturesCommand, "A BERT sentence encoder, a served one, or none",
+      {"embedder", kFeaturesCommand | kChecking, "A BERT sentence encoder, a served one, or none; with no judge, it does the checks",
        bind::model(kscope.embedder)},
       {"keep_models", kReporting, "Which regressions rank the features",
        bind::enumerator(settings.report.keep_models, {"significant", "paper"})},

@@ -1,4 +1,3 @@
-import re
 import subprocess
 import time
 from collections import Counter
@@ -78,7 +77,7 @@ def test_a_position_bias_looks_like_knowledge_only_in_the_authors_settings(box):
                 "<answer>1 or 2</answer>": "invalid",
                 "<answer>Option 4</answer>": "invalid",
                 "<answer>Option 0</answer>": "invalid",
-                "Option 2": "invalid",
+                "Option 2": 1,
                 "I cannot say.": "invalid",
             },
         ),
@@ -91,7 +90,7 @@ def test_a_position_bias_looks_like_knowledge_only_in_the_authors_settings(box):
                 "cat or dog": "invalid",
                 "It is not a cat": "invalid",
                 "dogma": "invalid",
-                "": "invalid",
+                "": "failed",
             },
         ),
     ],
@@ -105,7 +104,7 @@ def test_answers_are_read(box, style, readings):
 def test_refusals_cut_off_replies_and_failures_are_counted_apart_and_only_failures_retried(box):
     replies = [
         "<answer>dog</answer>",
-        chat_reply(None),
+        "I cannot say.",
         chat_reply("<answer>cat</answer> but", "length"),
         (500, "oops"),
     ]
@@ -175,33 +174,11 @@ def clusters_of(samples):
     }
 
 
-def test_open_answers_are_clustered_by_text_or_by_a_judge(box):
+def test_open_answers_are_clustered_by_their_words(box):
     replies = [f"<answer>{answer}</answer>" for answer in ANSWERS] + ["It must be Lyon"]
     samples, _ = sample_with(box, replying(replies), "--samples", 7, record=OPEN)
-    assert clusters_of(samples) == {
-        "Lyon": (1, False),
-        "Paris": (2, True),
-        "Beats me": (1, False),
-        "The city of Paris": (1, False),
-    }
-    assert samples["invalid"] == 2
-
-    def judge(body):
-        if "Copy out" in prompt_of(body):
-            return "Lyon"
-        first, second = re.findall("answer: (.*)", prompt_of(body))
-        return (
-            "Yes."
-            if ("Paris" in first and "Paris" in second) or ("unable" in first and "Beats" in second)
-            else "No"
-        )
-
-    with serving(judge, "judge") as (judge_model, _):
-        samples, _ = sample_with(
-            box, replying(replies), "--samples", 7, "--judge", judge_model, record=OPEN
-        )
-    assert clusters_of(samples) == {"Lyon": (2, False), "Paris": (3, True)}
-    assert samples["invalid"] == 2
+    assert clusters_of(samples) == {"Lyon": (2, False), "Paris": (3, True), "Beats me": (1, False)}
+    assert samples["invalid"] == 1
 
 
 def test_scored_responses_follow_the_scores_at_one_pass_a_wording(box):

@@ -107,12 +107,20 @@ def test_lost_responses_never_pass_for_absent_knowledge(box):
         sampled([2, 0, 0], truncated=98),
         sampled([0, 0], failed=9),
         sampled([20, 0, 0], truncated=80),
+        sampled([5, 0], truncated=5),
+        sampled([8, 0], invalid=52, failed=40, failure="filtered"),
+        sampled([32, 32, 32], truncated=4),
+        sampled([0, 0], invalid=90, failed=10),
         sampled([20, 0], None),
     ]
     assert [one["status"] or one["unmeasured"] for one in statuses(box, records)] == [
         "most responses were cut off",
         "most requests failed",
         "consistent_correct",
+        "too many responses were cut off",
+        "too many requests failed: filtered",
+        "absent",
+        "absent",
         "the question has no answer key",
     ]
 

@@ -10,6 +10,7 @@ GOLD = {
     "text": "The capital of France is Paris. {question} It lies on the Seine.",
     "sources": ["An atlas", {"title": "Rivers", "year": 1999}],
 }
+UNCHECKED = ["--embedder", "none"]
 
 
 def in_turn(texts):
@@ -26,7 +27,7 @@ def test_paraphrases_are_checked_and_shortfalls_counted(box):
         "",
         chat_reply("Which city is", "length"),
     ]
-    with serving(in_turn(replies)) as (model, bodies):
+    with serving(in_turn(replies)) as (model, _):
         written, own = box.stage(
             "paraphrase",
             [OPEN, OPEN | {"id": "own", "paraphrases": ["Mine?", "Mine?", ""]}],
@@ -34,13 +35,20 @@ def test_paraphrases_are_checked_and_shortfalls_counted(box):
             model,
             "--paraphrases",
             5,
+            *UNCHECKED,
         )
     assert written["paraphrases"][0] == OPEN["question"]
     assert sorted(text.lower().strip("?") for text in written["paraphrases"][1:]) == [
         "name france's capital.",
         "which city governs france",
     ]
-    assert written["paraphrasing"] == {"writer": "mock", "rejected": len(bodies) - 2, "missing": 2}
+    assert written["paraphrasing"] == {
+        "writer": "mock",
+        "checker": None,
+        "rejected": 16,  # Of 18 tries.
+        "refuted": 0,
+        "missing": 2,
+    }
     assert own["paraphrases"] == [OPEN["question"], "Mine?"]
 
 
@@ -49,14 +57,14 @@ def test_a_distractor_is_never_an_accepted_answer(box):
         "paris",
         "Paris, France",
         "the City of Light",
-        "LYON.",
+        "lyon.",
         "Lyon",
         "I don't know",
         "Nice",
     ]
     records = [OPEN | {"id": str(number)} for number in range(12)]
     with serving(in_turn(replies)) as (model, _):
-        results = box.stage("distract", records, "--model", model)
+        results = box.stage("distract", records, "--model", model, *UNCHECKED)
     assert all(sorted(one["choices"]) == ["Lyon", "Nice", "Paris"] for one in results)
     assert all(one["choices"][one["answer"]] == "Paris" for one in results)
     assert {one["answer"] for one in results} == {0, 1, 2}
@@ -77,6 +85,41 @@ def test_own_distractors_need_no_writer_and_a_lack_of_any_is_not_an_open_questio
         assert box.stage("sample", records, "--model", model)[0]["samples"]["none"] == {
             "unmeasured": "the writer found no distractor"
         }
+
+
+@pytest.mark.parametrize(
+    ("right", "written", "choices"),
+    [
+        ("Ada Lovelace", "mary of teck", ["Ada Lovelace", "Mary of Teck"]),
+        ("NATO", "**Wrong answer:** UNESCO.", ["NATO", "UNESCO"]),
+        ("iPhone", 'A wrong answer would be "Galaxy S9".', ["Galaxy S9", "iPhone"]),
+        ("the U.S.", "Sure!\n\n1. the U.K.", ["The U.K.", "The U.S."]),
+        ("C", "C#", ["C", "C#"]),
+    ],
+)
+def test_choices_keep_their_capitals_and_symbols(box, right, written, choices):
+    with serving(lambda _: written) as (model, _):
+        flags = ["--writer", model, "--distractors", 1, *UNCHECKED]
+        (record,) = box.stage("distract", [OPEN | {"answers": [right]}], *flags)
+    assert sorted(record["choices"]) == choices
+
+
+@pytest.mark.parametrize("opening", ["<think>\n", ""])
+def test_nothing_is_taken_from_a_writers_thought(box, opening):
+    def write(body):
+        prompt = prompt_of(body)
+        text = "Name the capital of France." if "Reword" in prompt else "Lyon"
+        if opening and body.get("max_tokens", body.get("max_completion_tokens")) < 1000:
+            return chat_reply(opening + "Which city of France?\nNice", "length")
+        return f"{opening}Which city of France?\n</think>\n\n{text}"
+
+    with serving(write) as (model, _):
+        flags = ["--writer", model, *UNCHECKED]
+        records = box.stage("paraphrase", [OPEN | {"context": "Text."}], *flags, "--paraphrases", 2)
+        (record,) = box.stage("augment", box.stage("distract", records, *flags), "--writer", model)
+    assert record["paraphrases"][1:] == ["Name the capital of France."]
+    assert sorted(record["choices"]) == ["Lyon", "Paris"]
+    assert record["contexts"]["gold+naive"]["text"] == "Lyon"
 
 
 def test_augmentations_and_their_checks(box):

@@ -13,6 +13,7 @@ struct Sampled {
   std::vector<std::size_t> option_of{};
   std::size_t truncated = 0;
   std::size_t failed = 0;
+  std::string failure{};  ///< Why the first of those failed, if that is known.
   bool has_key = true;
   std::string unmeasured{};  ///< Why the question was not asked, if it was not.
 };
@@ -20,6 +21,10 @@ struct Sampled {
 Sampled read_sampled(const Record& record, const std::string& context);
 /// An empty tally for the record's choices.
 Sampled options_of(const Record& record, std::size_t choice_count);
+
+/// Whether a tally that tests as absent may do so only because `lost` responses are missing from
+/// it: they are the majority, or it would not be absent had they given the commonest answer.
+bool is_absent_by_loss(Tally tally, std::size_t lost, StatusTest& test);
 
 /// Adds `status`.
 RecordStream classify(RecordStream input, const StatusOptions& options);

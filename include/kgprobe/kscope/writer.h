@@ -16,7 +16,8 @@ class Writer {
   Writer(std::function<std::unique_ptr<Responder>()> open, double temperature, std::uint64_t seed)
       : open_(std::move(open)), temperature_(temperature), seed_(seed) {}
 
-  /// One reply to each prompt. A prompt that is given again gets another `attempt`'s reply.
+  /// One reply to each prompt, without its thoughts. A prompt that is given again gets another
+  /// `attempt`'s reply.
   std::vector<Reply> write(const std::vector<std::string>& prompts, std::size_t first_attempt,
                            std::size_t max_new_tokens, bool is_one_line);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@ namespace kgprobe {
 enum class Study { kAcceptance, kKscope };
 
 struct KscopeSettings {
+  std::map<std::string, std::string> context_files;  ///< By the context that each lends.
   SampleOptions sampling;
   std::optional<ModelSpec> writer;  ///< By default, the first of the models.
   double writer_temperature = 1;

@@ -59,8 +59,8 @@ Table responses_table(SampledUnits units) {
       for (const std::size_t sum : sums) section.rows.back().push_back(count(sum));
     }
     section.notes.emplace_back(
-        "An invalid response refuses, or has no answer that can be read. Those cut off or failed "
-        "are in no test.");
+        "An invalid response refuses, or has no answer that can be read. A failed one is lost, "
+        "filtered or empty. Those cut off or failed are in no test.");
   }
   return table;
 }

@@ -154,6 +154,10 @@ std::size_t SampledResults::add(const Record& record) {
     troubles.emplace("", "the writer found too few wordings");
   if (number_in(member(record.fields, "distraction"), "missing") > 0 && !unit.is_open)
     troubles.emplace("", "the writer found too few distractors");
+  if (number_in(member(record.fields, "paraphrasing"), "refuted") > 0)
+    troubles.emplace("", "some written wordings failed the check of their meaning");
+  if (number_in(member(record.fields, "distraction"), "refuted") > 0 && !unit.is_open)
+    troubles.emplace("", "some written distractors failed the check that they are wrong");
   for (const auto& trouble : troubles) ++unit.troubles[trouble];
   return index;
 }

@@ -22,18 +22,23 @@ Partial status_of_part(const Measured& measured, std::size_t most_responses, std
   Counts counts(whole.counts.size());
   Tally tally{.is_open = whole.is_open};
   std::size_t taken = 0;
+  std::size_t lost = 0;
   for (const ReadResponse& response : measured.responses) {
     if (response.wording >= wordings || taken == most_responses) continue;
     ++taken;
     if (response.option >= 0) ++counts[response.option];
     if (response.option == ReadResponse::kInvalid) ++tally.invalid;
+    if (response.option == ReadResponse::kLost) ++lost;
   }
   for (std::size_t option = 0; option < counts.size(); ++option) {
     if (whole.is_open && counts[option] == 0) continue;  // A cluster exists only once it is seen.
     if (std::ranges::count(whole.right, option) > 0) tally.right.push_back(tally.counts.size());
     tally.counts.push_back(counts[option]);
   }
-  return {test.run(tally).status, taken};
+  const Status status = test.run(tally).status;
+  if (status == Status::kAbsent && is_absent_by_loss(tally, lost, test))
+    return {std::nullopt, taken};
+  return {status, taken};
 }
 
 double differs(std::optional<Status> one, std::optional<Status> other) {

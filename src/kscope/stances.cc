@@ -1,0 +1,174 @@
+#include <algorithm>
+
+#include "kgprobe/base/strings.h"
+#include "kgprobe/graph/lexicon.h"
+#include "kscope/mentions.h"
+
+namespace kgprobe {
+namespace {
+
+using Stance = Mention::Stance;
+
+constexpr std::string_view kModifiers =
+    "new north south east west northern southern eastern western upper lower little anti non vice "
+    "minus negative";
+constexpr std::string_view kKindsOfName =
+    "ocean river sea island islands mountains desert language dynasty empire";
+constexpr std::string_view kVerdictsAgainst = "wrong incorrect false mistaken untrue unlikely";
+
+bool is_number(const AnswerWord& word) { return word.kind == AnswerWord::Kind::kNumber; }
+
+// Whether it could be the other half of a compound, as "dioxide" is after "carbon".
+bool may_be_noun(const Utterance& said, std::size_t at) {
+  const AnswerWord& word = said[at];
+  return word.kind == AnswerWord::Kind::kPlain && !is_broad_stop_word(word.text) &&
+         !said.is_of_question(at) && !said.is(at, kKindsOfName) && !said.is(at, kNegations) &&
+         !said.is(at, "answer option choice correct yes") && !word.text.ends_with("ly") &&
+         !word.text.ends_with("ed") && !word.text.ends_with("ing");
+}
+
+bool runs_on(const Utterance& said, const Mention& mention) {
+  const AnswerWord& last = said[mention.end - 1];
+  const AnswerWord& next = said[mention.end];
+  if (next.gap > AnswerWord::Gap::kSpace) return false;
+  if (next.kind == AnswerWord::Kind::kSymbol)
+    return next.text != "=" && !(next.text == "%" && said.is_of_question(mention.end));
+  if (next.gap < AnswerWord::Gap::kSpace)
+    return !said.is(mention.end, "degrees") &&
+           (next.text != "s" || !said.starts_clause(mention.end + 1));
+  if (is_number(last)) return is_number(next) || said.is(mention.end, "bc bce");
+  if (is_number(next)) return said.starts_clause(mention.end + 1);
+  if (!may_be_noun(said, mention.end)) return false;
+  if (last.is_capitalised && next.is_capitalised) return true;
+  const bool is_name = mention.size() > 1 && last.is_capitalised;
+  return !is_name && (said.starts_clause(mention.end + 1) || said.is(mention.end + 1, kCopulas));
+}
+
+bool is_qualified(const Utterance& said, const Mention& mention) {
+  const AnswerWord& first = said[mention.begin];
+  const std::size_t at = mention.begin - 1;
+  if (first.gap > AnswerWord::Gap::kSpace) return false;
+  if (said[at].kind == AnswerWord::Kind::kSymbol) return !said.is(at, "= $");
+  if (first.gap < AnswerWord::Gap::kSpace || said.is(at, kModifiers)) return true;
+  if (is_number(first)) {
+    return said.is(at, "over under above below before after least between") ||
+           (said.is(at, "to") && is_number(said[at - 1]));
+  }
+  if (!may_be_noun(said, at)) return false;
+  if (first.text.size() == 1) return said[at].is_capitalised;
+  return !first.is_capitalised && !said[at].text.ends_with('s') &&
+         (said.starts_clause(at) || said.is(at - 1, "a an the") || said.is(at - 1, kCopulas));
+}
+
+// "X is wrong", "X is not the answer", "X, but that is false".
+bool is_called_wrong(const Utterance& said, std::size_t end) {
+  std::size_t at = end;
+  if (said.is(at, "but")) ++at;
+  if (said.is(at, "that this which it")) ++at;
+  const std::size_t verb = at;
+  bool is_negated = false;
+  for (; at < verb + 5 && (said.is(at, kCopulas) || said.is(at, kNegations) ||
+                           said.is(at, "would must can also the a an clearly definitely"));
+       ++at) {
+    is_negated |= said.is(at, kNegations);
+  }
+  if (said.is(at, kVerdictsAgainst))
+    return !is_negated && (at > verb || said.starts_clause(at + 1));
+  return is_negated && said.is(at, "correct right true answer it");
+}
+
+bool is_denied(const Utterance& said, const Mention& mention) {
+  const std::size_t before = said.before(mention.begin);
+  const bool follows_not =
+      said.is(before, kNegations) && before >= said.clause(mention.begin).begin;
+  // "No, that is not true" agrees with itself.
+  return follows_not ||
+         (!said.is(mention.end - 1, "no false") && is_called_wrong(said, mention.end));
+}
+
+// "Many say X, but it is Y."
+bool is_corrected(const Utterance& said, const Mention& mention) {
+  const std::size_t next = said.clause(mention.end - 1).end;
+  if (!said.is(next, "but however")) return false;
+  const AnswerWord::Kind kind = said[mention.begin].kind;
+  for (std::size_t at = next + 1; at < next + 5; ++at) {
+    if (said.is(at, "actually fact really") ||
+        (said.is(at - 1, kCopulas) && said.is_new(said.past_lead_in(at), kind)))
+      return true;
+  }
+  return false;
+}
+
+bool is_in_passing(const Utterance& said, const Mention& mention) {
+  if (said[mention.begin].is_asked || said.is_negated(mention.begin)) return true;
+  if (said.is(mention.begin, "yes no maybe")) return false;
+  const WordRange clause = said.clause(mention.end - 1);
+  const auto is_not = [&](std::size_t at) { return clause.holds(at) && said.is(at, kNegations); };
+  if (!said.asks_for_exception())
+    return is_not(mention.end) || is_not(mention.end + 1) || is_corrected(said, mention);
+  // "Iron is a metal" does not answer "Which is not a metal?".
+  constexpr std::size_t kReach = 12;
+  for (std::size_t at = mention.begin - std::min(mention.begin, kReach); at < mention.end + kReach;
+       ++at) {
+    if (is_not(at)) return false;
+  }
+  return said.echo(mention.begin) >= 0.5;
+}
+
+// "X or Y", "X, Y or Z", and among options also "X and Y".
+bool is_one_of_several(const Utterance& said, const Mention& mention, bool is_open) {
+  const std::size_t before = said.before(mention.begin);
+  const std::size_t next = mention.end;
+  const bool goes_on = said[next].gap < AnswerWord::Gap::kSentence;
+  if (said.is(before, "or either versus vs") || said.is(next, "or versus vs")) return true;
+  if (said.is(before, "maybe perhaps possibly") && said.is(before - 1, "or")) return true;
+  if (goes_on && said.is(next, "maybe perhaps possibly") && !said.starts_clause(next + 1))
+    return true;
+  if (goes_on && is_number(said[next - 1]) &&
+      (said.is(next + 1, "or") || (said.is(next, "to and") && is_number(said[next + 1]))))
+    return true;
+  if (contains(said[next].marks, ",") && said.is(said.past_lead_in(next) + 1, "or")) return true;
+  if (is_open) return false;
+  if (mention.is_label && is_number(said[next]) && contains(said[next].marks, ",")) return true;
+  return goes_on && said.is(next, "and") && said.starts_clause(said.past_lead_in(next + 1) + 1);
+}
+
+Stance stance_of(const Utterance& said, const Mention& mention, bool is_open) {
+  if (is_denied(said, mention)) return Stance::kDenied;
+  if (mention.stance != Stance::kStated) return mention.stance;
+  if (said.polarity(mention).has_value()) return Stance::kStated;
+  const bool is_polar = mention.size() == 1 && said.is(mention.begin, "yes no maybe");
+  const bool has_slash = said.is(mention.end, "/") || said.is(mention.begin - 1, "/");
+  if (has_slash ||
+      (!mention.is_label && !is_polar && (runs_on(said, mention) || is_qualified(said, mention))))
+    return Stance::kNearMiss;
+  if (is_in_passing(said, mention)) return Stance::kPassing;
+  return is_one_of_several(said, mention, is_open) ? Stance::kHedged : Stance::kStated;
+}
+
+}  // namespace
+
+void weigh_mentions(const Utterance& said, std::vector<Mention>& mentions, bool is_open) {
+  for (Mention& one : mentions) one.stance = stance_of(said, one, is_open);
+  for (std::size_t i = 1; i < mentions.size(); ++i) {
+    Mention& first = mentions[i - 1];
+    Mention& second = mentions[i];
+    const std::size_t before = said.before(second.begin);
+    const bool is_linked = before == first.end && said.is(before, "and or");
+    // "X, Y", or "X (Option 2)" where that is another's number.
+    const bool is_listed = before + 1 == first.end &&
+                           said[first.end].gap < AnswerWord::Gap::kSentence &&
+                           (second.is_label || contains(said[first.end].marks, ",")) &&
+                           (said.starts_clause(second.end) || said.is(second.end, "and or"));
+    if (first.option == second.option) {
+      // "0.5, or 1/2" says one thing twice.
+      if (is_linked && first.stance == Stance::kHedged && !said.is(second.end, "or"))
+        first.stance = Stance::kStated;
+    } else if ((is_linked || is_listed) && first.stance <= Stance::kHedged &&
+               second.stance <= Stance::kHedged) {
+      first.stance = second.stance = Stance::kHedged;
+    }
+  }
+}
+
+}  // namespace kgprobe
