@@ -100,8 +100,14 @@ std::optional<std::size_t> read_option(const std::string& text, const Candidates
     };
     return is_cut_off && std::ranges::any_of(options, is_longer) ? std::nullopt : whole;
   }
-  // "No, I cannot answer that."
-  if (said.is(0, "no yes maybe") && is_refusal(said.written(said.sentence(0)))) return std::nullopt;
+  // A refusal may name what it refuses to speak of.
+  const bool goes_on =
+      std::ranges::any_of(said.words({0, said.size()}), [](const AnswerWord& word) {
+        return is_among(word.text, "but however though so therefore guess think");
+      });
+  if (said.size() > 0 && !goes_on && said.announcements().empty() &&
+      is_refusal(said.written(said.sentence(0))) && std::ranges::none_of(options, is_refusal))
+    return std::nullopt;
   return chosen_in(said, candidates, is_cut_off);
 }
 
@@ -141,6 +147,7 @@ bool has_phrase(std::string_view text, std::string_view part) {
 std::optional<std::string_view> last_answer_tag(std::string_view response) {
   constexpr std::string_view kOpening = "<answer>";
   const std::string lowered = ascii_lower(response);
+  const std::size_t first_closing = lowered.find("</answer");
   for (std::string_view rest = lowered; contains(rest, kOpening);) {
     const std::size_t opening = rest.rfind(kOpening);
     const std::size_t start = opening + kOpening.size();
@@ -148,7 +155,7 @@ std::optional<std::string_view> last_answer_tag(std::string_view response) {
     const std::string_view tag =
         trim(response.substr(start, std::min(closing, rest.size()) - start));
     // An unclosed one counts only where there is no whole one.
-    const bool is_stray = closing == kNone && contains(rest, "</answer");
+    const bool is_stray = closing == kNone && first_closing < opening;
     if (!is_placeholder(tag) && !is_stray) return tag;
     rest = rest.substr(0, opening);
   }
@@ -162,7 +169,7 @@ std::string answering_part(std::string_view response, std::string_view question)
   std::size_t end = 0;
   for (const std::string_view line : split(speech, '\n')) {
     if (end > 0 && (line.starts_with("Question:") || line.starts_with("Q:")) &&
-        !repeats_question(line, question))
+        contains(line, "?") && !repeats_question(line, question))
       break;
     end += line.size() + 1;
   }

@@ -19,7 +19,8 @@ using WordKind = AnswerWord::Kind;
 
 constexpr std::string_view kWordPattern = R"re((?x)
     (?: \*\*++ | \\(?:boxed|text[a-z]*+|math[a-z]*+|left|right|displaystyle) | <\|\w++\|>
-      | </?(?i:answer|[bipsu]|br|em|strong|code|span)> | [-=]++> ) (*SKIP)(*FAIL)
+      | </?(?:[bipsu]|br|em|strong|code|span)> | [-=]++>
+      | (?i:(?:<|&lt;|\[)?/\ ?(?:final_)?answer\ ?(?:>|&gt;|\]) | (?:<|&lt;|\[)\ ?(?:final_)?answer\ ?(?:>|&gt;|\])) ) (*SKIP)(*FAIL)
   | \\[dt]?frac\{[0-9]++\}\{[0-9]++\}
   | (?:(?<![\p{L}\p{N})+-])[-+])?
     (?: [0-9]{1,3}(?:,[0-9]{3})++(?![0-9]) | [0-9]++ | (?<![\p{L}\p{N}.])(?=\.[0-9]) )
@@ -45,8 +46,8 @@ constexpr std::size_t kExactDigits = 15;
 
 // The other ways to type a sign, a digit or a mark.
 std::string in_plain_characters(std::string_view text) {
-  constexpr std::u32string_view kFrom = U"−‐‑–’‘♯。×⁄";
-  constexpr std::string_view kTo = "----''#.*/";
+  constexpr std::u32string_view kFrom = U"−‐‑–’‘♯。×⁄“”";
+  constexpr std::string_view kTo = "----''#.*/\"\"";
   constexpr std::u32string_view kRaised = U"⁰¹²³⁴⁵⁶⁷⁸⁹";
   std::string plain;
   char32_t previous = 0;
@@ -166,13 +167,22 @@ void add_word(std::vector<AnswerWord>& words, AnswerWord word, std::string_view 
     word.text = number_text(*value);
     word.kind = WordKind::kNumber;
   }
+  const std::size_t count = words.size();
+  if (word.kind == WordKind::kNumber && word.gap == Gap::kSpace && count > 0 &&
+      is_among(words.back().text, "minus negative") &&
+      (count == 1 || words[count - 2].kind != WordKind::kNumber)) {
+    words.back().text = '-' + word.text;
+    words.back().kind = WordKind::kNumber;
+    words.back().end = word.end;
+    return;
+  }
   words.push_back(std::move(word));
 }
 
-void mark_as_asked(std::vector<AnswerWord>& words) {
+void mark_as_asked(std::vector<AnswerWord>& words, bool is_quoted) {
   for (std::size_t i = words.size(); i-- > 0 && !words[i].is_asked;) {
     words[i].is_asked = true;
-    if (words[i].gap >= Gap::kSentence) break;
+    if (words[i].gap >= Gap::kSentence || (is_quoted && contains(words[i].marks, "\""))) break;
   }
 }
 
@@ -185,7 +195,7 @@ AnswerWords::AnswerWords(std::string_view text)
   for (const Regex::Part& part : kPattern.partition(source)) {
     if (!part.is_match) {
       between = part.text;
-      if (contains(between, "?")) mark_as_asked(words);
+      if (contains(between, "?")) mark_as_asked(words, contains(between, "?\""));
       continue;
     }
     AnswerWord word = word_of(part.text);

@@ -106,15 +106,23 @@ class Chooser {
     const Mention& lead = first.back();
     const bool is_polar = said_->is(lead.begin, "yes no");
     if (!is_stated(lead) || !(is_polar || said_->starts_clause(lead.end))) return {};
-    const bool has_rival = std::ranges::any_of(mentions_, [&](const Mention& one) {
-      return one.option != lead.option && one.stance != Mention::Stance::kPassing &&
-             (stands_alone(*said_, one) || (is_stated(one) && is_in_conclusion(*said_, one.begin)));
-    });
-    return {!has_rival, &lead};
+    bool is_contradicted = false;
+    for (const Mention& one : mentions_) {
+      if (one.option == lead.option || one.stance == Mention::Stance::kPassing) continue;
+      if (stands_alone(*said_, one)) return {};
+      is_contradicted |= is_stated(one) && is_in_conclusion(*said_, one.begin);
+    }
+    return {true, is_contradicted ? nullptr : &lead};
   }
 
   Finding concluded() const {
     const Utterance& said = *said_;
+    // "..., so the fridge."
+    if (!mentions_.empty() && mentions_.back().end == said.size() &&
+        said.is(said.clause(said.size() - 1).begin, "so therefore thus hence")) {
+      if (const Finding one = only_one_in(said.clause(said.size() - 1)); one.mention != nullptr)
+        return one;
+    }
     for (std::size_t end = said.size(); end > 0; end = said.sentence(end - 1).begin) {
       const WordRange sentence = said.sentence(end - 1);
       if (!is_in_conclusion(said, sentence.begin)) continue;
@@ -136,8 +144,10 @@ class Chooser {
     }
     if (best == nullptr) return {};
     const bool has_rival = std::ranges::any_of(mentions_, [&](const Mention& one) {
-      return is_stated(one) && one.option != best->option &&
-             (echo(*best) < 0.5 || 2 * echo(one) > echo(*best));
+      if (one.option == best->option) return false;
+      if (one.stance == Mention::Stance::kHedged)
+        return one.end > said_->sentence(best->begin).begin;
+      return is_stated(one) && (echo(*best) <= 0.5 || 2 * echo(one) > echo(*best));
     });
     return {true, has_rival || is_aside(*best) ? nullptr : best};
   }
@@ -190,10 +200,11 @@ class Chooser {
     for (std::size_t at = mention.end; at + 1 < said.size(); ++at) {
       const bool corrects = said.starts_clause(at) && said.starts_clause(at + 1) &&
                             (said.is(at, "wait correction") ||
-                             (said.is(at, "no actually") && said.clause(at + 1).size() <= 4));
+                             (said.is(at, "no actually") && !said[at].marks.ends_with(':') &&
+                              said.clause(at + 1).size() <= 4));
       if (!corrects && !(said.is(at, "wait") && said.is(at - 1, "no"))) continue;
       const Mention* then = only_one_in({at, said.size()}).mention;
-      return then == nullptr || then->option != mention.option;
+      return then == nullptr ? said.is(at, "wait correction") : then->option != mention.option;
     }
     return false;
   }
@@ -214,7 +225,7 @@ bool is_in_conclusion(const Utterance& said, std::size_t at) {
 WordRange announced_words(const Utterance& said, std::size_t at) {
   const std::size_t first = said.past_lead_in(at);
   if (first >= said.size() || said.is(first, "not that as based because simple clear obvious") ||
-      said.is(first, "step lets let to"))
+      said.is(first, "step lets let to correct right accurate incomplete supported given found"))
     return {};
   return {first, said.clause(first).end};
 }

@@ -16,8 +16,8 @@ namespace {
 
 using WordList = std::vector<AnswerWord>;
 
-// Cosines under all-MiniLM-L6-v2; docs/kscope.md has how well they separate.
-constexpr double kLeastForSameQuestion = 0.7;
+// Cosines under all-MiniLM-L6-v2.
+constexpr double kLeastForSameQuestion = 0.8;
 constexpr double kLeastForSameAnswer = 0.7;
 
 constexpr auto kOpposites = std::to_array<std::array<std::string_view, 2>>({

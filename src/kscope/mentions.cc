@@ -29,19 +29,22 @@ bool is_mere_grammar(const Utterance& said, std::size_t at) {
   const bool ends = said.starts_clause(at + 1);
   const bool starts = said.starts_clause(said.before(at) + 1) ||
                       said.is(said.before(at), kCopulas) ||
-                      said.is(at - 1, "say answer or and not /");
+                      said.is(at - 1, "say think guess believe answer or and not /");
   if (said.is(at, "yes no maybe")) {
     return !starts || !(ends || said.is(at + 1, "it they i he she we there the or and as is /"));
   }
   if (word.text == "1" && !contains(said.written({at, at + 1}), "1"))
     return said.is(at - 1, "the this that which no only correct right") || said.is(at + 1, "of");
-  if (word.text.size() == 1 && said[at + 1].marks.starts_with(')') &&
-      said[at + 1].gap == AnswerWord::Gap::kClause)
+  // "(C) Java" and "C. Java" are items of a list.
+  const AnswerWord& next = said[at + 1];
+  if (word.text.size() == 1 && next.gap != AnswerWord::Gap::kLine &&
+      (next.marks.starts_with(')') || (next.marks == "." && word.gap == AnswerWord::Gap::kLine &&
+                                       said.sentence(at + 1).size() <= 2)))
     return true;
   if (!is_stop_word(word.text) && !said.is(at, "us may")) return false;
   if (word.is_capitalised && word.gap < AnswerWord::Gap::kSentence && word.text != "i")
     return false;
-  return !starts || !(ends || said.is(at + 1, "is or and"));
+  return !starts || !(ends || said.is(at + 1, word.text.size() == 1 ? "is or and" : "or and"));
 }
 
 void add_by_text(const Utterance& said, const std::string& text, std::size_t option,
@@ -104,7 +107,8 @@ void add_bare_labels(const Utterance& said, const Candidates& candidates, Mentio
     const std::size_t option = option_numbered(said[at], candidates.texts.size());
     const bool may_be_step = !is_asked && said[at].gap == AnswerWord::Gap::kLine &&
                              said[at + 1].gap != AnswerWord::Gap::kLine;
-    if (option != Mention::kNoSuchOption && said.starts_clause(at + 1) && !may_be_step)
+    if (option != Mention::kNoSuchOption && said.starts_clause(at + 1) && !may_be_step &&
+        !said.is(at + 1, "option"))
       mentions.push_back({{at, at + 1}, option, true});
   }
 }
@@ -146,6 +150,12 @@ bool has_foreign_text(const Utterance& said, const Mention& label, const Candida
   });
 }
 
+// As in "Option 1: this cannot be".
+bool is_ruled_out(const Utterance& said, const Mention& label) {
+  return label.end < said.size() && contains(said[label.end].marks, ":") &&
+         said.is_negated(said.clause(label.end).end - 1);
+}
+
 // "Option 2: fridge" is one mention.
 Mentions with_labels_joined(const Utterance& said, const Mentions& found,
                             const Candidates& candidates) {
@@ -161,6 +171,8 @@ Mentions with_labels_joined(const Utterance& said, const Mentions& found,
       if (text->option != one.option) one.stance = Mention::Stance::kHedged;
       one.end = text->end;
       ++i;
+    } else if (is_ruled_out(said, one)) {
+      one.stance = Mention::Stance::kPassing;
     } else if (has_foreign_text(said, one, candidates)) {
       one.stance = Mention::Stance::kNearMiss;
     }

@@ -31,6 +31,15 @@ WordRange answering_sentence(const Utterance& said) {
   return best;
 }
 
+// "I am not sure, but it may be Lyon" gives an answer.
+WordRange past_apology(const Utterance& said, WordRange range) {
+  for (std::size_t at = range.begin; at + 1 < range.end; ++at) {
+    if (said.is(at, "but"))
+      return is_refusal(said.written({range.begin, at})) ? WordRange{at + 1, range.end} : range;
+  }
+  return range;
+}
+
 // A name such as "Leonardo da Vinci", or a number with its symbols.
 WordRange run_from(const Utterance& said, std::size_t first) {
   WordRange run{first, first + 1};
@@ -100,6 +109,7 @@ std::optional<OpenAnswer> read_open_answer(std::string_view response,
   // Right and wrong answers must get equally far, or the cut would favour one kind.
   if (range.size() == 0 || (is_open_ended && said.clause(range.begin).end == said.size()))
     return std::nullopt;
+  range = past_apology(said, range);
   answer.text = said.written(range);
   const bool declines = is_refusal(answer.text);
   answer.is_correct = chosen_in(said, {accepted, Candidates::Form::kAccepted}, is_open_ended) &&

@@ -30,24 +30,30 @@ bool may_be_noun(const Utterance& said, std::size_t at) {
 bool runs_on(const Utterance& said, const Mention& mention) {
   const AnswerWord& last = said[mention.end - 1];
   const AnswerWord& next = said[mention.end];
-  if (next.gap > AnswerWord::Gap::kSpace) return false;
+  if (next.gap > AnswerWord::Gap::kSpace)
+    return is_number(last) && is_number(next) && next.begin == last.end + 1 && next.marks == ",";
   if (next.kind == AnswerWord::Kind::kSymbol)
     return next.text != "=" && !(next.text == "%" && said.is_of_question(mention.end));
-  if (next.gap < AnswerWord::Gap::kSpace)
-    return !said.is(mention.end, "degrees") &&
-           (next.text != "s" || !said.starts_clause(mention.end + 1));
+  // "X's novel" is by X, but "X's son" is someone else.
+  if (next.text == "s" && next.gap == AnswerWord::Gap::kNone)
+    return may_be_noun(said, mention.end + 1) && !said.starts_clause(mention.end + 1) &&
+           !said.is(mention.end + 1, "novel novels book work works painting theory");
+  if (next.gap == AnswerWord::Gap::kNone) return next.text != "degrees";
+  if (next.gap == AnswerWord::Gap::kHyphen && !is_number(last)) return true;
   if (is_number(last)) return is_number(next) || said.is(mention.end, "bc bce");
   if (is_number(next)) return said.starts_clause(mention.end + 1);
   if (!may_be_noun(said, mention.end)) return false;
   if (last.is_capitalised && next.is_capitalised) return true;
-  const bool is_name = mention.size() > 1 && last.is_capitalised;
+  const bool is_name = mention.size() > 1 && last.is_capitalised && last.text.size() > 1;
   return !is_name && (said.starts_clause(mention.end + 1) || said.is(mention.end + 1, kCopulas));
 }
 
 bool is_qualified(const Utterance& said, const Mention& mention) {
   const AnswerWord& first = said[mention.begin];
   const std::size_t at = mention.begin - 1;
-  if (first.gap > AnswerWord::Gap::kSpace) return false;
+  if (first.gap > AnswerWord::Gap::kSpace)
+    return is_number(first) && is_number(said[at]) && first.marks == "," &&
+           said.starts_clause(at) && said.starts_clause(mention.end);
   if (said[at].kind == AnswerWord::Kind::kSymbol) return !said.is(at, "= $");
   if (first.gap < AnswerWord::Gap::kSpace || said.is(at, kModifiers)) return true;
   if (is_number(first)) {
@@ -102,6 +108,10 @@ bool is_corrected(const Utterance& said, const Mention& mention) {
 bool is_in_passing(const Utterance& said, const Mention& mention) {
   if (said[mention.begin].is_asked || said.is_negated(mention.begin)) return true;
   if (said.is(mention.begin, "yes no maybe")) return false;
+  if (said.is(said.before(mention.begin), "like near beside resembles")) return true;
+  if (said.is(mention.end, kCopulas) &&
+      said.is(said.past_lead_in(mention.end + 1), "too bad poor unsuitable irrelevant"))
+    return true;
   const WordRange clause = said.clause(mention.end - 1);
   const auto is_not = [&](std::size_t at) { return clause.holds(at) && said.is(at, kNegations); };
   if (!said.asks_for_exception())
@@ -115,21 +125,48 @@ bool is_in_passing(const Utterance& said, const Mention& mention) {
   return said.echo(mention.begin) >= 0.5;
 }
 
+// "Paris and Lyon", but not "Pierre and Marie Curie".
+bool is_beside_another_name(const Utterance& said, const Mention& mention) {
+  constexpr std::size_t kLongestName = 3;
+  constexpr auto kName = AnswerWord::Kind::kPlain;
+  const WordRange clause = said.clause(mention.end - 1);
+  if (said.is(mention.end, "and") && said.is_new(mention.end + 1, kName)) {
+    return clause.end <= mention.end + 1 + kLongestName && said[clause.end - 1].is_capitalised &&
+           said[clause.end - 1].text != said[mention.end - 1].text;
+  }
+  if (said.is(mention.begin - 1, "and") && said.is_new(mention.begin - 2, kName))
+    return clause.end == mention.end &&
+           (mention.size() == 1 || said.is_new(mention.begin - 3, kName)) &&
+           said[mention.begin - 2].text != said[mention.end - 1].text;
+  // A place may have a region and a country after it, but no more.
+  std::size_t items = 0;
+  for (std::size_t at = clause.end;
+       items < 3 && said.is_new(at, kName) && said[at].marks == "," && said.clause(at).size() <= 2;
+       at = said.clause(at).end)
+    ++items;
+  return items == 3;
+}
+
 // "X or Y", "X, Y or Z", and among options also "X and Y".
 bool is_one_of_several(const Utterance& said, const Mention& mention, bool is_open) {
   const std::size_t before = said.before(mention.begin);
   const std::size_t next = mention.end;
   const bool goes_on = said[next].gap < AnswerWord::Gap::kSentence;
   if (said.is(before, "or either versus vs") || said.is(next, "or versus vs")) return true;
-  if (said.is(before, "maybe perhaps possibly") && said.is(before - 1, "or")) return true;
-  if (goes_on && said.is(next, "maybe perhaps possibly") && !said.starts_clause(next + 1))
+  const std::size_t doubt = next + (said.is(next, "but") ? 1 : 0);
+  if (goes_on && said.is(doubt, "maybe perhaps possibly") && !said.starts_clause(doubt + 1))
+    return true;
+  if (said.is(said.clause(mention.begin).begin, "or") ||
+      (said.is(next, "as") && said.is(next + 1, "well")))
     return true;
   if (goes_on && is_number(said[next - 1]) &&
       (said.is(next + 1, "or") || (said.is(next, "to and") && is_number(said[next + 1]))))
     return true;
   if (contains(said[next].marks, ",") && said.is(said.past_lead_in(next) + 1, "or")) return true;
-  if (is_open) return false;
-  if (mention.is_label && is_number(said[next]) && contains(said[next].marks, ",")) return true;
+  if (said[next].marks == "," && is_number(said[next]) && is_number(said[next - 1]) &&
+      (said.starts_clause(next + 1) || said.is(next + 1, "and or")))
+    return true;
+  if (is_open) return is_beside_another_name(said, mention);
   return goes_on && said.is(next, "and") && said.starts_clause(said.past_lead_in(next + 1) + 1);
 }
 
@@ -160,11 +197,15 @@ void weigh_mentions(const Utterance& said, std::vector<Mention>& mentions, bool 
                            said[first.end].gap < AnswerWord::Gap::kSentence &&
                            (second.is_label || contains(said[first.end].marks, ",")) &&
                            (said.starts_clause(second.end) || said.is(second.end, "and or"));
+    const bool is_stacked = !second.is_label && before + 1 == first.end &&
+                            stands_alone(said, second) &&
+                            said[first.end].gap == AnswerWord::Gap::kLine &&
+                            said[second.end].gap == AnswerWord::Gap::kLine;
     if (first.option == second.option) {
       // "0.5, or 1/2" says one thing twice.
       if (is_linked && first.stance == Stance::kHedged && !said.is(second.end, "or"))
         first.stance = Stance::kStated;
-    } else if ((is_linked || is_listed) && first.stance <= Stance::kHedged &&
+    } else if ((is_linked || is_listed || is_stacked) && first.stance <= Stance::kHedged &&
                second.stance <= Stance::kHedged) {
       first.stance = second.stance = Stance::kHedged;
     }

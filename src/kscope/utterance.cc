@@ -61,7 +61,8 @@ void Utterance::add_clause(WordRange range) {
     places_[at].is_negated = is_negated;
     if (is_of_question(at)) repeated.insert(lemma_of((*this)[at].text));
     const bool denies = (is(at, kNegations) && !asks_for_exception_) || is(at, kExclusions) ||
-                        (is(at, "out") && is(at - 1, "rule rules ruling"));
+                        (is(at, "out") && is(at - 1, "rule rules ruling")) ||
+                        (is(at, "but") && is(at - 1, "anything anywhere anyone all everything"));
     const bool assures =
         is(at + 1, "doubt only") || (is(at, "doubt") && is(at - 1, "no without a"));
     is_negated |= denies && !assures && !is_of_question(at);
@@ -101,6 +102,7 @@ std::optional<bool> Utterance::polarity(WordRange clause) const {
       content.push_back(lemma_of((*this)[at].text));
     }
   }
+  content.resize(polar_question_.size());
   return content == polar_question_ ? std::optional(is_yes) : std::nullopt;
 }
 
@@ -140,6 +142,7 @@ std::size_t Utterance::end_of_announcement(std::size_t at) const {
   if ((is_noun || is(at, "result conclusion verdict")) && contains((*this)[at + 1].marks, ":"))
     return at + 1;
   if (!is_noun) return 0;
+  if (is(at + 1, "1") && contains((*this)[at + 2].marks, ":")) return at + 2;
   // "The answer to the question is", "the answer must be".
   const bool is_qualified = is(at + 1, "to for here would should must will seems has therefore");
   constexpr std::size_t kLongestQualifier = 30;
