@@ -27,5 +27,6 @@ target_sources(kgprobe PRIVATE
   status.cc
   status_test.cc
   text_statistics.cc
+  thoughts.cc
   utterance.cc
   writer.cc)

@@ -4,7 +4,6 @@
 #include <array>
 #include <charconv>
 #include <cstdint>
-#include <utility>
 
 #include "kgprobe/base/strings.h"
 #include "kscope/choosing.h"
@@ -15,36 +14,6 @@ namespace {
 using Options = std::span<const std::string>;
 
 constexpr auto kNone = std::string_view::npos;
-
-struct ThoughtMarks {
-  std::string_view opening;
-  std::string_view closing;
-};
-constexpr auto kThoughtMarks =
-    std::to_array<ThoughtMarks>({{"<think>", "</think>"},
-                                 {"<thinking>", "</thinking>"},
-                                 {"<thought>", "</thought>"},
-                                 {"[think]", "[/think]"},
-                                 {"<|channel|>analysis", "<|channel|>final<|message|>"}});
-
-// Appends what is outside the thoughts, and says whether the last one is still open.
-bool take_speech(std::string_view text, const ThoughtMarks& marks, std::string& speech) {
-  const std::string lowered = ascii_lower(text);
-  std::size_t opening = lowered.find(marks.opening);
-  std::size_t at = 0;
-  for (auto closing = lowered.find(marks.closing); closing != kNone;
-       closing = lowered.find(marks.closing, at)) {
-    if (opening < closing) {
-      speech += text.substr(at, opening - at);
-      opening = lowered.find(marks.opening, closing);
-    } else {
-      speech.clear();
-    }
-    at = closing + marks.closing.size();
-  }
-  speech += text.substr(at, opening == kNone ? kNone : opening - at);
-  return opening != kNone;
-}
 
 // "<answer>Option N</answer>", or "between <answer> and </answer>".
 bool is_placeholder(std::string_view tag) {
@@ -113,20 +82,6 @@ std::optional<std::size_t> read_option(const std::string& text, const Candidates
 
 }  // namespace
 
-std::string without_thoughts(std::string_view response) {
-  std::string speech(response);
-  for (const ThoughtMarks& marks : kThoughtMarks)
-    take_speech(std::exchange(speech, {}), marks, speech);
-  return std::string(trim_white_space(speech));
-}
-
-bool ends_in_thought(std::string_view response) {
-  return std::ranges::any_of(kThoughtMarks, [&](const ThoughtMarks& marks) {
-    std::string speech;
-    return take_speech(response, marks, speech);
-  });
-}
-
 std::string normalised_answer(std::string_view text) {
   const AnswerWords answer(text);
   // An answer such as "?" is all that would be dropped.
@@ -155,7 +110,8 @@ std::optional<std::string_view> last_answer_tag(std::string_view response) {
     const std::string_view tag =
         trim(response.substr(start, std::min(closing, rest.size()) - start));
     // An unclosed one counts only where there is no whole one.
-    const bool is_stray = closing == kNone && first_closing < opening;
+    const bool is_stray =
+        closing == kNone && (first_closing < opening || tag.find_first_of(".,;") == 0);
     if (!is_placeholder(tag) && !is_stray) return tag;
     rest = rest.substr(0, opening);
   }

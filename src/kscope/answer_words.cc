@@ -20,7 +20,7 @@ using WordKind = AnswerWord::Kind;
 constexpr std::string_view kWordPattern = R"re((?x)
     (?: \*\*++ | \\(?:boxed|text[a-z]*+|math[a-z]*+|left|right|displaystyle) | <\|\w++\|>
       | </?(?:[bipsu]|br|em|strong|code|span)> | [-=]++>
-      | (?i:(?:<|&lt;|\[)?/\ ?(?:final_)?answer\ ?(?:>|&gt;|\]) | (?:<|&lt;|\[)\ ?(?:final_)?answer\ ?(?:>|&gt;|\])) ) (*SKIP)(*FAIL)
+      | (?i:(?:(?:<|&lt;|\[)\ ?)?(?:/\ ?)?(?:final_)?answer\ ?(?:>|&gt;|\])) ) (*SKIP)(*FAIL)
   | \\[dt]?frac\{[0-9]++\}\{[0-9]++\}
   | (?:(?<![\p{L}\p{N})+-])[-+])?
     (?: [0-9]{1,3}(?:,[0-9]{3})++(?![0-9]) | [0-9]++ | (?<![\p{L}\p{N}.])(?=\.[0-9]) )

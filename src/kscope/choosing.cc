@@ -64,8 +64,10 @@ class Chooser {
       if (one.stance != Mention::Stance::kPassing) return {true, is_stated(one) ? &one : nullptr};
     }
     const WordRange words = announced_words(said, at);
-    if (words.size() == 0 || words.size() > kLongestName) return {};
-    return {true, only_one_in(words).mention};
+    if (words.size() == 0) return {};
+    const Mention* named = only_one_in(words).mention;
+    if (words.size() <= kLongestName) return {true, named};
+    return {named != nullptr && said.echo(words.begin) >= 0.5 && !is_aside(*named, words), named};
   }
 
   // "X is the correct answer."
@@ -149,7 +151,8 @@ class Chooser {
         return one.end > said_->sentence(best->begin).begin;
       return is_stated(one) && (echo(*best) <= 0.5 || 2 * echo(one) > echo(*best));
     });
-    return {true, has_rival || is_aside(*best) ? nullptr : best};
+    return {true,
+            has_rival || is_stray(*best) || is_aside(*best, {0, said_->size()}) ? nullptr : best};
   }
 
   bool has_any(WordRange range, std::string_view list) const {
@@ -174,9 +177,9 @@ class Chooser {
   }
 
   // "It was written by Y, a friend of X."
-  bool is_aside(const Mention& mention) const {
+  bool is_aside(const Mention& mention, WordRange range) const {
     const Utterance& said = *said_;
-    for (std::size_t at = 0; at < said.size(); at = said.clause(at).end) {
+    for (std::size_t at = range.begin; at < range.end; at = said.clause(at).end) {
       const WordRange clause = said.clause(at);
       const bool is_ahead = clause.holds(mention.begin)
                                 ? said.is(said.before(mention.begin), "of near with like from")
@@ -187,9 +190,23 @@ class Chooser {
     if (!is_open_ || !said.is_of_question(mention.end - 1) || !said.is_of_question(mention.begin) ||
         said.is(said.before(mention.begin), kCopulas))
       return false;
-    return std::ranges::any_of(said.words({0, mention.begin}), [](const AnswerWord& word) {
-      return word.is_capitalised && !is_broad_stop_word(word.text);
-    });
+    return std::ranges::any_of(said.words({range.begin, mention.begin}),
+                               [](const AnswerWord& word) {
+                                 return word.is_capitalised && !is_broad_stop_word(word.text) &&
+                                        !is_among(word.text, "answer river mount lake planet");
+                               });
+  }
+
+  // In "To find it, divide by 6", or amid other talk with nothing to tie it to the question.
+  bool is_stray(const Mention& mention) const {
+    constexpr std::size_t kLongTalk = 25;
+    const Utterance& said = *said_;
+    const WordRange sentence = said.sentence(mention.begin);
+    if (said.is(sentence.begin, "to") && said.is(sentence.begin + 1, "find determine solve") &&
+        !said.is(said.before(mention.begin), kCopulas))
+      return true;
+    return !mention.is_label && said.echo(mention.begin) == 0 && sentence.begin > 0 &&
+           said.size() - sentence.end > kLongTalk && !stands_alone(said, mention);
   }
 
   bool is_taken_back(const Mention& mention) const {
@@ -225,6 +242,7 @@ bool is_in_conclusion(const Utterance& said, std::size_t at) {
 WordRange announced_words(const Utterance& said, std::size_t at) {
   const std::size_t first = said.past_lead_in(at);
   if (first >= said.size() || said.is(first, "not that as based because simple clear obvious") ||
+      (said.is(first, "n") && said.is(first - 1, "option")) ||
       said.is(first, "step lets let to correct right accurate incomplete supported given found"))
     return {};
   return {first, said.clause(first).end};

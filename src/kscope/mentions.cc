@@ -47,6 +47,23 @@ bool is_mere_grammar(const Utterance& said, std::size_t at) {
   return !starts || !(ends || said.is(at + 1, word.text.size() == 1 ? "is or and" : "or and"));
 }
 
+// "Darwin" names Charles Darwin, but "Erasmus Darwin" does not.
+void add_by_surname(const Utterance& said, std::span<const AnswerWord> name, std::size_t option,
+                    Mentions& mentions) {
+  if (!said.asks_for_person() || name.size() < 2 || !name.front().is_capitalised ||
+      !name.back().is_capitalised || name.back().text.size() < 4 ||
+      is_among(name.front().text, kModifiers) ||
+      is_among(name.back().text, "united city states viii"))
+    return;
+  for (std::size_t at = 0; at < said.size(); ++at) {
+    const bool has_other_name =
+        said[at - 1].is_capitalised && !is_stop_word(said[at - 1].text) &&
+        (said[at].gap <= AnswerWord::Gap::kSpace || said[at - 1].text.size() == 1);
+    if (said[at].text == name.back().text && !has_other_name && !said.is_of_question(at))
+      mentions.push_back({{at, at + 1}, option});
+  }
+}
+
 void add_by_text(const Utterance& said, const std::string& text, std::size_t option,
                  Mentions& mentions) {
   const AnswerWords phrase(text);
@@ -57,6 +74,7 @@ void add_by_text(const Utterance& said, const std::string& text, std::size_t opt
         mentions.push_back({said.clause(at), option});
     }
   }
+  add_by_surname(said, words, option, mentions);
   for (std::size_t at = 0; !words.empty() && at + words.size() <= said.size(); ++at) {
     const WordRange range{at, at + words.size()};
     if (!std::ranges::equal(said.words(range), words, is_same_word)) continue;
@@ -71,15 +89,23 @@ std::size_t option_numbered(const AnswerWord& word, std::size_t count) {
   return Mention::kNoSuchOption;
 }
 
+std::size_t place_among(const AnswerWord& word, std::string_view list) {
+  const std::vector<std::string_view> words = split(list, ' ');
+  const auto found = std::ranges::find(words, word.text);
+  return found == words.end() ? Mention::kNoSuchOption : found - words.begin();
+}
+
 std::optional<Mention> label_at(const Utterance& said, std::size_t at,
                                 const Candidates& candidates) {
   const std::size_t count = candidates.texts.size();
   if (said.is(at + 1, "option choice") && !said.starts_clause(at + 1)) {
-    for (std::size_t option = 0;
-         const std::string_view ordinal : split("first second third fourth fifth", ' ')) {
-      if (said[at].text == ordinal && option < count) return Mention{{at, at + 2}, option, true};
-      ++option;
-    }
+    if (const auto place = place_among(said[at], "first second third fourth fifth"); place < count)
+      return Mention{{at, at + 2}, place, true};
+  }
+  if (candidates.form >= Form::kNumbered && said.is(at, "option") && !said.starts_clause(at + 1) &&
+      said.starts_clause(at + 2)) {
+    if (const auto place = place_among(said[at + 1], "i ii iii iv v"); place < count)
+      return Mention{{at, at + 2}, place, true};
   }
   const std::size_t number = at + (said.is(at + 1, "number no") ? 2 : 1);
   const bool is_named =

@@ -34,6 +34,11 @@ struct Candidates {
   Form form = Form::kListed;
 };
 
+/// Words that make another name of the one after them.
+constexpr std::string_view kModifiers =
+    "new north south east west northern southern eastern western upper lower little anti non vice "
+    "minus negative";
+
 /// In the order of the text, and with no stance yet.
 std::vector<Mention> find_mentions(const Utterance& said, const Candidates& candidates);
 /// Gives each its stance.

@@ -9,9 +9,6 @@ namespace {
 
 using Stance = Mention::Stance;
 
-constexpr std::string_view kModifiers =
-    "new north south east west northern southern eastern western upper lower little anti non vice "
-    "minus negative";
 constexpr std::string_view kKindsOfName =
     "ocean river sea island islands mountains desert language dynasty empire";
 constexpr std::string_view kVerdictsAgainst = "wrong incorrect false mistaken untrue unlikely";
@@ -147,6 +144,31 @@ bool is_beside_another_name(const Utterance& said, const Mention& mention) {
   return items == 3;
 }
 
+// "Tin, iron, and lead".
+bool is_in_list(const Utterance& said, const Mention& mention) {
+  const auto is_item = [&](std::size_t at) {
+    return at < said.size() && said[at].marks == "," && said.clause(at).size() <= 3;
+  };
+  if (!said.starts_clause(mention.end)) return false;
+  const std::size_t own = said.clause(mention.begin).begin;
+  if (is_item(own) && said.is(own, "and or")) return said.clause(own - 1).size() <= 2;
+  std::size_t at = mention.end;
+  for (std::size_t items = is_item(own) ? 1 : 0; items < 5 && is_item(at); ++items) {
+    if (said.is(at, "and or")) return items > 0;
+    at = said.clause(at).end;
+  }
+  return false;
+}
+
+// "100 degrees Celsius, or 212 Fahrenheit".
+bool is_conversion(const Utterance& said, const Mention& first, const Mention& second) {
+  const std::size_t unit = second.begin - 2;
+  return is_number(said[first.begin]) && is_number(said[second.begin]) && said.is(unit + 1, "or") &&
+         unit >= first.end && unit < first.end + 2 && !said.starts_clause(second.end) &&
+         !is_number(said[unit]) && said[unit].text != said[second.end].text &&
+         said[unit].text != said[second.end + 1].text;
+}
+
 // "X or Y", "X, Y or Z", and among options also "X and Y".
 bool is_one_of_several(const Utterance& said, const Mention& mention, bool is_open) {
   const std::size_t before = said.before(mention.begin);
@@ -166,6 +188,7 @@ bool is_one_of_several(const Utterance& said, const Mention& mention, bool is_op
   if (said[next].marks == "," && is_number(said[next]) && is_number(said[next - 1]) &&
       (said.starts_clause(next + 1) || said.is(next + 1, "and or")))
     return true;
+  if (is_in_list(said, mention)) return true;
   if (is_open) return is_beside_another_name(said, mention);
   return goes_on && said.is(next, "and") && said.starts_clause(said.past_lead_in(next + 1) + 1);
 }
@@ -205,6 +228,8 @@ void weigh_mentions(const Utterance& said, std::vector<Mention>& mentions, bool 
       // "0.5, or 1/2" says one thing twice.
       if (is_linked && first.stance == Stance::kHedged && !said.is(second.end, "or"))
         first.stance = Stance::kStated;
+    } else if (is_conversion(said, first, second)) {
+      second.stance = Stance::kPassing;
     } else if ((is_linked || is_listed || is_stacked) && first.stance <= Stance::kHedged &&
                second.stance <= Stance::kHedged) {
       first.stance = second.stance = Stance::kHedged;

@@ -35,6 +35,7 @@ Utterance::Utterance(std::string_view text, std::string_view question)
   for (const AnswerWord& word : asked.words) {
     if (is_content_word(word)) question_words_.insert(lemma_of(word.text));
     if (is_content_word(word) && is_polar) polar_question_.push_back(lemma_of(word.text));
+    asks_for_person_ |= word.text == "whom" || (word.text == "who" && word.begin == 0);
     asks_for_exception_ |= is_among(word.text, kNegations) || word.text == "except";
   }
   WordRange sentence;
@@ -92,6 +93,7 @@ std::optional<bool> Utterance::polarity(WordRange clause) const {
   if (polar_question_.empty() || asks_for_exception_ || (*this)[clause.begin].is_asked ||
       is(clause.begin, "is are was were do does did can has have will"))
     return std::nullopt;
+  if (clause.size() == 1 && is(clause.begin, "true false")) return is(clause.begin, "true");
   std::vector<std::string> content;
   bool is_yes = true;
   for (std::size_t at = clause.begin; at < clause.end; ++at) {

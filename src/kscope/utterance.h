@@ -43,6 +43,7 @@ class Utterance {
   /// As in "Which is not a metal?", where a "not" in the reply denies no answer.
   bool asks_for_exception() const { return asks_for_exception_; }
 
+  bool asks_for_person() const { return asks_for_person_; }
   /// For a question that asks for a yes or a no, which of them the clause amounts to by repeating
   /// it: "Owls do not bark", for "Do owls bark?".
   std::optional<bool> polarity(WordRange clause) const;
@@ -70,6 +71,7 @@ class Utterance {
   std::set<std::string> question_words_;
   std::vector<std::string> polar_question_;  ///< Its content words in order, if it is one.
   bool asks_for_exception_ = false;
+  bool asks_for_person_ = false;
   std::vector<Place> places_;
 };
 

@@ -11,7 +11,6 @@ namespace kgprobe {
 
 /// What a model said outside its thoughts. One may lack its opening tag, or its closing one.
 std::string without_thoughts(std::string_view response);
-bool ends_in_thought(std::string_view response);
 
 /// The same for answers that differ only in case, accents, punctuation, a leading article, or how a
 /// number is written. Signs, symbols and decimal points stay.
