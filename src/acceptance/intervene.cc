@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "acceptance/intervention_task.h"
+#include "kgprobe/acceptance/score.h"
 #include "kgprobe/acceptance/stratify.h"
 #include "kgprobe/model/precision_error.h"
 
@@ -49,13 +50,40 @@ void require_same_scoring(const Record& record, const Json& now) {
   }
 }
 
+// It notes the settings, so that a report counts the question with the others.
+class UnmeasuredTask final : public ScoringTask {
+ public:
+  explicit UnmeasuredTask(Json settings) : settings_(std::move(settings)) {}
+
+  std::vector<ScoreRequest> next_round() override { return {}; }
+  bool takes_mean() const override { return false; }
+  void take_scores(std::vector<PromptScores> /*scores*/) override {}
+  void finish(Record& record) override {
+    record.set("intervention", std::move(settings_));
+    record.set("statements", Json::array());
+    record.set("conditions", Json::object());
+  }
+
+ private:
+  Json settings_;
+};
+
 class Intervener {
  public:
   Intervener(const Model& model, PromptOptions options, Planner planner)
       : model_(&model), options_(std::move(options)), planner_(std::move(planner)) {}
 
   TaskMaker operator()(const Record& record) {
+    if (is_base_unmeasured(record)) {
+      return [settings = intervention_settings(record, planner_, *prompter_for(record))] {
+        return std::make_unique<UnmeasuredTask>(settings);
+      };
+    }
     std::vector<std::size_t> ranking = read_ranking(record);
+    if (model_->server_differs_from(member(record.require("base"), "server_probe"))) {
+      record.reject(model_->name() +
+                    " no longer behaves as it did when the base was scored; run `score` again");
+    }
     return [this, &record, ranking = std::move(ranking), prompter = prompter_for(record)] {
       return std::make_unique<InterventionTask>(record, ranking, planner_, prompter);
     };

@@ -18,7 +18,7 @@ Json mean_weight(const Json& path) {
 }
 
 // Key by key, since a braced list builds each pair as an array first.
-Json describe_statement(const PlannedStatement& planned, const Logprobs& logprobs) {
+Json describe_statement(const PlannedStatement& planned, const PromptScores& scores) {
   const Json& relations = member(planned.statement.path, "relations");
   Json fields = Json::object();
   fields.get_ref<Json::object_t&>().reserve(6);
@@ -27,7 +27,9 @@ Json describe_statement(const PlannedStatement& planned, const Logprobs& logprob
   fields["text"] = planned.statement.text;
   fields["relations"] = relations.is_array() ? relations : Json::array();
   fields["weight"] = mean_weight(planned.statement.path);
-  fields["logprobs"] = logprobs;
+  fields["logprobs"] = scores.logprobs;
+  if (!scores.unlisted.choices.empty())
+    fields["unlisted"] = scores.unlisted.to_json(scores.logprobs);
   return fields;
 }
 
@@ -42,39 +44,65 @@ void make_room(Json& object, std::size_t more_keys) {
 
 }  // namespace
 
+Json intervention_settings(const Record& record, const Planner& planner, const Prompter& prompter) {
+  Json settings = {{"knowledge_template", prompter.knowledge_template()}};
+  settings.update(planner.describe(record));
+  return settings;
+}
+
 InterventionTask::InterventionTask(const Record& record, std::span<const std::size_t> ranking,
                                    Planner& planner, std::shared_ptr<const Prompter> prompter)
     : prompter_(std::move(prompter)),
       question_(*prompter_, record),
       sampler_(planner.plan(record, ranking, std::bind_front(&QuestionPrompter::fits, &question_)),
                planner.sampling()),
-      settings_({{"knowledge_template", prompter_->knowledge_template()}}),
-      scores_(sampler_.plan().statements.size()) {
-  settings_.update(planner.describe(record));
-}
+      settings_(intervention_settings(record, planner, *prompter_)),
+      choice_count_(ranking.size()),
+      scores_(sampler_.plan().statements.size()) {}
 
 std::vector<ScoreRequest> InterventionTask::next_round() {
-  round_ = sampler_.next_round();
+  const std::vector<std::size_t> wanted = sampler_.next_round();
+  round_.clear();
   std::vector<ScoreRequest> requests;
-  requests.reserve(round_.size());
-  for (const std::size_t index : round_) {
-    requests.push_back(question_.prompt(sampler_.plan().statements[index].statement.text).request);
+  requests.reserve(wanted.size());
+  for (const std::size_t index : wanted) {
+    try {
+      requests.push_back(
+          question_.prompt(sampler_.plan().statements[index].statement.text).request);
+      round_.push_back(index);
+    } catch (const TooLongError&) {
+      if (!prompter_->model().is_served()) throw;
+      add_scores(index, {.unmeasured = std::string(kPromptBeyondWindow)});
+    }
   }
-  return requests;
+  return requests.empty() && !wanted.empty() ? next_round() : std::move(requests);
 }
 
-void InterventionTask::take_scores(std::vector<Logprobs> scores) {
-  for (std::size_t i = 0; i < round_.size(); ++i) {
-    sampler_.add(round_[i], softmax(scores[i]));
-    scores_[round_[i]] = std::move(scores[i]);
-  }
+// Even odds stand in for a lost prompt only so that the rounds end; its conditions are left out.
+void InterventionTask::add_scores(std::size_t statement, PromptScores scores) {
+  sampler_.add(statement, scores.unmeasured.empty() ? softmax(scores.logprobs)
+                                                    : softmax(Logprobs(choice_count_)));
+  scores_[statement] = std::move(scores);
+}
+
+void InterventionTask::take_scores(std::vector<PromptScores> scores) {
+  for (std::size_t i = 0; i < round_.size(); ++i) add_scores(round_[i], std::move(scores[i]));
 }
 
 Json InterventionTask::describe_condition(const PlannedCondition& planned,
                                           const std::vector<double>& base,
                                           const std::vector<std::size_t>& places) const {
   std::vector<std::size_t> drawn = sampler_.drawn(planned);
-  for (std::size_t& statement : drawn) statement = places[statement];
+  std::string unbuilt = planned.unbuilt;
+  double unlisted_bound = 0;
+  for (std::size_t& statement : drawn) {
+    const PromptScores& scores = scores_[statement];
+    if (!scores.unmeasured.empty()) unbuilt = scores.unmeasured;
+    unlisted_bound = std::max(unlisted_bound, scores.unlisted.bound(scores.logprobs));
+    statement = places[statement];
+  }
+  // The mean of what a server let through would not be the condition's.
+  if (!unbuilt.empty()) drawn.clear();
   const MeanEstimate estimate = drawn.empty() ? MeanEstimate{base} : sampler_.estimate(planned);
   Json fields = {{"target", value_or_null(planned.target)},
                  {"count", drawn.size()},
@@ -90,7 +118,8 @@ Json InterventionTask::describe_condition(const PlannedCondition& planned,
   }
   if (planned.missing_noise > 0) fields["missing_noise"] = planned.missing_noise;
   if (planned.unmatched > 0) fields["unmatched"] = planned.unmatched;
-  if (!planned.unbuilt.empty()) fields["unbuilt"] = planned.unbuilt;
+  if (!unbuilt.empty()) fields["unbuilt"] = unbuilt;
+  if (unlisted_bound > 0 && !drawn.empty()) fields["unlisted_bound"] = unlisted_bound;
   if (planned.parts_total > 0) {
     fields.update({{"parts", planned.parts}, {"parts_total", planned.parts_total}});
   }
@@ -103,7 +132,8 @@ void InterventionTask::finish(Record& record) {
   std::vector<std::size_t> places(scores_.size());  // Among those that were scored.
   for (std::size_t i = 0; i < scores_.size(); ++i) {
     places[i] = statements.size();
-    if (sampler_.has(i)) statements.push_back(describe_statement(plan.statements[i], scores_[i]));
+    if (!scores_[i].logprobs.empty())
+      statements.push_back(describe_statement(plan.statements[i], scores_[i]));
   }
   const std::vector<double> base = base_distribution(record);
   Json conditions = Json::object();

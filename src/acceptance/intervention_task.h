@@ -6,6 +6,9 @@
 
 namespace kgprobe {
 
+/// A record's `intervention` field.
+Json intervention_settings(const Record& record, const Planner& planner, const Prompter& prompter);
+
 /// Scores one question's statements, and writes `intervention`, `statements` and `conditions`.
 class InterventionTask final : public ScoringTask {
  public:
@@ -14,10 +17,11 @@ class InterventionTask final : public ScoringTask {
 
   std::vector<ScoreRequest> next_round() override;
   bool takes_mean() const override { return prompter_->takes_mean(); }
-  void take_scores(std::vector<Logprobs> scores) override;
+  void take_scores(std::vector<PromptScores> scores) override;
   void finish(Record& record) override;
 
  private:
+  void add_scores(std::size_t statement, PromptScores scores);
   Json describe_condition(const PlannedCondition& planned, const std::vector<double>& base,
                           const std::vector<std::size_t>& places) const;
 
@@ -25,8 +29,9 @@ class InterventionTask final : public ScoringTask {
   QuestionPrompter question_;
   StatementSampler sampler_;
   Json settings_;
+  std::size_t choice_count_;
   std::vector<std::size_t> round_;
-  std::vector<Logprobs> scores_;  ///< By planned statement.
+  std::vector<PromptScores> scores_;  ///< By planned statement.
 };
 
 }  // namespace kgprobe

@@ -113,7 +113,8 @@ Prompter::Prompter(const Model& model, const PromptOptions& options)
       format_(options.format) {
   read_examples(options);
   encoder_ = std::make_shared<RequestEncoder>(
-      model, format_, examples_without([](const SolvedQuestion&) { return false; }));
+      model, format_, examples_without([](const SolvedQuestion&) { return false; }),
+      target_ == "letter");
 }
 
 void Prompter::read_examples(const PromptOptions& options) {
@@ -159,7 +160,8 @@ std::shared_ptr<const RequestEncoder> Prompter::encoder_for(
     return solved.question == own && std::ranges::count(choices, solved.answer, comparable) > 0;
   };
   if (std::ranges::none_of(std::span(examples_).first(shots_), is_itself)) return encoder_;
-  return std::make_shared<RequestEncoder>(*model_, format_, examples_without(is_itself));
+  return std::make_shared<RequestEncoder>(*model_, format_, examples_without(is_itself),
+                                          target_ == "letter");
 }
 
 Prompt Prompter::prompt(const Record& record, std::optional<std::string_view> statement) const {
@@ -210,13 +212,17 @@ bool QuestionPrompter::fits(std::string_view statement) {
 }
 
 Prompt QuestionPrompter::prompt(std::optional<std::string_view> statement) {
+  const auto placed = [&](const InputError& error) {
+    return fmt::format("{}{}: {}", where_, statement ? ", with a statement" : "", error.what());
+  };
   Prompt worded = word(statement);
   try {
     worded.request = encoder_->encode(worded.text, targets_, memory_);
     return worded;
+  } catch (const TooLongError& error) {
+    throw TooLongError(placed(error));
   } catch (const InputError& error) {
-    throw InputError(
-        fmt::format("{}{}: {}", where_, statement ? ", with a statement" : "", error.what()));
+    throw InputError(placed(error));
   }
 }
 

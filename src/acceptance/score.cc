@@ -17,6 +17,7 @@ namespace {
 // What the tokenizer lost of a question, as further fields of `base`.
 Json spelling_losses(const Record& record, const Prompt& prompt, const Model& model) {
   Json losses = Json::object();
+  if (!prompt.request.chat.empty()) return losses;
   if (const auto unknown = model.vocabulary().tokenizer->unknown_id()) {
     const auto count = std::ranges::count(prompt.request.prompt, *unknown);
     if (count > 0) losses["unknown_tokens"] = count;
@@ -37,15 +38,26 @@ class BaseTask final : public ScoringTask {
       : requests_({std::move(request)}),
         prompter_(std::move(prompter)),
         losses_(std::move(losses)) {}
+  BaseTask(std::shared_ptr<const Prompter> prompter, std::string_view unmeasured)
+      : prompter_(std::move(prompter)), scores_{.unmeasured = std::string(unmeasured)} {}
 
   std::vector<ScoreRequest> next_round() override { return std::exchange(requests_, {}); }
   bool takes_mean() const override { return prompter_->takes_mean(); }
-  void take_scores(std::vector<Logprobs> scores) override { scores_ = std::move(scores[0]); }
+  void take_scores(std::vector<PromptScores> scores) override { scores_ = std::move(scores[0]); }
 
   void finish(Record& record) override {
-    Json base = {{"logprobs", scores_}, {"probs", softmax(scores_)}};
-    base.update(losses_);
     record.set("model", prompter_->describe());
+    if (!scores_.unmeasured.empty()) {
+      warn_in_turn(fmt::format("{}: not scored, since {}", record.origin, scores_.unmeasured));
+      record.set("base", {{"unmeasured", scores_.unmeasured}});
+      return;
+    }
+    const Logprobs& logprobs = scores_.logprobs;
+    Json base = {{"logprobs", logprobs}, {"probs", softmax(logprobs)}};
+    base.update(losses_);
+    if (!scores_.unlisted.choices.empty()) base["unlisted"] = scores_.unlisted.to_json(logprobs);
+    if (Json probe = prompter_->model().server_behaviour(); !probe.is_null())
+      base["server_probe"] = std::move(probe);
     record.set("base", std::move(base));
   }
 
@@ -53,13 +65,19 @@ class BaseTask final : public ScoringTask {
   std::vector<ScoreRequest> requests_;
   std::shared_ptr<const Prompter> prompter_;
   Json losses_;
-  Logprobs scores_;
+  PromptScores scores_;
 };
 
 std::unique_ptr<ScoringTask> make_base_task(const Record& record, const Model& model,
                                             std::shared_ptr<const Prompter> prompter,
                                             Notices& notices) {
-  Prompt prompt = prompter->prompt(record, std::nullopt);
+  Prompt prompt;
+  try {
+    prompt = prompter->prompt(record, std::nullopt);
+  } catch (const TooLongError&) {
+    if (!model.is_served()) throw;
+    return std::make_unique<BaseTask>(std::move(prompter), kPromptBeyondWindow);
+  }
   Json losses = spelling_losses(record, prompt, model);
   if (losses.contains("unknown_tokens")) {
     notices.give_once(

@@ -191,10 +191,16 @@ class ScoredStream final : public RecordSource {
     Waiting& waiting = *under_way_.front();
     under_way_.pop_front();
     const bool takes_mean = waiting.task->takes_mean();
-    std::vector<Logprobs> scores;
-    scores.reserve(waiting.tickets.size());
+    std::vector<PromptScores> scores(waiting.tickets.size());
     for (std::size_t i = 0; i < waiting.tickets.size(); ++i) {
-      Logprobs& logprobs = scores.emplace_back(waiting.tickets[i].get());
+      Logprobs& logprobs = scores[i].logprobs;
+      try {
+        logprobs = waiting.tickets[i].get();
+      } catch (const PromptRefused& refusal) {
+        scores[i].unmeasured = refusal.what();
+        continue;
+      }
+      scores[i].unlisted = UnlistedLetters::take_from(logprobs, waiting.requests[i].targets.size());
       if (takes_mean) divide_by_target_lengths(logprobs, waiting.requests[i]);
       check_.offer(waiting.requests[i], logprobs, takes_mean);
     }

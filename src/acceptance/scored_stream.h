@@ -10,6 +10,12 @@
 
 namespace kgprobe {
 
+struct PromptScores {
+  Logprobs logprobs{};
+  UnlistedLetters unlisted{};
+  std::string unmeasured{};  ///< If set, why a server gave no scores.
+};
+
 /// What one record needs from the model, in rounds that may depend on the scores so far. Its
 /// calls come one at a time, from any thread.
 class ScoringTask {
@@ -20,7 +26,7 @@ class ScoringTask {
   virtual std::vector<ScoreRequest> next_round() = 0;
   /// Whether each score is divided by its target's number of tokens.
   virtual bool takes_mean() const = 0;
-  virtual void take_scores(std::vector<Logprobs> scores) = 0;
+  virtual void take_scores(std::vector<PromptScores> scores) = 0;
   virtual void finish(Record& record) = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kgprobe/acceptance/score.h"
 #include "kgprobe/stats/distribution.h"
 
 namespace kgprobe {
@@ -30,6 +31,10 @@ std::vector<double> base_distribution(const Record& record) {
 
 RecordStream stratify(RecordStream input, const BandEdges& edges) {
   return transform_records(std::move(input), [edges](Record& record) {
+    if (is_base_unmeasured(record)) {
+      record.set("band_edges", {edges.low, edges.high});
+      return;
+    }
     const std::vector<double> probs = base_distribution(record);
     const std::vector<std::size_t> ranking = rank_descending(probs);
     record.set("band", band_of(probs[ranking.front()], edges));

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <fstream>
+#include <random>
 #include <thread>
 
 #include "kgprobe/base/hash.h"
@@ -18,11 +20,17 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMaxFruitlessAttempts = 3;
+constexpr std::string_view kPartialEnding = ".incomplete";
+constexpr std::chrono::minutes kAbandonedAfter{1};
 constexpr long kWhole = 200;
 constexpr long kPartial = 206;
 constexpr long kRangePastEnd = 416;
 
-std::size_t size_or_zero(const Path& path) { return fs::exists(path) ? fs::file_size(path) : 0; }
+std::size_t size_or_zero(const Path& path) {
+  std::error_code error;
+  const std::size_t size = fs::file_size(path, error);
+  return error ? 0 : size;
+}
 
 void fetch_rest(const Download& download, const Path& partial) {
   const std::size_t offset = size_or_zero(partial);
@@ -42,10 +50,9 @@ void fetch_rest(const Download& download, const Path& partial) {
     if (!(file << bytes).flush()) throw_file_error("write", partial);
     progress.advance(std::ssize(bytes));
   };
-  const long status =
-      http_get({.url = download.url, .bearer_token = download.bearer_token, .first_byte = offset},
-               receive)
-          .status;
+  const HttpRequest request{
+      .url = download.url, .bearer_token = download.bearer_token, .first_byte = offset};
+  const long status = within_rate_limit([&] { return http_get(request, receive); }).status;
 
   if (status == kRangePastEnd && offset > 0) return;  // The last attempt got it all.
   const std::string answer = fmt::format("HTTP status {}", status);
@@ -84,15 +91,35 @@ bool checksum_holds(const Path& path, const std::string& expected) {
   return expected == (expected.size() == kGitIdDigits ? file_git_id(path) : file_sha256(path));
 }
 
-}  // namespace
+// Those of every process, the dead ones included.
+std::vector<Path> partial_files(const Path& destination) {
+  std::vector<Path> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(destination.parent_path())) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(destination.filename().string() + '.') && name.ends_with(kPartialEnding))
+      files.push_back(entry.path());
+  }
+  return files;
+}
 
-void download_once(const Download& download) {
-  if (fs::exists(download.destination)) return;
-  const FileLock lock(download.lock_file);
-  if (fs::exists(download.destination)) return;
+// Locks may not reach across a cluster's nodes, so no two processes write to one file. This one
+// starts from the longest that there is, and leaves it in place if it may still be growing.
+Path own_partial_file(const Path& destination) {
+  std::random_device random;
+  Path own = fmt::format("{}.{:08x}{}", destination.string(), random(), kPartialEnding);
+  const std::vector<Path> others = partial_files(destination);
+  if (others.empty()) return own;
+  const Path longest = std::ranges::max(others, {}, size_or_zero);
+  std::error_code ignored;  // Its owner may just have finished with it.
+  if (fs::last_write_time(longest, ignored) < fs::file_time_type::clock::now() - kAbandonedAfter) {
+    fs::rename(longest, own, ignored);
+  } else {
+    fs::copy_file(longest, own, ignored);
+  }
+  return own;
+}
 
-  fs::create_directories(download.destination.parent_path());
-  const Path partial = download.destination.string() + ".incomplete";
+void fetch_and_check(const Download& download, const Path& partial) {
   // Bytes from an earlier run may be what spoils the checksum, so those earn a second try.
   for (int tries = size_or_zero(partial) > 0 ? 2 : 1; tries > 0; --tries) {
     log_info("downloading " + download.label);
@@ -106,6 +133,23 @@ void download_once(const Download& download) {
   throw std::runtime_error(
       fmt::format("{} from {} does not have the checksum {}, so it was discarded; try again",
                   download.label, download.url, download.checksum));
+}
+
+}  // namespace
+
+void download_once(const Download& download) {
+  if (fs::exists(download.destination)) return;
+  const FileLock lock(download.lock_file);
+  if (fs::exists(download.destination)) return;
+
+  fs::create_directories(download.destination.parent_path());
+  try {
+    fetch_and_check(download, own_partial_file(download.destination));
+  } catch (const std::runtime_error&) {
+    if (!fs::exists(download.destination)) throw;  // Or another process finished first.
+  }
+  std::error_code ignored;
+  for (const Path& file : partial_files(download.destination)) fs::remove(file, ignored);
 }
 
 }  // namespace kgprobe

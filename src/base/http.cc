@@ -7,8 +7,10 @@
 #include <ctime>
 #include <exception>
 #include <memory>
+#include <thread>
 
 #include "kgprobe/base/files.h"
+#include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -58,6 +60,33 @@ void trust_site_certificates(CURL* handle) {
   }
 }
 
+void bypass_proxy_for_loopback(CURL* handle) {
+  std::string hosts = environment_variable("no_proxy")
+                          .value_or(environment_variable("NO_PROXY").value_or("localhost"));
+  if (hosts != "*") hosts += ",localhost,127.0.0.0/8,::1,0.0.0.0";
+  curl_easy_setopt(handle, CURLOPT_NOPROXY, hosts.c_str());
+}
+
+void limit_time(CURL* handle, std::size_t seconds) {
+  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+  curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+  if (seconds > 0) {
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT, static_cast<long>(seconds));
+    return;
+  }
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, kStallSeconds);
+}
+
+[[noreturn]] void throw_failure(CURL* handle, CURLcode outcome, const HttpRequest& request) {
+  const char* const words = curl_easy_strerror(outcome);
+  long sent_bytes = 0;
+  curl_easy_getinfo(handle, CURLINFO_REQUEST_SIZE, &sent_bytes);
+  if (sent_bytes == 0) throw Unreachable(words);
+  if (outcome == CURLE_OPERATION_TIMEDOUT && request.timeout_seconds > 0) throw TimedOut(words);
+  throw NetworkError(words);
+}
+
 enum class Method { kHead, kGet, kPost };
 
 HttpResponse perform(Method method, const HttpRequest& request, const BodyReceiver* receive) {
@@ -71,19 +100,21 @@ HttpResponse perform(Method method, const HttpRequest& request, const BodyReceiv
   curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(handle, CURLOPT_USERAGENT, "kgprobe/" KGPROBE_VERSION);
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, kStallSeconds);
+  limit_time(handle, request.timeout_seconds);
+  bypass_proxy_for_loopback(handle);
   curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
   curl_easy_setopt(handle, CURLOPT_HEADERDATA, &transfer);
   trust_site_certificates(handle);
-  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> json_headers(
-      curl_slist_append(nullptr, "Content-Type: application/json"), curl_slist_free_all);
+  curl_slist* list = nullptr;
+  if (!request.header.empty()) list = curl_slist_append(list, request.header.c_str());
   if (method == Method::kPost) {
-    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, json_headers.get());
+    list = curl_slist_append(list, "Content-Type: application/json");
     curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request.json.c_str());
   }
-  if (method == Method::kGet) curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 1L);
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(list, curl_slist_free_all);
+  curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
+  if (method == Method::kGet && request.follows_redirects)
+    curl_easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 1L);
   if (method == Method::kHead) {
     curl_easy_setopt(handle, CURLOPT_NOBODY, 1L);
   } else {
@@ -100,7 +131,7 @@ HttpResponse perform(Method method, const HttpRequest& request, const BodyReceiv
 
   const CURLcode outcome = curl_easy_perform(handle);
   if (transfer.failure) std::rethrow_exception(transfer.failure);
-  if (outcome != CURLE_OK) throw NetworkError(curl_easy_strerror(outcome));
+  if (outcome != CURLE_OK) throw_failure(handle, outcome, request);
   return transfer.response;
 }
 
@@ -115,8 +146,25 @@ std::optional<double> HttpResponse::retry_after_seconds() const {
   const std::string value = header("retry-after");
   if (const auto seconds = parse_number(value)) return std::max(*seconds, 0.0);
   const std::time_t date = curl_getdate(value.c_str(), nullptr);
-  if (date < 0) return std::nullopt;
-  return std::max(std::difftime(date, std::time(nullptr)), 0.0);
+  if (date >= 0) return std::max(std::difftime(date, std::time(nullptr)), 0.0);
+  const std::string limit = header("ratelimit");  // The Hub's: "api";r=0;t=55
+  for (const std::string_view part : split(limit, ';')) {
+    if (status == 429 && trim(part).starts_with("t=")) return parse_number(trim(part).substr(2));
+  }
+  return std::nullopt;
+}
+
+HttpResponse within_rate_limit(const std::function<HttpResponse()>& send) {
+  constexpr int kAttempts = 6;
+  constexpr double kLongestWaitSeconds = 600;
+  for (int attempt = 1;; ++attempt) {
+    HttpResponse response = send();
+    const double wait = response.retry_after_seconds().value_or(0.5 * (1 << (attempt - 1)));
+    if (response.status != 429 || attempt == kAttempts || wait > kLongestWaitSeconds)
+      return response;
+    if (wait > 5) log_info(fmt::format("waiting {:.0f} s for a rate limit", wait));
+    std::this_thread::sleep_for(std::chrono::duration<double>(wait));
+  }
 }
 
 HttpResponse http_head(const HttpRequest& request) {

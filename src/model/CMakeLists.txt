@@ -5,6 +5,10 @@ target_sources(kgprobe PRIVATE
   cache_database.cc
   cache_upkeep.cc
   calibration.cc
+  chat_completion.cc
+  chat_endpoint.cc
+  chat_probe.cc
+  chat_server.cc
   checkpoint.cc
   config_reader.cc
   cuda/attention.cc
@@ -14,10 +18,12 @@ target_sources(kgprobe PRIVATE
   cuda/source.cc
   cuda/tile_plan.cc
   cuda/tuned_kernels.cc
+  cut_watch.cc
   decoder/config.cc
   decoder/forward.cc
   decoder/rope.cc
   decoder/weights.cc
+  echo_scorer.cc
   embedder.cc
   forward.cc
   hub.cc
@@ -38,6 +44,7 @@ target_sources(kgprobe PRIVATE
   kernels/smoothing.cc
   kernels/streamed_kernels.cc
   kernels/weight_arena.cc
+  letter_scorer.cc
   local_network.cc
   local_sampler.cc
   local_scorer.cc
@@ -45,17 +52,23 @@ target_sources(kgprobe PRIVATE
   machine.cc
   memory_plan.cc
   model.cc
+  model_listing.cc
   precision_check.cc
   precision_error.cc
   request_encoder.cc
   responder.cc
   safetensors.cc
   sample_workers.cc
+  sampling_probe.cc
   score_cache.cc
   score_queue.cc
+  scorer.cc
+  served_model.cc
   served_sampler.cc
-  served_scorer.cc
+  server_address.cc
+  server_behaviour.cc
   server_client.cc
+  server_words.cc
   t5/config.cc
   t5/cross_attention.cc
   t5/forward.cc

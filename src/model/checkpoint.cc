@@ -45,8 +45,8 @@ Checkpoint::Checkpoint(const std::string& folder_or_name) : name_(folder_or_name
   }
 }
 
-std::optional<Path> Checkpoint::find(const std::string& file) const {
-  if (hub_) return hub_->fetch(file);
+std::optional<Path> Checkpoint::find(const std::string& file, Absence absence) const {
+  if (hub_) return hub_->fetch(file, absence);
   if (fs::exists(folder_ / file)) return folder_ / file;
   return std::nullopt;
 }

@@ -6,6 +6,7 @@
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/strings.h"
+#include "model/chat_server.h"
 #include "model/embedders.h"
 
 namespace kgprobe {
@@ -26,8 +27,10 @@ std::size_t middle_of(std::string_view text) {
 
 class ServedEmbedder final : public Embedder {
  public:
-  ServedEmbedder(const ServerSpec& server, std::string name)
-      : client_(server), name_(std::move(name)) {}
+  ServedEmbedder(const ServerSpec& server, std::string name, ModelOptions options)
+      : client_(server), name_(std::move(name)), options_(std::move(options)) {
+    options_.loaded.reset();  // Or it would keep its own keeper alive.
+  }
 
   std::vector<double> embed(std::string_view text) override {
     std::vector<std::vector<double>> vectors;
@@ -35,15 +38,38 @@ class ServedEmbedder final : public Embedder {
     return mean_direction(vectors);
   }
 
-  std::string cache_scope() const override { return client_.base_url() + " " + name_; }
+  std::string cache_scope() const override {
+    const std::string subject = "embeddings " + served_subject(client_, name_);
+    const auto probe = [this] { return behaviour_now(); };
+    return subject + ' ' + recognise(name_, options_, subject, probe(), probe).id;
+  }
   std::string name() const override { return name_; }
 
  private:
+  // Scaled so that the tolerance is a tenth of a typical component.
+  std::optional<Behaviour> behaviour_now() const {
+    constexpr std::size_t kCompared = 16;
+    std::vector<double> vector;
+    try {
+      vector = ask("A bee is an insect.", ServerClient::Purpose::kProbe);
+    } catch (const ServerDown&) {
+      throw;
+    } catch (const std::runtime_error&) {
+      return std::nullopt;  // The first real request will say what is wrong.
+    }
+    const double squares = std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0);
+    const double typical = std::sqrt(squares / static_cast<double>(vector.size()));
+    Behaviour behaviour{.identity = std::to_string(vector.size())};
+    for (std::size_t i = 0; i < std::min(kCompared, vector.size()) && std::isnormal(typical); ++i)
+      behaviour.numbers[std::to_string(i)] = vector[i] / typical;
+    return behaviour;
+  }
+
   // A server's window cannot be asked for, so a text that it refuses is halved.
   void add_chunks(std::string_view text, std::vector<std::vector<double>>& vectors) const {
     try {
       if (text.size() <= kChunkBytes) {
-        vectors.push_back(ask(text));
+        vectors.push_back(ask(text, ServerClient::Purpose::kWork));
         return;
       }
     } catch (const RequestRefused& refusal) {
@@ -57,10 +83,10 @@ class ServedEmbedder final : public Embedder {
     add_chunks(text.substr(middle), vectors);
   }
 
-  std::vector<double> ask(std::string_view text) const {
+  std::vector<double> ask(std::string_view text, ServerClient::Purpose purpose) const {
     const Json reply = client_.post(
         "/embeddings",
-        {{"model", name_}, {"input", Json::array({text})}, {"encoding_format", "float"}});
+        {{"model", name_}, {"input", Json::array({text})}, {"encoding_format", "float"}}, purpose);
     const Json& data = member(reply, "data");
     const Json& vector = member(data.is_array() && data.size() == 1 ? data[0] : data, "embedding");
     if (!vector.is_array() || vector.empty() || !std::ranges::all_of(vector, &Json::is_number)) {
@@ -71,6 +97,7 @@ class ServedEmbedder final : public Embedder {
 
   ServerClient client_;
   std::string name_;
+  ModelOptions options_;
 };
 
 }  // namespace
@@ -91,7 +118,7 @@ std::vector<double> mean_direction(const std::vector<std::vector<double>>& vecto
 }
 
 std::unique_ptr<Embedder> open_embedder(const ModelSpec& spec, const ModelOptions& options) {
-  if (spec.server) return std::make_unique<ServedEmbedder>(*spec.server, spec.name);
+  if (spec.server) return std::make_unique<ServedEmbedder>(*spec.server, spec.name, options);
   return load_bert_embedder(spec.name, options);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <fstream>
 
 #include "kgprobe/base/download.h"
 #include "kgprobe/base/error.h"
@@ -48,16 +49,43 @@ std::string first_line_in(const Path& file) {
   return fs::exists(file) ? std::string(trim(read_text_file(file))) : "";
 }
 
+Path with_home_expanded(const std::string& path) {
+  const auto home = environment_variable("HOME");
+  return home && (path == "~" || path.starts_with("~/")) ? *home + path.substr(1) : path;
+}
+
+Path path_in(const char* variable, const Path& otherwise) {
+  return with_home_expanded(environment_variable(variable).value_or(otherwise));
+}
+
+// A proxy or a mirror in trouble also says 404, but without these.
+bool confirms_absence(const HttpResponse& response) {
+  return response.status == 404 && response.header("x-error-code") == "EntryNotFound" &&
+         !response.header("x-repo-commit").empty();
+}
+
+// The cache may be read-only, and a marker only saves a request.
+void set_marker(const Path& marker, bool is_absent) {
+  std::error_code ignored;
+  if (!is_absent) {
+    fs::remove(marker, ignored);
+    return;
+  }
+  fs::create_directories(marker.parent_path(), ignored);
+  const std::ofstream file(marker);
+}
+
 }  // namespace
 
 HubSettings HubSettings::from_environment() {
-  const Path home = environment_variable("HF_HOME").value_or(user_cache_folder() / "huggingface");
+  const Path home = path_in("HF_HOME", user_cache_folder() / "huggingface");
   const std::string offline = ascii_lower(environment_variable("HF_HUB_OFFLINE").value_or("0"));
   HubSettings settings{
-      .cache_folder = environment_variable("HF_HUB_CACHE").value_or(home / "hub"),
+      .cache_folder = path_in("HF_HUB_CACHE", path_in("HUGGINGFACE_HUB_CACHE", home / "hub")),
       .token = std::string(trim(environment_variable("HF_TOKEN").value_or(""))),
       .offline = offline == "1" || offline == "true" || offline == "yes" || offline == "on"};
-  if (settings.token.empty()) settings.token = first_line_in(home / "token");
+  if (settings.token.empty())
+    settings.token = first_line_in(path_in("HF_TOKEN_PATH", home / "token"));
   if (const auto other = environment_variable("HF_ENDPOINT")) {
     settings.endpoint = trim_end(*other, "/");
   }
@@ -117,7 +145,7 @@ HttpResponse HubRepository::describe_file(const std::string& revision,
   const std::string origin = request.url.substr(0, request.url.find('/', sizeof "https://"));
   try {
     for (int redirects = 0;; ++redirects) {
-      HttpResponse response = http_head(request);
+      HttpResponse response = within_rate_limit([&] { return http_head(request); });
       const std::string location = response.header("location");
       if (!location.starts_with('/') || response.headers.contains("x-linked-etag") ||
           redirects == kMaxRedirects) {
@@ -152,17 +180,45 @@ void HubRepository::reject_response(const HttpResponse& response) const {
                                  settings_.endpoint, repository_, response.status));
 }
 
-std::optional<Path> HubRepository::fetch(const std::string& file) const {
-  Path link = snapshot_folder() / file;
-  const Path absence_marker = folder_ / ".no_exist" / commit_ / file;
-  if (fs::exists(link)) return link;
-  if (settings_.offline || fs::exists(absence_marker)) return std::nullopt;
-
-  const HttpResponse response = describe_file(commit_, file);
-  if (response.status == 404) {
-    write_file(absence_marker, "");
-    return std::nullopt;
+// Nothing if the repository has no such file.
+std::optional<HttpResponse> HubRepository::locate(const std::string& file, Absence absence) const {
+  const Path marker = folder_ / ".no_exist" / commit_ / file;
+  const bool is_marked = fs::exists(marker);
+  const bool must_be_sure = absence == Absence::kMustBeConfirmed;
+  if (settings_.offline && must_be_sure && !is_marked) {
+    throw InputError(
+        fmt::format("the cached {} lacks {}; run once with the Hub in reach", repository_, file));
   }
+  // Other programs mark a file for any 404, so where it matters the Hub is asked again.
+  if (settings_.offline || (is_marked && !must_be_sure)) return std::nullopt;
+  HttpResponse response;
+  try {
+    response = describe_file(commit_, file);
+  } catch (const NetworkError&) {
+    // A pinned revision that is cached needs no Hub.
+    const bool has_run = revision_ == commit_ && fs::exists(snapshot_folder() / "config.json");
+    if (is_marked || (has_run && !must_be_sure)) return std::nullopt;
+    throw;
+  }
+  if (response.status == 404 && !confirms_absence(response))
+    response = describe_file(commit_, file);
+  if (confirms_absence(response) || is_found(response)) set_marker(marker, !is_found(response));
+  if (response.status != 404) return response;
+  if (must_be_sure && !confirms_absence(response)) {
+    throw NetworkError(fmt::format(
+        "{} gave no {} for {}, without confirming that there is none, and the model's prompts "
+        "depend on it; try again, or name a folder that holds the model",
+        settings_.endpoint, file, repository_));
+  }
+  return std::nullopt;
+}
+
+std::optional<Path> HubRepository::fetch(const std::string& file, Absence absence) const {
+  Path link = snapshot_folder() / file;
+  if (fs::exists(link)) return link;
+  const std::optional<HttpResponse> located = locate(file, absence);
+  if (!located) return std::nullopt;
+  const HttpResponse& response = *located;
   const std::string checksum = announced_checksum(response);
   if (!is_found(response) || !(is_hex(checksum, kSha256Digits) || is_hex(checksum, kGitIdDigits))) {
     reject_response(response);

@@ -150,10 +150,10 @@ class Batch {
     if (!is_over) {
       draft.written.push_back(draft.sequence.next = token);
       is_over = request.decoding.is_one_line && contains(tokenizer_->decode({token}), "\n") &&
-                first_line(tokenizer_->decode(draft.written));
+                first_line(request.reply_start + tokenizer_->decode(draft.written));
     }
     if (!is_over && tokens < request.decoding.max_new_tokens) return std::nullopt;
-    return Reply{tokenizer_->decode(draft.written),
+    return Reply{request.reply_start + tokenizer_->decode(draft.written),
                  is_over ? Reply::End::kFinished : Reply::End::kCutOff, tokens};
   }
 

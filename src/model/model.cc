@@ -10,11 +10,12 @@
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/resources.h"
 #include "kgprobe/model/machine.h"
+#include "kgprobe/model/score_cache.h"
 #include "model/calibration.h"
 #include "model/local_network.h"
 #include "model/memory_plan.h"
+#include "model/served_model.h"
 #include "model/served_sampler.h"
-#include "model/served_scorer.h"
 
 namespace kgprobe {
 namespace {
@@ -108,22 +109,33 @@ void Model::open_local() {
 }
 
 void Model::open_served(const ServerSpec& server) {
-  options_.device = ServerClient(server).base_url();
+  served_ = std::make_shared<ServedModel>(spec_, server, options_);
+  options_.device = served_->client().base_url();
   options_.dtype = "served";
-  if (options_.only_samples) return;
-  try {
-    checkpoint_ =
-        std::make_shared<Checkpoint>(spec_.tokenizer.empty() ? spec_.name : spec_.tokenizer);
-    const auto config = checkpoint_->find("config.json");
-    vocabulary_ =
-        read_decoder_vocabulary(*checkpoint_, config ? read_json_object(*config) : Json());
-  } catch (const std::runtime_error& error) {
-    load_scorer();  // If the server cannot score at all, that is the thing to say.
-    throw InputError(
-        fmt::format("the served model {} needs its tokenizer here, and {}; name its folder or "
-                    "Hugging Face name as the model's `tokenizer`",
-                    name(), error.what()));
-  }
+}
+
+const Vocabulary& Model::vocabulary() const {
+  return served_ && !options_.only_samples ? served_->vocabulary() : vocabulary_;
+}
+
+std::size_t Model::max_tokens() const {
+  const std::size_t asked = options_.max_tokens.value_or(SIZE_MAX);
+  // A server keeps room for one token of its own.
+  return served_ ? std::min(asked, served_->window().value_or(SIZE_MAX) - 1) : asked;
+}
+
+bool Model::scores_by_chat() const { return served_ && served_->scores_by_chat(); }
+
+Json Model::server_behaviour() const {
+  if (!served_) return nullptr;
+  const std::optional<Behaviour>& seen = served_->recognition().behaviour;
+  return seen ? seen->to_json() : Json();
+}
+
+bool Model::server_differs_from(const Json& behaviour) const {
+  if (!served_ || !behaviour.is_object()) return false;
+  const std::optional<Behaviour>& seen = served_->recognition().behaviour;
+  return seen && seen->clearly_differs(Behaviour::from_json(behaviour));
 }
 
 Model Model::in_float32() const {
@@ -170,6 +182,8 @@ const std::string& Model::fingerprint() const {
     std::vector<Path> files = vocabulary_.files;
     if (spec_.server) {
       hasher.add(device()).add(name());
+      if (!spec_.server->extra.empty()) hasher.add(dumped(spec_.server->extra));
+      if (!options_.only_samples && !scores_by_chat()) files = vocabulary().files;
     } else {
       std::ranges::copy(checkpoint_->weight_files(), std::back_inserter(files));
       files.push_back(checkpoint_->require("config.json"));
@@ -180,14 +194,30 @@ const std::string& Model::fingerprint() const {
   return fingerprint_;
 }
 
+Hash128 Model::last_scope_key() const {
+  return Hasher().add("last scope").add(served_subject(served_->client(), name())).finish();
+}
+
+std::string Model::presumed_cache_scope() const {
+  if (served_) return ScoreCache(options_.cache_folder).find_text(last_scope_key()).value_or("");
+  return has_weights_at_hand() ? cache_scope() : "";
+}
+
 std::string Model::cache_scope() const {
+  if (served_) {
+    std::string scope =
+        fmt::format("{} {} served {}", kScoreRevision, fingerprint(), served_->recognition().id);
+    if (scope != presumed_cache_scope())
+      ScoreCache(options_.cache_folder, name()).store_text(last_scope_key(), scope);
+    return scope;
+  }
   std::string scope = fmt::format("{} {} {} {}", kScoreRevision, fingerprint(), dtype(),
                                   device().substr(0, device().find(':')));
   if (dtype() != "float32") scope += fmt::format(" {}", kLowPrecisionRevision);
   // In a lower precision, processors differ by more than rounding.
   if (dtype() != "float32" && (device() == "cpu" || products() != dtype()))
     scope += " " + products();
-  if (options_.stock_kernels && !is_served()) scope += " stock";
+  if (options_.stock_kernels) scope += " stock";
   if (dtype() == "int8") scope += " " + Hasher().add(resource("calibration.json")).finish().hex();
   return scope;
 }
@@ -250,13 +280,13 @@ std::shared_ptr<const LocalNetwork> Model::load_network() const {
 }
 
 std::unique_ptr<Scorer> Model::load_scorer() const {
-  if (spec_.server) return connect_served_scorer(*spec_.server, name(), options_);
+  if (served_) return served_->make_scorer();
   return make_local_scorer(load_network());
 }
 
 std::unique_ptr<Sampler> Model::load_sampler(
     const std::optional<std::string>& system_prompt) const {
-  if (spec_.server) return connect_served_sampler(*spec_.server, name(), system_prompt);
+  if (served_) return make_served_sampler(served_->chat(std::nullopt), system_prompt, std::nullopt);
   return make_local_sampler(load_network(), vocabulary_.tokenizer);
 }
 

@@ -1,9 +1,8 @@
 #include "kgprobe/model/request_encoder.h"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <ctime>
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/strings.h"
@@ -19,14 +18,10 @@ std::string default_format(const Model& model, const FormatOptions& options) {
              : "plain";
 }
 
-// Fixed at the first call, so that a run that passes midnight keeps its prompts.
-const std::string& today() {
-  static const std::string kToday = [] {
-    const std::time_t now = std::time(nullptr);
-    std::tm local{};
-    return fmt::format("{:%F}", *localtime_r(&now, &local));
-  }();
-  return kToday;
+// These shape tokens, so they cannot apply where the server makes those.
+bool needs_ids(const FormatOptions& options) {
+  return options.format.value_or("chat") != "chat" || options.eos.value_or(false) ||
+         options.user_turn || options.assistant_turn || options.system_turn;
 }
 
 [[noreturn]] void reject_empty_target(const std::string& target, const Model& model) {
@@ -46,13 +41,18 @@ void cut_after_turn(TokenIds& ids, const BpeTokenizer& tokenizer) {
 }  // namespace
 
 RequestEncoder::RequestEncoder(const Model& model, const FormatOptions& options,
-                               const std::vector<Example>& examples)
+                               const std::vector<Example>& examples, bool targets_are_letters)
     : model_(&model),
-      decoder_(model.vocabulary().decoder_tokenizer),
-      format_(options.format.value_or(default_format(model, options))),
-      eos_(options.eos.value_or(decoder_ == nullptr)),
-      eos_id_(model.vocabulary().eos_id.value_or(-1)),
-      description_({{"format", format_}, {"eos", eos_}}) {
+      sends_messages_(targets_are_letters && !needs_ids(options) && model.scores_by_chat()) {
+  if (sends_messages_) {
+    set_up_messages(options, examples);
+    return;
+  }
+  decoder_ = model.vocabulary().decoder_tokenizer;
+  format_ = options.format.value_or(default_format(model, options));
+  eos_ = options.eos.value_or(decoder_ == nullptr);
+  eos_id_ = model.vocabulary().eos_id.value_or(-1);
+  description_ = {{"format", format_}, {"eos", eos_}};
   if (options.system_prompt) description_["system_prompt"] = *options.system_prompt;
   if (format_ == "chat") {
     set_up_chat(options, examples);
@@ -62,6 +62,35 @@ RequestEncoder::RequestEncoder(const Model& model, const FormatOptions& options,
   if (eos_ && end_of_turn_.empty() && eos_id_ < 0) {
     throw InputError(model.name() + " names no EOS token; leave out --eos");
   }
+}
+
+void RequestEncoder::set_up_messages(const FormatOptions& options,
+                                     const std::vector<Example>& examples) {
+  must_think_ = options.thinking.value_or(false);
+  description_ = {{"format", "chat"}, {"eos", false}, {"scored_by", "top_logprobs"}};
+  if (options.system_prompt) description_["system_prompt"] = *options.system_prompt;
+  if (options.chat_date) description_["chat_date"] = *options.chat_date;
+  set_history(options, examples);
+}
+
+void RequestEncoder::set_history(const FormatOptions& options,
+                                 const std::vector<Example>& examples) {
+  if (options.system_prompt) history_.push_back({"system", *options.system_prompt});
+  for (const Example& example : examples) {
+    history_.insert(history_.end(), {{"user", example.prompt}, {"assistant", example.reply}});
+  }
+}
+
+ScoreRequest RequestEncoder::encode_messages(const std::string& prompt, std::size_t letters) const {
+  constexpr std::size_t kAlphabet = 26;
+  if (letters > kAlphabet)
+    throw InputError("a chat server scores only the letters A to Z; use fewer choices");
+  Json chat;
+  for (const ChatMessage& message : history_)
+    chat["messages"].push_back({{"role", message.role}, {"content", message.text}});
+  chat["messages"].push_back({{"role", "user"}, {"content", prompt}});
+  if (description_.contains("chat_date")) chat["chat_date"] = description_.at("chat_date");
+  return {.prompt = {}, .targets = std::vector<TokenIds>(letters), .chat = dumped(chat)};
 }
 
 void RequestEncoder::set_up_text(const FormatOptions& options,
@@ -93,33 +122,43 @@ void RequestEncoder::set_up_chat(const FormatOptions& options,
         model_->name() +
         " has no chat template; give `user_turn` and `assistant_turn`, or use --format plain");
   } else {
-    const std::string date = options.chat_date.value_or(today());
-    chat_.emplace(model_->name(), vocabulary.chat_template, vocabulary.special_tokens, date);
+    const std::string date = options.chat_date.value_or(kDefaultChatDate);
+    Json variables = vocabulary.special_tokens;
+    variables["enable_thinking"] = options.thinking.value_or(false);
+    chat_.emplace(model_->name(), vocabulary.chat_template, std::move(variables), date);
+    must_think_ = options.thinking.value_or(false) && contains(vocabulary.chat_template, "think");
     if (contains(vocabulary.chat_template, "strftime_now")) description_["chat_date"] = date;
   }
+  thinks_ = must_think_ || (options.thinking != false && !chat_->thought_start().empty());
 
-  if (options.system_prompt) history_.push_back({"system", *options.system_prompt});
-  for (const Example& example : examples) {
-    history_.insert(history_.end(), {{"user", example.prompt}, {"assistant", example.reply}});
-  }
+  set_history(options, examples);
   for (const ChatMessage& message : history_) {
     shielded_history_.push_back({message.role, decoder_->shield(message.text)});
   }
   // A template may refuse these roles, and should do so before any work.
-  dialogue(shielded_history_, "Sample");
+  dialogue(shielded_history_, "Sample", thinks_);
   const TokenIds closing = decoder_->encode_markup(chat_->after_reply());
   if (eos_ && std::ranges::any_of(closing, [&](TokenId id) { return decoder_->is_control(id); })) {
     end_of_turn_ = chat_->after_reply();
   }
 }
 
-std::string RequestEncoder::dialogue(std::vector<ChatMessage> history, std::string prompt) const {
+std::string RequestEncoder::dialogue(std::vector<ChatMessage> history, std::string prompt,
+                                     bool may_think) const {
   history.push_back({"user", std::move(prompt)});
-  return chat_ ? chat_->before_reply(history) : "";
+  if (!chat_) return "";
+  return may_think ? chat_->before_thought(history) : chat_->before_reply(history);
 }
 
 std::string RequestEncoder::full_text(const std::string& prompt) const {
-  return chat_ ? dialogue(history_, prompt) : opening_ + prompt;
+  return chat_ ? dialogue(history_, prompt, thinks_) : opening_ + prompt;
+}
+
+std::string RequestEncoder::scored_text(const std::string& prompt) const {
+  if (chat_) return dialogue(history_, prompt, /*may_think=*/false);
+  std::string text = opening_;
+  for (const ChatMessage& message : history_) text += message.text + "\n\n";
+  return text + prompt;
 }
 
 ScoreRequest RequestEncoder::encode(const std::string& prompt,
@@ -130,6 +169,9 @@ ScoreRequest RequestEncoder::encode(const std::string& prompt,
 
 ScoreRequest RequestEncoder::encode(const std::string& prompt,
                                     const std::vector<std::string>& targets, Memory& memory) const {
+  if (must_think_)
+    throw InputError("a choice is scored with no thought before it; leave out --thinking");
+  if (sends_messages_) return encode_messages(prompt, targets.size());
   const bool is_apart = decoder_ == nullptr || format_ == "paper";
   ScoreRequest request =
       is_apart ? encode_apart(prompt, targets, memory) : encode_joined(prompt, targets, memory);
@@ -156,12 +198,14 @@ ScoreRequest RequestEncoder::encode_apart(const std::string& prompt,
   return request;
 }
 
-std::string RequestEncoder::markup_before_reply(const std::string& prompt) const {
-  return chat_ ? dialogue(shielded_history_, decoder_->shield(prompt)) : opening_ + prompt;
+std::string RequestEncoder::markup_before_reply(const std::string& prompt, bool may_think) const {
+  return chat_ ? dialogue(shielded_history_, decoder_->shield(prompt), may_think)
+               : opening_ + prompt;
 }
 
 TokenIds RequestEncoder::encode_prompt(const std::string& prompt) const {
-  if (decoder_ != nullptr) return tokens_from_start(trim_end(markup_before_reply(prompt), " "));
+  if (decoder_ != nullptr)
+    return tokens_from_start(trim_end(markup_before_reply(prompt, thinks_), " "));
   TokenIds ids = model_->vocabulary().tokenizer->encode(opening_ + prompt);
   ids.push_back(eos_id_);
   return ids;
@@ -191,7 +235,7 @@ ScoreRequest RequestEncoder::encode_joined(const std::string& prompt,
                                            Memory& memory) const {
   constexpr std::size_t kLastBytes = 32;
   constexpr std::size_t kLastTokens = 8;
-  const std::string head = markup_before_reply(prompt);
+  const std::string head = markup_before_reply(prompt, /*may_think=*/false);
   TokenIds alone = tokens_from_start(trim_end(head, " "));
   std::string last_text = head.substr(head.size() - std::min(head.size(), kLastBytes));
   const auto last_ids = std::span(alone).last(std::min(alone.size(), kLastTokens));

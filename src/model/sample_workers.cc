@@ -64,6 +64,26 @@ std::optional<std::vector<SampleWorkers::Job>> SampleWorkers::take(
   return jobs;
 }
 
+std::optional<std::vector<SampleWorkers::Job>> SampleWorkers::take_alike(
+    const std::atomic<std::size_t>& most) {
+  std::unique_lock lock(mutex_);
+  has_work_.wait(lock, [&] { return stopping_ || !waiting_.empty(); });
+  if (stopping_) return std::nullopt;
+  const Job first = waiting_.front();
+  const auto is_alike = [&](const Job& job) {
+    return job.call == first.call && job.request->prompt == first.request->prompt &&
+           job.request->decoding == first.request->decoding;
+  };
+  // Servers refuse to give several greedy replies.
+  const std::size_t wanted = first.request->decoding.temperature > 0 ? most.load() : 1;
+  std::vector<Job> jobs;
+  while (jobs.size() < wanted && !waiting_.empty() && is_alike(waiting_.front())) {
+    jobs.push_back(std::move(waiting_.front()));
+    waiting_.pop_front();
+  }
+  return jobs;
+}
+
 void SampleWorkers::give_back(std::span<const Job> jobs) {
   const std::scoped_lock lock(mutex_);
   waiting_.insert(waiting_.begin(), jobs.begin(), jobs.end());

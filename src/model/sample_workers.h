@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -33,6 +34,9 @@ class SampleWorkers final : public Sampler {
   /// Returns nothing when the worker must stop.
   std::optional<std::vector<Job>> take(std::size_t held,
                                        const std::function<bool(const SampleRequest&)>& admits);
+  /// Waits for a job, and takes with it those next in its call that differ only in their seeds.
+  /// `most` is read after the wait.
+  std::optional<std::vector<Job>> take_alike(const std::atomic<std::size_t>& most);
   /// Puts unfinished jobs back at the front of the queue.
   void give_back(std::span<const Job> jobs);
   void finish(const Job& job, Reply reply);

@@ -188,6 +188,7 @@ Hash128 score_key(std::string_view scope, const ScoreRequest& request) {
   Hasher hasher;
   hasher.add(scope).add(request.prompt);
   for (const TokenIds& target : request.targets) hasher.add(target);
+  if (!request.chat.empty()) hasher.add(request.chat);
   return hasher.finish();
 }
 

@@ -28,7 +28,9 @@ void require_finite(const std::vector<Logprobs>& scores) {
 
 bool answer_from(std::optional<Logprobs> cached, const ScoreRequest& request,
                  std::promise<Logprobs>& promise) {
-  if (!cached || cached->size() != request.targets.size()) return false;
+  if (!cached || cached->size() < request.targets.size() ||
+      (cached->size() > request.targets.size() && request.chat.empty()))
+    return false;
   promise.set_value(std::move(*cached));
   return true;
 }
@@ -132,7 +134,7 @@ bool ScoreQueue::enqueue(Job& job, Ticket& ticket, std::size_t stored_before) {
 // alone and nothing would be shared.
 std::size_t ScoreQueue::count_new_tokens(const TokenIds& prompt) {
   constexpr std::size_t kLeast = 8;  // The targets have rows too.
-  if (!scorer_->shares_prefixes()) return prompt.size();
+  if (!scorer_->shares_prefixes()) return std::max<std::size_t>(prompt.size(), 1);
   const std::size_t fresh = prompt.end() - std::ranges::mismatch(prompt, last_prompt_).in1;
   last_prompt_ = prompt;
   return std::max(fresh, kLeast);
@@ -182,13 +184,28 @@ std::vector<ScoreQueue::Job> ScoreQueue::take_batch() {
   return jobs;
 }
 
+// A refusal does not say which request it is for, so the batch is halved until that is found.
+void ScoreQueue::score_jobs(std::span<Job> jobs, std::span<const ScoreRequest> requests) {
+  try {
+    std::vector<Logprobs> scores = scorer_->score(requests);
+    require_finite(scores);
+    for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].scores = std::move(scores[i]);
+  } catch (const PromptRefused&) {
+    if (jobs.size() == 1) {
+      jobs.front().refusal = std::current_exception();
+      return;
+    }
+    const std::size_t half = jobs.size() / 2;
+    score_jobs(jobs.first(half), requests.first(half));
+    score_jobs(jobs.subspan(half), requests.subspan(half));
+  }
+}
+
 void ScoreQueue::score_batch(std::vector<Job>& jobs) {
   std::vector<ScoreRequest> requests;
   requests.reserve(jobs.size());
   for (Job& job : jobs) requests.push_back(std::move(job.request));
-  std::vector<Logprobs> scores = scorer_->score(requests);
-  require_finite(scores);
-  for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].scores = std::move(scores[i]);
+  score_jobs(jobs, requests);
 
   std::unique_lock lock(mutex_);
   moved_on_.wait(lock, [&] { return scored_.size() < kMostUnstored; });
@@ -225,24 +242,27 @@ void ScoreQueue::store(std::vector<Job>& jobs) {
   std::vector<Hash128> keys;
   std::vector<Logprobs> scores;
   for (Job& job : jobs) {
+    if (job.refusal) continue;
     keys.push_back(job.key);
     scores.push_back(std::move(job.scores));
   }
   cache_->store(keys, scores);
   progress_->advance(std::ssize(jobs));
-  for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].promise.set_value(std::move(scores[i]));
+  for (auto stored = scores.begin(); Job& job : jobs)
+    job.refusal ? job.promise.set_exception(job.refusal)
+                : job.promise.set_value(std::move(*stored++));
 
   const std::scoped_lock lock(mutex_);
-  for (const Hash128& key : keys) {
-    known_[key] = {};
-    last_stored_.push_back(key);
+  for (const Job& job : jobs) {
+    if (!job.refusal) known_[job.key] = {};  // A refusal is not cached, so its ticket stays.
+    last_stored_.push_back(job.key);
   }
   for (; last_stored_.size() > kRememberedStores; last_stored_.pop_front()) {
     // A key that the cache lost may be under way again.
     const auto oldest = known_.find(last_stored_.front());
     if (oldest != known_.end() && !oldest->second.valid()) known_.erase(oldest);
   }
-  stored_ += keys.size();
+  stored_ += jobs.size();
   moved_on_.notify_all();
 }
 

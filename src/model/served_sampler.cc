@@ -3,148 +3,126 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
-#include <chrono>
 
-#include "kgprobe/base/error.h"
+#include "kgprobe/base/hash.h"
 #include "kgprobe/base/log.h"
-#include "kgprobe/base/strings.h"
 #include "model/sample_workers.h"
+#include "model/sampling_probe.h"
 
 namespace kgprobe {
 namespace {
 
 // So many in a row mean a broken server, and not bad luck.
 constexpr std::size_t kMostFailuresInARow = 32;
-constexpr std::uint64_t kSeedMask = 0x7FFF'FFFF;
 
-// Left unsaid, these take a server's own defaults, which cut the distribution's tail.
-Json further_settings() {
-  return {{"top_k", -1}, {"min_p", 0}, {"repetition_penalty", 1}, {"repeat_penalty", 1}};
-}
+using SampleJobs = std::span<const SampleWorkers::Job>;
 
-bool names_further_setting(const std::string& complaint) {
-  const Json settings = further_settings();
-  return std::ranges::any_of(settings.get_ref<const Json::object_t&>(),
-                             [&](const auto& entry) { return contains(complaint, entry.first); });
-}
-
-bool is_about_length(const std::string& complaint) {
-  const std::string words = ascii_lower(complaint);
-  return std::ranges::any_of(std::array{"context", "too long", "too large", "http 413"},
-                             [&](const char* sign) { return contains(words, sign); });
-}
-
-Reply read_reply(const Json& body) {
-  const Json& choices = member(body, "choices");
-  if (!choices.is_array() || choices.size() != 1 || !member(choices[0], "message").is_object()) {
-    throw NetworkError("the reply does not hold exactly one message");
+// vLLM and llama.cpp give a request's reply i the seed plus i. Unless those are the very seeds that
+// are wanted, they may be other requests', so the group gets a range of its own.
+std::uint64_t seed_for_group(SampleJobs jobs) {
+  const std::uint64_t first = jobs.front().request->seed;
+  for (std::size_t i = 1; i < jobs.size(); ++i) {
+    if (jobs[i].request->seed != first + i) return Hasher().add(first).finish().low;
   }
-  const Json& reason = member(choices[0], "finish_reason");
-  if (reason == "abort" || reason == "error") throw NetworkError("the server gave up on a reply");
-  const Json& content = member(choices[0].at("message"), "content");
-  return {.text = content.is_string() ? content.get<std::string>() : "",
-          .end = reason == "length" ? Reply::End::kCutOff : Reply::End::kFinished,
-          .tokens = as_count(member(member(body, "usage"), "completion_tokens")).value_or(0)};
+  return first;
 }
 
-class ChatServer {
+class ServedSampler final : public Sampler {
  public:
-  ChatServer(const ServerSpec& server, std::string name, std::optional<std::string> system_prompt)
-      : client_(server),
-        name_(std::move(name)),
+  ServedSampler(std::shared_ptr<ChatServer> server, std::optional<std::string> system_prompt,
+                std::optional<std::string> chat_date)
+      : server_(std::move(server)),
         system_prompt_(std::move(system_prompt)),
-        patience_(server.patience) {}
+        chat_date_(std::move(chat_date)),
+        workers_(server_->client().spec().concurrency,
+                 [this](SampleWorkers& workers) { work(workers); }) {}
 
-  Reply ask(const SampleRequest& request) {
-    try {
-      Reply reply = read_reply(post_through_outage(request));
-      has_answered_ = true;
-      failures_in_a_row_ = 0;
-      return reply;
-    } catch (const RequestRefused& refusal) {
-      if (is_about_length(refusal.what())) return {.end = Reply::End::kPromptTooLong};
-      throw InputError(fmt::format("{} refused a request ({}); check the model's settings",
-                                   client_.base_url(), refusal.what()));
-    } catch (const ServerDown&) {
-      throw;
-    } catch (const NetworkError& error) {
-      if (++failures_in_a_row_ < kMostFailuresInARow) return {.end = Reply::End::kFailed};
-      throw NetworkError(
-          fmt::format("{} requests in a row failed: {}", kMostFailuresInARow, error.what()));
-    }
+  void sample(std::span<const SampleRequest> requests, const Receiver& receive) override {
+    const auto is_random = [](const SampleRequest& one) { return one.decoding.temperature > 0; };
+    if (std::ranges::any_of(requests, is_random)) probe_sampling();
+    workers_.sample(requests, receive);
   }
 
  private:
-  // A server that has never answered is more likely misnamed than restarting.
-  Json post_through_outage(const SampleRequest& request) {
-    std::optional<std::chrono::steady_clock::time_point> deadline;
-    while (true) {
-      try {
-        return post(request);
-      } catch (const ServerDown&) {
-        const auto now = std::chrono::steady_clock::now();
-        if (!deadline) deadline = now + patience_;
-        if (!has_answered_ || now >= *deadline) throw;
-        if (!is_down_.exchange(true)) {
-          log_warning(fmt::format("{} is down; waiting up to {} s for it", client_.base_url(),
-                                  patience_.count()));
+  void probe_sampling() {
+    const std::scoped_lock lock(probing_);
+    if (failed_probe_) std::rethrow_exception(failed_probe_);
+    if (std::exchange(has_probed_, true)) return;
+    try {
+      replies_per_request_ = probe_replies_per_request(*server_);
+      if (!server_->client().spec().is_helper)
+        require_full_distribution(*server_, replies_per_request_);
+    } catch (...) {
+      failed_probe_ = std::current_exception();
+      throw;
+    }
+  }
+
+  void work(SampleWorkers& workers) {
+    while (const auto jobs = workers.take_alike(replies_per_request_)) {
+      // A server may give fewer replies than it was asked for.
+      for (SampleJobs left = *jobs; !left.empty();) {
+        for (Reply& reply : draw(left)) {
+          workers.finish(left.front(), std::move(reply));
+          left = left.subspan(1);
         }
       }
     }
   }
 
-  Json post(const SampleRequest& request) {
-    Json messages = Json::array();
-    if (system_prompt_) messages.push_back({{"role", "system"}, {"content", *system_prompt_}});
-    messages.push_back({{"role", "user"}, {"content", request.prompt}});
-    Json body = {{"model", name_},
-                 {"messages", std::move(messages)},
-                 {"temperature", request.decoding.temperature},
-                 {"top_p", request.decoding.top_p},
-                 {"max_tokens", request.decoding.max_new_tokens},
-                 {"presence_penalty", 0},
-                 {"frequency_penalty", 0},
-                 {"seed", request.seed & kSeedMask},
-                 {"n", 1},
-                 {"stream", false}};
-    const bool sends_further = takes_further_settings_;
-    if (sends_further) body.update(further_settings());
+  // For some of the jobs, from the first on.
+  std::vector<Reply> draw(SampleJobs jobs) {
+    const SampleRequest& first = *jobs.front().request;
+    ChatRequest request{.messages = Json::array(),
+                        .decoding = first.decoding,
+                        .seed = seed_for_group(jobs),
+                        .count = jobs.size(),
+                        .chat_date = chat_date_};
+    if (system_prompt_)
+      request.messages.push_back({{"role", "system"}, {"content", *system_prompt_}});
+    request.messages.push_back({{"role", "user"}, {"content", first.prompt}});
+    std::vector<Reply> replies;
     try {
-      Json reply = client_.post("/chat/completions", body);
-      is_down_ = false;
-      return reply;
-    } catch (const RequestRefused& refusal) {
-      if (!sends_further || !names_further_setting(refusal.what())) throw;
+      ChatCompletion completion = server_->ask(request);
+      for (ChatChoice& choice : completion.choices) replies.push_back(std::move(choice.reply));
+      replies.resize(std::min(replies.size(), jobs.size()));
+      failures_in_a_row_ = 0;
+    } catch (const PromptRefused& refusal) {
+      const bool is_filtered = refusal.what() == kPromptFiltered;
+      replies.assign(jobs.size(), Reply{refusal.what(), is_filtered ? Reply::End::kFailed
+                                                                    : Reply::End::kPromptTooLong});
+    } catch (const ServerDown&) {
+      throw;
+    } catch (const NetworkError& error) {
+      if (++failures_in_a_row_ >= kMostFailuresInARow) {
+        throw NetworkError(
+            fmt::format("{} requests in a row failed: {}", kMostFailuresInARow, error.what()));
+      }
+      if (!has_warned_.exchange(true)) log_warning(error.what());
+      replies.assign(jobs.size(), Reply{"the server gave no usable reply", Reply::End::kFailed});
     }
-    if (takes_further_settings_.exchange(false)) {
-      log_warning(client_.base_url() +
-                  " takes no top_k, min_p or repetition penalty, so its own apply");
-    }
-    return post(request);
+    return replies;
   }
 
-  ServerClient client_;
-  std::string name_;
+  std::shared_ptr<ChatServer> server_;
   std::optional<std::string> system_prompt_;
-  std::chrono::seconds patience_;
-  std::atomic<bool> takes_further_settings_ = true;
-  std::atomic<bool> has_answered_ = false;
-  std::atomic<bool> is_down_ = false;
+  std::optional<std::string> chat_date_;
+  std::mutex probing_;
+  bool has_probed_ = false;
+  std::exception_ptr failed_probe_;
+  std::atomic<std::size_t> replies_per_request_ = 1;
   std::atomic<std::size_t> failures_in_a_row_ = 0;
+  std::atomic<bool> has_warned_ = false;
+  SampleWorkers workers_;  // Last, so that its threads end before the rest goes.
 };
 
 }  // namespace
 
-std::unique_ptr<Sampler> connect_served_sampler(const ServerSpec& server, const std::string& name,
-                                                const std::optional<std::string>& system_prompt) {
-  const auto chat = std::make_shared<ChatServer>(server, name, system_prompt);
-  return std::make_unique<SampleWorkers>(server.concurrency, [chat](SampleWorkers& workers) {
-    while (const auto jobs = workers.take(0, [](const SampleRequest&) { return false; })) {
-      for (const SampleWorkers::Job& job : *jobs) workers.finish(job, chat->ask(*job.request));
-    }
-  });
+std::unique_ptr<Sampler> make_served_sampler(std::shared_ptr<ChatServer> server,
+                                             const std::optional<std::string>& system_prompt,
+                                             const std::optional<std::string>& chat_date) {
+  return std::make_unique<ServedSampler>(std::move(server), system_prompt, chat_date);
 }
 
 }  // namespace kgprobe

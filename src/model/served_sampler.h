@@ -3,13 +3,14 @@
 #include <memory>
 
 #include "kgprobe/model/sampler.h"
-#include "kgprobe/model/server_client.h"
+#include "model/chat_server.h"
 
 namespace kgprobe {
 
-/// Draws replies from /chat/completions, one a request, so that each has its own seed on any
-/// server.
-std::unique_ptr<Sampler> connect_served_sampler(const ServerSpec& server, const std::string& name,
-                                                const std::optional<std::string>& system_prompt);
+/// Draws replies from /chat/completions. Neighbouring requests that differ only in their seeds go
+/// together, where the server allows that.
+std::unique_ptr<Sampler> make_served_sampler(std::shared_ptr<ChatServer> server,
+                                             const std::optional<std::string>& system_prompt,
+                                             const std::optional<std::string>& chat_date);
 
 }  // namespace kgprobe

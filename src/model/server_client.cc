@@ -2,110 +2,183 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
+#include <algorithm>
+#include <cmath>
 #include <thread>
 
-#include "kgprobe/base/error.h"
-#include "kgprobe/base/http.h"
-#include "kgprobe/base/json_line.h"
 #include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
+#include "model/server_words.h"
 
 namespace kgprobe {
 namespace {
 
 constexpr int kAttempts = 6;
+constexpr int kProbeAttempts = 3;
 constexpr double kFirstWaitSeconds = 0.25;
 constexpr double kLongestWaitSeconds = 600;
+constexpr long kTooManyRequests = 429;
 
-std::string base_url_of(const std::string& given) {
-  std::string url(trim_end(given, "/"));
-  const auto parts = split(url, '/');
-  if (parts.size() < 3 || (!url.starts_with("http://") && !url.starts_with("https://"))) {
-    throw InputError(
-        "a served model's `url` must start with http:// or https://, as in "
-        "http://localhost:8000/v1");
+void collect_texts(const Json& value, std::vector<std::string>& texts) {
+  constexpr std::size_t kShortestSecret = 5;  // Shorter ones are words such as "high".
+  if (value.is_structured()) {
+    for (const Json& item : value) collect_texts(item, texts);
+  } else if (value.is_string() && value.get_ref<const std::string&>().size() >= kShortestSecret) {
+    const std::string quoted = dumped(value);
+    texts.insert(texts.end(), {value.get<std::string>(), quoted.substr(1, quoted.size() - 2)});
   }
-  // The URL is written into messages and the manifest.
-  if (contains(parts[2], "@") || contains(url, "?")) {
-    throw InputError(
-        "a served model's `url` must hold no password or query; put the key in KGPROBE_API_KEY");
-  }
-  if (parts.size() == 3) return url + "/v1";
-  if (url.ends_with("/completions")) url.erase(url.rfind('/'));
-  return url;
-}
-
-Json parsed_or_null(const std::string& body) {
-  try {
-    return parse_json_line(body);
-  } catch (const Json::exception&) {
-    return nullptr;
-  }
-}
-
-// The server's own words, which may quote the key.
-std::string complaint_in(const std::string& body, const std::string& key) {
-  constexpr std::size_t kLongest = 300;
-  const Json reply = parsed_or_null(body);
-  std::string words = body;
-  for (const Json* place :
-       {&member(reply, "message"), &member(member(reply, "error"), "message")}) {
-    if (place->is_string()) words = *place;
-  }
-  return std::string(trim(key.empty() ? words : replace_all(words, key, "[key]")))
-      .substr(0, kLongest);
-}
-
-[[noreturn]] void give_up(long status, const std::string& message) {
-  if (status == 0 || status == 502 || status == 503) throw ServerDown(message);
-  throw NetworkError(message);
 }
 
 }  // namespace
 
+struct ServerClient::Attempt {
+  long status = 0;  // 0 if no whole reply came.
+  Json reply{};
+  std::string problem{};  // Empty for a success.
+  std::optional<double> retry_after{};
+  bool is_unreachable = false;
+
+  bool says_down() const { return status == 0 || status == 502 || status == 503; }
+  // As against a sign that the server is busy or away.
+  bool is_broken() const {
+    return !retry_after && !is_unreachable && (status == 0 || status == 200 || status == 500);
+  }
+  double wait(int tries) const {
+    const double longest = status == kTooManyRequests ? 30 : 4;
+    return retry_after.value_or(std::min(std::ldexp(kFirstWaitSeconds, tries - 1), longest));
+  }
+};
+
 ServerClient::ServerClient(const ServerSpec& server)
-    : base_url_(base_url_of(server.url)),
-      key_variable_(server.api_key_env),
-      key_(trim(environment_variable(key_variable_.c_str()).value_or(""))) {}
+    : spec_(server),
+      key_variable_(key_variable_of(server)),
+      key_(trim(environment_variable(key_variable_.c_str()).value_or(""))) {
+  spec_.url = base_url_of(server);
+  if (!key_.empty()) secrets_.push_back(key_);
+  collect_texts(server.extra, secrets_);
+}
 
-Json ServerClient::post(const std::string& path, const Json& body) const {
-  const HttpRequest request{.url = base_url_ + path, .bearer_token = key_, .json = body.dump()};
-  for (int attempt = 1;; ++attempt) {
-    std::string text;
-    std::string problem;
-    HttpResponse response;
-    try {
-      response =
-          http_post(request, [&](const HttpResponse&, std::string_view bytes) { text += bytes; });
-      Json reply = parsed_or_null(text);
-      if (response.status == 200 && reply.is_object()) return reply;
-      problem = response.status == 200
-                    ? "the reply is not a JSON object"
-                    : fmt::format("HTTP {}: {}", response.status, complaint_in(text, key_));
-    } catch (const NetworkError& error) {
-      problem = error.what();
-    }
+ServerClient::Attempt ServerClient::send(const HttpRequest& request) const {
+  std::string text;
+  const auto keep = [&](const HttpResponse&, std::string_view bytes) { text += bytes; };
+  HttpResponse response;
+  try {
+    response = request.json.empty() ? http_get(request, keep) : http_post(request, keep);
+  } catch (const TimedOut&) {
+    // It is most likely still in the server's queue, which a copy would only lengthen.
+    throw TimedOut(fmt::format(
+        "{} gave no reply in {} s; raise the model's `timeout` or lower its `concurrency`",
+        request.url, request.timeout_seconds));
+  } catch (const Unreachable& error) {
+    return {.problem = error.what(), .is_unreachable = true};
+  } catch (const NetworkError& error) {
+    return {.problem = error.what()};
+  }
+  Attempt attempt{.status = response.status,
+                  .reply = parse_server_reply(text),
+                  .retry_after = response.retry_after_seconds()};
+  // A gateway that has already sent its status can report an error only in the body.
+  if (const Json& error = member(attempt.reply, "error");
+      attempt.status == 200 && !error.empty() && member(attempt.reply, "choices").empty()) {
+    const std::size_t code = as_count(member(error, "code")).value_or(0);
+    attempt.status = code >= 400 && code < 600 ? static_cast<long>(code) : 500;
+  }
+  if (attempt.status != 200) {
+    attempt.problem = fmt::format("HTTP {}: {}", attempt.status, complaint_in(text, secrets_));
+  } else if (!attempt.reply.is_object()) {
+    attempt.problem = "the reply is not a JSON object";
+  }
+  return attempt;
+}
 
-    const long status = response.status;
-    if (status == 401 || status == 403) {
-      throw InputError(fmt::format("{} wants a valid key ({}); put it in {}", base_url_, problem,
-                                   key_variable_));
+void ServerClient::throw_if_final(const Attempt& attempt, const std::string& url) const {
+  const long status = attempt.status;
+  const std::string& problem = attempt.problem;
+  if (status == kTooManyRequests &&
+      member(member(attempt.reply, "error"), "code") == "insufficient_quota") {
+    throw InputError(fmt::format("{} takes no more requests ({}); then run again to resume",
+                                 base_url(), problem));
+  }
+  if (status < 300 || status == 408 || status == kTooManyRequests || status > 501) return;
+  const auto cause = cause_of_refusal(status, attempt.reply, problem);
+  if (status != 401 && cause != RequestRefused::Cause::kOther) throw RequestRefused(problem, cause);
+  if (status == 401 || (status == 403 && !contains(problem, "logprobs"))) {
+    throw InputError(fmt::format(
+        "{} wants a valid key ({}); {}", base_url(), problem,
+        key_variable_.empty() ? "with several servers, KGPROBE_API_KEY goes only where it is "
+                                "named, so give this model an `api_key_env`"
+                              : "put it in " + key_variable_));
+  }
+  if (status == 404 || status / 100 == 3) {
+    throw RouteNotFound(fmt::format(
+        "{} did not take the request ({}); check the model's `url` and `name`", url, problem));
+  }
+  if (status != 500) throw RequestRefused(problem, cause);
+}
+
+// A rate limit is waited out for as long as other requests get through. A server that has never
+// answered is more likely misnamed than restarting.
+bool ServerClient::is_worth_waiting(const Attempt& attempt, int tries,
+                                    Clock::time_point start) const {
+  if (attempt.retry_after == 0.0) return false;
+  const std::chrono::seconds patience(spec_.patience);
+  const Clock::time_point answered = last_answer_;
+  if (attempt.status == kTooManyRequests)
+    return Clock::now() < std::max(start, answered) + patience;
+  if (!attempt.says_down() || answered == Clock::time_point()) return false;
+  if (tries >= kProbeAttempts && !has_warned_.exchange(true))
+    log_warning(fmt::format("{} is down; waiting up to {} s for it", base_url(), spec_.patience));
+  return Clock::now() < start + patience;
+}
+
+Json ServerClient::post(const std::string& path, Json body, Purpose purpose) const {
+  const bool is_probe = purpose == Purpose::kProbe;
+  body.merge_patch(spec_.extra);
+  const HttpRequest request{.url = base_url() + path,
+                            .bearer_token = key_,
+                            .json = dumped(body),
+                            .header = is_probe ? "X-Kgprobe-Probe: 1" : "",
+                            .timeout_seconds = spec_.timeout};
+  const Clock::time_point start = Clock::now();
+  for (int tries = 1;; ++tries) {
+    Attempt attempt = send(request);
+    if (attempt.problem.empty()) {
+      if (!is_probe) last_answer_ = Clock::now();
+      if (is_unreachable_.exchange(false)) ++restarts_;
+      has_warned_ = false;
+      return std::move(attempt.reply);
     }
-    if (status == 404 || status / 100 == 3) {
-      throw InputError(
-          fmt::format("{} did not take the request ({}); check the model's `url` and `name`",
-                      request.url, problem));
+    throw_if_final(attempt, request.url);
+    if (attempt.is_unreachable || attempt.status == 502) is_unreachable_ = true;
+
+    const bool is_brief = is_probe && attempt.is_broken();
+    const double wait = attempt.wait(tries) / (is_brief ? 4 : 1);
+    const bool goes_on = is_brief ? tries < kProbeAttempts
+                                  : is_worth_waiting(attempt, tries, start) || tries < kAttempts;
+    if (!goes_on || wait > kLongestWaitSeconds) {
+      const std::string message =
+          fmt::format("{} failed {} ({}); check the server, and run again to resume", request.url,
+                      counted(tries, "time"), attempt.problem);
+      if (attempt.says_down() && !is_brief) throw ServerDown(message);
+      throw NetworkError(message);
     }
-    if (status / 100 == 4 && status != 408 && status != 429) throw RequestRefused(problem);
-    const double wait =
-        response.retry_after_seconds().value_or(kFirstWaitSeconds * (1 << (attempt - 1)));
-    if (attempt == kAttempts || wait > kLongestWaitSeconds) {
-      give_up(status, fmt::format("{} failed {} ({}); check the server, and run again to resume",
-                                  request.url, counted(attempt, "time"), problem));
-    }
-    if (wait > 5) log_info(fmt::format("waiting {:.0f} s, as {} asks", wait, base_url_));
+    if (wait > 5) log_info(fmt::format("waiting {:.0f} s, since {} is busy", wait, base_url()));
     std::this_thread::sleep_for(std::chrono::duration<double>(wait));
+  }
+}
+
+Json ServerClient::look_up(const std::string& url, const Json& body) const {
+  constexpr std::size_t kSeconds = 30;
+  try {
+    const Attempt attempt = send({.url = url,
+                                  .bearer_token = key_,
+                                  .json = body.is_null() ? "" : dumped(body),
+                                  .header = "X-Kgprobe-Probe: 1",
+                                  .timeout_seconds = kSeconds,
+                                  .follows_redirects = false});
+    return attempt.problem.empty() ? attempt.reply : Json();
+  } catch (const TimedOut&) {
+    return nullptr;
   }
 }
 

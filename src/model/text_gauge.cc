@@ -1,6 +1,7 @@
 #include "kgprobe/model/text_gauge.h"
 
 #include "kgprobe/base/log.h"
+#include "model/served_model.h"
 
 namespace kgprobe {
 namespace {
@@ -11,13 +12,10 @@ constexpr std::size_t kMostTokens = 30'000;  // The paper's.
 
 TextGauge::TextGauge(const ModelSpec& spec, const ModelOptions& options) : name_(spec.name) {
   try {
-    // Asked first, so that nobody is sent for a tokenizer that would be of no use.
-    if (spec.server) {
-      ModelOptions without_tokenizer = options;
-      without_tokenizer.only_samples = true;
-      scorer_ = Model(spec, without_tokenizer).load_scorer();
-    }
     const Model& model = model_.emplace(spec, options);
+    // Asked first, so that nobody is sent for a tokenizer that would be of no use.
+    if (model.is_served()) model.served()->echo();
+    model.vocabulary();
     name_ = model.name();
     cache_ = std::make_unique<ScoreCache>(options.cache_folder, name_);
     scope_ = "text " + model.cache_scope();
@@ -25,6 +23,7 @@ TextGauge::TextGauge(const ModelSpec& spec, const ModelOptions& options) : name_
     throw;
   } catch (const std::runtime_error& error) {
     if (!spec.server) throw;
+    model_.reset();
     log_warning(std::string("perplexity and entropy will be null: ") + error.what());
   }
 }
@@ -55,8 +54,12 @@ Surprise TextGauge::measure(std::string_view text) {
   const Hash128 key = score_key(scope_, request);
   Logprobs means = cache_->find(key).value_or(Logprobs());
   if (means.size() != 2) {
-    const TextMeasure measured = scorer(*model_).measure(request);
-    means = {measured.mean_logprob, measured.mean_entropy};
+    try {
+      const TextMeasure measured = scorer(*model_).measure(request);
+      means = {measured.mean_logprob, measured.mean_entropy};
+    } catch (const PromptRefused& refusal) {
+      return {.reason = refusal.what()};
+    }
     cache_->store({&key, 1}, {&means, 1});
   }
   return {.perplexity = std::exp(-means[0]),

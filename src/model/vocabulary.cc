@@ -52,8 +52,8 @@ Vocabulary read_decoder_vocabulary(const Checkpoint& checkpoint, const Json& con
                         .special_tokens = Json::object(),
                         .files = {file}};
   // A later file overrides an earlier one.
-  for (const char* name : {"special_tokens_map.json", "tokenizer_config.json"}) {
-    const auto found = checkpoint.find(name);
+  for (const auto& found : {checkpoint.find("special_tokens_map.json"),
+                            checkpoint.find("tokenizer_config.json", Absence::kMustBeConfirmed)}) {
     if (!found) continue;
     const Json settings = read_json_object(vocabulary.files.emplace_back(*found));
     for (const auto& [key, value] : settings.items()) {

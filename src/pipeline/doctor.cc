@@ -63,16 +63,28 @@ void show_model(const ModelSpec& spec, const Settings& settings) {
       settings.kscope.sampling.source == ResponseSource::kGenerated) {
     ModelOptions options = settings.model;
     options.only_samples = true;
-    const Reply reply =
-        Responder(Model(spec, options), {}).ask({{"Hello", {.max_new_tokens = 1}}}).front();
-    if (reply.end == Reply::End::kFailed) throw InputError("the server gave no reply");
+    Responder responder(Model(spec, options), settings.prompt.format);
+    const Decoding decoding{.temperature = settings.kscope.sampling.temperature,
+                            .max_new_tokens = 1};
+    const Reply reply = responder.ask({{"Hello", decoding}}).front();
+    if (reply.end == Reply::End::kFailed) throw InputError(reply.text);
     show("  supported", "yes, for sampling");
+    show("  thinking", responder.thinks() ? "on" : "off");
     return;
   }
   const Model model(spec, settings.model);
-  const std::string format = RequestEncoder(model, settings.prompt.format).describe().at("format");
-  if (model.is_served()) model.load_scorer();  // This tries the server.
-  show("  supported", "yes, in the format " + format);
+  const RequestEncoder encoder(model, settings.prompt.format, {},
+                               settings.prompt.target == "letter");
+  if (encoder.sends_messages()) {
+    const ScoreRequest trial =
+        encoder.encode("Which is cold? (A) ice (B) fire\nReply with the letter.", {"A", "B"});
+    model.load_scorer()->score({&trial, 1});
+  } else if (model.is_served()) {
+    model.load_scorer();  // This tries the server.
+  }
+  const std::string format = encoder.describe().at("format");
+  show("  supported", encoder.sends_messages() ? "yes, for letters, from its `top_logprobs`"
+                                               : "yes, in the format " + format);
   if (model.is_served()) {
     show("  memory", "none here; it is served at " + model.device());
     return;

@@ -76,6 +76,7 @@ void apply_policy(const Settings& given) {
   write_records(transform_records(std::move(records),
                                   [&](Record& record) {
                                     warn_of_other_settings(record, saved.settings, notices);
+                                    if (is_base_unmeasured(record)) return;
                                     const PolicyAnswer answer =
                                         follow_rule(reader.read(record).result, saved.rule);
                                     record.set("prediction",

@@ -10,9 +10,11 @@ namespace kgprobe {
 void visit_prompts(const Settings& settings, const Model& model, const std::optional<Graph>& graph,
                    const PromptVisitor& visit) {
   ScoreCache cache(settings.usable_cache());
-  const std::string scope = model.has_weights_at_hand() ? model.cache_scope() : "";
+  const std::string scope = model.presumed_cache_scope();
   const ScoreLookup lookup = [&](const ScoreRequest& request) {
-    return cache.find(score_key(scope, request));
+    std::optional<Logprobs> scores = cache.find(score_key(scope, request));
+    if (scores) UnlistedLetters::take_from(*scores, request.targets.size());
+    return scores;
   };
   Prompters prompters(model, settings.prompt);
   Planner planner = make_planner(settings, graph);

@@ -27,20 +27,52 @@ std::string shell_words(const std::vector<std::string>& texts) {
   return words;
 }
 
-// Returns the job's id.
-std::string sbatch(const std::vector<std::string>& arguments) {
-  const std::string command = "sbatch --parsable" + shell_words(arguments);
+// "123", "123;cluster" or "Submitted batch job 123", among the lines of a site's banner.
+std::string job_id_in(std::string_view output) {
+  constexpr std::string_view kLead = "Submitted batch job ";
+  std::string id;
+  for (std::string_view line : split(output, '\n')) {
+    line = trim(line);
+    if (line.starts_with(kLead)) line = split(line.substr(kLead.size()), ' ').front();
+    line = line.substr(0, line.find(';'));
+    if (!line.empty() && line.find_first_not_of("0123456789") == std::string_view::npos) id = line;
+  }
+  return id;
+}
+
+// Returns the job's id, or nothing if it was refused.
+std::optional<std::string> sbatch(const std::vector<std::string>& arguments, bool needs_gpus) {
+  const std::string command =
+      std::string(needs_gpus ? ""
+                             : "unset SBATCH_GRES SBATCH_GRES_FLAGS SBATCH_GPUS SBATCH_GPU_BIND "
+                               "SBATCH_GPU_FREQ SBATCH_GPUS_PER_NODE SBATCH_GPUS_PER_TASK "
+                               "SBATCH_CPUS_PER_GPU SBATCH_MEM_PER_GPU; ") +
+      "sbatch --parsable" + shell_words(arguments);
   FILE* pipe =
       popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor): each word is quoted.
   if (pipe == nullptr) throw_file_error("start", "sbatch");
-  std::array<char, 256> line{};
-  const bool has_id = fgets(line.data(), line.size(), pipe) != nullptr;
-  if (pclose(pipe) != 0 || !has_id) {
-    throw InputError(
-        "sbatch did not take the job, as it says above; check that Slurm is here, and the options "
-        "in `sbatch`");
+  std::string output;
+  for (std::array<char, 256> part{}; fgets(part.data(), part.size(), pipe) != nullptr;)
+    output += part.data();
+  if (pclose(pipe) != 0) return std::nullopt;
+  std::string id = job_id_in(output);
+  if (!id.empty()) return id;
+  throw InputError(fmt::format("sbatch gave no job id, only \"{}\"; see squeue for what it queued",
+                               trim(output)));
+}
+
+std::vector<std::string> without_gpu_options(const std::vector<std::string>& options) {
+  std::vector<std::string> kept;
+  bool is_dropping = false;  // A value may follow its option as a word of its own.
+  for (const std::string& word : options) {
+    if (word.starts_with('-')) {
+      const std::string name = word.substr(0, word.find('='));
+      is_dropping = name.starts_with("-G") || name.starts_with("--gres") ||
+                    name.starts_with("--tres") || (name.starts_with("--") && contains(name, "gpu"));
+    }
+    if (!is_dropping) kept.push_back(word);
   }
-  return std::string(split(trim(line.data()), ';').front());
+  return kept;
 }
 
 // Compute nodes often have no network, and a slip is better found before the queue.
@@ -99,25 +131,44 @@ void submit_to_slurm(const Settings& settings) {
   write_file(folder / "merge.sh",
              fmt::format("#!/usr/bin/env bash\nexec {}{}\n", program, shell_words(merge)));
 
+  // Of two equal options the last holds, so those that tie the jobs together follow the user's.
   const auto submit = [&](std::vector<std::string> options, const std::string& log,
-                          const char* script) {
+                          const char* script, const std::vector<std::string>& ties,
+                          bool needs_gpus) {
     options.insert(options.end(),
                    {"--requeue", "--open-mode=append",
                     "--output=" + replace_all(folder.string(), "%", "%%") + '/' + log});
-    options.insert(options.end(), settings.cluster.sbatch_options.begin(),
-                   settings.cluster.sbatch_options.end());
+    const std::vector<std::string>& given = settings.cluster.sbatch_options;
+    std::ranges::copy(needs_gpus ? given : without_gpu_options(given), std::back_inserter(options));
+    std::ranges::copy(ties, std::back_inserter(options));
     options.push_back(folder / script);
-    return sbatch(options);
+    return sbatch(options, needs_gpus);
   };
-  const std::string array = submit({"--job-name=kgprobe", fmt::format("--array=0-{}", jobs - 1)},
-                                   "shard-%a.log", "shard.sh");
-  const std::string merging = submit(
-      {"--job-name=kgprobe-merge", "--dependency=afterok:" + array, "--kill-on-invalid-dep=yes"},
-      "merge.log", "merge.sh");
+  const auto array = submit({"--job-name=kgprobe", fmt::format("--array=0-{}", jobs - 1)},
+                            "shard-%a.log", "shard.sh", {}, /*needs_gpus=*/true);
+  if (!array) {
+    throw InputError(
+        "sbatch did not take the job, as it says above; check that Slurm is here, and the options "
+        "in `sbatch`");
+  }
+  const std::vector<std::string> ties = {"--dependency=afterok:" + *array,
+                                         "--kill-on-invalid-dep=yes"};
+  auto merging =
+      submit({"--job-name=kgprobe-merge"}, "merge.log", "merge.sh", ties, /*needs_gpus=*/false);
+  // Some partitions take no job that lacks a GPU.
+  if (!merging)
+    merging =
+        submit({"--job-name=kgprobe-merge"}, "merge.log", "merge.sh", ties, /*needs_gpus=*/true);
+  if (!merging) {
+    throw InputError(
+        fmt::format("sbatch took the shards as job {} but not their merge, as it says above; run "
+                    "{} when they end",
+                    *array, (folder / "merge.sh").string()));
+  }
   write_file(
       "-",
       fmt::format("submitted the shards as job {}, and their merge as job {}; the logs go to {}\n",
-                  array, merging, folder.string()));
+                  *array, *merging, folder.string()));
 }
 
 }  // namespace kgprobe

@@ -119,7 +119,8 @@ std::string explain(const RecordStream& records, const std::string& id,
   for (const Record& record : find_question(records, id)) found.push_back(results.add(record));
   std::vector<Unit> units = results.take_units();
   Texts parts;
-  for (const auto& [unit, detail] : found) {
+  for (const auto& [unit, detail, is_measured] : found) {
+    if (!is_measured) continue;
     units[unit].name.shortfall.clear();
     parts.push_back(fmt::format("{}: question {}, {} confidence\n{}\n{}{}",
                                 units[unit].name.heading(), printable(detail.result.id),

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "kgprobe/acceptance/score.h"
 #include "kgprobe/base/strings.h"
 #include "report/kscope/sampled_results.h"
 
@@ -40,8 +41,8 @@ constexpr auto kKeptFields = std::to_array<KeptField>({
 constexpr auto kKeptOfSamples = std::to_array<std::string_view>(
     {"counts", "invalid", "truncated", "failed", "readings", "wordings", "clusters", "unmeasured"});
 constexpr auto kKeptOfClusters = std::to_array<std::string_view>({"correct"});
-constexpr auto kKeptOfStatements =
-    std::to_array<std::string_view>({"kind", "target", "relations", "weight", "logprobs"});
+constexpr auto kKeptOfStatements = std::to_array<std::string_view>(
+    {"kind", "target", "relations", "weight", "logprobs", "unlisted"});
 
 Json only(Json& object, std::span<const std::string_view> keys) {
   Json kept = Json::object();
@@ -122,7 +123,7 @@ RecordStream export_scores(RecordStream input) {
   return transform_records(std::move(input), [reader](Record& record) {
     // What a report would refuse is better found before the texts are gone.
     const bool is_scored = !is_sampled(record) || record.has("conditions");
-    if (is_scored) reader->read(record);
+    if (is_scored && !is_base_unmeasured(record)) reader->read(record);
     if (is_sampled(record)) SampledResults({}).add(record);
     const QuestionDigest digest = digest_of(record);
     record.fields.erase("digest");

@@ -18,6 +18,10 @@ std::string text_or_empty(const Json& value) {
   return value.is_string() ? value.get<std::string>() : "";
 }
 
+float bound_or_zero(const Json& value) {
+  return value.is_number() ? static_cast<float>(std::clamp(value.get<double>(), 0.0, 1.0)) : 0;
+}
+
 // Empty unless every item is below `bound`.
 std::vector<std::size_t> indices_below(const Json& list, std::size_t bound) {
   std::vector<std::size_t> indices;
@@ -71,6 +75,8 @@ QuestionResult read_base(const Record& record, const std::optional<BandEdges>& e
   judge(result.base, result);
   result.band = edges ? band_index(result.confidence(), *edges) : read_band(record);
   result.has_unknown_tokens = record.require("base").contains("unknown_tokens");
+  result.base.unlisted_bound =
+      bound_or_zero(member(member(record.require("base"), "unlisted"), "bound"));
   return result;
 }
 
@@ -93,7 +99,8 @@ Outcome read_outcome(const Record& record, const Condition& condition, const Jso
       .total = static_cast<std::uint32_t>(std::max(count_of("total"), count_of("count"))),
       .lacks_noise = count_of("missing_noise") > 0,
       .is_partly_matched = count_of("unmatched") > 0,
-      .is_cut = count_of("parts") < count_of("parts_total")};
+      .is_cut = count_of("parts") < count_of("parts_total"),
+      .unlisted_bound = bound_or_zero(member(fields, "unlisted_bound"))};
   if (const Json& error = member(fields, "standard_error"); !error.is_null()) {
     if (!error.is_number() || error < 0) reject("standard_error", "a number from 0 up");
     outcome.standard_error = error;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kgprobe/acceptance/score.h"
 #include "kgprobe/base/error.h"
 
 namespace kgprobe {
@@ -61,13 +62,18 @@ std::optional<PrecisionSummary> summarise(const PrecisionError& error, const std
 }  // namespace
 
 Results::Added Results::add(const Record& record) {
-  QuestionDetail detail = reader_.read(record);
+  const bool is_measured = !is_base_unmeasured(record);
+  QuestionDetail detail = is_measured ? reader_.read(record) : QuestionDetail();
   const Settings settings = settings_of(record, options_.reanalysis.band_edges);
   const std::size_t unit = register_.add(record, settings, without_templates(settings));
   questions_.resize(register_.size());
-  questions_[unit].push_back(detail.result);
+  if (is_measured) {
+    questions_[unit].push_back(detail.result);
+  } else {
+    ++unmeasured_[unit][record.require("base").at("unmeasured").get<std::string>()];
+  }
   errors_[register_.setup(unit)].add_checks(record);
-  return {.unit = unit, .detail = std::move(detail)};
+  return {.unit = unit, .detail = std::move(detail), .is_measured = is_measured};
 }
 
 std::vector<Unit> Results::take_units() {
@@ -78,7 +84,12 @@ std::vector<Unit> Results::take_units() {
               .band_edges = edges_in(register_.settings(i)),
               .aggregation = options_.reanalysis.aggregation,
               .original = register_.original(i),
-              .questions = std::move(questions_[i])};
+              .questions = std::move(questions_[i]),
+              .unmeasured = unmeasured_[i]};
+    if (unit.questions.empty()) {
+      throw InputError(fmt::format("no question was scored for {}, since {}", unit.name.heading(),
+                                   unit.unmeasured.begin()->first));
+    }
     for (const auto& entry : register_.settings(i).items())
       unit.settings[entry.key()] = dumped(entry.value());
     unit.precision = summarise(errors_[register_.setup(i)], unit.setting("dtype"));

@@ -9,6 +9,7 @@ target_sources(kgprobe PRIVATE
   jinja/lexer.cc
   jinja/template.cc
   jinja/values.cc
+  opening_thought.cc
   prompt_template.cc
   regex.cc
   stemmer.cc

@@ -9,6 +9,7 @@
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/json_line.h"
 #include "kgprobe/base/strings.h"
+#include "kgprobe/text/opening_thought.h"
 #include "text/added_tokens.h"
 #include "text/bpe.h"
 #include "text/text_steps.h"
@@ -102,7 +103,11 @@ struct BpeTokenizer::Pipeline {
       for (int byte = 0; const TokenId id : bpe.byte_ids())
         spellings[id] = static_cast<char>(byte++);
       for (const AddedToken& token : added) {
-        if (!token.is_control) spellings[token.id] = replace_all(token.text, "\u2581", " ");
+        // Without its markers, a thought would pass for the answer.
+        const bool marks_thought = opening_thought_of(token.text).end > 0 ||
+                                   opening_thought_of(replace_all(token.text, "/", "")).end > 0;
+        if (!token.is_control || marks_thought)
+          spellings[token.id] = replace_all(token.text, "\u2581", " ");
       }
     });
     return spellings;

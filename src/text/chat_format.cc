@@ -2,6 +2,7 @@
 
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/strings.h"
+#include "kgprobe/text/opening_thought.h"
 #include "text/jinja/template.h"
 
 namespace kgprobe {
@@ -70,23 +71,46 @@ void ChatFormat::locate_reply() {
   const std::string opening = render_({{"user", kSampleQuestion}}, true);
   const std::string whole =
       render_({{"user", kSampleQuestion}, {"assistant", std::string(kSampleReply)}}, false);
-  const std::size_t start = whole.find(kSampleReply, opening.size());
-  if (!whole.starts_with(opening) || start == std::string::npos) {
+  // A generation prompt may end in a thought, open or empty, that a whole dialogue lacks.
+  const std::size_t thought =
+      std::min(opening.find(kThoughtOpener, opening.find(kSampleQuestion)), opening.size());
+  const std::size_t start = whole.find(kSampleReply, thought);
+  if (!whole.starts_with(opening.substr(0, thought)) || start == std::string::npos) {
     refuse(model_name_, "a reply does not continue its generation prompt");
   }
+  if (opening_thought_of(opening.substr(thought)).is_open) thought_start_ = opening.substr(thought);
   sample_start_ = whole.substr(0, start);
-  reply_lead_ = sample_start_.substr(opening.size());
   after_reply_ = whole.substr(start + kSampleReply.size());
+  if (sample_start_.starts_with(opening)) {
+    reply_lead_ = sample_start_.substr(opening.size());
+  } else {
+    can_skip_thought_ = thought_start_.empty();
+  }
 }
 
-std::string ChatFormat::before_reply(const std::vector<ChatMessage>& messages) const {
-  const std::string text = render_(messages, true);
+std::string ChatFormat::generation_prompt(const std::vector<ChatMessage>& messages) const {
+  std::string text = render_(messages, true);
   for (const ChatMessage& message : messages) {
     if (!contains(text, trim_white_space(message.text))) {
       refuse(model_name_, "it drops or rewrites the " + message.role + " message");
     }
   }
-  return text + reply_lead_;
+  return text;
+}
+
+std::string ChatFormat::before_reply(const std::vector<ChatMessage>& messages) const {
+  if (!can_skip_thought_) {
+    throw InputError(model_name_ +
+                     " always begins with a thought, so it can only be sampled, and not with "
+                     "--no-thinking; use --study kscope, or give turn markers as `user_turn` and "
+                     "`assistant_turn`");
+  }
+  return generation_prompt(messages) + reply_lead_;
+}
+
+std::string ChatFormat::before_thought(const std::vector<ChatMessage>& messages) const {
+  const bool leads_with_thought = !thought_start_.empty() || contains(reply_lead_, kThoughtCloser);
+  return generation_prompt(messages) + (leads_with_thought ? "" : reply_lead_);
 }
 
 std::string ChatFormat::reply(const std::string& text) const {

@@ -37,6 +37,7 @@ class Served : public Sandbox {
   std::function<void(Json&)> spoil;  // Applied to every answer but the probe's.
 
   const LoopbackServer server{[this](const ServedRequest& request) {
+    if (request.method == "GET") return ServedReply{.status = 404};
     requests.push_back(request);
     if (faults.empty()) {
       Json reply = completion_of(Json::parse(request.body));
@@ -79,7 +80,7 @@ TEST_F(Served, ScoresAreTheSumsOfTheTargetsEchoedLogprobs) {
 
   requests.clear();
   EXPECT_EQ(parse_jsonl(succeed(score())), records);
-  EXPECT_THAT(requests, IsEmpty());
+  EXPECT_EQ(requests.size(), 1);  // The probe.
 }
 
 TEST_F(Served, PassingFaultsAreRetried) {
@@ -130,8 +131,8 @@ TEST_F(Served, AMissingEntryIsNeverReadAsZero) {
 TEST_F(Served, ARefusedPromptIsNotRetried) {
   faults = {
       {.body = completion_of({{"prompt", {{1, 2, 3, 4}, {1, 2, 3}}}}).dump()},
-      {.status = 400, .body = R"({"object": "error", "message": "maximum context length is 8"})"}};
-  EXPECT_THAT(fail(score() + " --limit 1"), HasSubstr("maximum context length"));
+      {.status = 400, .body = R"({"object": "error", "message": "id 9 is out of vocabulary"})"}};
+  EXPECT_THAT(fail(score() + " --limit 1 --no-cache"), HasSubstr("out of vocabulary"));
   EXPECT_EQ(requests.size(), 2);
 }
 
@@ -152,7 +153,7 @@ TEST_F(Served, TheKeyGoesToTheServerAndNowhereElse) {
 
 using LlamaCppServer = Sandbox;
 
-TEST_F(LlamaCppServer, IsRefusedBecauseItCannotScore) {
+TEST_F(LlamaCppServer, CannotScoreAText) {
   const Path program = source_path(".pixi/envs/llama/bin/llama-server");
   if (!std::filesystem::exists(program))
     GTEST_SKIP() << "`scripts/pixi run test` installs " << program;

@@ -36,8 +36,11 @@ def serving(answer, name="mock"):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            bodies.append(body)
-            reply, status = answer(body), 200
+            if self.headers["X-Kgprobe-Probe"]:
+                reply, status = chat_reply("Cat") | {"data": [{"embedding": [1, 0]}]}, 200
+            else:
+                bodies.append(body)
+                reply, status = answer(body), 200
             if isinstance(reply, tuple):
                 status, reply = reply[0], {"error": {"message": reply[1]}}
             data = json.dumps(chat_reply(reply) if isinstance(reply, str) else reply).encode()

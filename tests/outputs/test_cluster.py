@@ -1,8 +1,9 @@
+import os
 import subprocess
 import threading
 
 import pytest
-from chat_server import serving
+from chat_server import prompt_of, serving
 from conftest import DEMO, ROOT, TINY_MODEL
 from slurm_cluster import slurm_cluster, wait_for
 
@@ -88,11 +89,36 @@ def test_a_stages_shards_are_checked(box):
     assert "each GPU once" in box.fail(*score, "--device", "cpu,cpu")
 
 
+@pytest.mark.parametrize("needs_gpu", [False, True])
+def test_a_sites_banner_its_gpus_and_its_shared_disk(box, needs_gpu):
+    sbatch = box.folder / "sbatch"
+    sbatch.write_text(f"""#!/bin/sh
+echo "$SBATCH_GPUS $*" >> calls
+{'case "$*" in *gres*) ;; *) exit 1 ;; esac' if needs_gpu else ""}
+printf 'Welcome; 3 notices\\n2026\\n\\n4711;west\\nBye\\n'
+""")
+    sbatch.chmod(0o755)
+    box.environment |= {"PATH": f"{box.folder}:{os.environ['PATH']}", "SBATCH_GPUS": "9"}
+    options = "--gres gpu:1 --time=5 -G2 --mem-per-gpu=1G --dependency=afterok:1 -p gpu"
+    models = ["--model", TINY_MODEL, "--writer", TINY_MODEL]
+    printed = box.succeed("run", *KSCOPE, *models, "-o", "run", "--slurm", 2, "--sbatch", options)
+    assert "shards as job 4711," in printed
+    shards, merge, *retried = box.read("calls").splitlines()
+    assert shards.startswith("9 ")
+    assert options in shards
+    assert merge.startswith(" --parsable")
+    assert "merge.log --time=5 --dependency=afterok:1 -p gpu --dependency=afterok:4711 " in merge
+    assert [options in call for call in retried] == [True] * needs_gpu
+    assert not list(box.folder.rglob("*.sqlite*"))
+
+
 def test_a_slurm_run_survives_pre_emption(box, tmp_path_factory):
     may_go_on = threading.Event()
     answered = []
 
     def answer(body):
+        if "Question:" not in prompt_of(body):
+            return "Cat"
         if len(answered) >= 20:
             may_go_on.wait()
         answered.append(body["seed"])
@@ -137,7 +163,12 @@ def test_a_slurm_run_survives_pre_emption(box, tmp_path_factory):
                 .split()[5]
                 .rstrip(",")
             )
-            wait_for(lambda: len(bodies) >= len(answered) + 8 and len(answered) >= 20)
+            wait_for(
+                lambda: (
+                    sum("Question:" in prompt_of(body) for body in bodies) >= len(answered) + 8
+                    and len(answered) >= 20
+                )
+            )
             finished = set(answered)
             slurm("scontrol", "requeue", f"{array}_0")
             wait_for((box.folder / "my run/slurm/cache-0/scores.sqlite").exists)

@@ -46,11 +46,12 @@ class Prompter {
 
   /// The prompt's text with the system prompt, examples and turn markers around it.
   static std::string full_text(const Prompt& prompt) {
-    return prompt.encoder->full_text(prompt.text);
+    return prompt.encoder->scored_text(prompt.text);
   }
 
   /// Whether a choice's score is the mean over its tokens.
-  bool takes_mean() const { return reduce_ == "mean"; }
+  bool takes_mean() const { return reduce_ == "mean" && !encoder_->sends_messages(); }
+  const Model& model() const { return *model_; }
   const std::string& knowledge_template() const { return knowledge_text_; }
   /// A record's `model` field. This reads the weights, to fingerprint them.
   Json describe() const;

@@ -11,4 +11,9 @@ namespace kgprobe {
 RecordStream score(RecordStream input, const Model& model, ScoreQueue& queue,
                    const PromptOptions& options);
 
+/// Whether a server refused the record's base prompt. Later stages then add only their settings.
+inline bool is_base_unmeasured(const Record& record) {
+  return member(member(record.fields, "base"), "unmeasured").is_string();
+}
+
 }  // namespace kgprobe

@@ -16,11 +16,28 @@ class NetworkError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// No connection was made.
+class Unreachable : public NetworkError {
+ public:
+  using NetworkError::NetworkError;
+};
+
+/// The request was sent, and its `timeout_seconds` passed.
+class TimedOut : public NetworkError {
+ public:
+  using NetworkError::NetworkError;
+};
+
+/// A request to this machine never goes through a proxy.
 struct HttpRequest {
   std::string url;
   std::string bearer_token{};  ///< Never follows a redirect to another host.
   std::size_t first_byte = 0;  ///< Asks for a range, which the server may ignore.
   std::string json{};          ///< The body of a POST.
+  std::string header{};        ///< A further one, as "Name: value".
+  /// For the whole request, which may then be silent for as long. With 0, only a stall ends it.
+  std::size_t timeout_seconds = 0;
+  bool follows_redirects = true;  ///< Only a GET ever does.
 };
 
 struct HttpResponse {
@@ -29,9 +46,12 @@ struct HttpResponse {
 
   /// Empty if absent.
   std::string header(const std::string& name) const;
-  /// From Retry-After, which is a number of seconds or a date.
+  /// From Retry-After, which is a number of seconds or a date, or else from RateLimit.
   std::optional<double> retry_after_seconds() const;
 };
+
+/// Sends again after a 429, a few times, and waits as long as the server asks.
+HttpResponse within_rate_limit(const std::function<HttpResponse()>& send);
 
 /// Does not follow redirects.
 HttpResponse http_head(const HttpRequest& request);

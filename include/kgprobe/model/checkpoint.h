@@ -17,7 +17,7 @@ class Checkpoint {
   /// The Hub's name, or the folder's own name without its path.
   const std::string& name() const { return name_; }
 
-  std::optional<Path> find(const std::string& file) const;
+  std::optional<Path> find(const std::string& file, Absence absence = Absence::kMayBeAssumed) const;
   /// Throws InputError if there is no such file.
   Path require(const std::string& file) const;
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "kgprobe/base/hash.h"
 #include "kgprobe/model/loaded_models.h"
 #include "kgprobe/model/sampler.h"
 #include "kgprobe/model/scorer.h"
@@ -15,6 +16,7 @@ namespace kgprobe {
 
 struct LocalModel;
 class LocalNetwork;
+class ServedModel;
 
 /// Which model: one to run in this process, or one on a server.
 struct ModelSpec {
@@ -61,9 +63,20 @@ class Model {
   /// The same model at full precision, for a few prompts beside this one: each batch reads the
   /// weights from their files as it goes, so they take little memory. This one must not be served.
   Model in_float32() const;
-  const Vocabulary& vocabulary() const { return vocabulary_; }
-  /// The most tokens in one sequence.
-  std::size_t max_tokens() const { return options_.max_tokens.value_or(SIZE_MAX); }
+  /// A served model's is read at the first call, which throws InputError if there is none.
+  const Vocabulary& vocabulary() const;
+  /// The most tokens in one sequence. A server's window counts once the server has been probed.
+  std::size_t max_tokens() const;
+
+  /// Whether it is scored from a chat server's likeliest tokens, for want of a tokenizer or of a
+  /// server that scores ids. This asks the server, unless `vocabulary` has been called.
+  bool scores_by_chat() const;
+  /// How its server answered the probe for scoring; null for a local model.
+  Json server_behaviour() const;
+  /// Whether the server now clearly behaves otherwise than that.
+  bool server_differs_from(const Json& behaviour) const;
+  /// Null for a local model.
+  ServedModel* served() const { return served_.get(); }
 
   /// What the model takes in this process.
   struct Footprint {
@@ -87,13 +100,17 @@ class Model {
   /// How the GPUs, or the processor, multiply its weights.
   std::string products() const;
 
-  /// False if `fingerprint` and `load_scorer` would have to download.
-  bool has_weights_at_hand() const { return spec_.server || checkpoint_->has_weights_at_hand(); }
+  /// False if `fingerprint` and `load_scorer` would have to download, or to ask a server.
+  bool has_weights_at_hand() const { return !is_served() && checkpoint_->has_weights_at_hand(); }
   /// A hash of the contents of the config, the tokenizer and the weights. A server's weights cannot
-  /// be seen, so its URL and the model's name stand in for them.
+  /// be seen, so its URL, the model's name and any extra fields stand in for them.
   const std::string& fingerprint() const;
-  /// All that shapes a score besides its tokens: the fingerprint, precision and kind of device.
+  /// All that shapes a score besides its tokens: the fingerprint, precision and kind of device;
+  /// or how a server answers a probe.
   std::string cache_scope() const;
+  /// The same with no download or request: a server is taken to be as it last was. Empty if
+  /// unknown.
+  std::string presumed_cache_scope() const;
 
   /// The tokens that the checkpoint says end a reply. It must not be served.
   TokenIds stop_ids() const;
@@ -111,6 +128,7 @@ class Model {
   LocalModel local_model() const;
   std::shared_ptr<const LocalNetwork> load_network() const;
   void open_served(const ServerSpec& server);
+  Hash128 last_scope_key() const;
 
   ModelSpec spec_;
   std::string source_;  ///< The folder or name that it was opened with.
@@ -118,6 +136,7 @@ class Model {
   bool streams_weights_ = false;
   std::shared_ptr<const Checkpoint> checkpoint_;
   std::shared_ptr<const Network> network_;
+  std::shared_ptr<ServedModel> served_;
   Vocabulary vocabulary_;
   mutable std::string fingerprint_;
 };

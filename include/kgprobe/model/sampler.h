@@ -17,6 +17,8 @@ struct Decoding {
   double top_p = 1;
   std::size_t max_new_tokens = 1024;
   bool is_one_line = false;  ///< The reply is over once it has a `first_line`.
+
+  bool operator==(const Decoding&) const = default;
 };
 
 /// One reply to draw. A server reads the prompt, and a model in this process the ids.
@@ -26,17 +28,19 @@ struct SampleRequest {
   std::uint64_t seed = 0;
   TokenIds prompt_ids{};
   TokenIds stop_ids{};
+  std::string reply_start{};  ///< What those ids have already written of the reply.
 };
 
 struct Reply {
   enum class End { kFinished, kCutOff, kFailed, kPromptTooLong };
 
-  std::string text{};
+  std::string text{};  ///< If it failed or its prompt was too long, the reason.
   End end = End::kFinished;
   std::size_t tokens = 0;  ///< With the one that stopped it.
 };
 
-/// The first ended line that says something: not a blank one, nor one that leads in with a colon.
+/// The first ended line that says something: not a blank one, nor one that leads in with a colon,
+/// nor one of an opening thought.
 std::optional<std::string_view> first_line(std::string_view text);
 
 class Sampler {

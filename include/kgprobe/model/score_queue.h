@@ -16,7 +16,8 @@ namespace kgprobe {
 /// Stands between a study and a scorer. It answers from the cache where it can, scores each
 /// distinct request once, and fills batches across questions for worker threads, so that the
 /// caller's tokenising and writing overlap with the scoring. One more thread stores the scores, and
-/// a ticket is ready once its scores are stored.
+/// a ticket is ready once its scores are stored. The ticket of a prompt that a server refused
+/// throws PromptRefused, and the rest go on.
 ///
 /// One thread at a time may call it, but any may call `look_up`.
 class ScoreQueue {
@@ -57,6 +58,7 @@ class ScoreQueue {
     std::size_t tokens = 0;  ///< What it counts for in a batch.
     std::promise<Logprobs> promise{};
     Logprobs scores{};
+    std::exception_ptr refusal{};
   };
 
   struct KeyHash {
@@ -69,6 +71,7 @@ class ScoreQueue {
   bool has_batch() const;
   void work();
   std::vector<Job> take_batch();
+  void score_jobs(std::span<Job> jobs, std::span<const ScoreRequest> requests);
   void score_batch(std::vector<Job>& jobs);
   void write();
   bool is_store_due() const;

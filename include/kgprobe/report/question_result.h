@@ -41,6 +41,8 @@ struct Outcome {
   bool lacks_noise = false;
   bool is_partly_matched = false;  ///< A control with no twin for some real statements.
   bool is_cut = false;             ///< Joined, without some statements that were beyond the window.
+  /// The most that a probability can be off, where a chat server did not list some letter.
+  float unlisted_bound = 0;
 
   bool has_no_path() const { return condition != nullptr && count == 0 && unbuilt == nullptr; }
   bool is_sampled() const { return total > count; }

@@ -24,6 +24,7 @@ class Results {
   struct Added {
     std::size_t unit = 0;
     QuestionDetail detail;
+    bool is_measured = true;  ///< If not, the detail is empty.
   };
   /// Throws InputError for a question that its unit already has.
   Added add(const Record& record);
@@ -36,8 +37,9 @@ class Results {
   ResultOptions options_;
   QuestionReader reader_;
   UnitRegister register_;
-  std::vector<std::vector<QuestionResult>> questions_;  ///< By unit.
-  std::map<std::size_t, PrecisionError> errors_;        ///< By setup.
+  std::vector<std::vector<QuestionResult>> questions_;                    ///< By unit.
+  std::map<std::size_t, std::map<std::string, std::size_t>> unmeasured_;  ///< By unit.
+  std::map<std::size_t, PrecisionError> errors_;                          ///< By setup.
 };
 
 }  // namespace kgprobe

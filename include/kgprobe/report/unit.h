@@ -47,6 +47,7 @@ struct Unit {
   std::optional<std::size_t> original{};
 
   std::vector<QuestionResult> questions{};
+  std::map<std::string, std::size_t> unmeasured{};  ///< How many more a server refused, by reason.
   std::set<Condition> conditions{};
   std::shared_ptr<const Resampler> resampler{};
 

@@ -20,7 +20,7 @@ class Tokenizer {
 
   /// Adds no control token and reads none: "</s>" in the text is four ordinary characters.
   virtual TokenIds encode(std::string_view text) const = 0;
-  /// Valid UTF-8, without the control tokens. It may start with a space.
+  /// Valid UTF-8, without the control tokens but a thought's markers. It may start with a space.
   virtual std::string decode(const TokenIds& ids) const = 0;
   /// The id of text that the vocabulary cannot spell, if that can happen.
   virtual std::optional<TokenId> unknown_id() const = 0;

@@ -36,7 +36,7 @@ class AcceptancePart final : public StudyPart {
 
   void add(const Record& record) override {
     const Results::Added added = results_.add(record);
-    explorer_.add(added.unit, added.detail);
+    if (added.is_measured) explorer_.add(added.unit, added.detail);
   }
 
   void finish(PageContent& content, ReportFolder* files) override {

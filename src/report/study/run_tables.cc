@@ -25,6 +25,17 @@ std::vector<double> standard_errors(const Unit& unit) {
   return errors;
 }
 
+std::vector<double> unlisted_bounds(const Unit& unit) {
+  std::vector<double> bounds;
+  for (const QuestionResult& question : unit.questions) {
+    if (question.base.unlisted_bound > 0) bounds.push_back(question.base.unlisted_bound);
+    for (const Outcome& outcome : question.outcomes) {
+      if (outcome.unlisted_bound > 0) bounds.push_back(outcome.unlisted_bound);
+    }
+  }
+  return bounds;
+}
+
 Row share_row(std::string_view what, std::size_t found, std::size_t of, std::string_view handling) {
   return {label(what), count(found), count(of), label(handling)};
 }
@@ -37,6 +48,10 @@ void add_question_rows(std::vector<Row>& rows, const Unit& unit) {
   add(
       "questions with duplicate choices", [](auto& one) { return !one.question->twins.empty(); },
       "the duplicates count as one choice");
+  std::size_t asked = questions.size();
+  for (const auto& entry : unit.unmeasured) asked += entry.second;
+  for (const auto& [reason, lost] : unit.unmeasured)
+    rows.push_back(share_row("questions not scored", lost, asked, reason));
   add("questions with no answer key", std::not_fn(&Case::has_key), "left out of accuracy");
   add(
       "questions that the model cannot spell",
@@ -102,16 +117,18 @@ std::vector<std::string> conditions_by_reach(const Unit& unit) {
 }  // namespace
 
 Table error_table(Units units) {
-  Table table{.name = "errors",
-              .title = "Errors from lower precision and from sampling statements (points)",
-              .columns = {{"source", "Source"},
-                          {"n", "N", Kind::kCount},
-                          {"mean_error", "Mean", Kind::kExactPercent},
-                          {"largest_error", "Largest", Kind::kExactPercent},
-                          {"top_changed", "Top choice changed (%)", Kind::kExactPercent}}};
+  Table table{
+      .name = "errors",
+      .title = "Errors from lower precision, unlisted letters and sampling statements (points)",
+      .columns = {{"source", "Source"},
+                  {"n", "N", Kind::kCount},
+                  {"mean_error", "Mean", Kind::kExactPercent},
+                  {"largest_error", "Largest", Kind::kExactPercent},
+                  {"top_changed", "Top choice changed (%)", Kind::kExactPercent}}};
   for (const Unit& unit : units) {
     const std::vector<double> errors = standard_errors(unit);
-    if (!unit.precision && errors.empty()) continue;
+    const std::vector<double> bounds = unlisted_bounds(unit);
+    if (!unit.precision && errors.empty() && bounds.empty()) continue;
     TableSection& section = add_section(table, unit, {});
     if (const auto& precision = unit.precision) {
       section.rows.push_back(error_row(precision->dtype, precision->prompts, precision->mean,
@@ -121,6 +138,13 @@ Table error_table(Units units) {
                                   : precision->dtype +
                                         ": a prompt's largest change in a choice's probability, on "
                                         "N prompts rescored in float32.");
+    }
+    if (!bounds.empty()) {
+      section.rows.push_back(
+          error_row("unlisted letters", bounds.size(), mean(bounds), quantile(bounds, 1), NAN));
+      section.notes.emplace_back(
+          "unlisted letters: the bound on the error of a choice's probability, from the mass left "
+          "over, in the N cases where the server did not list every letter.");
     }
     if (errors.empty()) continue;
     section.rows.push_back(

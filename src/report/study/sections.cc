@@ -32,8 +32,13 @@ TableSection& add_section(Table& table, const Unit& unit, const Conditions& show
       "have no control for some of their real statements"};
   const Cases cases(unit, shown);
   std::array<std::size_t, kQualifiers.size()> found{};
+  std::size_t unlisted = 0;
+  float largest_bound = 0;
   for (const Case& one : cases) {
     const Outcome& outcome = *one.outcome;
+    const float bound = std::max(outcome.unlisted_bound, one.question->base.unlisted_bound);
+    unlisted += bound > 0 ? 1 : 0;
+    largest_bound = std::max(largest_bound, bound);
     const std::array holds = {outcome.is_sampled(), outcome.lacks_noise, outcome.is_cut,
                               outcome.is_partly_matched};
     std::ranges::transform(found, holds, found.begin(), std::plus());
@@ -42,6 +47,12 @@ TableSection& add_section(Table& table, const Unit& unit, const Conditions& show
     if (found.at(i) == 0) continue;
     section.notes.push_back(
         fmt::format("{} of {} cases {}.", found.at(i), cases.size(), kQualifiers.at(i)));
+  }
+  if (unlisted > 0) {
+    section.notes.push_back(fmt::format(
+        "{} of {} cases have a letter that the server did not list; the mass left over bounds a "
+        "probability's error at {:.3g} points.",
+        unlisted, cases.size(), 100 * largest_bound));
   }
   if (unit.precision) section.notes.push_back(unit.precision->sentence);
   return section;

@@ -31,7 +31,7 @@ Table contradictions_table(Units units);
 Table retrieval_table(Units units);
 Table retrieval_cutoff_table(Units units);
 
-/// What lower precision and a tolerance have cost.
+/// What lower precision, unlisted letters and a tolerance have cost.
 Table error_table(Units units);
 Table settings_table(Units units);
 Table left_out_table(Units units);
