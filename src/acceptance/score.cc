@@ -39,7 +39,9 @@ class BaseTask final : public ScoringTask {
         prompter_(std::move(prompter)),
         losses_(std::move(losses)) {}
   BaseTask(std::shared_ptr<const Prompter> prompter, std::string_view unmeasured)
-      : prompter_(std::move(prompter)), scores_{.unmeasured = std::string(unmeasured)} {}
+      : prompter_(std::move(prompter)) {
+    scores_.unmeasured = unmeasured;
+  }
 
   std::vector<ScoreRequest> next_round() override { return std::exchange(requests_, {}); }
   bool takes_mean() const override { return prompter_->takes_mean(); }

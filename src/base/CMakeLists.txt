@@ -14,7 +14,6 @@ target_sources(kgprobe PRIVATE
   log.cc
   output_file.cc
   progress.cc
-  quoted_cell.cc
   strings.cc
   thread_pool.cc
   yaml.cc)

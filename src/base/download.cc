@@ -61,7 +61,7 @@ void fetch_rest(const Download& download, const Path& partial) {
     throw std::runtime_error(
         fmt::format("cannot download {}: {} and no file from {}; fetch it "
                     "another way and give its path",
-                    download.label, answer, download.url));
+                    download.label, answer, without_login(download.url)));
   }
 }
 
@@ -78,7 +78,7 @@ void fetch_with_retries(const Download& download, const Path& partial) {
       }
       if (fruitless == kMaxFruitlessAttempts) {
         throw NetworkError(fmt::format("cannot download {} from {}: {}; run again to resume",
-                                       download.label, download.url, error.what()));
+                                       download.label, without_login(download.url), error.what()));
       }
       std::this_thread::sleep_for(std::chrono::milliseconds(500) * fruitless);
     }
@@ -150,6 +150,14 @@ void download_once(const Download& download) {
   }
   std::error_code ignored;
   for (const Path& file : partial_files(download.destination)) fs::remove(file, ignored);
+}
+
+std::string without_login(std::string address) {
+  const std::size_t host = contains(address, "://") ? address.find("://") + 3 : 0;
+  // The last one, since a password may be typed with "/" or "@" unescaped.
+  if (const auto mark = address.rfind('@'); mark != std::string::npos && mark >= host)
+    address.erase(host, mark + 1 - host);
+  return address;
 }
 
 }  // namespace kgprobe

@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include "kgprobe/base/error.h"
+#include "kgprobe/base/download.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/model/machine.h"
@@ -39,10 +40,8 @@ void remove_secrets(Json& value, std::string_view key) {
   } else if (value.is_array()) {
     for (Json& inner : value) remove_secrets(inner, key);
   } else if (value.is_string() && (key == "data_mirror" || key == "url")) {
-    std::string address = value;
+    const std::string address = without_login(value);
     const std::size_t host = contains(address, "://") ? address.find("://") + 3 : 0;
-    if (const auto mark = address.rfind('@'); mark != std::string::npos && mark >= host)
-      address.erase(host, mark + 1 - host);
     value = address.substr(0, address.find_first_of(key == "url" ? "?#" : "/?#", host));
   } else if (value.is_string() && key == "sbatch") {
     const std::string option = value;

@@ -148,7 +148,7 @@ std::vector<Setting> setting_table(Settings& settings) {
        bind::count(prompt.shots)},
       {"separator", kFormatting, "Between a decoder's prompt and a choice; by default a space",
        bind::wording(prompt.format.separator)},
-      {"chat_date", kFormatting | kRewriting, "The date for a chat template that prints one; by default today",
+      {"chat_date", kFormatting | kRewriting, "The date for a chat template that prints one; by default 2024-07-26",
        bind::date(prompt.format.chat_date)},
       {"thinking", kFormatting | kRewriting, "Whether a model that can think before it answers does so",
        bind::flag(prompt.format.thinking), "--no-thinking{false}"},

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdio>
 
+#include "kgprobe/base/file_list.h"
 #include "kgprobe/base/resources.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/pipeline/config.h"
@@ -116,20 +117,24 @@ void submit_to_slurm(const Settings& settings) {
   const Path folder = output / "slurm";
   const std::size_t jobs = settings.cluster.slurm_jobs.value_or(1);
   const std::string program = shell_word(fs::read_symlink("/proc/self/exe").string());
-  write_file(
+  OutputSet scripts;
+  scripts.add(
       folder / "shard.sh",
       fmt::format(
           "#!/usr/bin/env bash\nkgprobe={}\nrun=({} )\nshards={}\nshared_cache={}\nsaved={}\n{}",
           program, shell_words(settings.command_line), jobs,
           shell_word(fs::absolute(settings.cache_folder()).string()), shell_word(folder.string()),
           resource("slurm/shard.sh")));
-  write_file(folder / "report.yaml", report_config(settings));
+  scripts.add(folder / "report.yaml", report_config(settings));
   std::vector<std::string> merge = {"merge", "--config", folder / "report.yaml",
                                     "-o",    output,     "-i"};
   for (std::size_t index = 0; index < jobs; ++index)
     merge.push_back(shard_folder(output, {index, jobs}));
-  write_file(folder / "merge.sh",
-             fmt::format("#!/usr/bin/env bash\nexec {}{}\n", program, shell_words(merge)));
+  scripts.add(folder / "merge.sh",
+              fmt::format("#!/usr/bin/env bash\nexec {}{}\n", program, shell_words(merge)));
+  FileList(folder, "slurm").commit(scripts);
+  // The command line may hold a key, and a cluster's disk is shared.
+  fs::permissions(folder / "shard.sh", fs::perms::owner_read | fs::perms::owner_write);
 
   // Of two equal options the last holds, so those that tie the jobs together follow the user's.
   const auto submit = [&](std::vector<std::string> options, const std::string& log,

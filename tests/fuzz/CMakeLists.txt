@@ -4,4 +4,4 @@ target_include_directories(kgprobe_fuzzer PRIVATE .. "${PROJECT_SOURCE_DIR}/src"
 target_include_directories(kgprobe_fuzzer SYSTEM PRIVATE "${HTTPLIB_INCLUDE_DIR}")
 target_compile_options(kgprobe_fuzzer PRIVATE -O0 $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=fuzzer-no-link>)
 target_link_options(kgprobe_fuzzer PRIVATE -fsanitize=fuzzer)
-target_link_libraries(kgprobe_fuzzer PRIVATE kgprobe::kgprobe)
+target_link_libraries(kgprobe_fuzzer PRIVATE kgprobe::kgprobe "${ZIP_LIBRARY}")

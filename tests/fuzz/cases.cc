@@ -1,8 +1,11 @@
 #include "fuzz/cases.h"
 
+#include <zip.h>
+
 #include <cstring>
 #include <fstream>
 
+#include "dataset/cell_lists.h"
 #include "graph/index_format.h"
 #include "kgprobe/base/escape.h"
 #include "kgprobe/base/hash.h"
@@ -74,6 +77,18 @@ Read with_mended_checksum(const Read& read) {
   };
 }
 
+// The fuzzer's bytes become one part of a workbook, or most changes would end at zip's checksum.
+Case workbook_part(const std::string& part) {
+  return {"part.xml", [=, read = questions_in("in.xlsx").read](const std::string& bytes) {
+            overwrite("in.xlsx", std::string(MappedFile("book.xlsx").bytes()));
+            zip_t* book = zip_open("in.xlsx", 0, nullptr);
+            zip_file_add(book, part.c_str(), zip_source_buffer(book, bytes.data(), bytes.size(), 0),
+                         ZIP_FL_OVERWRITE);
+            zip_close(book);
+            read(bytes);
+          }};
+}
+
 // The fuzzer's bytes become the header of the model's real weights.
 Case weights_header() {
   const std::string file = "decoder/model.safetensors";
@@ -111,8 +126,13 @@ void read_text(const std::string& bytes) {
   const std::string text = mended_utf8(bytes);
   const std::vector<std::string> options = {"yes", "-1.5", "the Rhine",
                                             text.substr(0, text.find(' '))};
-  read_last_tag(text, options);
-  read_short_answer(text, options);
+  const std::string question = text.substr(0, text.find('\n'));
+  read_last_tag(text, options, question);
+  for (const bool is_cut_off : {false, true}) {
+    read_short_answer(text, options, question, is_cut_off);
+    read_open_answer(text, std::span(options).first(1), question, is_cut_off);
+    read_open_answer(text, std::span(options).subspan(1), question, is_cut_off);
+  }
   first_option_number(text);
   is_refusal(text);
   readability(text);
@@ -142,8 +162,15 @@ Case reply_to(const std::function<void(const ModelSpec&)>& ask) {
       }};
 }
 
+void ask_for_letters(const ModelSpec& spec) {
+  static Settings settings =
+      settings_from("questions: one.jsonl, target: letter, output: /dev/null");
+  settings.models = {spec};
+  score_command(settings);
+}
+
 void ask_for_responses(const ModelSpec& spec) {
-  static Settings settings = settings_from("questions: one.jsonl, samples: 1, contexts: none");
+  static Settings settings = settings_from("questions: one.jsonl, samples: 10, contexts: none");
   settings.models = {spec};
   sample_command(settings);
 }
@@ -161,6 +188,9 @@ const std::map<std::string, Case>& cases() {
   static const std::map<std::string, Case> kCases = {
       {"questions/json", questions_in("in.jsonl")},
       {"questions/csv", questions_in("in.csv")},
+      {"questions/sheet", workbook_part("xl/worksheets/sheet1.xml")},
+      {"questions/styles", workbook_part("xl/styles.xml")},
+      {"questions/cell", {"in", [](const std::string& cell) { list_in_cell(mended_utf8(cell)); }}},
       {"questions/unnamed", questions_in("in")},
       {"questions/contexts", records_for(features_command, "embedder: none")},
 
@@ -227,6 +257,7 @@ const std::map<std::string, Case>& cases() {
 
       {"reply/text", {"in", read_text}},
       {"reply/scores", reply_to([](const ModelSpec& spec) { Model(spec, {}).load_scorer(); })},
+      {"reply/letters", reply_to(ask_for_letters)},
       {"reply/chat", reply_to(ask_for_responses)},
       {"reply/embedding",
        reply_to([](const ModelSpec& spec) { open_embedder(spec, {})->embed(kText); })},

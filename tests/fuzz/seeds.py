@@ -11,6 +11,7 @@ import json
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -42,6 +43,29 @@ TABLES = [
     "sep=;\nquestion;choices;answer\nWhy?;['x', \"y\\'\"];0\nHow?;(A) x (B) y;1\n",
     "Why?\tx\ty\tz\tC\nHow?\t1\t2\t3\tA\n",
 ]
+CELLS = [
+    "{'text': array(['a', \"b's\"], dtype=object), 'label': array([1, 2.5])}",
+    "['\\u00e9\\x41' 'b'\n 'c']",
+    "(A) x (B) y",
+]
+SHEET = """<w><sheetData><row r="1"><c r="A1" t="s"><v>0</v></c>
+<c t="inlineStr"><is><r><t>A</t></r></is></c><c t="str"><v>B</v></c></row>
+<row><c t="b"><v>1</v></c><c s="1"><v>25404.5</v></c><c r="C2"><f>1/2</f><v>0.5</v></c></row>
+</sheetData></w>"""
+STYLES = """<s><numFmts><n numFmtId="164" formatCode="[Red]&quot;d&quot;h:mm\\%"/></numFmts>
+<cellXfs><x numFmtId="9"/><x numFmtId="164"/></cellXfs></s>"""
+WORKBOOK = {
+    "workbook.xml": '<w><sheets><sheet r:id="1"/></sheets></w>',
+    "_rels/workbook.xml.rels": '<r><r Id="1" Target="worksheets/sheet1.xml"/></r>',
+    "sharedStrings.xml": "<s><si><t>question</t></si></s>",
+    "worksheets/sheet1.xml": SHEET,
+    "styles.xml": STYLES,
+}
+RESPONSES = [
+    "Option 2. <answer>the Rhine</answer> I don't know, é -1.5 {question}?",
+    "Who is not there?\n<think>No.</think>**Answer:** yes or \\frac{1}{2}. Wait, so twenty-one.",
+]
+LISTED = [{"token": "A", "logprob": -0.5}, {"token": " b", "logprob": -2}]
 EDGES = [
     'Graph\nhead;tail;relation;weight\n"a; b";c;IsA;1,5\n',
     '/a/[x]\t/r/IsA\t/c/en/cat/n\t/c/en/pet\t{"weight": 2.0}\n',
@@ -87,6 +111,12 @@ REPLIES = {
         "choices": [{"message": {"content": "<answer>1</answer>"}, "finish_reason": "stop"}],
         "usage": {"completion_tokens": 3},
     },
+    "letters": {
+        "choices": [
+            {"message": {"content": "A"}, "logprobs": {"content": [{"top_logprobs": LISTED}]}}
+        ],
+        "usage": {"prompt_tokens": 30},
+    },
     "embedding": {"data": [{"embedding": [0.5, -1]}]},
 }
 MAKE_RECORDS = """
@@ -123,6 +153,9 @@ def write_material(folder):
         "open": [OPEN],
     }.items():
         (folder / f"{name}.jsonl").write_text(lines(rows))
+    with zipfile.ZipFile(folder / "book.xlsx", "w") as book:
+        for name, text in WORKBOOK.items():
+            book.writestr(f"xl/{name}", text)
     arguments = [ROOT / "build/default/kgprobe", ROOT / "data/demo/graph.tsv"]
     command = ["bash", "-ec", MAKE_RECORDS, *arguments]
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
@@ -191,6 +224,9 @@ def text_seeds(material):
     return {
         "questions/json": [*map(json.dumps, LAYOUTS), json.dumps(QUESTIONS, indent=1)],
         "questions/csv": TABLES + as_saved,
+        "questions/sheet": [SHEET],
+        "questions/styles": [STYLES],
+        "questions/cell": CELLS,
         "questions/unnamed": [*TABLES, json.dumps({"data": QUESTIONS})],
         "graph/edges": EDGES,
         "graph/columns": COLUMNS,
@@ -200,7 +236,7 @@ def text_seeds(material):
         "config/style": texts("data/styles/*.yaml"),
         "config/wording": texts("data/wordings/*.yaml"),
         "config/rule": [json.dumps(rule)],
-        "reply/text": ["Option 2. <answer>the Rhine</answer> I don't know, é -1.5 {question}?"],
+        "reply/text": RESPONSES,
     } | {
         f"reply/{name}": [json.dumps(reply), '{"error": {"message": "top_k: context"}}']
         for name, reply in REPLIES.items()

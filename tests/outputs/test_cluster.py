@@ -110,6 +110,11 @@ printf 'Welcome; 3 notices\\n2026\\n\\n4711;west\\nBye\\n'
     assert "merge.log --time=5 --dependency=afterok:1 -p gpu --dependency=afterok:4711 " in merge
     assert [options in call for call in retried] == [True] * needs_gpu
     assert not list(box.folder.rglob("*.sqlite*"))
+    assert (box.folder / "run/slurm/shard.sh").stat().st_mode & 0o077 == 0
+
+    (box.folder / "run/slurm/merge.sh").write_text("echo mine")
+    assert "merge.sh" in box.call("run", *KSCOPE, *models, "-o", "run", "--slurm", 2).stderr
+    assert box.read("run/slurm/merge.sh") == "echo mine"
 
 
 def test_a_slurm_run_survives_pre_emption(box, tmp_path_factory):

@@ -19,4 +19,7 @@ struct Download {
 /// in this call or a later one, and the destination appears only once its checksum holds.
 void download_once(const Download& download);
 
+/// For a message or a manifest: without the name and the password before its host.
+std::string without_login(std::string address);
+
 }  // namespace kgprobe
