@@ -77,8 +77,11 @@ Json measure_parts(const Model& model, Planner planner, const Path& records, con
     seconds["tokenizer"] += seconds_for([&] { requests = task.next_round(); });
     const std::vector<Logprobs> scores = InstantScorer(kCpuShape).score(requests);
     seconds["cache"] += seconds_for([&] { look_up_and_store(cache, requests, scores); });
+    std::vector<PromptScores> results;
+    results.reserve(scores.size());
+    for (const Logprobs& one : scores) results.push_back({one});
     seconds["writer"] += seconds_for([&] {
-      task.take_scores(scores);
+      task.take_scores(results);
       task.finish(*record);
       file.write(to_line(*record));
     });

@@ -132,7 +132,7 @@ void fetch_and_check(const Download& download, const Path& partial) {
   }
   throw std::runtime_error(
       fmt::format("{} from {} does not have the checksum {}, so it was discarded; try again",
-                  download.label, download.url, download.checksum));
+                  download.label, without_login(download.url), download.checksum));
 }
 
 }  // namespace
