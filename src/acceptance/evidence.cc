@@ -130,7 +130,6 @@ bool is_context_name(const Record& record, const std::string& retriever) {
 
 Passages read_passages(const Record& record) {
   Passages passages;
-  if (record.fields.contains("context") && !record.has("contexts")) passages[kContextRetriever];
   for (Context& context : read_contexts(record)) {
     auto& one = passages[kContextRetriever + (context.name == "gold" ? "" : '-' + context.name)];
     if (context.unusable.empty()) one.push_back({.text = std::move(context.text)});

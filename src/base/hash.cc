@@ -93,7 +93,7 @@ std::uint64_t hash64_joined(std::span<const std::string_view> parts) {
 }
 
 std::string file_sha256(const Path& path, const std::optional<Path>& cache_folder) {
-  const auto stamp = change_stamp(path);
+  const auto stamp = cache_folder ? change_stamp(path) : std::nullopt;
   if (!cache_folder || !stamp) return digest_file(path, EVP_sha256(), "");
 
   const Path memo = *cache_folder / "checksums" / *stamp;

@@ -46,7 +46,7 @@ Context read_context(const Record& record, const std::string& name, const Json& 
 
 std::vector<Context> read_contexts(const Record& record) {
   if (!record.has("contexts")) {
-    if (!record.has("context")) return {};
+    if (!record.fields.contains("context")) return {};
     return {
         read_context(record, "gold", record.fields.at("context"), member(record.fields, "title"))};
   }

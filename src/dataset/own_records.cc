@@ -16,7 +16,7 @@ bool has_results(const Record& record) {
            });
   };
   const Json& base = member(record.fields, "base");
-  return base.contains("logprobs") || base.contains("probs") ||
+  return base.contains("logprobs") || base.contains("probs") || base.contains("unmeasured") ||
          is_by_context("samples", "counts") || is_by_context("status", "status");
 }
 

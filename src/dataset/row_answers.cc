@@ -37,7 +37,7 @@ GivenKey find_key(const Record& row, const Columns& columns, bool is_open) {
     Json list = value.is_string() && !value.get_ref<const std::string&>().starts_with('(')
                     ? unpacked(value)
                     : value;
-    if (is_open && !is_list && !list.contains("text") &&
+    if (is_open && !is_list && !list.contains("text") && !list.contains("aliases") &&
         !std::ranges::all_of(list, &Json::is_string))
       list = value;
     return {
@@ -66,7 +66,7 @@ Choices right_then_wrong(Record& row, const Columns& columns, const Json& right)
     const std::string parts = replace_all(wrong.get<std::string>(), columns.known->separator, "\n");
     for (const std::string_view part : split(parts, '\n')) texts.push_back(part);
   } else {
-    texts.insert(texts.end(), wrong.begin(), wrong.end());
+    for (const Json& text : wrong) texts.push_back(text);
   }
   Choices choices = read_choices(row, texts);
   choices.right = {0};

@@ -125,7 +125,9 @@ bool ServerClient::is_worth_waiting(const Attempt& attempt, int tries,
   const Clock::time_point answered = last_answer_;
   if (attempt.status == kTooManyRequests)
     return Clock::now() < std::max(start, answered) + patience;
-  if (!attempt.says_down() || answered == Clock::time_point()) return false;
+  const bool was_up =
+      answered != Clock::time_point() || (attempt.is_unreachable && has_answered_probe_);
+  if (!attempt.says_down() || !was_up) return false;
   if (tries >= kProbeAttempts && !has_warned_.exchange(true))
     log_warning(fmt::format("{} is down; waiting up to {} s for it", base_url(), spec_.patience));
   return Clock::now() < start + patience;
@@ -143,6 +145,7 @@ Json ServerClient::post(const std::string& path, Json body, Purpose purpose) con
   for (int tries = 1;; ++tries) {
     Attempt attempt = send(request);
     if (attempt.problem.empty()) {
+      if (is_probe) has_answered_probe_ = true;
       if (!is_probe) last_answer_ = Clock::now();
       if (is_unreachable_.exchange(false)) ++restarts_;
       has_warned_ = false;

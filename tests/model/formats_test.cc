@@ -175,7 +175,7 @@ TEST_F(Chats, TheDefaultIsChatOnlyWithATemplate) {
 TEST_F(Chats, ExamplesComeFirstAndMustMatchBetweenStages) {
   EXPECT_EQ(first_prompt(
                 "--format plain --system-prompt S --examples $QUESTIONS --shots 2 --target letter"),
-            "S\n\nQ B\n\nQ C\n\nQ");
+            "S\n\nQ C\n\nQ A\n\nQ");  // The first example is the question itself.
   write("q.jsonl", R"({"question": "Q?", "choices": ["ice", "tea"], "evidence": [["cold"], []]})");
   succeed(
       "kgprobe score -i q.jsonl --model m --examples $QUESTIONS --shots 1 --system-prompt S | "

@@ -57,7 +57,8 @@ def test_the_papers_figures_stand_beside_ours(box):
         pd.read_csv(source).set_index(["Model", "Bin", "Scenario"]).loc["T5-large", "mid", "Op@R3"]
     )
     records = make_records(100, choices=5, model="google/flan-t5-large")
-    terminal = box.report(numbered(records) + WEAK, "--against", "published")
+    other = make_records(20, choices=5, model="weak")
+    terminal = box.report(numbered(records) + other, "--against", "published")
     row = box.table("published", "table", "row", "measure").loc["table1", "mid rival@3", "lift_q3"]
     ours = box.table("table1", "model", "band", "condition").lift_q3[
         "google/flan-t5-large", "mid", "rival@3"

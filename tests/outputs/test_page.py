@@ -13,7 +13,8 @@ HOSTILE = (
     "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'> &amp; {data}"
 )
 RECORDS = make_records(80, model="first") + make_records(80, model=HOSTILE, seed=1)
-RECORDS[5] |= {"question": f"A needle {HOSTILE}", "choices": [HOSTILE, "b", "c", "d"]}
+for same in RECORDS[5], RECORDS[85]:
+    same |= {"question": f"A needle {HOSTILE}", "choices": [HOSTILE, "b", "c", "d"]}
 RECORDS[5]["statements"][-1]["text"] = HOSTILE
 
 
@@ -88,7 +89,7 @@ def test_filters(page):
 
 def test_a_question_shows_its_base_and_each_statement_as_text(page):
     page.find_element(By.ID, "text").send_keys("NEEDLE")
-    assert matches(page) == 1
+    assert matches(page) == 2
     open_first(page)
     record = RECORDS[5]
     base = record["base"]["probs"]

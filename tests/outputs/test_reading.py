@@ -86,7 +86,7 @@ IN_ANY_STYLE = [
             "A seal, like a dog.": INVALID,
             "I cannot tell you whether a dog barks.": INVALID,
             "None of these.": INVALID,
-            "<think>dog": "failed",
+            "<think>dog": "truncated",
             "<think>dog</think>": "failed",
             " \n": "failed",
         },

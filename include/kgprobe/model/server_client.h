@@ -88,6 +88,7 @@ class ServerClient {
   std::string key_;
   std::vector<std::string> secrets_;
   mutable std::atomic<Clock::time_point> last_answer_{};
+  mutable std::atomic<bool> has_answered_probe_ = false;
   mutable std::atomic<bool> is_unreachable_ = false;
   mutable std::atomic<bool> has_warned_ = false;
   mutable std::atomic<std::size_t> restarts_ = 0;
