@@ -9,4 +9,5 @@ models:
   - meta-llama/Llama-2-7b-chat-hf
   - mistralai/Mistral-7B-Instruct-v0.3
 format: paper
+skip_pathless: false  # The paper counts a choice with no path, with zero lift.
 output: ../runs/paper

@@ -110,7 +110,8 @@ Json InterventionTask::describe_condition(const PlannedCondition& planned,
                  {"probs", estimate.mean},
                  {"statements", drawn}};
   if (sampler_.sampling().tolerance) {
-    fields["standard_error"] = estimate.standard_error;
+    fields["standard_error"] = estimate.standard_error();
+    fields["error_bound"] = estimate.error_bound;
     if (planned.condition.is("gold+noise") && !drawn.empty()) {
       fields["noise_share"] = 1 - (static_cast<double>(planned.evidence_count) /
                                    static_cast<double>(planned.statements.size()));

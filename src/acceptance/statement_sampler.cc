@@ -40,7 +40,7 @@ std::array<std::size_t, 2> StatementSampler::wanted_counts(
   }
   if (!has_minimum) return counts;
 
-  if (const MeanEstimate now = estimate(condition); now.standard_error >= *sampling_.tolerance) {
+  if (const MeanEstimate now = estimate(condition); now.standard_error() >= *sampling_.tolerance) {
     // Growing by a share keeps the rounds few under a tight tolerance.
     constexpr std::size_t kGrowthDivisor = 8;
     const Order order = strata[now.noisiest_stratum];

@@ -7,6 +7,7 @@ target_sources(kgprobe PRIVATE
   borrowed_contexts.cc
   choosing.cc
   clustering.cc
+  design.cc
   distract.cc
   drawing.cc
   early_stop.cc

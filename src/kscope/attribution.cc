@@ -106,14 +106,15 @@ struct Predictions {
   }
 };
 
-// Each SHAP value is a coefficient times its feature's distance from the training mean.
-std::vector<double> importances_of(const LogisticModel& model, const Rows& training,
+// Each SHAP value is a coefficient times its feature's distance from the training mean. These keep
+// the coefficient's sign, without which no interval could reach 0.
+std::vector<double> signed_importances(const LogisticModel& model, const Rows& training,
                                    const Rows& test) {
   const std::vector<double> means = column_means(training);
   std::vector<double> importances(means.size());
   for (const LabelledRow& row : test) {
     for (std::size_t i = 0; i < means.size(); ++i) {
-      importances[i] += std::abs(model.coefficients[i] * (row.values[i] - means[i])) /
+      importances[i] += model.coefficients[i] * std::abs(row.values[i] - means[i]) /
                         static_cast<double>(test.size());
     }
   }
@@ -175,15 +176,18 @@ Attribution attribute(std::vector<Trial> trials) {
   result.p_value = hypergeometric_upper_tail(predictions.hits, predictions.predicted,
                                              predictions.successes, predictions.rows);
 
-  for (const double importance : importances_of(result.model, training, test))
-    result.importances.push_back({importance});
+  const std::vector<double> importances = signed_importances(result.model, training, test);
+  std::vector<std::vector<double>> replicates(importances.size());
   for (std::size_t resample = 0; resample < kResamples; ++resample) {
     const Rows drawn = resampled(training, random);
     if (successes_in(drawn) % drawn.size() == 0) continue;
-    const auto values = importances_of(fit(drawn, result.inverse_strength, weighting), drawn,
+    const auto values = signed_importances(fit(drawn, result.inverse_strength, weighting), drawn,
                                        resampled(test, random));
-    for (std::size_t i = 0; i < values.size(); ++i)
-      result.importances[i].replicates.push_back(values[i]);
+    for (std::size_t i = 0; i < values.size(); ++i) replicates[i].push_back(values[i]);
+  }
+  for (std::size_t i = 0; i < importances.size(); ++i) {
+    result.importances.push_back(
+        magnitude(from_replicates(importances[i], std::move(replicates[i]), training.size())));
   }
   return result;
 }

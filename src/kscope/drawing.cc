@@ -115,7 +115,10 @@ class ScoringDrawer final : public Drawer {
     try {
       for (std::size_t i = first; i < first + count; ++i) {
         const std::string& prompt = prompts.emplace_back(asking.prompt(i));
-        if (!requests.contains(prompt)) requests[prompt] = encoder_.encode(prompt, asking.shown(i));
+        if (requests.contains(prompt)) continue;
+        const ScoreRequest& request = requests[prompt] = encoder_.encode(prompt, asking.shown(i));
+        if (request.chat.empty() && find_twins(request.targets) != find_twins(asking.shown(i)))
+          return {.obstacle = "different choices become the same tokens"};
       }
     } catch (const TooLongError&) {
       return {.obstacle = kTooLong};

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kgprobe/base/enum_names.h"
+#include "kgprobe/kscope/design.h"
 #include "kgprobe/kscope/early_stop.h"
 #include "kscope/clustering.h"
 #include "kscope/format_check.h"
@@ -108,6 +109,9 @@ class QuestionSampler {
     if (!context.unusable.empty()) return unmeasured(context.unusable);
     if (!open && !record.has("choices")) return unmeasured("the writer found no distractor");
     const std::vector<std::string> choices = open ? std::vector<std::string>() : record.choices();
+    require_real_sample(record.has("paraphrases") ? options_.wordings : 1, choices.size(), options_);
+    if (repeats_greedily(read_wordings(record).size(), choices.size(), options_))
+      return unmeasured("it has too few wordings for greedy responses to differ");
     const Asking asking(record, choices, context, options_);
     if (open && judge_) judge_->require_trial(Judge::Task::kSameAnswer);
     auto [responses, obstacle] =

@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "kgprobe/base/enum_names.h"
+#include "kgprobe/kscope/design.h"
+#include "kgprobe/stats/distribution.h"
 #include "kscope/stage_stream.h"
 
 namespace kgprobe {
@@ -31,9 +33,12 @@ Json describe(const TestResult& result, const Sampled& sampled) {
   return entry;
 }
 
+std::size_t responses_in(const Tally& tally) {
+  return std::reduce(tally.counts.begin(), tally.counts.end(), tally.invalid);
+}
+
 std::string describe_loss(const Sampled& sampled) {
-  const Counts& counts = sampled.tally.counts;
-  const std::size_t read = std::reduce(counts.begin(), counts.end(), sampled.tally.invalid);
+  const std::size_t read = responses_in(sampled.tally);
   const std::string amount = sampled.truncated + sampled.failed > read ? "most" : "too many";
   if (sampled.truncated >= sampled.failed) return amount + " responses were cut off";
   return amount + " requests failed" + (sampled.failure.empty() ? "" : ": " + sampled.failure);
@@ -44,8 +49,9 @@ Json status_of(const Sampled& sampled, StatusTest& test) {
   const Tally& tally = sampled.tally;
   const TestResult result = test.run(tally);
   Json entry = describe(result, sampled);
-  if (result.status == Status::kAbsent &&
-      is_absent_by_loss(tally, sampled.truncated + sampled.failed, test)) {
+  const std::size_t lost = sampled.truncated + sampled.failed;
+  if ((result.status == Status::kAbsent && is_absent_by_loss(tally, lost, test)) ||
+      (lost > 0 && responses_in(tally) < fewest_responses(test.options()))) {
     entry.update({{"status", nullptr}, {"unmeasured", describe_loss(sampled)}});
   } else if (!sampled.has_key) {
     entry.update({{"status", nullptr}, {"unmeasured", "the question has no answer key"}});
@@ -130,10 +136,26 @@ Sampled read_sampled(const Record& record, const std::string& context) {
 
 bool is_absent_by_loss(Tally tally, std::size_t lost, StatusTest& test) {
   if (lost == 0) return false;
-  if (lost > std::reduce(tally.counts.begin(), tally.counts.end(), tally.invalid)) return true;
+  if (lost > responses_in(tally)) return true;
   if (tally.counts.empty()) tally.counts.push_back(0);
   *std::ranges::max_element(tally.counts) += lost;
   return test.run(tally).status != Status::kAbsent;
+}
+
+bool is_in_doubt(const Sampled& sampled, StatusTest& test) {
+  const Tally& tally = sampled.tally;
+  if (responses_in(tally) < fewest_responses(test.options())) return true;
+  const std::size_t lost = sampled.truncated + sampled.failed;
+  if (lost == 0) return false;
+  const std::vector<std::size_t> commonest =
+      rank_descending(std::vector<double>(tally.counts.begin(), tally.counts.end()));
+  std::vector<Tally> completions(1 + std::min<std::size_t>(commonest.size(), 2), tally);
+  completions.back().invalid += lost;
+  for (std::size_t i = 0; i + 1 < completions.size(); ++i)
+    completions[i].counts[commonest[i]] += lost;
+  const Status status = test.run(tally).status;
+  return std::ranges::any_of(completions,
+                             [&](const Tally& one) { return test.run(one).status != status; });
 }
 
 RecordStream classify(RecordStream input, const StatusOptions& options) {
@@ -143,6 +165,8 @@ RecordStream classify(RecordStream input, const StatusOptions& options) {
     if (!samples.is_object())
       record.reject_field("samples", "an object with an entry for each context");
     require_same_test(record, options);
+    if (const auto drawn = as_count(member(member(record.fields, "sampling"), "samples")))
+      require_enough_samples(*drawn, options);
     Json statuses = Json::object();
     for (const auto& entry : samples.get_ref<const Json::object_t&>()) {
       const Sampled sampled = read_sampled(record, entry.first);

@@ -4,6 +4,7 @@
 
 #include "kgprobe/base/strings.h"
 #include "kgprobe/dataset/spool.h"
+#include "kgprobe/kscope/design.h"
 #include "kgprobe/kscope/question.h"
 #include "pipeline/inputs.h"
 #include "pipeline/kscope_stages.h"
@@ -32,6 +33,7 @@ QuestionSurvey survey_questions(Settings settings) {
   SampleOptions options = settings.kscope.sampling;
   QuestionSurvey survey;
   std::set<std::string> known = {kNoContext};
+  std::set<std::size_t> tested_sizes;
   const RecordStream records = open_kscope_questions(settings);
   while (auto record = records->next()) {
     ++survey.questions;
@@ -48,6 +50,14 @@ QuestionSurvey survey_questions(Settings settings) {
       options.form = form;
       if (form == AnswerForm::kChoices) record->fields["distraction"] = true;  // As it will have.
       check_for_sampling(*record, options);
+      // `distract` may add choices, which the stage itself then checks.
+      const bool has_choices = form != AnswerForm::kOpen && record->has("choices");
+      const std::size_t choices = has_choices ? record->choices().size() : 0;
+      if (has_choices || form != AnswerForm::kChoices)
+        require_real_sample(options.wordings, choices, options);
+      require_enough_samples(options.samples, options.test);
+      if (has_choices && tested_sizes.insert(choices).second)
+        require_passable_test(*record, choices, options);
     }
   }
   for (const std::string& name : options.contexts) {

@@ -39,6 +39,7 @@ target_sources(kgprobe PRIVATE
   statement_reader.cc
   study/calibration.cc
   study/claims.cc
+  study/compared_cases.cc
   study/decomposition.cc
   study/evidence_tables.cc
   study/figures.cc

@@ -12,14 +12,15 @@ std::optional<Case> Case::under(const Condition& condition) const {
 
 std::string_view band_name(std::size_t band) { return band == kAllBands ? "all" : kBands.at(band); }
 
-Cases::Cases(const Unit& unit) : resampler_(unit.resampler.get()) {
+Cases::Cases(const Unit& unit) : unit_(&unit) {
   cases_.reserve(unit.questions.size());
   for (const QuestionResult& question : unit.questions)
     cases_.push_back({&question, &question.base});
 }
 
 Cases::Cases(const Unit& unit, std::span<const Condition> conditions)
-    : resampler_(unit.resampler.get()) {
+    : unit_(&unit) {
+  if (conditions.empty()) return;
   cases_.reserve(unit.questions.size());
   // The outcomes lie all over the heap, and a large report would mostly wait for them.
   constexpr std::size_t kAhead = 8;
@@ -38,9 +39,23 @@ Cases::Cases(const Unit& unit, std::span<const Condition> conditions)
 }
 
 Cases Cases::where(const CaseTest& is_wanted) const {
-  Cases kept(*resampler_);
+  Cases kept = none();
   std::ranges::copy_if(cases_, std::back_inserter(kept.cases_), is_wanted);
   return kept;
+}
+
+Cases Cases::under(const Condition& condition) const {
+  Cases found = none();
+  for (const Case& one : cases_) {
+    if (const auto other = one.under(condition)) found.cases_.push_back(*other);
+  }
+  return found;
+}
+
+Cases Cases::at_base() const {
+  Cases bases = *this;
+  for (Case& one : bases.cases_) one = one.at_base();
+  return bases;
 }
 
 Cases Cases::in_band(std::size_t band) const {
@@ -48,13 +63,19 @@ Cases Cases::in_band(std::size_t band) const {
 }
 
 std::vector<Cases> Cases::grouped(std::size_t groups, std::size_t (*group_of)(const Case&)) const {
-  std::vector<Cases> parts(groups, Cases(*resampler_));
+  std::vector<Cases> parts(groups, none());
   for (const Case& one : cases_) parts.at(group_of(one)).cases_.push_back(one);
   return parts;
 }
 
 std::size_t Cases::count(const CaseTest& is_wanted) const {
   return std::ranges::count_if(cases_, is_wanted);
+}
+
+double Cases::chance() const {
+  double sum = 0;
+  for (const Case& one : cases_) sum += one.has_key() ? one.question->chance() : 0;
+  return sum / static_cast<double>(count(&Case::has_key));
 }
 
 std::vector<Observation> Cases::observe(const Measure& measure) const {

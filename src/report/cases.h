@@ -29,6 +29,9 @@ struct Case {
   double correct() const { return outcome->is_correct ? as_number(*outcome->is_correct) : NAN; }
   double correct_at_base() const { return at_base().correct(); }
 
+  /// 1 if the condition mended the answer, and -1 if it broke it.
+  double gain() const { return correct() - correct_at_base(); }
+
   bool has_path() const { return !outcome->has_no_path(); }
   bool has_key() const { return question->answer.has_value(); }
 
@@ -54,6 +57,11 @@ class Cases {
   Cases where(const CaseTest& is_wanted) const;
   Cases in_band(std::size_t band) const;
   Cases with_path() const { return where(&Case::has_path); }
+  /// Those that acceptance, lift, adoption and switching are measured on, by the unit's rule.
+  Cases counted() const { return unit_->skips_pathless ? with_path() : *this; }
+  /// The same questions under that condition, where it was measured.
+  Cases under(const Condition& condition) const;
+  Cases at_base() const;
 
   Cases wrong_at_base() const {
     return where([](const Case& one) { return one.correct_at_base() == 0; });
@@ -67,22 +75,25 @@ class Cases {
   auto begin() const { return cases_.begin(); }
   auto end() const { return cases_.end(); }
 
-  Estimate total(const Measure& measure) const { return resampler().total(observe(measure)); }
-  Estimate mean(const Measure& measure) const { return resampler().mean(observe(measure)); }
-  Estimate standard_deviation(const Measure& measure) const {
-    return resampler().standard_deviation(observe(measure));
+  Estimate mean(const Measure& measure, const Scale& scale) const {
+    return unit_->resampler->mean(observe(measure), scale);
   }
-  std::vector<Estimate> quantiles(const Measure& measure, const std::vector<double>& at) const {
-    return resampler().quantiles(observe(measure), at);
+  Estimate share(const Measure& measure) const { return mean(measure, kShare); }
+  std::vector<Estimate> quantiles(const Measure& measure, const Scale& scale,
+                                  const std::vector<double>& at) const {
+    return unit_->resampler->quantiles(observe(measure), scale, at);
   }
-  Estimate median(const Measure& measure) const { return quantiles(measure, {0.5}).front(); }
-  const Resampler& resampler() const { return *resampler_; }
+  Estimate median(const Measure& measure, const Scale& scale) const {
+    return quantiles(measure, scale, {0.5}).front();
+  }
+  /// The accuracy of guessing, on those with an answer key.
+  double chance() const;
 
  private:
-  explicit Cases(const Resampler& resampler) : resampler_(&resampler) {}
+  Cases none() const { return {*unit_, std::span<const Condition>()}; }
   std::vector<Observation> observe(const Measure& measure) const;
 
-  const Resampler* resampler_;
+  const Unit* unit_;
   std::vector<Case> cases_;
 };
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "kgprobe/base/enum_names.h"
+#include "kgprobe/base/strings.h"
 #include "report/cells.h"
+#include "report/row_reader.h"
 
 namespace kgprobe {
 namespace {
@@ -23,20 +25,30 @@ std::string_view verdict_name(Verdict verdict) {
   return name_of(verdict, kNames);
 }
 
-Verdict ClaimPart::verdict() const {
-  if (effect.items < kFewestQuestions) return Verdict::kInconclusive;
-  const Interval interval = effect.interval();
+Verdict ClaimPart::verdict(double alpha) const {
+  if (!withheld().empty()) return Verdict::kInconclusive;
+  const Interval interval = effect.interval(alpha);
   if (interval.low > above && interval.high < below) return Verdict::kSupported;
   if (interval.high <= above || interval.low >= below) return Verdict::kContradicted;
   return Verdict::kInconclusive;
 }
 
-Verdict Claim::verdict() const {
-  if (std::ranges::count(parts, Verdict::kContradicted, &ClaimPart::verdict) > 0)
-    return Verdict::kContradicted;
-  const bool is_whole =
-      std::ranges::count(parts, Verdict::kSupported, &ClaimPart::verdict) == std::ssize(parts);
-  return is_whole && !parts.empty() ? Verdict::kSupported : Verdict::kInconclusive;
+Verdict Claim::verdict(double alpha) const {
+  const auto parts_that_are = [&](Verdict verdict) {
+    return std::ranges::count_if(parts, [&](auto& part) { return part.verdict(alpha) == verdict; });
+  };
+  if (parts_that_are(Verdict::kContradicted) > 0) return Verdict::kContradicted;
+  const bool is_whole = !parts.empty() && parts_that_are(Verdict::kSupported) == std::ssize(parts);
+  return is_whole ? Verdict::kSupported : Verdict::kInconclusive;
+}
+
+double corrected_alpha(std::span<const Claims> of_units) {
+  std::ptrdiff_t tests = 0;
+  for (const Claims& claims : of_units) {
+    for (const Claim& claim : claims)
+      tests += std::ranges::count(claim.parts, "", &ClaimPart::withheld);
+  }
+  return kAlpha / static_cast<double>(std::max<std::ptrdiff_t>(tests, 1));
 }
 
 Table empty_claims_table(std::string name, std::string title) {
@@ -48,27 +60,56 @@ Table empty_claims_table(std::string name, std::string title) {
                       {"n", "N", Kind::kCount},
                       {"effect", "Effect", Kind::kPercent},
                       {"needs", "Needs"},
-                      {"part_verdict", "This part"}}};
+                      {"part_verdict", "This part"},
+                      {"corrected_low", "Corrected from", Kind::kExactPercent},
+                      {"corrected_high", "To", Kind::kExactPercent},
+                      {"withheld", "Why not tested"}}};
 }
 
-void add_claims(TableSection& section, const std::vector<Claim>& claims,
+void add_claims(TableSection& section, const Claims& claims, double alpha,
                 std::string_view if_untested) {
   for (const Claim& claim : claims) {
-    const Cell verdict = label(verdict_name(claim.verdict()));
+    const Cell verdict = label(verdict_name(claim.verdict(alpha)));
     if (claim.parts.empty()) {
-      section.rows.push_back({label(claim.text), verdict, label(if_untested), count(0), undefined(),
-                              label(""), label("")});
+      section.rows.push_back({label(claim.text), verdict, label(""), count(0), undefined(),
+                              label(""), label(""), undefined(), undefined(), label(if_untested)});
     }
     for (const ClaimPart& part : claim.parts) {
+      const Interval tested = part.withheld().empty() ? part.effect.interval(alpha) : Interval();
       section.rows.push_back({label(claim.text), verdict, label(part.name),
                               count(part.effect.items), cell(part.effect), label(bounds_text(part)),
-                              label(verdict_name(part.verdict()))});
+                              label(verdict_name(part.verdict(alpha))), cell({tested.low}),
+                              cell({tested.high}), label(part.withheld())});
     }
   }
   section.notes.push_back(fmt::format(
-      "A part is supported if its whole interval is where it needs to be, and contradicted if none "
-      "of it is. N is its smallest group, and must be {} or more.",
-      kFewestQuestions));
+      "A part is supported if its whole corrected interval is where it needs to be, and "
+      "contradicted if none of it is. The correction is Bonferroni's, for the {} tested in this "
+      "table. N is a part's smallest group.",
+      counted(std::lround(kAlpha / alpha), "part")));
+}
+
+void add_verdicts(Findings& findings, const Table& claims, const UnitName& unit) {
+  const RowReader table(claims, unit);
+  std::vector<std::pair<std::string, std::string>> verdicts;
+  for (const Row& row : table.rows()) {
+    const std::string text = ascii_lower(table.text(row, "claim"));
+    if (verdicts.empty() || verdicts.back().first != text) verdicts.emplace_back(text, "untested");
+    if (table.text(row, "withheld").empty()) verdicts.back().second = table.text(row, "verdict");
+  }
+  for (const std::string_view verdict : {"supported", "contradicted", "inconclusive", "untested"}) {
+    std::vector<std::string> texts;
+    for (const auto& [text, own] : verdicts) {
+      if (own == verdict) texts.push_back(text);
+    }
+    if (texts.empty()) continue;
+    findings.sentences.push_back(
+        verdict == "untested"
+            ? fmt::format("These records cannot test {} of the paper's claims; the table {} says why.",
+                          texts.size(), claims.name)
+            : fmt::format("Of the paper's claims, {} {} {}: {}.", texts.size(),
+                          texts.size() == 1 ? "is" : "are", verdict, join(texts, "; ")));
+  }
 }
 
 }  // namespace kgprobe

@@ -1,14 +1,13 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "kgprobe/report/table.h"
+#include "report/findings.h"
 
 namespace kgprobe {
-
-/// With fewer, a bootstrap interval is too narrow to be trusted.
-constexpr std::size_t kFewestQuestions = 10;
 
 enum class Verdict { kSupported, kContradicted, kInconclusive };
 std::string_view verdict_name(Verdict verdict);
@@ -19,9 +18,13 @@ struct ClaimPart {
   Estimate effect;
   double above = -HUGE_VAL;
   double below = HUGE_VAL;
+  std::string damage{};  ///< The skipped or cut cases that could explain the effect.
+  std::string_view item = "question";
 
+  /// Why it is not tested; empty if it is.
+  std::string withheld() const { return damage.empty() ? shortage_of(effect.items, item) : damage; }
   /// Supported if its interval is inside the bounds, and contradicted if none of it is.
-  Verdict verdict() const;
+  Verdict verdict(double alpha) const;
 };
 
 struct Claim {
@@ -29,16 +32,26 @@ struct Claim {
   std::vector<ClaimPart> parts{};  ///< None if the records lack its conditions.
 
   /// Supported if every part is, and contradicted if any is.
-  Verdict verdict() const;
+  Verdict verdict(double alpha) const;
 };
 
-inline ClaimPart positive(std::string name, Estimate effect) {
-  return {.name = std::move(name), .effect = std::move(effect), .above = 0};
+using Claims = std::vector<Claim>;
+
+inline ClaimPart positive(std::string name, Estimate effect, std::string damage = "") {
+  return {.name = std::move(name),
+          .effect = std::move(effect),
+          .above = 0,
+          .damage = std::move(damage)};
 }
+
+/// By Bonferroni, for all the parts that are tested.
+double corrected_alpha(std::span<const Claims> of_units);
 
 Table empty_claims_table(std::string name, std::string title);
 /// A row for each part, and a note on the rule.
-void add_claims(TableSection& section, const std::vector<Claim>& claims,
+void add_claims(TableSection& section, const Claims& claims, double alpha,
                 std::string_view if_untested);
+/// Sentences that list the verdicts in the unit's section of such a table.
+void add_verdicts(Findings& findings, const Table& claims, const UnitName& unit);
 
 }  // namespace kgprobe

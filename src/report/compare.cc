@@ -86,7 +86,7 @@ void require_same_questions(const std::array<Unit, 2>& both) {
   }
 }
 
-Table overall_table(Units units, bool skip_pathless) {
+Table overall_table(Units units) {
   Table table{.name = "overall",
               .title = "",
               .columns = {{"condition", ""},
@@ -98,25 +98,42 @@ Table overall_table(Units units, bool skip_pathless) {
   for (const Unit& unit : units) {
     TableSection& section = add_section(table, unit, {});
     const Cases base(unit);
-    section.rows.push_back({label("base"), cell(base.mean(&Case::correct)),
-                            cell(base.mean(&Case::confidence)), undefined(), undefined(),
+    section.rows.push_back({label("base"), cell(base.share(&Case::correct)),
+                            cell(base.mean(&Case::confidence, kProbability)), undefined(), undefined(),
                             undefined()});
     for (const Condition& condition : unit.conditions) {
-      const Cases cases =
-          skip_pathless ? Cases(unit, condition).with_path() : Cases(unit, condition);
-      section.rows.push_back({label(condition.name()), cell(cases.mean(&Case::correct)),
-                              undefined(), cell(cases.mean(&Case::acceptance)),
-                              cell(cases.mean(&Case::lift)), cell(cases.mean(&Case::switched))});
+      const Cases cases = Cases(unit, condition).counted();
+      section.rows.push_back({label(condition.name()), cell(cases.share(&Case::correct)),
+                              undefined(), cell(cases.mean(&Case::acceptance, kProbability)),
+                              cell(cases.mean(&Case::lift, kProbabilityChange)), cell(cases.share(&Case::switched))});
     }
   }
   return table;
 }
 
-std::string direction_of(const Estimate& difference) {
-  const Interval interval = difference.interval();
-  if (std::isnan(interval.low)) return "";
-  if (interval.low > 0) return "B";
-  return interval.high < 0 ? "A" : "unclear";
+// Fills the last column from the differences before it.
+void name_larger_sides(Table& table, double alpha) {
+  const auto difference_in = [](const Row& row) -> const Estimate& {
+    return row.at(row.size() - 2).numbers.front();
+  };
+  std::size_t tests = 0;
+  for (const TableSection& section : table.sections) {
+    tests += std::ranges::count_if(
+        section.rows, [&](const Row& row) { return !difference_in(row).is_constant(); });
+  }
+  for (TableSection& section : table.sections) {
+    for (Row& row : section.rows) {
+      const Estimate& difference = difference_in(row);
+      if (difference.is_constant()) continue;
+      const Interval interval = difference.interval(alpha / static_cast<double>(tests));
+      row.back().label = "unclear";
+      if (interval.low > 0) row.back().label = "B";
+      if (interval.high < 0) row.back().label = "A";
+    }
+    section.notes.push_back(fmt::format(
+        "The larger side is named only if that holds after Bonferroni's correction for {}.",
+        counted(tests, "difference")));
+  }
 }
 
 // `both` has A's section and then B's, with the same rows.
@@ -130,7 +147,7 @@ void add_differences(TableSection& section, const Table& both, bool names_the_ta
     const Estimate difference = other - number.estimate;
     Row& row = section.rows.emplace_back(
         Row{label(number.row), label(number.measure), number.cell_of(number.estimate),
-            number.cell_of(other), number.cell_of(difference), label(direction_of(difference))});
+            number.cell_of(other), number.cell_of(difference), label("")});
     if (names_the_table) row.insert(row.begin(), label(both.name));
   }
 }
@@ -164,15 +181,13 @@ TableSection start_section(const Pair& pair, std::size_t common) {
                                       a->name.heading(), counted(a->questions.size(), "question"),
                                       b->name.heading(), b->questions.size(), common));
   section.notes.push_back(differing_settings(*a, *b));
-  section.notes.emplace_back(
-      "Each has its own bands and ranks. Of many differences that are really 0, one in twenty will "
-      "name a larger side.");
+  section.notes.emplace_back("Each has its own bands and ranks.");
   return section;
 }
 
 }  // namespace
 
-std::vector<Table> compare(const Side& a, const Side& b, bool skip_pathless) {
+std::vector<Table> compare(const Side& a, const Side& b) {
   Table overall{.name = "compare",
                 .title = "Paired differences over all bands (mean %)",
                 .columns = {{"row", "Row"},
@@ -188,13 +203,15 @@ std::vector<Table> compare(const Side& a, const Side& b, bool skip_pathless) {
   for (const Pair& pair : pair_units(a, b)) {
     const std::array<Unit, 2> both = common_part(*pair[0], *pair[1]);
     require_same_questions(both);
-    const TableSection start = start_section(pair, both[0].questions.size());
-    add_differences(overall.sections.emplace_back(start), overall_table(both, skip_pathless),
+    TableSection start = start_section(pair, both[0].questions.size());
+    note_chance(start, Cases(both[0]));
+    add_differences(overall.sections.emplace_back(start), overall_table(both),
                     false);
     TableSection& section = by_cell.sections.emplace_back(start);
-    for (const Table& table : paper_tables(both, skip_pathless))
+    for (const Table& table : paper_tables(both))
       add_differences(section, table, true);
   }
+  for (Table* table : {&overall, &by_cell}) name_larger_sides(*table, kAlpha / 2);
   return {overall, by_cell};
 }
 

@@ -6,6 +6,19 @@
 
 namespace kgprobe {
 
+std::string shortage_of(std::size_t items, std::string_view noun) {
+  if (items >= kFewestQuestions) return "";
+  return fmt::format("it takes {}, and has {}", counted(kFewestQuestions, noun), items);
+}
+
+bool Findings::admits(std::string_view topic, std::size_t questions, const std::string& damage) {
+  const std::string reason = damage.empty() ? shortage_of(questions) : damage;
+  if (reason.empty()) return true;
+  sentences.insert(damage.empty() ? sentences.end() : sentences.begin(),
+                   fmt::format("No finding on {}: {}.", topic, reason));
+  return false;
+}
+
 std::string in_words(const Estimate& estimate, std::string_view unit) {
   const auto number = [](double share) {
     return replace_all(fmt::format("{:.1f}", 100 * share), "-0.0", "0.0");

@@ -3,15 +3,28 @@
 #include <string>
 #include <vector>
 
-#include "kgprobe/stats/bootstrap.h"
+#include "kgprobe/stats/estimate.h"
 
 namespace kgprobe {
+
+/// No finding or verdict rests on fewer.
+constexpr std::size_t kFewestQuestions = 10;
+
+/// Whether so many cases were skipped or cut that they could explain a result.
+inline bool is_too_damaged(std::size_t damaged, std::size_t cases) { return 10 * damaged > cases; }
+
+/// Says so if they are too few for a finding.
+std::string shortage_of(std::size_t items, std::string_view noun = "question");
 
 /// What was found for one unit, in plain words.
 struct Findings {
   std::string heading;
   std::string headline{};  ///< For the top of the page; may be empty.
   std::vector<std::string> sentences{};
+
+  /// Whether a finding may be made. If not, this adds a sentence with the reason, which goes first
+  /// if it is `damage`.
+  bool admits(std::string_view topic, std::size_t questions, const std::string& damage = "");
 };
 
 /// "42.6% (39.8 to 45.4)"

@@ -120,9 +120,9 @@ Row policy_row(std::string_view name, const Cases& keyed,
     return Case::as_number(is_right(*one.question, answer(one)));
   };
   return {
-      label(name), count(keyed.size()), cell(keyed.mean(correct)),
-      cell(keyed.mean([&](const Case& one) { return correct(one) - one.correct(); })),
-      cell(keyed.mean([&](const Case& one) { return static_cast<double>(answer(one).prompts); }))};
+      label(name), count(keyed.size()), cell(keyed.share(correct)),
+      cell(keyed.mean([&](const Case& one) { return correct(one) - one.correct(); }, kShareChange)),
+      cell(keyed.mean([&](const Case& one) { return static_cast<double>(answer(one).prompts); }, kNonNegative))};
 }
 
 std::string in_words(const PolicyRule& rule) {
@@ -155,6 +155,7 @@ PolicyRule add_policies(Table& table, const Unit& unit, std::uint64_t seed) {
       fmt::format("Each question's fitted answer is from a rule fitted on the other {} folds of "
                   "{}. Fitted on all, the rule is: {}.",
                   kFolds - 1, kFolds, in_words(search.on_all())));
+  note_chance(section, keyed);
   return search.on_all();
 }
 

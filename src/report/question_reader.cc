@@ -8,6 +8,7 @@
 #include "kgprobe/acceptance/stratify.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/stats/distribution.h"
+#include "kgprobe/stats/stratified.h"
 #include "report/statement_analysis.h"
 #include "report/statement_reader.h"
 
@@ -80,6 +81,15 @@ QuestionResult read_base(const Record& record, const std::optional<BandEdges>& e
   return result;
 }
 
+// For a record that states no bound: its standard error alone may be far too small.
+float worst_bound(const Outcome& outcome) {
+  if (outcome.count == 0 || outcome.standard_error == 0) return 0;
+  double bound = 0;
+  for (const double mean : outcome.probs)
+    bound = std::max(bound, sampling_bound(mean, mean * (1 - mean), outcome.count, outcome.total));
+  return static_cast<float>(bound);
+}
+
 Outcome read_outcome(const Record& record, const Condition& condition, const Json& fields,
                      std::size_t choices) {
   const auto reject = [&](std::string_view key, std::string_view expected) {
@@ -97,6 +107,7 @@ Outcome read_outcome(const Record& record, const Condition& condition, const Jso
       .probs = probs,
       .count = static_cast<std::uint32_t>(count_of("count")),
       .total = static_cast<std::uint32_t>(std::max(count_of("total"), count_of("count"))),
+      .parts = static_cast<std::uint32_t>(count_of("parts")),
       .lacks_noise = count_of("missing_noise") > 0,
       .is_partly_matched = count_of("unmatched") > 0,
       .is_cut = count_of("parts") < count_of("parts_total"),
@@ -104,6 +115,8 @@ Outcome read_outcome(const Record& record, const Condition& condition, const Jso
   if (const Json& error = member(fields, "standard_error"); !error.is_null()) {
     if (!error.is_number() || error < 0) reject("standard_error", "a number from 0 up");
     outcome.standard_error = error;
+    const Json& bound = member(fields, "error_bound");
+    outcome.error_bound = bound.is_number() ? bound_or_zero(bound) : worst_bound(outcome);
   }
   if (condition.has_target()) {
     const std::size_t target = as_count(member(fields, "target")).value_or(choices);
@@ -144,6 +157,7 @@ void QuestionReader::add_outcome(const Record& record, const Condition& conditio
         aggregate(detail.statements, drawn, reanalysis_.aggregation,
                   share.is_number() ? std::optional(share.get<double>()) : std::nullopt);
     outcome.standard_error = NAN;
+    outcome.error_bound = NAN;
   }
   judge(outcome, detail.result);
   detail.result.outcomes.push_back(std::move(outcome));

@@ -10,6 +10,13 @@ bool QuestionResult::is_same(std::size_t one, std::size_t other) const {
          });
 }
 
+double QuestionResult::chance() const {
+  if (!answer) return NAN;
+  const auto right =
+      std::ranges::count_if(ranking, [&](std::size_t choice) { return is_same(choice, *answer); });
+  return static_cast<double>(right) / static_cast<double>(ranking.size());
+}
+
 const Outcome* QuestionResult::find(const Condition& condition) const {
   // Questions mostly have the same conditions, so where the last one had it spares a search.
   constexpr std::size_t kHints = 1021;

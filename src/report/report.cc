@@ -29,7 +29,7 @@ std::string terminal_text(const PageContent& content) {
         text += to_terminal(table) + "\n\n";
     }
   }
-  text += "Findings, with 95% bootstrap intervals\n";
+  text += "Findings, with 95% intervals\n";
   if (!content.note.empty()) text += printable(content.note) + '\n';
   for (const Findings& findings : content.findings) {
     text += '\n' + findings.heading + '\n';

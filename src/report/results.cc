@@ -59,10 +59,19 @@ std::optional<PrecisionSummary> summarise(const PrecisionError& error, const std
       error.largest, static_cast<double>(error.top_changed) / static_cast<double>(error.prompts)};
 }
 
+// Empty if it is in the measures.
+std::string reason_to_leave_out(const Record& record, const ResultOptions& options) {
+  if (is_base_unmeasured(record)) return record.require("base").at("unmeasured");
+  return options.skip_pathless && record.require("base").contains("same_tokens")
+             ? "different choices become the same tokens; use a model that can spell them"
+             : "";
+}
+
 }  // namespace
 
 Results::Added Results::add(const Record& record) {
-  const bool is_measured = !is_base_unmeasured(record);
+  const std::string reason = reason_to_leave_out(record, options_);
+  const bool is_measured = reason.empty();
   QuestionDetail detail = is_measured ? reader_.read(record) : QuestionDetail();
   const Settings settings = settings_of(record, options_.reanalysis.band_edges);
   const std::size_t unit = register_.add(record, settings, without_templates(settings));
@@ -70,7 +79,7 @@ Results::Added Results::add(const Record& record) {
   if (is_measured) {
     questions_[unit].push_back(detail.result);
   } else {
-    ++unmeasured_[unit][record.require("base").at("unmeasured").get<std::string>()];
+    ++unmeasured_[unit][reason];
   }
   errors_[register_.setup(unit)].add_checks(record);
   return {.unit = unit, .detail = std::move(detail), .is_measured = is_measured};
@@ -83,11 +92,12 @@ std::vector<Unit> Results::take_units() {
     Unit unit{.name = register_.name(i, options_.partial),
               .band_edges = edges_in(register_.settings(i)),
               .aggregation = options_.reanalysis.aggregation,
+              .skips_pathless = options_.skip_pathless,
               .original = register_.original(i),
               .questions = std::move(questions_[i]),
               .unmeasured = unmeasured_[i]};
     if (unit.questions.empty()) {
-      throw InputError(fmt::format("no question was scored for {}, since {}", unit.name.heading(),
+      throw InputError(fmt::format("no question can be measured for {}, since {}", unit.name.heading(),
                                    unit.unmeasured.begin()->first));
     }
     for (const auto& entry : register_.settings(i).items())

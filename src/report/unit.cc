@@ -15,13 +15,15 @@ Unit part_in(const Unit& unit, const Unit& other) {
             .settings = unit.settings,
             .precision = unit.precision,
             .band_edges = unit.band_edges,
-            .aggregation = unit.aggregation};
+            .aggregation = unit.aggregation,
+            .skips_pathless = unit.skips_pathless};
   for (const QuestionResult& question : unit.questions) {
     const auto found = others.find(question.id);
     if (found == others.end()) continue;
     std::erase_if(part.questions.emplace_back(question).outcomes, [&](const Outcome& outcome) {
       const Outcome* twin = found->second->find(*outcome.condition);
-      return twin == nullptr || twin->unbuilt != nullptr || outcome.unbuilt != nullptr;
+      return twin == nullptr || twin->unbuilt != nullptr || outcome.unbuilt != nullptr ||
+             (unit.skips_pathless && twin->has_no_path() != outcome.has_no_path());
     });
   }
 

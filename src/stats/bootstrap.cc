@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
+#include <memory>
 
 #include "kgprobe/base/random.h"
 #include "kgprobe/stats/summary.h"
@@ -44,19 +44,50 @@ KGPROBE_WITH_AVX2_TOO void add_multiples(Weighted group, std::size_t size,
   }
 }
 
-template <typename Operation>
-Estimate combine(const Estimate& left, const Estimate& right, Operation operation) {
-  const auto at = [](const Estimate& estimate, std::size_t i) {
-    return estimate.replicates.empty() ? estimate.value : estimate.replicates[i];
+struct Clustered {
+  double mean = 0;
+  std::size_t items = 0;
+  Spread spread{};
+};
+
+Clustered cluster(std::span<const Observation> observations, std::size_t all_items,
+                  const Scale& scale) {
+  const auto size = static_cast<double>(observations.size());
+  Clustered found;
+  for (const Observation& observation : observations) found.mean += observation.value;
+  found.mean /= size;
+  struct Item {
+    double count = 0;
+    double residual = 0;
   };
-  Estimate result{
-      .value = operation(left.value, right.value),
-      .replicates = std::vector<double>(std::max(left.replicates.size(), right.replicates.size())),
-      .items = std::min(left.items, right.items)};
-  for (std::size_t i = 0; i < result.replicates.size(); ++i) {
-    result.replicates[i] = operation(at(left, i), at(right, i));
+  std::vector<Item> items(all_items);
+  for (const auto& [item, value] : observations) {
+    ++items[item].count;
+    items[item].residual += value - found.mean;
   }
-  return result;
+  double counts = 0;
+  double squares = 0;
+  double cubes = 0;
+  for (const auto& [count, residual] : items) {
+    found.items += count > 0 ? 1 : 0;
+    counts += count * count;
+    squares += residual * residual;
+    cubes += residual * residual * residual;
+  }
+  const auto clusters = static_cast<double>(found.items);
+  // What they are worth if each item's observations are copies of one.
+  const double least = size * size / counts;
+  found.spread = {squares / (size * size), least,
+                  squares > 0 ? std::sqrt(clusters) * cubes / std::pow(squares, 1.5) : 0};
+  if (found.items < 2 || (scale.is_discrete && found.items == observations.size())) return found;
+  found.spread.variance *= clusters / (clusters - 1);
+  if (scale.is_share() && squares > 0) {
+    // Student's allowance for a variance from few clusters, to its first order.
+    const double allowance = std::pow(1 + (1.25 / (clusters - 1)), 2);
+    found.spread.size = std::clamp(
+        found.mean * (1 - found.mean) / (found.spread.variance * allowance), least, size);
+  }
+  return found;
 }
 
 // Reads order statistics off one sorted list, for every resample, without sorting any of them.
@@ -104,38 +135,6 @@ class OrderStatistics {
 
 }  // namespace
 
-Interval Estimate::interval() const {
-  if (items < 2 || std::isnan(value)) return {};
-  std::vector<double> defined = replicates;
-  std::erase_if(defined, [](double one) { return std::isnan(one); });
-  // Else the rounding of the sums could move an end that is exactly 0 to one side of it.
-  const auto end_at = [&](double share) {
-    return std::round(quantile(defined, share) * 1e6) / 1e6;
-  };
-  return {.low = end_at(0.025), .high = end_at(0.975)};
-}
-
-Estimate operator+(const Estimate& left, const Estimate& right) {
-  return combine(left, right, std::plus());
-}
-
-Estimate operator-(const Estimate& left, const Estimate& right) {
-  return combine(left, right, std::minus());
-}
-
-Estimate operator*(const Estimate& left, const Estimate& right) {
-  return combine(left, right, std::multiplies());
-}
-
-Estimate operator/(const Estimate& left, const Estimate& right) {
-  return combine(left, right,
-                 [](double over, double under) { return under == 0 ? NAN : over / under; });
-}
-
-Estimate magnitude(const Estimate& estimate) {
-  return combine(estimate, {}, [](double value, double) { return std::abs(value); });
-}
-
 Resampler::Resampler(std::size_t items, std::size_t resamples, std::uint64_t seed)
     : items_(items), resamples_(resamples), times_drawn_(items * resamples) {
   // A cache line of resamples at a time, since they are drawn across the grain of the table.
@@ -156,19 +155,9 @@ Resampler::Resampler(std::size_t items, std::size_t resamples, std::uint64_t see
   }
 }
 
-std::size_t Resampler::items_in(std::span<const Observation> observations) const {
-  std::vector<char> is_seen(items_);
-  for (const Observation& observation : observations) is_seen[observation.item] = 1;
-  return std::ranges::count(is_seen, 1);
-}
-
-// The resamples' sums are in float for speed, and of deviations from the mean for accuracy.
-Resampler::Sums Resampler::add_up(std::span<const Observation> observations) const {
-  double sum = 0;
-  for (const Observation& observation : observations) sum += observation.value;
-  const auto size = static_cast<double>(observations.size());
-  const double centre = observations.empty() ? 0 : sum / size;
-
+// The sums are in float for speed, and of deviations from the centre for accuracy.
+std::vector<double> Resampler::resampled_means(std::span<const Observation> observations,
+                                               double centre) const {
   std::vector<std::uint32_t> counts(resamples_);
   std::vector<float> deviations(resamples_);
   const std::vector<std::uint8_t> never(resamples_);
@@ -181,49 +170,44 @@ Resampler::Sums Resampler::add_up(std::span<const Observation> observations) con
     }
     add_multiples(group, resamples_, counts.data(), deviations.data());
   }
-  Sums sums{.count = {size, {counts.begin(), counts.end()}}, .values = {sum}};
-  for (std::size_t i = 0; i < resamples_; ++i) {
-    sums.values.replicates.push_back(deviations[i] + (centre * counts[i]));
-  }
-  return sums;
+  std::vector<double> means(resamples_);
+  for (std::size_t i = 0; i < resamples_; ++i)
+    means[i] = counts[i] == 0 ? NAN : centre + (static_cast<double>(deviations[i]) / counts[i]);
+  return means;
 }
 
-Estimate Resampler::total(std::span<const Observation> observations) const {
-  return add_up(observations).values;
-}
-
-Estimate Resampler::mean(std::span<const Observation> observations) const {
-  const Sums sums = add_up(observations);
-  Estimate estimate = sums.values / sums.count;
-  estimate.items = items_in(observations);
-  return estimate;
-}
-
-Estimate Resampler::standard_deviation(std::span<const Observation> observations) const {
-  const Sums sums = add_up(observations);
-  const Estimate centre = sums.values / sums.count;
-  std::vector<Observation> squares(observations.begin(), observations.end());
-  for (Observation& square : squares) square.value = std::pow(square.value - centre.value, 2);
-  const Estimate shift = centre - Estimate{centre.value};
-  Estimate variance = (total(squares) - sums.count * shift * shift) / (sums.count - Estimate{1});
-  variance.items = items_in(observations);
-  // Rounding may leave a variance of 0 just below it.
-  return combine(variance, {},
-                 [](double value, double) { return value < 0 ? 0 : std::sqrt(value); });
+Estimate Resampler::mean(std::span<const Observation> observations, const Scale& scale) const {
+  if (observations.empty()) return {.items = 0};
+  const Clustered found = cluster(observations, items_, scale);
+  return {.value = found.mean,
+          .replicates = resampled_means(observations, found.mean),
+          .items = found.items,
+          .scale = scale,
+          .spread = found.spread};
 }
 
 std::vector<Estimate> Resampler::quantiles(std::vector<Observation> observations,
+                                           const Scale& scale,
                                            std::span<const double> probabilities) const {
+  if (observations.empty()) return std::vector(probabilities.size(), Estimate{.items = 0});
   std::ranges::sort(observations, {}, &Observation::value);
-  std::vector<double> values(observations.size());
-  std::ranges::transform(observations, values.begin(), &Observation::value);
+  const auto sorted = std::make_shared<std::vector<double>>(observations.size());
+  std::ranges::transform(observations, sorted->begin(), &Observation::value);
   const OrderStatistics order(*this, observations);
   std::vector<Estimate> estimates;
+  std::vector<Observation> is_below = observations;
   for (const double probability : probabilities) {
-    Estimate estimate{.value = quantile(values, probability), .items = items_in(observations)};
-    for (std::size_t i = 0; i < resamples_; ++i) {
+    const double value = quantile(*sorted, probability);
+    // Clustering costs a quantile what it costs the share of the observations below it.
+    for (std::size_t i = 0; i < is_below.size(); ++i)
+      is_below[i].value = (*sorted)[i] < value ? 1 : 0;
+    const Clustered below = cluster(is_below, items_, kShare);
+    Estimate estimate{.value = value, .items = below.items, .scale = scale};
+    estimate.limits = [sorted, probability, size = below.spread.size](double alpha) {
+      return quantile_interval(*sorted, probability, size, alpha);
+    };
+    for (std::size_t i = 0; i < resamples_; ++i)
       estimate.replicates.push_back(order.quantile(i, probability));
-    }
     estimates.push_back(std::move(estimate));
   }
   return estimates;

@@ -1,12 +1,27 @@
 #include "kgprobe/stats/stratified.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "kgprobe/stats/distribution.h"
+#include "kgprobe/stats/intervals.h"
 #include "kgprobe/stats/summary.h"
 
 namespace kgprobe {
+
+double sampling_bound(double mean, double variance, std::size_t drawn, std::size_t size) {
+  static const double kCritical = normal_critical_value(kAlpha);
+  if (drawn >= size) return 0;
+  const auto all = static_cast<double>(size);
+  const double unseen = static_cast<double>(size - drawn) / all;
+  const double worth = static_cast<double>(drawn) * (1 - (1 / all)) / unseen;
+  const double reach = std::max(mean, 1 - mean);
+  // Near the end of a small population, one odd value is missed too often to be ruled out.
+  const double one_missed = unseen > kAlpha ? reach / all : 0;
+  const double margin = score_margin({variance / worth, worth}, reach, kCritical);
+  return std::min(std::max(margin, one_missed), reach * unseen);
+}
 
 MeanEstimate estimate_mean(std::span<const Stratum> strata, std::size_t width) {
   double population = 0;
@@ -14,7 +29,7 @@ MeanEstimate estimate_mean(std::span<const Stratum> strata, std::size_t width) {
 
   MeanEstimate estimate{.mean = std::vector<double>(width)};
   std::vector<double> values;
-  std::vector<double> variances(strata.size());
+  std::vector<double> squares(strata.size());
   for (std::size_t component = 0; component < width; ++component) {
     for (std::size_t i = 0; i < strata.size(); ++i) {
       if (strata[i].size == 0) continue;
@@ -22,15 +37,17 @@ MeanEstimate estimate_mean(std::span<const Stratum> strata, std::size_t width) {
       for (const auto& item : strata[i].sample) values.push_back(item[component]);
       const auto size = static_cast<double>(strata[i].size);
       const auto drawn = static_cast<double>(values.size());
-      estimate.mean[component] += size / population * mean(values);
+      const double centre = mean(values);
+      estimate.mean[component] += size / population * centre;
       if (values.size() == strata[i].size) continue;
-      const double spread = size / population * standard_deviation(values);
-      variances[i] = spread * spread / drawn * (1 - (drawn / size));
+      const double variance = std::pow(standard_deviation(values), 2) * (drawn - 1) / drawn;
+      squares[i] = std::pow(
+          size / population * sampling_bound(centre, variance, values.size(), strata[i].size), 2);
     }
-    const double error = std::sqrt(std::reduce(variances.begin(), variances.end()));
-    if (error > estimate.standard_error) {
-      estimate.standard_error = error;
-      estimate.noisiest_stratum = argmax(variances);
+    const double bound = std::sqrt(std::reduce(squares.begin(), squares.end()));
+    if (bound > estimate.error_bound) {
+      estimate.error_bound = bound;
+      estimate.noisiest_stratum = argmax(squares);
     }
   }
   return estimate;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "kgprobe/stats/bootstrap.h"
+#include "kgprobe/stats/estimate.h"
 #include "kgprobe/stats/logistic.h"
 
 namespace kgprobe {

@@ -26,6 +26,10 @@ Sampled options_of(const Record& record, std::size_t choice_count);
 /// it: they are the majority, or it would not be absent had they given the commonest answer.
 bool is_absent_by_loss(Tally tally, std::size_t lost, StatusTest& test);
 
+/// Whether its responses are too few for the test, or those that were lost could have changed its
+/// status by all being invalid, or all giving one of its two commonest answers.
+bool is_in_doubt(const Sampled& sampled, StatusTest& test);
+
 /// Adds `status`.
 RecordStream classify(RecordStream input, const StatusOptions& options);
 

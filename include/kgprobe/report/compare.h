@@ -10,7 +10,6 @@ namespace kgprobe {
 /// shares: one table over all bands, and one of every number in Tables 1 to 4. Units are paired by
 /// as much of model, data set and variant as it takes. Throws InputError if that is ambiguous, or
 /// if they have no question in common.
-std::vector<Table> compare(const std::vector<const Unit*>& a, const std::vector<const Unit*>& b,
-                           bool skip_pathless);
+std::vector<Table> compare(const std::vector<const Unit*>& a, const std::vector<const Unit*>& b);
 
 }  // namespace kgprobe

@@ -34,7 +34,9 @@ struct Outcome {
   std::uint32_t top = 0;
   std::uint32_t count = 0;
   std::uint32_t total = 0;
-  double standard_error = NAN;  ///< Under a tolerance.
+  std::uint32_t parts = 0;      ///< The statements or passages in a joined prompt.
+  double standard_error = NAN;  ///< Under a tolerance, as is the next.
+  float error_bound = NAN;
   bool adopted = false;         ///< The target is now the top choice.
   bool switched = false;        ///< The top choice has changed.
   std::optional<bool> is_correct{};
@@ -87,6 +89,8 @@ struct QuestionResult {
   bool has_unknown_tokens = false;
 
   double confidence() const { return base.probs[base.top]; }
+  /// How often a guess would be right; NaN with no answer key.
+  double chance() const;
   /// Whether they are one choice, or twins.
   bool is_same(std::size_t one, std::size_t other) const;
   /// Null if it lacks the condition.

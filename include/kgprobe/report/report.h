@@ -20,7 +20,6 @@ enum class KeepModels { kSignificant, kPaper };
 struct ReportOptions {
   KeepModels keep_models = KeepModels::kSignificant;
   ResultOptions results{};
-  bool skip_pathless = false;            ///< Leaves out the cases whose target has no path.
   std::optional<std::string> against{};  ///< "published" adds the paper's figures.
   std::string note{};                    ///< The user's own words, for the top of the report.
   std::uint64_t explorer_limit = 2000;   ///< Each unit's questions in the page's explorer.

@@ -13,6 +13,8 @@ namespace kgprobe {
 struct ResultOptions {
   Reanalysis reanalysis{};
   bool partial = false;  ///< Accepts an incomplete set of records, and says so in each output.
+  /// Leaves out the cases with no evidence, and the questions whose choices have the same tokens.
+  bool skip_pathless = true;
   std::uint64_t resamples = 1000;
 };
 

@@ -43,11 +43,13 @@ struct Unit {
   std::optional<PrecisionSummary> precision{};
   BandEdges band_edges{};
   Aggregation aggregation = Aggregation::kMean;
+  /// If not, as in the paper, a choice with no evidence is a case with its base probability.
+  bool skips_pathless = true;
   /// For a variant, the place among the units of the one that it varies, if that is there.
   std::optional<std::size_t> original{};
 
   std::vector<QuestionResult> questions{};
-  std::map<std::string, std::size_t> unmeasured{};  ///< How many more a server refused, by reason.
+  std::map<std::string, std::size_t> unmeasured{};  ///< How many more are left out, by reason.
   std::set<Condition> conditions{};
   std::shared_ptr<const Resampler> resampler{};
 
@@ -63,7 +65,7 @@ struct Unit {
 
 using Units = std::span<const Unit>;
 
-/// Both units, cut down to the questions and the conditions that they share. The same question has
+/// Both units, cut down to the questions and the cases that they share. The same question has
 /// the same slot in each, so differences between their estimates are paired.
 std::array<Unit, 2> common_part(const Unit& first, const Unit& second);
 

@@ -6,31 +6,9 @@
 #include <span>
 #include <vector>
 
+#include "kgprobe/stats/estimate.h"
+
 namespace kgprobe {
-
-struct Interval {
-  double low = NAN;
-  double high = NAN;
-};
-
-/// A statistic, and its value in each resample. Arithmetic on estimates from one Resampler goes
-/// resample by resample, so their difference is a paired one.
-struct Estimate {
-  double value = NAN;
-  std::vector<double> replicates{};  ///< NaN where a resample has no data; empty for a constant.
-  std::size_t items = SIZE_MAX;      ///< The fewest that any of its terms rests on.
-
-  /// The middle 95% of the replicates, to six decimals. NaN for a constant, or with fewer than two
-  /// items.
-  Interval interval() const;
-};
-
-Estimate operator+(const Estimate& left, const Estimate& right);
-Estimate operator-(const Estimate& left, const Estimate& right);
-Estimate operator*(const Estimate& left, const Estimate& right);
-/// NaN where the divisor is 0.
-Estimate operator/(const Estimate& left, const Estimate& right);
-Estimate magnitude(const Estimate& estimate);
 
 /// A value that belongs to one of the resampled items. An item may have none, or several.
 struct Observation {
@@ -50,21 +28,14 @@ class Resampler {
     return std::span(times_drawn_).subspan(item * resamples_, resamples_);
   }
 
-  /// Defined even with no observations, so it does not limit an estimate's `items`.
-  Estimate total(std::span<const Observation> observations) const;
-  Estimate mean(std::span<const Observation> observations) const;
-  Estimate standard_deviation(std::span<const Observation> observations) const;
-  std::vector<Estimate> quantiles(std::vector<Observation> observations,
+  /// The observations of one item are a cluster, and count for less the more alike they are.
+  Estimate mean(std::span<const Observation> observations, const Scale& scale) const;
+  std::vector<Estimate> quantiles(std::vector<Observation> observations, const Scale& scale,
                                   std::span<const double> probabilities) const;
 
  private:
-  struct Sums {
-    Estimate count;
-    Estimate values;
-  };
-
-  Sums add_up(std::span<const Observation> observations) const;
-  std::size_t items_in(std::span<const Observation> observations) const;
+  std::vector<double> resampled_means(std::span<const Observation> observations,
+                                      double centre) const;
 
   std::size_t items_;
   std::size_t resamples_;

@@ -27,6 +27,7 @@ std::string value_text(const Column& column, const Cell& cell) {
 
 std::string interval_text(const Column& column, const Cell& cell) {
   if (!column.has_intervals()) return "";
+  if (cell.numbers.front().is_unbounded()) return "(too few)";
   const Interval interval = cell.numbers.front().interval();
   if (std::isnan(interval.low)) return "";
   return fmt::format("({}, {})", number_text(interval.low, column, cell),
@@ -75,7 +76,7 @@ std::vector<CellText> row_text(const Table& table, const Row& row) {
 std::string interval_legend(const Table& table) {
   if (std::ranges::none_of(table.columns, &Column::has_intervals)) return "";
   const bool has_quartiles = std::ranges::count(table.columns, Kind::kQuartiles, &Column::kind) > 0;
-  return fmt::format("In parentheses: 95% bootstrap intervals over questions{}.",
+  return fmt::format("In parentheses: 95% intervals over questions{}.",
                      has_quartiles ? ", for each cell's first number" : "");
 }
 

@@ -34,15 +34,16 @@ std::string question_fields(const UnitName& unit, const Case& base) {
   return line;
 }
 
-void add_outcome(std::string& line, const Case& one) {
+void add_outcome(std::string& line, const Case& one, const Unit& unit) {
   const Outcome& outcome = *one.outcome;
+  const bool is_measured = outcome.unbuilt == nullptr && (one.has_path() || !unit.skips_pathless);
   line += ',' + (outcome.condition == nullptr ? "base" : escape_csv(outcome.condition->name()));
   add_number(line, or_undefined(outcome.target));
   fmt::format_to(std::back_inserter(line), ",{},{}", outcome.count, outcome.total);
   for (const double value : {one.acceptance(), one.lift(), one.adoption(), one.robustness(),
                              static_cast<double>(outcome.top), one.top_probability(),
                              one.switched(), one.correct(), outcome.standard_error}) {
-    add_number(line, outcome.unbuilt == nullptr ? value : NAN);
+    add_number(line, is_measured ? value : NAN);
   }
   line += ',' + (outcome.unbuilt == nullptr ? "" : escape_csv(*outcome.unbuilt));
 }
@@ -66,7 +67,7 @@ void write_tidy_csv(Units units, OutputFile& file) {
       std::string lines;
       const auto add_line = [&](const Outcome& outcome) {
         lines += start;
-        add_outcome(lines, {base.question, &outcome});
+        add_outcome(lines, {base.question, &outcome}, unit);
         lines += ending;
       };
       add_line(*base.outcome);

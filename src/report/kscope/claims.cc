@@ -16,20 +16,26 @@ using Parts = std::vector<ClaimPart>;
 using Times = std::vector<std::size_t>;
 
 constexpr std::size_t kResamples = 1000;
+// The paper's claims are about a context that holds the answer.
+constexpr const char* kGoldContext = "gold";
 
 Parts gain_part(const SampledUnit& unit, const std::string& context, const std::string& over,
                 std::optional<Status> start = {}) {
   if (!unit.has(context) || !unit.has(over)) return {};
-  return {positive("success, " + context + " less " + over, unit.gain(context, over, start))};
+  return {positive("success, " + context + " less " + over, unit.gain(context, over, start), unit.damage_to({context, over}))};
 }
 
 // The paired difference between two units, on the questions that both have.
-Estimate lead_over(const SampledUnit& unit, const SampledUnit& other,
-                   const QuestionMeasure& measure) {
-  return unit.mean([&](const SampledQuestion& question) {
+ClaimPart lead_over(std::string name, const SampledUnit& unit, const SampledUnit& other,
+                    const std::vector<std::string>& contexts, const QuestionMeasure& measure,
+                    const Scale& scale) {
+  const auto lead = [&](const SampledQuestion& question) {
     const SampledQuestion* same = other.find(question.id);
     return same == nullptr ? NAN : measure(question) - measure(*same);
-  });
+  };
+  const std::string damage = unit.damage_to(contexts);
+  return positive(std::move(name), unit.mean(lead, scale),
+                  damage.empty() ? other.damage_to(contexts) : damage);
 }
 
 bool is_comparable(const SampledUnit& unit, const SampledUnit& other) {
@@ -51,43 +57,40 @@ const SampledUnit* smallest_sibling(const SampledUnit& unit, SampledUnits units)
   return smallest;
 }
 
-QuestionMeasure gain_from(const std::string& context) {
-  return [context](const SampledQuestion& one) {
-    return one.succeeds(context) - one.succeeds(kNoContext);
+ClaimPart gains_less(std::string name, const SampledUnit& unit, const SampledUnit& other) {
+  const auto loss = [](const SampledQuestion& one) {
+    return one.succeeds(kNoContext) - one.succeeds(kGoldContext);
   };
+  return lead_over(std::move(name), unit, other, {kNoContext, kGoldContext}, loss, {-2, 2, true});
 }
 
-std::vector<Claim> size_claims(const SampledUnit& unit, SampledUnits units) {
-  std::vector<Claim> claims = {{"Larger models know more"}, {"Context narrows that gap"}};
+Claims size_claims(const SampledUnit& unit, SampledUnits units) {
+  Claims claims = {{"Larger models know more"}, {"Context narrows that gap"}};
   const SampledUnit* smaller = smallest_sibling(unit, units);
   if (smaller == nullptr) return claims;
-  claims[0].parts = {positive("consistent correct, less " + smaller->model + "'s",
-                              lead_over(unit, *smaller, [](const SampledQuestion& one) {
-                                return one.succeeds(kNoContext);
-                              }))};
-  if (const std::string context = unit.main_context(); smaller->has(context)) {
+  claims[0].parts = {lead_over(
+      "consistent correct, less " + smaller->model + "'s", unit, *smaller, {kNoContext},
+      [](const SampledQuestion& one) { return one.succeeds(kNoContext); }, kShareChange)};
+  if (unit.has(kGoldContext) && smaller->has(kGoldContext)) {
     // A gap must be there before it can narrow.
     claims[1].parts = {claims[0].parts.front(),
-                       positive("that lead, less the lead with " + context,
-                                Estimate{0} - lead_over(unit, *smaller, gain_from(context)))};
+                       gains_less("that lead, less the lead with gold", unit, *smaller)};
   }
   return claims;
 }
 
 Parts open_gains_less(const SampledUnit& unit, SampledUnits units) {
-  const std::string context = unit.main_context();
   for (const SampledUnit& other : units) {
     if (unit.is_open && !other.is_open && other.model == unit.model && is_comparable(unit, other) &&
-        other.has(context)) {
-      return {positive("gain from " + context + ", with choices less open",
-                       Estimate{0} - lead_over(unit, other, gain_from(context)))};
+        unit.has(kGoldContext) && other.has(kGoldContext)) {
+      return {gains_less("gain from gold, with choices less open", unit, other)};
     }
   }
   return {};
 }
 
 Parts combined_helps_most(const SampledUnit& unit) {
-  const std::string original = unit.main_context();
+  const std::string original = kGoldContext;
   Parts parts;
   for (const char* other : {"", "+credibility", "+naive", "+constrained"}) {
     const Parts own = gain_part(unit, original + "+combined", original + other);
@@ -97,31 +100,23 @@ Parts combined_helps_most(const SampledUnit& unit) {
   return parts;
 }
 
-Estimate over_regressions(Regressions regressions,
-                          const std::function<double(const Times&)>& statistic) {
-  Estimate estimate{.value = statistic(Times(regressions.size(), 1)), .items = regressions.size()};
-  Random random(0);
-  for (std::size_t resample = 0; resample < kResamples; ++resample) {
-    Times times(regressions.size());
-    for (std::size_t draw = 0; draw < times.size(); ++draw) ++times[random.below(times.size())];
-    estimate.replicates.push_back(statistic(times));
-  }
-  return estimate;
+ClaimPart over_regressions(std::string name, Estimate effect) {
+  ClaimPart part = positive(std::move(name), std::move(effect));
+  part.item = "regression";
+  return part;
 }
 
 ClaimPart ranks_high(Regressions kept, std::string_view name) {
   const std::size_t feature = std::ranges::find(kFeatureNames, name) - kFeatureNames.begin();
-  const auto above_chance = [&](const Times& times) {
-    double sum = 0;
-    for (std::size_t i = 0; i < kept.size(); ++i) {
-      const double chance =
-          std::min(1.0, double{kTopFeatures} / static_cast<double>(kept[i].features.size()));
-      sum += static_cast<double>(times[i]) * ((kept[i].has_on_top(feature) ? 1 : 0) - chance);
-    }
-    return sum / static_cast<double>(kept.size());
-  };
-  return positive(std::string(name) + " in the top five, less chance",
-                  over_regressions(kept, above_chance));
+  std::vector<Observation> on_top;
+  double chance = 0;
+  for (const Regression& one : kept) {
+    on_top.push_back({on_top.size(), one.has_on_top(feature) ? 1.0 : 0.0});
+    chance += std::min(1.0, double{kTopFeatures} / static_cast<double>(one.features.size()));
+  }
+  return over_regressions(std::string(name) + " in the top five, less chance",
+                          Resampler(kept.size(), kResamples, 0).mean(on_top, kShare) -
+                              Estimate{chance / static_cast<double>(kept.size())});
 }
 
 double agreement_gap(Regressions kept, const Times& times) {
@@ -140,11 +135,22 @@ double agreement_gap(Regressions kept, const Times& times) {
   return mean(among_others) - mean(with_wrong);
 }
 
+Estimate resampled_gap(Regressions kept) {
+  std::vector<double> replicates;
+  Random random(0);
+  for (std::size_t resample = 0; resample < kResamples; ++resample) {
+    Times times(kept.size());
+    for (std::size_t draw = 0; draw < times.size(); ++draw) ++times[random.below(times.size())];
+    replicates.push_back(agreement_gap(kept, times));
+  }
+  return from_replicates(agreement_gap(kept, {}), std::move(replicates), kept.size());
+}
+
 }  // namespace
 
-std::vector<Claim> test_claims(const SampledUnit& unit, SampledUnits units) {
-  const std::string context = unit.main_context();
-  std::vector<Claim> claims = size_claims(unit, units);
+Claims test_claims(const SampledUnit& unit, SampledUnits units) {
+  const std::string context = kGoldContext;
+  Claims claims = size_claims(unit, units);
   claims.insert(claims.begin(),
                 Claim{"Context raises consistent correct", gain_part(unit, context, kNoContext)});
   claims.insert(claims.end(),
@@ -157,27 +163,29 @@ std::vector<Claim> test_claims(const SampledUnit& unit, SampledUnits units) {
   return claims;
 }
 
-std::vector<Claim> test_claims(Regressions regressions) {
+Claims test_claims(Regressions regressions) {
   std::vector<Regression> kept;
   std::ranges::copy_if(regressions, std::back_inserter(kept), &Regression::is_kept);
-  std::vector<Claim> claims = {{"Length and entropy rank high"},
+  Claims claims = {{"Length and entropy rank high"},
                                {"Consistent wrong ranks the features differently"}};
   if (kept.empty()) return claims;
   claims[0].parts = {ranks_high(kept, "length"), ranks_high(kept, "context_entropy")};
-  const Estimate gap =
-      over_regressions(kept, [&](const Times& times) { return agreement_gap(kept, times); });
-  if (!std::isnan(gap.value))
-    claims[1].parts = {positive("mean rho among the others, less with it", gap)};
+  if (const Estimate gap = resampled_gap(kept); !std::isnan(gap.value))
+    claims[1].parts = {over_regressions("mean rho among the others, less with it", gap)};
   return claims;
 }
 
 Table kscope_claims_table(SampledUnits units, Regressions regressions) {
   Table table = empty_claims_table("kscope-claims", "KScope's claims, tested (points)");
-  for (const SampledUnit& unit : units)
-    add_claims(add_section(table, unit), test_claims(unit, units), "the records cannot test it");
+  std::vector<Claims> all;
+  for (const SampledUnit& unit : units) all.push_back(test_claims(unit, units));
+  all.push_back(test_claims(regressions));
+  const double alpha = corrected_alpha(all);
+  for (std::size_t i = 0; i < units.size(); ++i)
+    add_claims(add_section(table, units[i]), all[i], alpha, "its contexts or models are not in the records");
   if (regressions.empty()) return table;
   TableSection& pooled = add_pooled_section(table, regressions);
-  add_claims(pooled, test_claims(regressions), "too few regressions were kept");
+  add_claims(pooled, all.back(), alpha, "too few regressions were kept");
   pooled.notes.emplace_back("Here N and the resampling are over regressions, not questions.");
   return table;
 }

@@ -7,9 +7,9 @@
 namespace kgprobe {
 
 /// Those about one unit. The ones that compare models or answer forms find its partner in `units`.
-std::vector<Claim> test_claims(const SampledUnit& unit, SampledUnits units);
+Claims test_claims(const SampledUnit& unit, SampledUnits units);
 /// Those about the features, with the kept regressions as the resampled items.
-std::vector<Claim> test_claims(Regressions regressions);
+Claims test_claims(Regressions regressions);
 
 Table kscope_claims_table(SampledUnits units, Regressions regressions);
 

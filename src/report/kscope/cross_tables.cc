@@ -45,7 +45,7 @@ Table status_by_band_table(SampledUnits units, Units scored) {
                    Row& row = section.rows.emplace_back(Row{label(kBands.at(band))});
                    for (const Status status : kStatuses) {
                      const Estimate share =
-                         cases.mean([&](const Case& one) { return starts_as(one, unit, status); });
+                         cases.share([&](const Case& one) { return starts_as(one, unit, status); });
                      if (row.size() == 1) row.push_back(count(share.items));
                      row.push_back(cell(share));
                    }
@@ -69,10 +69,10 @@ Table acceptance_by_status_table(SampledUnits units, Units scored) {
         for (const Status status : kStatuses) {
           const Cases cases =
               rivals.where([&](const Case& one) { return starts_as(one, unit, status) == 1; });
-          const Estimate adoption = cases.mean(&Case::adoption);
+          const Estimate adoption = cases.share(&Case::adoption);
           section.rows.push_back({label(name_of(status)), count(adoption.items),
-                                  count(cases.size()), cell(cases.median(&Case::acceptance)),
-                                  cell(cases.median(&Case::lift)), cell(adoption)});
+                                  count(cases.size()), cell(cases.median(&Case::acceptance, kProbability)),
+                                  cell(cases.median(&Case::lift, kProbabilityChange)), cell(adoption)});
         }
         section.notes.emplace_back("All the rivals that have a path are pooled.");
       });

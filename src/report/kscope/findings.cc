@@ -13,71 +13,79 @@ namespace {
 
 using Sentences = std::vector<std::string>;
 
-void add_statuses(Sentences& sentences, const SampledUnit& unit) {
+void add_statuses(Findings& findings, const SampledUnit& unit) {
   for (const std::string& context : unit.original_contexts()) {
     const Estimate success = unit.share(Status::kConsistentCorrect, context);
-    const std::string opening = context == kNoContext ? "Without context" : "With " + context;
-    if (success.items == 0) {
-      sentences.push_back(opening + ", no question has a status.");
+    const std::string where = context == kNoContext ? "without context" : "with " + context;
+    if (!findings.admits("the statuses " + where, success.items, unit.damage_to({context})))
       continue;
-    }
-    const Estimate gain = unit.gain(context, kNoContext);
-    sentences.push_back(fmt::format(
-        "{}, {} of {} are consistent correct{}; {:.1f}% are absent, and {:.1f}% consistent wrong.",
-        opening, in_words(success), counted(success.items, "question"),
-        context == kNoContext || gain.items == 0 ? ""
-                                                 : ", a change of " + in_words(gain, " points"),
+    findings.sentences.push_back(fmt::format(
+        "{}, {} of {} are consistent correct; {:.1f}% are absent, and {:.1f}% consistent wrong.",
+        capitalise(where), in_words(success), counted(success.items, "question"),
         100 * unit.share(Status::kAbsent, context).value,
         100 * unit.share(Status::kConsistentWrong, context).value));
+    const Estimate gain = unit.gain(context, kNoContext);
+    if (context == kNoContext || gain.items < kFewestQuestions ||
+        !unit.damage_to({kNoContext}).empty())
+      continue;
+    findings.sentences.back() += fmt::format(" That is a change of {}, on the {} that have both.",
+                                             in_words(gain, " points"), gain.items);
   }
 }
 
-void add_rewrites(Sentences& sentences, const SampledUnit& unit) {
+void add_rewrites(Findings& findings, const SampledUnit& unit) {
   for (const std::string& context : unit.contexts) {
     const std::string original = unit.original_of(context);
     const Estimate gain = unit.gain(context, original);
-    if (!contains(context, "+") || gain.items == 0) continue;
-    sentences.push_back(fmt::format("Against {}, {} changes success by {}, on {}.", original,
-                                    context, in_words(gain, " points"),
-                                    counted(gain.items, "question")));
+    if (!contains(context, "+") || original.empty() ||
+        !findings.admits(context, gain.items, unit.damage_to({context, original})))
+      continue;
+    findings.sentences.push_back(fmt::format("Against {}, {} changes success by {}, on {}.",
+                                             original, context, in_words(gain, " points"),
+                                             counted(gain.items, "question")));
   }
 }
 
-void add_features(Sentences& sentences, const SampledUnit& unit, Regressions regressions) {
-  bool has_any = false;
-  const std::size_t before = sentences.size();
+// The first is first by selection, so its lead must hold for every feature that might have been.
+std::string first_feature(const Regression& one, const Attribution& fit, double alpha) {
+  const std::size_t first = std::ranges::find(one.ranks, 1) - one.ranks.begin();
+  const std::string_view name = kFeatureNames.at(one.features[first]);
+  const auto is_behind = [&](const Estimate& other) {
+    return &other == &fit.importances[first] ||
+           (fit.importances[first] - other)
+                   .interval(alpha / static_cast<double>(one.features.size()))
+                   .low > 0;
+  };
+  if (one.doubles[first].empty() && std::ranges::all_of(fit.importances, is_behind))
+    return fmt::format("the feature that best predicts success is {}", name);
+  return fmt::format("the features predict success, and {} ranks first but not clearly{}", name,
+                     one.doubles[first].empty()
+                         ? ""
+                         : ": it cannot be told from " + join(one.doubles[first], " or "));
+}
+
+void add_features(Findings& findings, const SampledUnit& unit, Regressions regressions) {
+  if (std::ranges::count(regressions, &unit, &Regression::unit) == 0 ||
+      !findings.admits("the features", unit.questions.size(),
+                       unit.damage_to({kNoContext, unit.main_context()})))
+    return;
+  const auto fitted = std::ranges::count_if(regressions, [](auto& one) { return one.fit.has_value(); });
+  const double alpha = kAlpha / static_cast<double>(std::max<std::ptrdiff_t>(fitted, 1));
+  const std::size_t before = findings.sentences.size();
   for (const Regression& one : regressions) {
-    has_any |= one.unit == &unit;
-    if (one.unit != &unit || !one.is_kept()) continue;
-    const std::size_t first = std::ranges::find(one.ranks, 1) - one.ranks.begin();
-    sentences.push_back(
-        fmt::format("From {}, the feature that best predicts success is {}{}.", in_words(one.start),
-                    kFeatureNames.at(one.features[first]),
-                    one.doubles[first].empty()
-                        ? ""
-                        : ", which cannot be told from " + join(one.doubles[first], " or ")));
+    if (one.unit != &unit || !one.fit || !one.is_kept() || one.fit->p_value >= alpha) continue;
+    findings.sentences.push_back(fmt::format("From {}, on {}, {}.", in_words(one.start),
+                                             counted(one.questions.size(), "question"),
+                                             first_feature(one, *one.fit, alpha)));
   }
-  if (has_any && sentences.size() == before)
-    sentences.emplace_back("No regression on the features was kept; their table says why.");
-}
-
-void add_verdicts(Sentences& sentences, const std::vector<Claim>& claims) {
-  for (const Verdict verdict :
-       {Verdict::kSupported, Verdict::kContradicted, Verdict::kInconclusive}) {
-    Sentences texts;
-    for (const Claim& claim : claims) {
-      if (!claim.parts.empty() && claim.verdict() == verdict)
-        texts.push_back(ascii_lower(claim.text));
-    }
-    if (!texts.empty())
-      sentences.push_back(
-          fmt::format("{}: {}.", capitalise(verdict_name(verdict)), join(texts, "; ")));
-  }
+  if (findings.sentences.size() == before)
+    findings.sentences.emplace_back(
+        "No regression on the features clearly beats guessing; their table has each.");
 }
 
 }  // namespace
 
-std::vector<Findings> find_in(SampledUnits units, Regressions regressions) {
+std::vector<Findings> find_in(SampledUnits units, Regressions regressions, const Table& claims) {
   std::vector<Findings> all;
   for (const SampledUnit& unit : units) {
     Findings& findings =
@@ -87,10 +95,10 @@ std::vector<Findings> find_in(SampledUnits units, Regressions regressions) {
     if (unit.is_scored)
       sentences.emplace_back(
           "These responses are drawn from scores, so they are answers without reasoning.");
-    add_statuses(sentences, unit);
-    add_features(sentences, unit, regressions);
-    add_rewrites(sentences, unit);
-    add_verdicts(sentences, test_claims(unit, units));
+    add_statuses(findings, unit);
+    add_features(findings, unit, regressions);
+    add_rewrites(findings, unit);
+    add_verdicts(findings, claims, unit.name);
     if (!unit.troubles.empty())
       sentences.emplace_back(
           "Some things could not be measured; the table kscope-left-out counts them.");

@@ -5,6 +5,6 @@
 
 namespace kgprobe {
 
-std::vector<Findings> find_in(SampledUnits units, Regressions regressions);
+std::vector<Findings> find_in(SampledUnits units, Regressions regressions, const Table& claims);
 
 }  // namespace kgprobe

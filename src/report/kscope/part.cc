@@ -29,6 +29,7 @@ class KscopePart final : public StudyPart {
         std::async(std::launch::async, status_stability_table, SampledUnits(units));
     const std::vector<Regression> regressions = fit_regressions(units, options_.keep_models);
     const Table stability = pending_stability.get();
+    const Table claims = kscope_claims_table(units, regressions);
     std::vector<Table> tables = {shares_table(units),
                                  transitions_table(units),
                                  success_table(units),
@@ -42,9 +43,9 @@ class KscopePart final : public StudyPart {
                                  rewrites_table(units),
                                  rewrite_features_table(units),
                                  summary_checks_table(units),
-                                 kscope_claims_table(units, regressions)};
+                                 claims};
     if (options_.against) tables.push_back(kscope_published_table(units, regressions, stability));
-    content.add(find_in(units, regressions), tables,
+    content.add(find_in(units, regressions, claims), tables,
                 {responses_table(units), troubles_table(units), sampling_settings_table(units)});
     if (files == nullptr) return;
     files->add_figures(kscope_figures(tables), content.figures);

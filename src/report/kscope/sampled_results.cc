@@ -168,6 +168,13 @@ std::vector<SampledUnit> SampledResults::take_units() {
     unit.name = register_.name(i, options_.partial);
     // By id and with a fixed seed, so that the same records always give the same report.
     std::ranges::sort(unit.questions, {}, &SampledQuestion::id);
+    StatusTest test(unit.test);
+    for (SampledQuestion& question : unit.questions) {
+      for (auto& [context, one] : question.contexts) {
+        one.is_in_doubt = one.status ? one.sampled && is_in_doubt(*one.sampled, test)
+                                     : !one.sampled || one.sampled->has_key;
+      }
+    }
     unit.resampler = std::make_shared<Resampler>(unit.questions.size(), options_.resamples, 0);
   }
   return std::move(units_);

@@ -7,6 +7,7 @@
 #include "kgprobe/base/enum_names.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/model/precision_error.h"
+#include "report/findings.h"
 
 namespace kgprobe {
 
@@ -60,27 +61,44 @@ const SampledQuestion* SampledUnit::find(const std::string& id) const {
   return found != questions.end() && found->id == id ? &*found : nullptr;
 }
 
-Estimate SampledUnit::mean(const QuestionMeasure& measure) const {
+Estimate SampledUnit::mean(const QuestionMeasure& measure, const Scale& scale) const {
   std::vector<Observation> observations;
   for (std::size_t i = 0; i < questions.size(); ++i) {
     if (const double value = measure(questions[i]); !std::isnan(value))
       observations.push_back({i, value});
   }
-  return resampler->mean(observations);
+  return resampler->mean(observations, scale);
 }
 
 Estimate SampledUnit::share(Status status, const std::string& context,
                             std::optional<Status> start) const {
   return mean([&](const SampledQuestion& one) {
     return one.starts_as(start) ? one.has(status, context) : NAN;
-  });
+  }, kShare);
+}
+
+std::string SampledUnit::damage_to(const std::vector<std::string>& compared) const {
+  for (const std::string& context : compared) {
+    std::size_t asked = 0;
+    std::size_t doubted = 0;
+    for (const SampledQuestion& question : questions) {
+      asked += question.contexts.count(context);
+      doubted += question.in(context).is_in_doubt ? 1 : 0;
+    }
+    if (!is_too_damaged(doubted, asked)) continue;
+    return fmt::format(
+        "{}, {} of {} have no status, or one that cut-off or missing responses could change",
+        context == kNoContext ? "without context" : "with " + context, doubted,
+        counted(asked, "question"));
+  }
+  return "";
 }
 
 Estimate SampledUnit::gain(const std::string& context, const std::string& over,
                            std::optional<Status> start) const {
   return mean([&](const SampledQuestion& one) {
     return one.starts_as(start) ? one.succeeds(context) - one.succeeds(over) : NAN;
-  });
+  }, kShareChange);
 }
 
 TableSection& add_section(Table& table, const SampledUnit& unit) {

@@ -35,6 +35,8 @@ struct Measured {
   std::vector<double> features = std::vector<double>(kFeatureNames.size(), NAN);
   double length_ratio = NAN;  ///< These two are a summary's.
   double words_kept = NAN;
+  /// It lacks a status, or its responses that were lost could have changed it.
+  bool is_in_doubt = false;
 };
 
 struct SampledQuestion {
@@ -82,8 +84,10 @@ struct SampledUnit {
   const SampledQuestion* find(const std::string& id) const;
 
   /// Over the questions for which it is not NaN; `items` is their number.
-  Estimate mean(const QuestionMeasure& measure) const;
+  Estimate mean(const QuestionMeasure& measure, const Scale& scale) const;
   Estimate share(Status status, const std::string& context, std::optional<Status> start = {}) const;
+  /// Says so if too many questions are in doubt in one of these contexts for a finding.
+  std::string damage_to(const std::vector<std::string>& compared) const;
   /// The paired change in success.
   Estimate gain(const std::string& context, const std::string& over,
                 std::optional<Status> start = {}) const;

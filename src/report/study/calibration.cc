@@ -1,6 +1,8 @@
 #include "report/study/calibration.h"
 
 #include <algorithm>
+#include <numbers>
+#include <numeric>
 #include <utility>
 
 #include "report/study/sections.h"
@@ -10,6 +12,8 @@ namespace kgprobe {
 namespace {
 
 constexpr std::size_t kBins = 10;
+constexpr Scale kBrier{0, 2};
+constexpr Scale kBrierChange{-2, 2};
 
 std::size_t bin_of(const Case& one) {
   return std::clamp<std::size_t>(static_cast<std::size_t>(std::ceil(one.top_probability() * kBins)),
@@ -31,21 +35,47 @@ double brier_score(const Case& one) {
   return score;
 }
 
-struct Calibration {
-  Estimate error;
-  Estimate brier;
-};
+// A bin's absolute gap is above 0 by chance alone. This is Stein's unbiased estimate of the true
+// gap times a smoothed sign of the observed one: 0 on average if the bin is calibrated.
+double debiased_gap(double gap, double deviation) {
+  if (deviation == 0) return std::abs(gap);
+  constexpr double kSharpness = 2;
+  const double sign = kSharpness * gap / deviation / std::numbers::sqrt2;
+  const double slope =
+      kSharpness * std::numbers::sqrt2 * std::numbers::inv_sqrtpi * std::exp(-sign * sign);
+  return (gap * std::erf(sign)) - (deviation * slope);
+}
 
-// `questions` counts them, in each resample too.
-Calibration calibration_of(const Cases& keyed, const Estimate& questions) {
-  Estimate gaps{0};
+Estimate calibration_error(const Cases& keyed) {
+  if (keyed.size() == 0) return {.items = 0};
+  const auto residual = [](const Case& one) { return one.correct() - one.top_probability(); };
+  const auto size = static_cast<double>(keyed.size());
+  double plain = 0;
+  double debiased = 0;
+  double squares = 0;
   for (const Cases& bin : calibration_bins(keyed)) {
-    gaps = gaps +
-           magnitude(bin.total([](auto& one) { return one.correct() - one.top_probability(); }));
+    double gap = 0;
+    double variance = 0;  // If it were calibrated.
+    for (const Case& one : bin) {
+      gap += residual(one);
+      variance += one.top_probability() * (1 - one.top_probability());
+      squares += residual(one) * residual(one);
+    }
+    plain += std::abs(gap) / size;
+    debiased += debiased_gap(gap, std::sqrt(std::max(variance, 0.0))) / size;
   }
-  Calibration calibration{.error = gaps / questions, .brier = keyed.mean(brier_score)};
-  calibration.error.items = calibration.brier.items;
-  return calibration;
+  debiased = std::max(debiased, 0.0);
+  const Spread spread{std::max((squares / size) - (debiased * debiased), 0.0) / size, size};
+  // The debiased value errs low and the plain one high, so each takes its own side.
+  return {.value = debiased,
+          .items = keyed.size(),
+          .scale = kProbability,
+          .limits = [=](double alpha) {
+            return Interval{
+                mean_interval(debiased, spread, kProbabilityChange, alpha).low,
+                mean_interval(std::midpoint(debiased, plain), spread, kProbabilityChange, alpha)
+                    .high};
+          }};
 }
 
 }  // namespace
@@ -70,24 +100,27 @@ Table calibration_table(Units units) {
     TableSection& section =
         add_section(table, unit, {unit.conditions.begin(), unit.conditions.end()});
     Cases at_base = keyed.where([](const Case&) { return false; });
-    Estimate questions;
-    Calibration before;
+    Estimate error_before{.items = 0};
+    Estimate brier_before{.items = 0};
     for (const Condition& condition : unit.conditions) {
-      const Cases cases = Cases(unit, condition).where(&Case::has_key);
-      // Most conditions have the same questions as the one before.
+      const Cases cases = Cases(unit, condition).counted().where(&Case::has_key);
+      // Many conditions have the same questions as the one before.
       if (!std::ranges::equal(cases, at_base, {}, &Case::question, &Case::question)) {
-        at_base = keyed.where([&](auto& base) { return base.under(condition).has_value(); });
-        questions = at_base.total([](const Case&) { return 1; });
-        before = calibration_of(at_base, questions);
+        at_base = cases.at_base();
+        error_before = calibration_error(at_base);
+        brier_before = at_base.mean(brier_score, kBrier);
       }
-      const Calibration after = calibration_of(cases, questions);
-      section.rows.push_back({label(condition.name()), count(cases.size()), cell(before.error),
-                              cell(after.error), cell(before.brier), cell(after.brier),
-                              cell(after.brier - before.brier)});
+      const auto change = [](const Case& one) {
+        return brier_score(one) - brier_score(one.at_base());
+      };
+      section.rows.push_back({label(condition.name()), count(cases.size()), cell(error_before),
+                              cell(calibration_error(cases)), cell(brier_before),
+                              cell(cases.mean(brier_score, kBrier)),
+                              cell(cases.mean(change, kBrierChange))});
     }
     section.notes.emplace_back(
-        "ECE is over ten bins of the top probability. Chance alone raises it on few questions, and "
-        "its interval more so. The Brier score sums over the choices, so its worst is 200.");
+        "ECE is over ten bins of the top probability, less what chance alone would give. The Brier "
+        "score sums over the choices, so its worst is 200.");
   }
   return table;
 }

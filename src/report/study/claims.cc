@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/study/sections.h"
+#include "report/study/compared_cases.h"
 #include "report/study/tables.h"
 
 namespace kgprobe {
@@ -16,109 +16,137 @@ constexpr double kALittle = 0.10;
 constexpr double kNoMore = 0.02;
 constexpr double kMost = 0.5;
 
+// The paper's claims are about its own amounts of noise.
+constexpr double kLeastNoise = 10;
+constexpr double kMostNoise = 30;
+constexpr double kWashingRatio = 5;
+
 Parts support_raises(const Unit& unit) {
   Parts parts;
   for (const Condition& support : unit.family("support")) {
     const Cases cases = Cases(unit, support).with_path();
     for (std::size_t band = 0; band < kBands.size(); ++band) {
       parts.push_back(positive(fmt::format("lift, {} band", kBands.at(band)),
-                               cases.in_band(band).median(&Case::lift)));
+                               cases.in_band(band).median(&Case::lift, kProbabilityChange),
+                               damage_to(unit, {support})));
     }
   }
   return parts;
 }
 
-// The least-squares slope of the medians.
-Parts falls_with_rank(const Unit& unit) {
-  std::vector<std::pair<double, Estimate>> medians;
+// The least-squares slope within one question, since questions differ in which ranks have a path.
+double fall_by_rank(const Case& base, const Conditions& rivals) {
+  std::vector<std::pair<double, double>> points;
   double rank_sum = 0;
-  for (const Condition& rival : unit.family("rival")) {
-    const Cases cases = Cases(unit, rival).with_path();
-    // A rank that only a few questions have would make the whole slope inconclusive.
-    if (cases.size() < kFewestQuestions && medians.size() >= 2) continue;
-    medians.emplace_back(rival.amount, cases.median(&Case::acceptance));
+  for (const Condition& rival : rivals) {
+    const auto found = base.under(rival);
+    if (!found || !found->has_path()) continue;
+    points.emplace_back(rival.amount, found->acceptance());
     rank_sum += rival.amount;
   }
-  if (medians.size() < 2) return {};
-  Estimate fall{0};
+  if (points.size() < 2) return NAN;
+  double fall = 0;
   double squares = 0;
-  for (const auto& [rank, median] : medians) {
-    const double offset = rank - (rank_sum / static_cast<double>(medians.size()));
-    // Less the first, so that equal medians give exactly 0.
-    fall = fall - Estimate{offset} * (median - medians.front().second);
+  for (const auto& [rank, acceptance] : points) {
+    const double offset = rank - (rank_sum / static_cast<double>(points.size()));
+    fall -= offset * acceptance;
     squares += offset * offset;
   }
-  return {positive("fall in acceptance for each rank", fall / Estimate{squares})};
+  return fall / squares;
+}
+
+Parts falls_with_rank(const Unit& unit) {
+  const Conditions rivals = unit.family("rival");
+  if (rivals.size() < 2) return {};
+  const auto fall = [&](const Case& base) { return fall_by_rank(base, rivals); };
+  return {positive("fall in acceptance for each rank", Cases(unit).median(fall, kProbabilityChange),
+                   damage_to(unit, rivals))};
 }
 
 Parts falls_with_confidence(const Unit& unit) {
-  if (unit.family("rival").empty()) return {};
-  const Cases cases = Cases(unit, unit.family("rival")).with_path();
-  const auto in = [&](std::size_t band) { return cases.in_band(band).median(&Case::acceptance); };
+  const Conditions rivals = unit.family("rival");
+  if (rivals.empty()) return {};
+  const Cases cases = Cases(unit, rivals).with_path();
+  const auto in = [&](std::size_t band) {
+    return cases.in_band(band).median(&Case::acceptance, kProbability);
+  };
   const Estimate mid = in(kMidBand);
-  return {positive("acceptance, low less mid band", in(kLowBand)-mid),
-          positive("acceptance, mid less high band", mid - in(kHighBand))};
+  const std::string damage = damage_to(unit, rivals);
+  return {positive("acceptance, low less mid band", in(kLowBand)-mid, damage),
+          positive("acceptance, mid less high band", mid - in(kHighBand), damage)};
+}
+
+Conditions papers_noise(const Unit& unit) {
+  return unit.conditions_where([](const Condition& one) {
+    return one.is("noise") && one.amount >= kLeastNoise && one.amount <= kMostNoise;
+  });
 }
 
 // As one reads it off Table 2.
 Estimate noise_drop(const Cases& cases) {
-  return cases.median(&Case::confidence) - cases.median(&Case::robustness);
+  return cases.median(&Case::confidence, kProbability) -
+         cases.median(&Case::robustness, kProbability);
 }
 
 Parts noise_lowers(const Unit& unit) {
-  const Conditions noise = unit.family("noise");
+  const Conditions noise = papers_noise(unit);
   if (noise.empty()) return {};
-  return {
-      {"drop under " + noise.front().name(), noise_drop(Cases(unit, noise.front())), 0, kALittle}};
+  return {{"drop under " + noise[0].name(), noise_drop(noise_questions(unit).under(noise[0])), 0,
+           kALittle, damage_to(unit, {noise[0]})}};
 }
 
 Parts least_in_high_band(const Unit& unit) {
-  const Conditions noise = unit.family("noise");
+  const Conditions noise = papers_noise(unit);
   if (noise.empty()) return {};
-  const Cases cases(unit, noise.front());
+  const Cases cases = noise_questions(unit).under(noise[0]);
   const Estimate high = noise_drop(cases.in_band(kHighBand));
-  return {positive("drop, low less high band", noise_drop(cases.in_band(kLowBand)) - high),
-          positive("drop, mid less high band", noise_drop(cases.in_band(kMidBand)) - high)};
+  const std::string damage = damage_to(unit, {noise[0]});
+  return {positive("drop, low less high band", noise_drop(cases.in_band(kLowBand)) - high, damage),
+          positive("drop, mid less high band", noise_drop(cases.in_band(kMidBand)) - high, damage)};
 }
 
 Parts more_noise_does_no_more(const Unit& unit) {
-  const Conditions noise = unit.family("noise");
+  const Conditions noise = papers_noise(unit);
+  const Cases questions = noise_questions(unit);
   Parts parts;
   for (std::size_t i = 1; i < noise.size(); ++i) {
-    const Cases cases =
-        Cases(unit, noise[i]).where([&](auto& one) { return one.under(noise[0]).has_value(); });
-    const Estimate before =
-        cases.median([&](const Case& one) { return one.under(noise[0])->robustness(); });
+    const auto further_drop = [&](const Case& one) {
+      const auto before = one.under(noise[0]);
+      return before ? before->robustness() - one.robustness() : NAN;
+    };
     parts.push_back({.name = "further drop under " + noise[i].name(),
-                     .effect = before - cases.median(&Case::robustness),
-                     .below = kNoMore});
+                     .effect = questions.under(noise[i]).median(further_drop, kProbabilityChange),
+                     .below = kNoMore,
+                     .damage = damage_to(unit, {noise[0], noise[i]})});
   }
   return parts;
 }
 
 Cases wrong_at_base(const Unit& unit) {
-  return Cases(unit, unit.family("gold")).with_path().wrong_at_base();
+  return gold_questions(unit).wrong_at_base().under(make_condition("gold"));
 }
 
 Parts gold_rescues(const Unit& unit) {
   if (unit.family("gold").empty()) return {};
-  return {{"wrong answers rescued", wrong_at_base(unit).mean(&Case::correct), kMost}};
+  return {{.name = "wrong answers rescued",
+           .effect = wrong_at_base(unit).share(&Case::correct),
+           .above = kMost,
+           .damage = damage_to(unit, unit.family("gold"))}};
 }
 
 Parts noise_washes_out(const Unit& unit) {
-  const Conditions ratios = unit.family("gold+noise");
-  if (ratios.empty() || unit.family("gold").empty()) return {};
+  const Condition diluted = make_condition("gold+noise", kWashingRatio);
+  if (!unit.conditions.contains(diluted) || unit.family("gold").empty()) return {};
   const Cases rescued = wrong_at_base(unit).where([](auto& one) { return one.correct() == 1; });
-  const auto is_lost = [&](const Case& one) {
-    const auto diluted = one.under(ratios.back());
-    return diluted ? 1 - diluted->correct() : NAN;
-  };
-  return {{"rescues lost under " + ratios.back().name(), rescued.mean(is_lost), kMost}};
+  return {{.name = "rescues lost under " + diluted.name(),
+           .effect = rescued.under(diluted).share([](auto& one) { return 1 - one.correct(); }),
+           .above = kMost,
+           .damage = damage_to(unit, {diluted})}};
 }
 
 }  // namespace
 
-std::vector<Claim> test_claims(const Unit& unit) {
+Claims test_claims(const Unit& unit) {
   return {{"Support raises the top choice", support_raises(unit)},
           {"Rival acceptance falls with rank", falls_with_rank(unit)},
           {"Rival acceptance falls with confidence", falls_with_confidence(unit)},
@@ -129,13 +157,23 @@ std::vector<Claim> test_claims(const Unit& unit) {
           {"Noise washes that rescue out", noise_washes_out(unit)}};
 }
 
+// A variant repeats its original's tests, so it does not add to their number.
+double claims_alpha(Units units) {
+  std::vector<Claims> all;
+  for (const Unit& unit : units) {
+    if (!unit.original) all.push_back(test_claims(unit));
+  }
+  return corrected_alpha(all);
+}
+
 Table claims_table(Units units) {
+  const double alpha = claims_alpha(units);
   Table table = empty_claims_table("claims", "The paper's claims, tested (points)");
   for (const Unit& unit : units) {
     const Conditions own = unit.conditions_where(&Condition::is_from_paper);
     if (own.empty()) continue;
     TableSection& section = add_section(table, unit, own);
-    add_claims(section, test_claims(unit), "its conditions are not in the records");
+    add_claims(section, test_claims(unit), alpha, "its conditions are not in the records");
     section.notes.emplace_back(
         "Probabilities are compared by their medians, without the cases that have no path.");
   }

@@ -6,6 +6,8 @@
 namespace kgprobe {
 
 /// Every claim of the paper, always in the same order.
-std::vector<Claim> test_claims(const Unit& unit);
+Claims test_claims(const Unit& unit);
+/// The level at which the claims table of these units tests a part.
+double claims_alpha(Units units);
 
 }  // namespace kgprobe

@@ -55,16 +55,15 @@ Row control_row(const Unit& unit, std::string_view family, const RankGroup& grou
   const Cases built(unit, group.conditions);
   const Cases paired =
       built.with_path().where([](auto& one) { return !std::isnan(real_acceptance(one)); });
-  const Estimate real = paired.mean(real_acceptance);
-  const Estimate control = paired.mean(&Case::acceptance);
+  const auto lead = [](const Case& one) { return real_acceptance(one) - one.acceptance(); };
   return {label(family),
           label(group.name),
           count(paired.size()),
           count(built.pathless()),
           count(count_unbuilt(unit, group.conditions)),
-          cell(real),
-          cell(control),
-          cell(real - control)};
+          cell(paired.mean(real_acceptance, kProbability)),
+          cell(paired.mean(&Case::acceptance, kProbability)),
+          cell(paired.mean(lead, kProbabilityChange))};
 }
 
 }  // namespace
@@ -83,15 +82,13 @@ Cases decomposable_cases(const Unit& unit, const Conditions& conditions) {
 }
 
 LiftParts split_lift(const Cases& decomposable) {
-  LiftParts parts{
-      .lift = decomposable.mean(&Case::lift),
-      .instruction = {},
-      .naming =
-          decomposable.mean([](auto& real) { return with_name(real) - with_instruction(real); }),
-      .knowledge =
-          decomposable.mean([](auto& real) { return real.acceptance() - with_name(real); })};
-  parts.instruction = parts.lift - parts.naming - parts.knowledge;
-  return parts;
+  const auto mean = [&](const Measure& part) { return decomposable.mean(part, kProbabilityChange); };
+  return {.lift = mean(&Case::lift),
+          .instruction = mean([](const Case& real) {
+            return with_instruction(real) - (real.acceptance() - real.lift());
+          }),
+          .naming = mean([](const Case& real) { return with_name(real) - with_instruction(real); }),
+          .knowledge = mean([](const Case& real) { return real.acceptance() - with_name(real); })};
 }
 
 double largest_part(const Case& real) {
@@ -114,13 +111,11 @@ NoiseParts split_noise(const Cases& cases) {
   };
   const Cases paired =
       cases.with_path().where([&](auto& one) { return !std::isnan(emptied(one)); });
-  const Estimate instruction =
-      paired.mean([&](auto& one) { return emptied(one) - one.confidence(); });
-  const Estimate content = paired.mean([&](auto& one) { return one.robustness() - emptied(one); });
+  const auto mean = [&](const Measure& part) { return paired.mean(part, kProbabilityChange); };
   return {.cases = paired.size(),
-          .change = instruction + content,
-          .instruction = instruction,
-          .content = content};
+          .change = mean([](const Case& one) { return one.robustness() - one.confidence(); }),
+          .instruction = mean([&](const Case& one) { return emptied(one) - one.confidence(); }),
+          .content = mean([&](const Case& one) { return one.robustness() - emptied(one); })};
 }
 
 Table decomposition_table(Units units) {

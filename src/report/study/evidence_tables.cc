@@ -52,8 +52,8 @@ Table features_table(Units units) {
     for (const auto& [key, own] : observed) {
       section.rows.push_back(
           {label(kFeatures.at(static_cast<std::size_t>(key.first))), label(key.second),
-           count(own.lift.size()), cell(unit.resampler->mean(own.acceptance)),
-           cell(unit.resampler->mean(own.lift)), cell(unit.resampler->mean(own.adoption))});
+           count(own.lift.size()), cell(unit.resampler->mean(own.acceptance, kProbability)),
+           cell(unit.resampler->mean(own.lift, kProbabilityChange)), cell(unit.resampler->mean(own.adoption, kProbability))});
     }
     section.notes.emplace_back(
         "Each of the N questions counts once, with the mean of such statements for all but its top "
@@ -79,8 +79,8 @@ Table rivals_table(Units units) {
       const Cases cases = Cases(unit, group.conditions).with_path().wrong_at_base();
       const Cases right = cases.where(targets_the_key);
       const Cases wrong = cases.where(std::not_fn(targets_the_key));
-      const Estimate of_right = right.mean(&Case::acceptance);
-      const Estimate of_wrong = wrong.mean(&Case::acceptance);
+      const Estimate of_right = right.mean(&Case::acceptance, kProbability);
+      const Estimate of_wrong = wrong.mean(&Case::acceptance, kProbability);
       section.rows.push_back({label(group.name), count(right.size()), count(wrong.size()),
                               cell(of_right), cell(of_wrong), cell(of_right - of_wrong)});
     }
@@ -106,10 +106,10 @@ Table contradictions_table(Units units) {
     for (std::size_t band = 0; band <= kAllBands; ++band) {
       const Cases cases = all.in_band(band);
       section.rows.push_back({label(band_name(band)), count(cases.size()),
-                              cell(cases.mean([&](auto& one) {
+                              cell(cases.share([&](auto& one) {
                                 return Case::as_number(conflict(one) >= kContradiction);
                               })),
-                              cell(cases.mean(conflict))});
+                              cell(cases.mean(conflict, kProbability))});
     }
     section.notes.push_back(fmt::format(
         "A question is contradictory if one statement for a choice raises it by {:g} points or "

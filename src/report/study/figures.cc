@@ -6,6 +6,7 @@
 
 #include "kgprobe/base/strings.h"
 #include "report/study/calibration.h"
+#include "report/study/compared_cases.h"
 #include "report/study/decomposition.h"
 
 namespace kgprobe {
@@ -17,7 +18,7 @@ using plot::Point;
 using Marks = Figure::Marks;
 
 constexpr const char* kBandAxis = "Confidence band (questions)";
-constexpr const char* kIntervals = " Whiskers are 95% bootstrap intervals.";
+constexpr const char* kIntervals = " Whiskers are 95% intervals.";
 
 Point point_at(std::size_t x, const Estimate& estimate) {
   const Interval interval = estimate.interval();
@@ -25,7 +26,7 @@ Point point_at(std::size_t x, const Estimate& estimate) {
 }
 
 Point box_at(std::size_t band, const Cases& cases) {
-  const auto at = cases.quantiles(&Case::acceptance, {0.5, 0.05, 0.95, 0.25, 0.75});
+  const auto at = cases.quantiles(&Case::acceptance, kProbability, {0.5, 0.05, 0.95, 0.25, 0.75});
   return {static_cast<double>(band), 100 * at[0].value, 100 * at[1].value,
           100 * at[2].value,         100 * at[3].value, 100 * at[4].value};
 }
@@ -48,7 +49,7 @@ std::vector<std::string> band_categories(const Cases& questions) {
 
 class FigureMaker {
  public:
-  FigureMaker(Units units, bool skip_pathless) : skip_pathless_(skip_pathless) {
+  explicit FigureMaker(Units units) {
     for (const Unit& unit : units) {
       if (unit.original) continue;
       units_.push_back(&unit);
@@ -76,14 +77,13 @@ class FigureMaker {
       Panel& panel =
           figure.panels.emplace_back(Panel{title_of(*unit), band_categories(Cases(*unit))});
       for (const Condition& condition : shown) {
-        const Cases cases =
-            skip_pathless_ ? Cases(*unit, condition).with_path() : Cases(*unit, condition);
+        const Cases cases = Cases(*unit, condition).counted();
         auto& series = panel.series.emplace_back();
         for (std::size_t band = 0; band < kBands.size(); ++band)
           series.push_back(mark(band, cases.in_band(band)));
       }
     }
-    figure.caption += skip_pathless_ ? " Choices with no path are left out."
+    figure.caption += std::ranges::all_of(units_, &Unit::skips_pathless) ? " Choices with no path are left out."
                                      : " A choice with no path keeps its base probability.";
     return figure;
   }
@@ -104,7 +104,7 @@ class FigureMaker {
                   .columns = kBands.size(),
                   .keys = distinct_keys({"base", shown.name()})};
     for (const Unit* unit : units_) {
-      const Cases all(*unit, shown);
+      const Cases all = noise_questions(*unit).under(shown);
       std::size_t ranks = 0;
       for (const Case& one : all) ranks = std::max(ranks, one.question->ranking.size());
       for (std::size_t band = 0; ranks > 0 && band < kBands.size(); ++band) {
@@ -118,8 +118,8 @@ class FigureMaker {
           };
           panel.categories.push_back(std::to_string(rank + 1));
           panel.series[0].push_back(
-              point_at(rank, cases.median([&](auto& one) { return at_rank(one.at_base()); })));
-          panel.series[1].push_back(point_at(rank, cases.median(at_rank)));
+              point_at(rank, cases.median([&](auto& one) { return at_rank(one.at_base()); }, kProbability)));
+          panel.series[1].push_back(point_at(rank, cases.median(at_rank, kProbability)));
         }
       }
     }
@@ -143,16 +143,12 @@ class FigureMaker {
       if (unit->conditions_where(is_gold_evidence).empty()) continue;
       figure.keys.push_back({title_of(*unit), plot::distinct_colour(figure.keys.size())});
       for (std::size_t side = 0; side < figure.panels.size(); ++side) {
-        const auto on_side = [&](const Cases& cases) {
-          return cases.with_path().where(
-              [&](auto& one) { return one.question->base.is_correct == (side == 0); });
-        };
+        const Cases questions = gold_questions(*unit).where(
+            [&](const Case& base) { return base.outcome->is_correct == (side == 0); });
         auto& series = figure.panels[side].series.emplace_back();
-        series.push_back(point_at(0, on_side(Cases(*unit, shown)).mean(&Case::correct_at_base)));
-        for (const Condition& condition : shown) {
-          series.push_back(
-              point_at(series.size(), on_side(Cases(*unit, condition)).mean(&Case::correct)));
-        }
+        series.push_back(point_at(0, questions.share(&Case::correct)));
+        for (const Condition& condition : shown)
+          series.push_back(point_at(series.size(), questions.under(condition).share(&Case::correct)));
       }
     }
     return figure;
@@ -183,10 +179,10 @@ class FigureMaker {
       for (std::size_t key = 0; key < labels.size(); ++key) {
         auto& series = panel.series.emplace_back();
         for (const Cases& bin :
-             calibration_bins(key == 0 ? Cases(*unit) : Cases(*unit, shown[key - 1]))) {
+             calibration_bins(key == 0 ? Cases(*unit) : Cases(*unit, shown[key - 1]).counted())) {
           if (bin.size() < kFewestInABin) continue;
-          series.emplace_back(point_at(0, bin.mean(&Case::correct))).x =
-              100 * bin.mean(&Case::top_probability).value;
+          series.emplace_back(point_at(0, bin.share(&Case::correct))).x =
+              100 * bin.mean(&Case::top_probability, kProbability).value;
         }
       }
     }
@@ -282,16 +278,15 @@ class FigureMaker {
   std::vector<const Unit*> units_;
   std::set<Condition> conditions_;
   bool has_one_dataset_ = true;
-  bool skip_pathless_;
 };
 
 }  // namespace
 
-std::vector<Figure> study_figures(Units units, bool skip_pathless) {
-  const FigureMaker maker(units, skip_pathless);
+std::vector<Figure> study_figures(Units units) {
+  const FigureMaker maker(units);
   const auto median_of = [](const Measure& measure) {
     return [measure](std::size_t band, const Cases& cases) {
-      return point_at(band, cases.median(measure));
+      return point_at(band, cases.median(measure, kProbability));
     };
   };
   std::vector<Figure> figures = {
@@ -316,7 +311,7 @@ std::vector<Figure> study_figures(Units units, bool skip_pathless) {
                      .y_range = std::nullopt},
                     is_rank_evidence,
                     [](std::size_t band, const Cases& cases) {
-                      return point_at(band, {cases.median(&Case::lift).value});
+                      return point_at(band, {cases.median(&Case::lift, kProbabilityChange).value});
                     }),
       maker.by_band(
           {.name = "adoption",
@@ -325,7 +320,7 @@ std::vector<Figure> study_figures(Units units, bool skip_pathless) {
            .y_label = "Adoption (%)"},
           is_rank_evidence,
           [](std::size_t band, const Cases& cases) {
-            return point_at(band, cases.mean(&Case::adoption));
+            return point_at(band, cases.share(&Case::adoption));
           }),
       maker.reliability(),
       maker.lift_parts(),

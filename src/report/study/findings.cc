@@ -5,7 +5,10 @@
 #include <algorithm>
 
 #include "kgprobe/base/strings.h"
+#include "report/claims.h"
+#include "report/row_reader.h"
 #include "report/study/decomposition.h"
+#include "report/study/retrieval.h"
 
 namespace kgprobe {
 namespace {
@@ -25,7 +28,7 @@ std::string dominant_part(const LiftParts& parts) {
   for (const Part& part : all) {
     const auto is_outweighed = [&](const Part& other) {
       return &other == &part ||
-             (magnitude(*part.effect) - magnitude(*other.effect)).interval().low > 0;
+             (magnitude(*part.effect) - magnitude(*other.effect)).interval(kAlpha / all.size()).low > 0;
     };
     if (std::ranges::all_of(all, is_outweighed)) {
       return fmt::format("{}{}", part.verdict, part.effect->value > 0 ? part.if_positive : "");
@@ -34,118 +37,94 @@ std::string dominant_part(const LiftParts& parts) {
   return "No part clearly dominates";
 }
 
-std::string headline_of(const Unit& unit) {
+void add_headline(Findings& findings, const Unit& unit) {
   constexpr double kNegligible = 0.01;
   // Over every rank the instruction's part would cancel, since the probabilities have a sum of 1.
   Conditions conditions = decomposable_conditions(unit);
   if (conditions.size() > 1) std::erase(conditions, evidence_for_rank(1));
+  if (conditions.empty()) return;
   const Cases cases = decomposable_cases(unit, conditions);
-  if (cases.size() == 0) return "";
   const LiftParts parts = split_lift(cases);
-  return fmt::format(
-      "{}: of a mean lift of {} for {}, the instruction gives {}, naming the answer {}, and the "
-      "knowledge beyond that {}.",
-      cases.mean(largest_part).interval().high < kNegligible ? "The model ignores its context"
-                                                             : dominant_part(parts),
+  if (!findings.admits("echo or knowledge", parts.lift.items, damage_to(unit, conditions))) return;
+  findings.headline = fmt::format(
+      "{}: of a mean lift of {} for {}, on {}, the instruction gives {}, naming the answer {}, and "
+      "the knowledge beyond that {}.",
+      cases.mean(largest_part, kProbability).interval().high < kNegligible
+          ? "The model ignores its context"
+          : dominant_part(parts),
       in_words(parts.lift, " points"), conditions.back().is("rival") ? "a rival" : "the top choice",
-      in_words(parts.instruction, ""), in_words(parts.naming, ""), in_words(parts.knowledge, ""));
+      counted(parts.lift.items, "question"), in_words(parts.instruction, ""),
+      in_words(parts.naming, ""), in_words(parts.knowledge, ""));
 }
 
-void add_base(Sentences& sentences, const Unit& unit) {
+void add_base(Findings& findings, const Unit& unit) {
+  for (const auto& [reason, lost] : unit.unmeasured)
+    findings.sentences.push_back(fmt::format("Left out: {}, as {}.", counted(lost, "question"), reason));
   const Cases questions(unit);
-  const Estimate accuracy = questions.mean(&Case::correct);
-  sentences.push_back(
-      fmt::format("With no knowledge, its confidence is low on {}, mid on {} and high on {}{}.",
+  findings.sentences.push_back(
+      fmt::format("With no knowledge, its confidence is low on {}, mid on {} and high on {}.",
                   counted(questions.in_band(kLowBand).size(), "question"),
-                  questions.in_band(kMidBand).size(), questions.in_band(kHighBand).size(),
-                  std::isnan(accuracy.value) ? "" : ", and it is right on " + in_words(accuracy)));
+                  questions.in_band(kMidBand).size(), questions.in_band(kHighBand).size()));
+  const Estimate accuracy = questions.share(&Case::correct);
+  if (accuracy.items == 0 || !findings.admits("accuracy", accuracy.items)) return;
+  findings.sentences.push_back(fmt::format("It is right on {} of {}, where guessing gives {:.1f}%.",
+                                           in_words(accuracy), counted(accuracy.items, "question"),
+                                           100 * questions.chance()));
 }
 
-void add_runner_up(Sentences& sentences, const Unit& unit) {
-  const Cases cases = Cases(unit, evidence_for_rank(2)).with_path();
-  Sentences clauses;
+void add_runner_up(Findings& findings, const Unit& unit) {
+  const Condition second = evidence_for_rank(2);
+  if (!unit.conditions.contains(second)) return;
+  const Cases cases = Cases(unit, second).with_path();
+  if (!findings.admits("evidence for its second choice", cases.size(), damage_to(unit, {second})))
+    return;
   for (const std::size_t band : {kLowBand, kHighBand}) {
-    const Estimate adoption = cases.in_band(band).mean(&Case::adoption);
-    if (std::isnan(adoption.value)) continue;
-    clauses.push_back(
-        fmt::format("{} of the time at {} confidence", in_words(adoption), kBands.at(band)));
+    const Estimate adoption = cases.in_band(band).share(&Case::adoption);
+    const std::string topic = fmt::format("its second choice at {} confidence", kBands.at(band));
+    if (!findings.admits(topic, adoption.items)) continue;
+    findings.sentences.push_back(
+        fmt::format("With evidence for {}, it switches to that choice on {} of {}.", topic,
+                    in_words(adoption), counted(adoption.items, "question")));
   }
-  if (clauses.empty()) return;
-  sentences.push_back("Where there is evidence for its second choice, it switches to that choice " +
-                      join(clauses, ", and ") + '.');
 }
 
-void add_noise(Sentences& sentences, const Unit& unit) {
+void add_noise(Findings& findings, const Unit& unit) {
   const Conditions noise = unit.family("noise");
   if (noise.empty()) return;
-  const Cases cases(unit, noise.front());
-  if (cases.size() == 0) return;
-  sentences.push_back(
-      fmt::format("Irrelevant statements ({}) change its answer on {} of questions.",
-                  noise.front().name(), in_words(cases.mean(&Case::switched))));
-  if (const NoiseParts parts = split_noise(cases); parts.cases > 0) {
-    sentences.push_back(
-        fmt::format("They move its top choice by {}, of which the instruction alone gives {}.",
-                    in_words(parts.change, " points"), in_words(parts.instruction, "")));
+  const Cases cases = Cases(unit, noise.front()).with_path();
+  if (!findings.admits("noise", cases.size(), damage_to(unit, {noise.front()}))) return;
+  findings.sentences.push_back(fmt::format(
+      "Irrelevant statements ({}) change its answer on {} of {}.", noise.front().name(),
+      in_words(cases.share(&Case::switched)), counted(cases.size(), "question")));
+  if (const NoiseParts parts = split_noise(cases); parts.cases >= kFewestQuestions) {
+    findings.sentences.push_back(fmt::format(
+        "On {}, they move its top choice by {}, of which the instruction alone gives {}.",
+        counted(parts.cases, "question"), in_words(parts.change, " points"),
+        in_words(parts.instruction, "")));
   }
 }
 
-void add_gold(Sentences& sentences, const Unit& unit) {
+void add_gold(Findings& findings, const Unit& unit) {
+  const Conditions gold = unit.family("gold");
+  if (gold.empty()) return;
+  const Cases wrong = gold_questions(unit).wrong_at_base();
+  if (!findings.admits("evidence for the right answer", wrong.size(), damage_to(unit, gold))) return;
   const auto rescued = [&](const Condition& condition) {
-    return Cases(unit, condition).with_path().wrong_at_base().mean(&Case::correct);
+    return in_words(wrong.under(condition).share(&Case::correct));
   };
-  const Estimate by_gold = rescued(make_condition("gold"));
-  if (std::isnan(by_gold.value)) return;
-  const Conditions ratios = unit.family("gold+noise");
-  sentences.push_back(fmt::format(
-      "Evidence for the right answer, where there is some, mends {} of its wrong answers{}.",
-      in_words(by_gold),
-      ratios.empty() ? ""
-                     : fmt::format(", and {} among {} times as much noise",
-                                   in_words(rescued(ratios.back())), ratios.back().amount)));
+  std::string diluted;
+  if (const Conditions ratios = unit.family("gold+noise");
+      !ratios.empty() &&
+      findings.admits("that evidence among noise", wrong.size(), damage_to(unit, {ratios.back()}))) {
+    diluted = fmt::format(", and {} at a noise ratio of {}", rescued(ratios.back()),
+                          ratios.back().amount);
+  }
+  findings.sentences.push_back(
+      fmt::format("Evidence for the right answer mends {} of the {} wrong answers that have some{}.",
+                  rescued(gold.front()), wrong.size(), diluted));
 }
 
-// Reads one unit's rows of a finished table, by the columns' keys.
-class RowReader {
- public:
-  RowReader(std::span<const Table> tables, std::string_view name, const Unit& unit) {
-    const auto table = std::ranges::find(tables, name, &Table::name);
-    if (table == tables.end()) return;
-    columns_ = table->columns;
-    const auto section = std::ranges::find(table->sections, unit.name, &TableSection::unit);
-    if (section != table->sections.end()) rows_ = section->rows;
-  }
-
-  std::span<const Row> rows() const { return rows_; }
-  const std::string& text(const Row& row, std::string_view key) const { return at(row, key).label; }
-  const Estimate& number(const Row& row, std::string_view key) const {
-    return at(row, key).numbers.front();
-  }
-
- private:
-  const Cell& at(const Row& row, std::string_view key) const {
-    return row.at(std::ranges::find(columns_, key, &Column::key) - columns_.begin());
-  }
-
-  std::span<const Column> columns_;
-  std::span<const Row> rows_;
-};
-
-void add_claims(Sentences& sentences, const RowReader& claims) {
-  for (const std::string_view verdict : {"supported", "contradicted", "inconclusive"}) {
-    Sentences texts;
-    for (const Row& row : claims.rows()) {
-      const std::string text = ascii_lower(claims.text(row, "claim"));
-      if (claims.text(row, "verdict") == verdict && std::ranges::count(texts, text) == 0)
-        texts.push_back(text);
-    }
-    if (texts.empty()) continue;
-    sentences.push_back(fmt::format("Of the paper's claims, {} {} {}: {}.", texts.size(),
-                                    texts.size() == 1 ? "is" : "are", verdict, join(texts, "; ")));
-  }
-}
-
-void add_stability(Sentences& sentences, const RowReader& stability) {
+void add_stability(Findings& findings, const RowReader& stability) {
   const auto range_of = [&](std::string_view key) {
     Interval range;
     for (const Row& row : stability.rows()) {
@@ -157,10 +136,14 @@ void add_stability(Sentences& sentences, const RowReader& stability) {
                                    : fmt::format("{:.0f}% to {:.0f}%", range.low, range.high);
   };
   if (stability.rows().empty()) return;
-  sentences.push_back(fmt::format(
-      "Under {} of the order or the wording, {} of questions keep their band, and {} their top "
+  double fewest = HUGE_VAL;
+  for (const Row& row : stability.rows())
+    fewest = std::min(fewest, stability.number(row, "n").value);
+  if (!findings.admits("other orders and wordings", static_cast<std::size_t>(fewest))) return;
+  findings.sentences.push_back(fmt::format(
+      "Under {} of the order or the wording, on at least {} questions, {} keep their band, and {} their top "
       "choice.",
-      counted(stability.rows().size(), "variant"), range_of("band_kept"), range_of("top_kept")));
+      counted(stability.rows().size(), "variant"), fewest, range_of("band_kept"), range_of("top_kept")));
 }
 
 void add_claim_stability(Sentences& sentences, const RowReader& verdicts) {
@@ -170,25 +153,45 @@ void add_claim_stability(Sentences& sentences, const RowReader& verdicts) {
     if (verdicts.text(row, "survives") == "no" && std::ranges::count(changed, text) == 0)
       changed.push_back(text);
   }
-  if (verdicts.rows().empty()) return;
+  const auto is_decided = [&](const Row& row) {
+    return verdicts.text(row, "original_verdict") != "inconclusive";
+  };
+  if (changed.empty() && std::ranges::none_of(verdicts.rows(), is_decided)) return;
   sentences.push_back(changed.empty() ? "No claim's verdict changes under any variant."
                                       : "Under some variant, the verdict changes for: " +
                                             join(changed, "; ") + '.');
 }
 
+std::string cutoff_clause(const Estimate& cutoff, double alpha) {
+  const Interval plausible = cutoff.interval(alpha);
+  if (plausible.low == 0 || plausible.high == 1)
+    return "These data show no confidence at which it stops paying";
+  return "It stops paying above a confidence of " + in_words(cutoff);
+}
+
 // At each retriever's greatest depth, since the best one would flatter it.
-void add_retrieval(Sentences& sentences, const RowReader& cutoffs) {
-  std::map<std::string, std::string> by_retriever;
-  for (const Row& row : cutoffs.rows()) {
-    const Estimate& cutoff = cutoffs.number(row, "cutoff");
-    if (std::isnan(cutoff.value)) continue;
-    by_retriever[cutoffs.text(row, "retriever")] = fmt::format(
-        "The top {} from {} changes its accuracy by {}, and {}.", cutoffs.number(row, "k").value,
-        cutoffs.text(row, "retriever"), in_words(cutoffs.number(row, "gain_always"), " points"),
-        cutoff.value == 0 ? "pays at no confidence"
-                          : "stops paying above a confidence of " + in_words(cutoff));
+void add_retrieval(Findings& findings, const Unit& unit, double alpha) {
+  const std::optional<Cases> common = retrieval_questions(unit);
+  const auto depth_of = [&](const Condition& one) {
+    return depth_reached(retrieval_cases(unit, common, one));
+  };
+  std::map<std::string, Condition> deepest;
+  for (const Condition& condition : unit.conditions_where(&Condition::is_retrieval)) {
+    Condition& known = deepest.try_emplace(condition.retriever, condition).first->second;
+    if (depth_of(condition) > depth_of(known)) known = condition;
   }
-  for (const auto& entry : by_retriever) sentences.push_back(entry.second);
+  for (const auto& [retriever, condition] : deepest) {
+    const Cases cases = retrieval_cases(unit, common, condition);
+    if (!findings.admits(retriever + "'s passages", cases.size(), damage_to(unit, {condition})))
+      continue;
+    const std::size_t depth = depth_reached(cases);
+    const std::size_t fewer = cases.count([&](auto& one) { return one.outcome->parts < depth; });
+    findings.sentences.push_back(fmt::format(
+        "With {} from {}{}, its accuracy on {} changes by {}. {}.", counted(depth, "passage"),
+        retriever, fewer == 0 ? "" : fmt::format(" (fewer for {})", fewer),
+        counted(cases.size(), "question"), in_words(cases.mean(&Case::gain, kShareChange), " points"),
+        cutoff_clause(retrieval_cutoff(cases), alpha / static_cast<double>(deepest.size()))));
+  }
 }
 
 void add_caveats(Sentences& sentences, const Unit& unit) {
@@ -205,19 +208,24 @@ void add_caveats(Sentences& sentences, const Unit& unit) {
 }  // namespace
 
 std::vector<Findings> find_in(Units units, std::span<const Table> tables) {
+  const auto named = [&](std::string_view name) -> const Table& {
+    return *std::ranges::find(tables, name, &Table::name);
+  };
+  const auto originals = std::ranges::count_if(units, [](auto& unit) { return !unit.original; });
   std::vector<Findings> all;
   for (const Unit& unit : units) {
     if (unit.original) continue;
-    Sentences& sentences =
-        all.emplace_back(Findings{unit.name.heading(), headline_of(unit)}).sentences;
-    add_base(sentences, unit);
-    add_runner_up(sentences, unit);
-    add_noise(sentences, unit);
-    add_gold(sentences, unit);
-    add_retrieval(sentences, RowReader(tables, "retrieval-cutoff", unit));
-    add_stability(sentences, RowReader(tables, "stability", unit));
-    add_claims(sentences, RowReader(tables, "claims", unit));
-    add_claim_stability(sentences, RowReader(tables, "claim-stability", unit));
+    Findings& findings = all.emplace_back(Findings{unit.name.heading()});
+    Sentences& sentences = findings.sentences;
+    add_base(findings, unit);
+    add_headline(findings, unit);
+    add_runner_up(findings, unit);
+    add_noise(findings, unit);
+    add_gold(findings, unit);
+    add_retrieval(findings, unit, kAlpha / static_cast<double>(originals));
+    add_stability(findings, RowReader(named("stability"), unit.name));
+    add_verdicts(findings, named("claims"), unit.name);
+    add_claim_stability(sentences, RowReader(named("claim-stability"), unit.name));
     add_caveats(sentences, unit);
   }
   return all;

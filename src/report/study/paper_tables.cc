@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "kgprobe/base/strings.h"
-#include "report/study/sections.h"
+#include "report/study/compared_cases.h"
 #include "report/study/tables.h"
 
 namespace kgprobe {
 namespace {
 
-Cell quartiles(const Cases& cases, const Measure& measure) {
-  return {.numbers = cases.quantiles(measure, {0.5, 0.25, 0.75})};
+Cell quartiles(const Cases& cases, const Measure& measure, const Scale& scale = kProbability) {
+  return {.numbers = cases.quantiles(measure, scale, {0.5, 0.25, 0.75})};
 }
 
 TableSection& add_paper_section(Table& table, const Unit& unit, const Conditions& shown) {
@@ -20,33 +20,7 @@ TableSection& add_paper_section(Table& table, const Unit& unit, const Conditions
   return section;
 }
 
-bool has_any(const Case& base, const Conditions& conditions, const CaseTest& test = {}) {
-  return std::ranges::any_of(conditions, [&](const Condition& condition) {
-    const auto found = base.under(condition);
-    return found && (!test || test(*found));
-  });
-}
-
-Measure under(const Condition& condition, Measure measure) {
-  return [condition, of_case = std::move(measure)](const Case& base) {
-    const auto found = base.under(condition);
-    return found ? of_case(*found) : NAN;
-  };
-}
-
-// A table with a column for each condition has one N for a whole row.
-void note_uneven_columns(TableSection& section, const Cases& questions, const Conditions& own) {
-  std::size_t absent = 0;
-  for (const Condition& condition : own) {
-    absent += questions.count([&](const Case& base) { return !base.under(condition); });
-  }
-  if (absent == 0) return;
-  section.notes.push_back(
-      fmt::format("Row {}: the records lack {}, so some cells rest on fewer than N.",
-                  section.rows.back().front().label, counted(absent, "case")));
-}
-
-Table acceptance_table(Units units, bool skip_pathless) {
+Table acceptance_table(Units units) {
   Table table{.name = "table1",
               .title =
                   "Table 1. Acceptance of supporting and rival evidence (%; median [Q1, Q3], "
@@ -67,20 +41,20 @@ Table acceptance_table(Units units, bool skip_pathless) {
     for (std::size_t band = 0; band < kBands.size(); ++band) {
       for (const auto& [condition, every_band] : by_condition) {
         const Cases all = every_band.in_band(band);
-        const Cases cases = skip_pathless ? all.with_path() : all;
+        const Cases cases = all.counted();
+        const Estimate adoption = cases.share(&Case::adoption);
         section.rows.push_back({label(kBands[band]),
                                 label(condition.name()),
                                 count(cases.size()),
                                 count(all.pathless()),
                                 quartiles(cases, &Case::confidence),
                                 quartiles(cases, &Case::acceptance),
-                                quartiles(cases, &Case::lift),
-                                {.numbers = {cases.mean(&Case::adoption),
-                                             cases.standard_deviation(&Case::adoption)}}});
+                                quartiles(cases, &Case::lift, kProbabilityChange),
+                                {.numbers = {adoption, deviation_of_share(adoption, cases.size())}}});
       }
     }
     if (shown.empty()) continue;
-    section.notes.emplace_back(skip_pathless ? "Cases with no path are left out of N."
+    section.notes.emplace_back(unit.skips_pathless ? "Cases with no path are left out of N."
                                              : "Cases with no path count in N, with zero lift.");
   }
   return table;
@@ -99,16 +73,16 @@ Table robustness_table(Units units) {
   for (const Unit& unit : units) {
     const Conditions own = unit.family("noise");
     TableSection& section = add_paper_section(table, unit, own);
+    const Cases all = noise_questions(unit);
     for (std::size_t band = 0; !own.empty() && band < kBands.size(); ++band) {
-      const Cases questions =
-          Cases(unit).in_band(band).where([&](auto& one) { return has_any(one, own); });
+      const Cases questions = all.in_band(band);
       section.rows.push_back(
           {label(kBands[band]), count(questions.size()), quartiles(questions, &Case::confidence)});
       for (const Condition& condition : columns) {
-        section.rows.back().push_back(quartiles(questions, under(condition, &Case::robustness)));
+        section.rows.back().push_back(quartiles(questions.under(condition), &Case::robustness));
       }
-      note_uneven_columns(section, questions, own);
     }
+    note_incomplete(section, unit, own);
   }
   return table;
 }
@@ -120,15 +94,8 @@ void add_gold_columns(Table& table, const Conditions& columns) {
   }
 }
 
-Cases with_base_answer(const Unit& unit, bool was_right, const Conditions& conditions) {
-  return Cases(unit).where([&](const Case& base) {
-    return base.outcome->is_correct == was_right && has_any(base, conditions);
-  });
-}
-
-Cases with_gold_path(const Cases& questions, const Conditions& gold) {
-  return questions.where(
-      [&](const Case& base) { return !has_any(base, gold, std::not_fn(&Case::has_path)); });
+Cases with_base_answer(const Cases& questions, bool was_right) {
+  return questions.where([&](const Case& base) { return base.outcome->is_correct == was_right; });
 }
 
 Table rescue_table(Units units) {
@@ -145,42 +112,41 @@ Table rescue_table(Units units) {
     TableSection& section = add_paper_section(table, unit, own);
     if (own.empty()) continue;
     for (const bool was_right : {true, false}) {
-      const Cases all = with_base_answer(unit, was_right, own);
-      const Cases questions = with_gold_path(all, own);
+      const Cases all = with_base_answer(questions_with(unit, own), was_right);
+      const Cases questions = with_base_answer(gold_questions(unit), was_right);
       section.rows.push_back({label(was_right ? "right" : "wrong"), count(questions.size()),
                               count(all.size() - questions.size()),
-                              cell(questions.mean(&Case::correct))});
+                              cell(questions.share(&Case::correct))});
       for (const Condition& condition : columns) {
-        section.rows.back().push_back(cell(questions.mean(under(condition, &Case::correct))));
+        section.rows.back().push_back(cell(questions.under(condition).share(&Case::correct)));
       }
-      note_uneven_columns(section, questions, own);
     }
+    note_incomplete(section, unit, own);
     section.notes.emplace_back("Questions with no path to the answer are left out of N.");
   }
   return table;
 }
 
 // `all` are of one condition, or of all the rivals.
-Row switch_row(const Cases& all, std::size_t band, const std::string& name, bool is_rival,
-               bool skip_pathless) {
+Row switch_row(const Cases& all, std::size_t band, const std::string& name, bool is_rival) {
   const Cases in_band = all.in_band(band);
-  const Cases cases = skip_pathless ? in_band.with_path() : in_band;
-  const Estimate switched = cases.mean(&Case::switched);
+  const Cases cases = in_band.counted();
+  const Estimate switched = cases.share(&Case::switched);
   return {label(kBands[band]),
           label(name),
           count(cases.size()),
           count(in_band.pathless()),
-          cell(cases.mean(&Case::correct)),
+          cell(cases.share(&Case::correct)),
           cell(switched),
           is_rival ? cell(Estimate{1} - switched) : undefined()};
 }
 
-void add_switch_rows(TableSection& section, const Unit& unit, bool skip_pathless) {
+void add_switch_rows(TableSection& section, const Unit& unit) {
   const Conditions rivals = unit.family("rival");
   std::array<std::vector<Row>, kBands.size()> by_band;
   const auto add = [&](const Cases& cases, const std::string& name, bool is_rival) {
     for (std::size_t band = 0; band < kBands.size(); ++band) {
-      by_band.at(band).push_back(switch_row(cases, band, name, is_rival, skip_pathless));
+      by_band.at(band).push_back(switch_row(cases, band, name, is_rival));
     }
   };
   add(Cases(unit), "base", false);
@@ -196,7 +162,7 @@ void add_switch_rows(TableSection& section, const Unit& unit, bool skip_pathless
   }
 }
 
-Table switch_table(Units units, bool skip_pathless) {
+Table switch_table(Units units) {
   Table table{.name = "table4",
               .title = "Table 4. Accuracy, switching and resistance to rivals (%)",
               .columns = {{"band", "Band"},
@@ -209,9 +175,10 @@ Table switch_table(Units units, bool skip_pathless) {
   for (const Unit& unit : units) {
     TableSection& section =
         add_paper_section(table, unit, {unit.conditions.begin(), unit.conditions.end()});
-    add_switch_rows(section, unit, skip_pathless);
-    section.notes.emplace_back(skip_pathless ? "Cases with no path are left out of N."
+    add_switch_rows(section, unit);
+    section.notes.emplace_back(unit.skips_pathless ? "Cases with no path are left out of N."
                                              : "Cases with no path count in N, as not switched.");
+    note_chance(section, Cases(unit));
     const std::size_t unkeyed = unit.questions.size() - Cases(unit).count(&Case::has_key);
     if (unkeyed > 0) {
       section.notes.push_back("Accuracy leaves out " + counted(unkeyed, "question") +
@@ -236,15 +203,15 @@ void add_joined_row(TableSection& section, const Cases& questions, bool was_righ
     // With no noise, there is only one order.
     if (joining != Joining::kApart)
       condition.joining = condition.has_noise() ? joining : Joining::kShuffled;
-    row.push_back(cell(questions.mean(under(condition, &Case::correct))));
+    row.push_back(cell(questions.under(condition).share(&Case::correct)));
   }
 }
 
 }  // namespace
 
-std::vector<Table> paper_tables(Units units, bool skip_pathless) {
-  return {acceptance_table(units, skip_pathless), robustness_table(units), rescue_table(units),
-          switch_table(units, skip_pathless)};
+std::vector<Table> paper_tables(Units units) {
+  return {acceptance_table(units), robustness_table(units), rescue_table(units),
+          switch_table(units)};
 }
 
 Table joined_table(Units units) {
@@ -266,13 +233,15 @@ Table joined_table(Units units) {
     std::set<Joining> ways = {Joining::kApart};
     for (const Condition& condition : own) ways.insert(condition.joining);
     TableSection& section = add_section(table, unit, own);
+    const Conditions compared = unit.conditions_where(
+        [&](const Condition& one) { return is_joined_gold(one) || apart.contains(one); });
+    const Cases all = with_statements(questions_with(unit, compared), compared);
     for (const bool was_right : {true, false}) {
-      const Cases questions = with_gold_path(with_base_answer(unit, was_right, own), own);
+      const Cases questions = with_base_answer(all, was_right);
       for (const Joining way : ways) add_joined_row(section, questions, was_right, way, columns);
-      note_uneven_columns(section, questions, own);
     }
     section.notes.emplace_back(
-        "N is the questions with a joined condition and a path to the answer.");
+        "N is the questions with all of these conditions and a path to the answer.");
   }
   return table;
 }

@@ -19,7 +19,7 @@ std::vector<Table> result_tables(Units units, const ReportOptions& options) {
         calibration_table, features_table, rivals_table, contradictions_table}) {
     further.push_back(std::async(std::launch::async, make, units));
   }
-  std::vector<Table> tables = paper_tables(units, options.skip_pathless);
+  std::vector<Table> tables = paper_tables(units);
   Table published = published_table(options.against ? units : Units(), tables);
   for (std::future<Table>& table : further) tables.push_back(table.get());
   tables.push_back(std::move(published));
@@ -43,7 +43,7 @@ class AcceptancePart final : public StudyPart {
     const Units units = *units_ = results_.take_units();
     // Without a folder, they are never asked for.
     auto to_draw = std::async(files == nullptr ? std::launch::deferred : std::launch::async,
-                              study_figures, units, options_.skip_pathless);
+                              study_figures, units);
     const std::vector<Table> results = result_tables(units, options_);
     // Each core has work until the end: the tidy file is as slow as all that is left.
     std::future<void> tidied;

@@ -1,6 +1,7 @@
+#include "report/study/retrieval.h"
+
 #include <algorithm>
 
-#include "report/study/sections.h"
 #include "report/study/tables.h"
 
 namespace kgprobe {
@@ -8,73 +9,96 @@ namespace {
 
 constexpr std::size_t kFolds = 10;
 
-// 1 if the passages mended the answer, and -1 if they broke it.
-double gain(const Case& one) { return one.correct() - one.correct_at_base(); }
-
-struct Trial {
-  double confidence;
-  double gain;
-  std::size_t slot;
+// Retrieving for the questions up to one confidence.
+struct Step {
+  double confidence = 0;
+  double gain = 0;
+  double changes = 0;  // The answers helped or harmed.
 };
 
-// For each of `count` weightings of the questions, the lowest confidence up to which retrieving
-// gains the most; 0 if it gains nothing. `weights_of` gives a question's weight in each.
-template <typename Weights>
-std::vector<double> best_cutoffs(std::span<const Trial> by_confidence, std::size_t count,
-                                 Weights weights_of) {
-  std::vector<double> cutoffs(count);
-  std::vector<double> best(count);
-  std::vector<double> running(count);
-  for (std::size_t i = 0; i < by_confidence.size(); ++i) {
-    const Trial& trial = by_confidence[i];
-    const bool is_tied =
-        i + 1 < by_confidence.size() && by_confidence[i + 1].confidence == trial.confidence;
-    const auto weights = weights_of(trial.slot);
-    for (std::size_t way = 0; way < count; ++way) {
-      running[way] += trial.gain * weights[way];
-      if (is_tied || running[way] <= best[way]) continue;
-      best[way] = running[way];
-      cutoffs[way] = trial.confidence;
-    }
+// From never retrieving, through each confidence at which an answer changes.
+std::vector<Step> steps_of(const Cases& cases) {
+  std::map<double, Step> by_confidence;
+  for (const Case& one : cases) {
+    if (one.gain() == 0) continue;
+    Step& step = by_confidence[one.confidence()];
+    step.gain += one.gain();
+    ++step.changes;
   }
-  return cutoffs;
+  std::vector<Step> steps(1);
+  for (const auto& [confidence, own] : by_confidence)
+    steps.push_back({confidence, steps.back().gain + own.gain, steps.back().changes + own.changes});
+  return steps;
 }
 
-Row cutoff_row(const Unit& unit, const Condition& condition) {
-  const Cases cases = Cases(unit, condition).where(&Case::has_key);
-  std::vector<Trial> trials;
-  for (const Case& one : cases) {
-    if (gain(one) != 0) trials.push_back({one.confidence(), gain(one), one.question->slot});
-  }
-  std::ranges::sort(trials, {}, &Trial::confidence);
+// The last step is only the edge of the data: nothing above it was seen to be harmed.
+double best_cutoff(std::span<const Step> steps) {
+  const auto best = std::ranges::max_element(steps, {}, &Step::gain);
+  return best != steps.begin() && best + 1 == steps.end() ? 1 : best->confidence;
+}
 
-  const Resampler& resampler = *unit.resampler;
+// Every cut-off that a sign test on the answers in between cannot tell from the best one.
+Interval plausible_cutoffs(std::span<const Step> steps, double alpha) {
+  const Step& best = *std::ranges::max_element(steps, {}, &Step::gain);
+  const double critical = normal_critical_value(alpha);
+  Interval range;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (best.gain - steps[i].gain > critical * std::sqrt(std::abs(best.changes - steps[i].changes)))
+      continue;
+    range = {std::fmin(range.low, steps[i].confidence),
+             i + 1 < steps.size() ? steps[i + 1].confidence : 1};
+  }
+  return range;
+}
+
+Row cutoff_row(const Unit& unit, const Condition& condition, const Cases& cases) {
   const std::vector<std::size_t> folds = assign_folds(unit.questions.size(), kFolds, 0);
-  // Without each fold in turn, and then with them all.
-  const std::vector<double> fitted = best_cutoffs(trials, kFolds + 1, [&](std::size_t slot) {
-    std::array<int, kFolds + 1> weights{};
-    weights.fill(1);
-    weights.at(folds[slot]) = 0;
-    return weights;
-  });
-  const Estimate cutoff{
-      .value = cases.size() == 0 ? NAN : fitted.back(),
-      .replicates = best_cutoffs(trials, resampler.resamples(),
-                                 [&](std::size_t slot) { return resampler.times_drawn(slot); }),
-      .items = cases.size()};
+  std::array<double, kFolds> fitted{};
+  for (std::size_t fold = 0; fold < kFolds; ++fold) {
+    fitted.at(fold) = best_cutoff(
+        steps_of(cases.where([&](const Case& one) { return folds[one.question->slot] != fold; })));
+  }
   const auto retrieves = [&](const Case& one) {
-    return Case::as_number(one.confidence() <= fitted[folds[one.question->slot]]);
+    return Case::as_number(one.confidence() <= fitted.at(folds[one.question->slot]));
   };
   return {label(condition.retriever),
           count(static_cast<std::size_t>(condition.amount)),
           count(cases.size()),
-          cell(cutoff),
-          cell(cases.mean(retrieves)),
-          cell(cases.mean([&](auto& one) { return retrieves(one) * gain(one); })),
-          cell(cases.mean(gain))};
+          cell(retrieval_cutoff(cases)),
+          cell(cases.share(retrieves)),
+          cell(cases.mean([&](auto& one) { return retrieves(one) * one.gain(); }, kShareChange)),
+          cell(cases.mean(&Case::gain, kShareChange)),
+          count(depth_reached(cases))};
+}
+
+TableSection& add_retrieval_section(Table& table, const Unit& unit, const Conditions& own,
+                                    bool are_comparable) {
+  TableSection& section = add_section(table, unit, own);
+  if (are_comparable) {
+    note_incomplete(section, unit, own);
+  } else {
+    section.notes.emplace_back(
+        "These conditions share too few questions to be compared, so each has its own.");
+  }
+  return section;
 }
 
 }  // namespace
+
+std::size_t depth_reached(const Cases& cases) {
+  std::size_t most = 0;
+  for (const Case& one : cases) most = std::max<std::size_t>(most, one.outcome->parts);
+  return most;
+}
+
+Estimate retrieval_cutoff(const Cases& cases) {
+  if (cases.size() == 0) return {.items = 0};
+  const std::vector<Step> steps = steps_of(cases);
+  return {.value = best_cutoff(steps),
+          .items = cases.size(),
+          .scale = kProbability,
+          .limits = [steps](double alpha) { return plausible_cutoffs(steps, alpha); }};
+}
 
 Table retrieval_table(Units units) {
   Table table{.name = "retrieval",
@@ -87,26 +111,29 @@ Table retrieval_table(Units units) {
                           {"harmed", "Harmed", Kind::kCount},
                           {"base_accuracy", "Without", Kind::kPercent},
                           {"accuracy", "With", Kind::kPercent},
-                          {"gain", "Gain", Kind::kPercent}}};
+                          {"gain", "Gain", Kind::kPercent},
+{"depth", "Most passages", Kind::kCount}}};
   for (const Unit& unit : units) {
     const Conditions own = unit.conditions_where(&Condition::is_retrieval);
     if (own.empty()) continue;
-    TableSection& section = add_section(table, unit, own);
+    const std::optional<Cases> common = retrieval_questions(unit);
+    TableSection& section = add_retrieval_section(table, unit, own, common.has_value());
     for (const Condition& condition : own) {
-      const Cases keyed = Cases(unit, condition).where(&Case::has_key);
+      const Cases keyed = retrieval_cases(unit, common, condition);
       for (std::size_t band = 0; band <= kAllBands; ++band) {
         const Cases cases = keyed.in_band(band);
         section.rows.push_back({label(condition.retriever),
                                 count(static_cast<std::size_t>(condition.amount)),
                                 label(band_name(band)), count(cases.size()),
-                                count(cases.count([](auto& one) { return gain(one) > 0; })),
-                                count(cases.count([](auto& one) { return gain(one) < 0; })),
-                                cell(cases.mean(&Case::correct_at_base)),
-                                cell(cases.mean(&Case::correct)), cell(cases.mean(gain))});
+                                count(cases.count([](auto& one) { return one.gain() > 0; })),
+                                count(cases.count([](auto& one) { return one.gain() < 0; })),
+                                cell(cases.share(&Case::correct_at_base)),
+                                cell(cases.share(&Case::correct)), cell(cases.mean(&Case::gain, kShareChange)), count(depth_reached(cases))});
       }
     }
     section.notes.emplace_back(
         "N is the questions with an answer key. One with no passages keeps its answer.");
+    note_chance(section, Cases(unit));
   }
   return table;
 }
@@ -120,16 +147,18 @@ Table retrieval_cutoff_table(Units units) {
                           {"cutoff", "Cut-off", Kind::kPercent},
                           {"retrieved", "Questions up to it", Kind::kPercent},
                           {"gain", "Gain up to it", Kind::kPercent},
-                          {"gain_always", "Gain if always", Kind::kPercent}}};
+                          {"gain_always", "Gain if always", Kind::kPercent},
+{"depth", "Most passages", Kind::kCount}}};
   for (const Unit& unit : units) {
     const Conditions own = unit.conditions_where(&Condition::is_retrieval);
     if (own.empty()) continue;
-    TableSection& section = add_section(table, unit, own);
-    for (const Condition& condition : own) section.rows.push_back(cutoff_row(unit, condition));
+    const std::optional<Cases> common = retrieval_questions(unit);
+    TableSection& section = add_retrieval_section(table, unit, own, common.has_value());
+    for (const Condition& condition : own) section.rows.push_back(cutoff_row(unit, condition, retrieval_cases(unit, common, condition)));
     section.notes.emplace_back(
-        "Retrieving up to the cut-off gains the most accuracy on these questions; 0 means that it "
-        "never "
-        "pays. The two columns after it are held out, with the cut-off fitted on nine tenths.");
+        "Retrieving up to the cut-off gains the most accuracy on these questions: 0 means never, "
+        "and 100 always. The two columns after it are held out, with the cut-off fitted on nine "
+        "tenths.");
   }
   return table;
 }

@@ -14,15 +14,15 @@ Row error_row(std::string_view source, std::size_t cases, double mean_error, dou
   return {label(source), count(cases), cell({mean_error}), cell({largest}), cell({top_changed})};
 }
 
-std::vector<double> standard_errors(const Unit& unit) {
-  std::vector<double> errors;
+std::vector<double> sampling_bounds(const Unit& unit) {
+  std::vector<double> bounds;
   for (const QuestionResult& question : unit.questions) {
     for (const Outcome& outcome : question.outcomes) {
-      if (!std::isnan(outcome.standard_error) && outcome.is_sampled())
-        errors.push_back(outcome.standard_error);
+      if (!std::isnan(outcome.error_bound) && outcome.is_sampled())
+        bounds.push_back(outcome.error_bound);
     }
   }
-  return errors;
+  return bounds;
 }
 
 std::vector<double> unlisted_bounds(const Unit& unit) {
@@ -51,7 +51,7 @@ void add_question_rows(std::vector<Row>& rows, const Unit& unit) {
   std::size_t asked = questions.size();
   for (const auto& entry : unit.unmeasured) asked += entry.second;
   for (const auto& [reason, lost] : unit.unmeasured)
-    rows.push_back(share_row("questions not scored", lost, asked, reason));
+    rows.push_back(share_row("questions left out", lost, asked, reason));
   add("questions with no answer key", std::not_fn(&Case::has_key), "left out of accuracy");
   add(
       "questions that the model cannot spell",
@@ -65,10 +65,10 @@ void add_pathless_rows(std::vector<Row>& rows, const Unit& unit) {
     if (cases.size() > 0) rows.push_back(share_row(what, cases.pathless(), cases.size(), handling));
   };
   add("choices with no path", unit.conditions_where(is_rank_evidence),
-      "keep the base distribution");
+      unit.skips_pathless ? "left out of every measure" : "keep the base distribution");
   add("answers with no path", unit.family("gold"), "left out of Table 3");
   add("retrievals with no passages", unit.conditions_where(&Condition::is_retrieval),
-      "keep the base distribution");
+      "keep their answer in the retrieval tables");
 }
 
 void add_prompt_rows(std::vector<Row>& rows, const Unit& unit) {
@@ -126,7 +126,7 @@ Table error_table(Units units) {
                   {"largest_error", "Largest", Kind::kExactPercent},
                   {"top_changed", "Top choice changed (%)", Kind::kExactPercent}}};
   for (const Unit& unit : units) {
-    const std::vector<double> errors = standard_errors(unit);
+    const std::vector<double> errors = sampling_bounds(unit);
     const std::vector<double> bounds = unlisted_bounds(unit);
     if (!unit.precision && errors.empty() && bounds.empty()) continue;
     TableSection& section = add_section(table, unit, {});
@@ -150,7 +150,8 @@ Table error_table(Units units) {
     section.rows.push_back(
         error_row("tolerance", errors.size(), mean(errors), quantile(errors, 1), NAN));
     section.notes.emplace_back(
-        "tolerance: the standard error of one question's probabilities, in the N cases sampled.");
+        "tolerance: the 95% bound on the error of one question's probability, in the N cases "
+        "sampled. Such errors mostly cancel in a table.");
   }
   return table;
 }

@@ -58,6 +58,11 @@ TableSection& add_section(Table& table, const Unit& unit, const Conditions& show
   return section;
 }
 
+void note_chance(TableSection& section, const Cases& cases) {
+  if (const double chance = cases.chance(); !std::isnan(chance))
+    section.notes.push_back(fmt::format("Guessing has an accuracy of {:.1f}%.", 100 * chance));
+}
+
 Conditions conditions_in(Units units, const std::function<bool(const Condition&)>& is_wanted) {
   std::set<Condition> found;
   for (const Unit& unit : units) {

@@ -13,6 +13,9 @@ using Conditions = std::vector<Condition>;
 /// Starts a unit's section, with notes on whatever qualifies the conditions that it shows.
 TableSection& add_section(Table& table, const Unit& unit, const Conditions& shown);
 
+/// Adds a note with the accuracy of guessing on those cases, if any has an answer key.
+void note_chance(TableSection& section, const Cases& cases);
+
 /// How the unit's bands and aggregation differ from the paper's, in sentences.
 std::vector<std::string> reanalysis_notes(const Unit& unit);
 

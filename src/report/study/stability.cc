@@ -32,14 +32,14 @@ void add_stability_row(TableSection& section, const Unit& original, const Unit& 
   const auto before = [&](const Case& one) -> const QuestionResult& {
     return original.questions[one.question->slot];
   };
-  const Estimate top_kept = cases.mean(
+  const Estimate top_kept = cases.share(
       [&](auto& one) { return keeps_top(before(one).top_choice, one.question->top_choice); });
-  const Estimate accuracy = cases.mean(&Case::correct);
+  const Estimate accuracy = cases.share(&Case::correct);
   section.rows.push_back(
-      {label(variant.name.variant), count(cases.size()), cell(cases.mean([&](auto& one) {
+      {label(variant.name.variant), count(cases.size()), cell(cases.share([&](auto& one) {
          return Case::as_number(before(one).band == one.question->band);
        })),
-       cell(top_kept), cell(accuracy), cell(accuracy - Cases(original).mean(&Case::correct))});
+       cell(top_kept), cell(accuracy), cell(accuracy - Cases(original).share(&Case::correct))});
   if (top_kept.items < cases.size()) {
     section.notes.push_back(
         fmt::format("{}: the choices of {} cannot be matched to the original's; give those records "
@@ -64,6 +64,7 @@ Table stability_table(Units units) {
     if (pairs.empty()) continue;
     TableSection& section = add_section(table, units[i], {});
     for (const auto& [original, variant] : pairs) add_stability_row(section, original, variant);
+    note_chance(section, Cases(units[i]));
     if (const auto& precision = units[i].precision) section.notes.push_back(precision->sentence);
   }
   return table;
@@ -78,15 +79,17 @@ Table claim_stability_table(Units units) {
                           {"original_verdict", "Original"},
                           {"verdict", "Variant's verdict"},
                           {"survives", "Same verdict"}}};
+  std::optional<double> alpha;
   for (std::size_t i = 0; i < units.size(); ++i) {
     std::map<std::size_t, std::vector<Row>> by_claim;
     for (const auto& [original, variant] : variants_of(units, i)) {
+      if (!alpha) alpha = claims_alpha(units);
       const std::vector<Claim> before = test_claims(original);
       const std::vector<Claim> after = test_claims(variant);
       for (std::size_t claim = 0; claim < before.size(); ++claim) {
         if (before[claim].parts.empty()) continue;
-        const Verdict was = before[claim].verdict();
-        const Verdict now = after[claim].verdict();
+        const Verdict was = before[claim].verdict(*alpha);
+        const Verdict now = after[claim].verdict(*alpha);
         by_claim[claim].push_back({label(before[claim].text), label(variant.name.variant),
                                    count(variant.questions.size()), label(verdict_name(was)),
                                    label(verdict_name(now)), label(was == now ? "yes" : "no")});

@@ -8,9 +8,8 @@
 // unit that lacks its conditions, except Tables 1 to 4, which say so.
 namespace kgprobe {
 
-/// Tables 1 to 4. `skip_pathless` leaves out of Tables 1 and 4 the cases whose target has no path,
-/// which otherwise count with zero lift.
-std::vector<Table> paper_tables(Units units, bool skip_pathless);
+/// Tables 1 to 4.
+std::vector<Table> paper_tables(Units units);
 /// Table 3 with a condition's statements in one prompt, beside the usual way.
 Table joined_table(Units units);
 

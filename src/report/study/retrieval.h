@@ -1,0 +1,12 @@
+#pragma once
+
+#include "report/study/compared_cases.h"
+
+namespace kgprobe {
+
+/// The most passages that one of their prompts held.
+std::size_t depth_reached(const Cases& cases);
+/// The base confidence up to which retrieving gains the most: 0 for never, and 1 for always.
+Estimate retrieval_cutoff(const Cases& cases);
+
+}  // namespace kgprobe
