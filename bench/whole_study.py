@@ -22,7 +22,6 @@ from measure import (
     print_table,
     study_inputs,
 )
-from scipy.stats import t as student
 from workload import Workload
 
 MODEL = "google/flan-t5-small"
@@ -71,23 +70,21 @@ def conditions(run: Path) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def print_coverage(sampled: Path, exact: Path) -> None:
     """Both runs have the same scores, so all of a difference is from sampling."""
-    cases: dict[str, list[tuple[float, float, float]]] = defaultdict(list)
+    cases: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for (name, ours), (_, whole) in zip(conditions(sampled), conditions(exact), strict=True):
         if ours["count"] < ours["total"]:
             error = abs(ours["probs"][ours["target"]] - whole["probs"][ours["target"]])
-            reach = ours["standard_error"] * float(student.ppf(0.975, ours["count"] - 1))
-            cases[name.partition("@")[0]].append((error, ours["standard_error"], reach))
+            cases[name.partition("@")[0]].append((error, ours["error_bound"]))
     cases["all"] = [case for family in cases.values() for case in family]
     print_table(
-        ["", "cases sampled", "mean error", "mean SE", "within 2 SE", "within Student's 95%"],
+        ["", "cases sampled", "mean error", "mean bound", "within the bound"],
         [
             [
                 family,
                 str(len(own)),
-                f"{statistics.mean(error for error, _, _ in own):.3f}",
-                f"{statistics.mean(stated for _, stated, _ in own):.3f}",
-                f"{statistics.mean(error <= 2 * stated for error, stated, _ in own):.0%}",
-                f"{statistics.mean(error <= reach for error, _, reach in own):.0%}",
+                f"{statistics.mean(error for error, _ in own):.3f}",
+                f"{statistics.mean(bound for _, bound in own):.3f}",
+                f"{statistics.mean(error <= bound for error, bound in own):.1%}",
             ]
             for family, own in cases.items()
         ],

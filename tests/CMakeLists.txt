@@ -3,6 +3,7 @@ find_package(GTest REQUIRED)
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 include(GoogleTest)
 
+add_subdirectory(coverage)
 add_subdirectory(fuzz)
 
 add_executable(kgprobe_tests

@@ -29,15 +29,13 @@ TEST(Bootstrap, ReplicatesEqualTheStatisticsOfEachResampleWrittenOut) {
   observations.reserve(170);
   for (std::size_t i = 0; i < 170; ++i)
     observations.push_back({i % 110, std::round(9 * std::sin(i))});
-  const Estimate means = resampler.mean(observations);
-  const Estimate spreads = resampler.standard_deviation(observations);
-  const std::array<double, 4> shares = {0, 0.25, 0.5, 1};
-  const std::vector<Estimate> quantiles = resampler.quantiles(observations, shares);
+  const Estimate means = resampler.mean(observations, kAnyNumber);
+  const std::array<double, 4> shares = {0.05, 0.25, 0.5, 0.95};
+  const std::vector<Estimate> quantiles = resampler.quantiles(observations, kAnyNumber, shares);
   EXPECT_EQ(means.items, 110);
   for (std::size_t i = 0; i < resampler.resamples(); ++i) {
     const std::vector<double> values = written_out(resampler, i, observations);
     EXPECT_NEAR(means.replicates[i], mean(values), 1e-5);
-    EXPECT_NEAR(spreads.replicates[i], standard_deviation(values), 1e-5);
     for (std::size_t j = 0; j < shares.size(); ++j) {
       EXPECT_DOUBLE_EQ(quantiles[j].replicates[i], quantile(values, shares.at(j)));
     }
@@ -53,25 +51,58 @@ TEST(Bootstrap, EachResampleDrawsAsManyItemsAsThereAre) {
   EXPECT_THAT(sizes, testing::Each(33));
 }
 
-TEST(Bootstrap, ADifferenceOnTwoItemsCouldBeExactlyNothing) {
-  const Resampler resampler(70, 1000, 0);
-  for (std::size_t ones = 1; ones < 60; ++ones) {
-    std::vector<Observation> fewer(70);
-    for (std::size_t i = 0; i < fewer.size(); ++i) fewer[i] = {i, i < ones ? 1.0 : 0.0};
-    std::vector<Observation> more = fewer;
-    more[68].value = more[69].value = 1;
-    // One resample in eight draws neither.
-    EXPECT_EQ((resampler.mean(more) - resampler.mean(fewer)).interval().low, 0);
-  }
+Estimate share_of(std::size_t ones, std::size_t size, std::size_t copies = 1) {
+  std::vector<Observation> observations;
+  for (std::size_t i = 0; i < size; ++i)
+    observations.insert(observations.end(), copies, {i, i < ones ? 1.0 : 0.0});
+  return Resampler(size, 1000, 0).mean(observations, kShare);
 }
 
-TEST(Bootstrap, OneItemHasNoIntervalAndNoneHasNoValue) {
-  const Resampler resampler(5, 100, 0);
-  const Estimate lone = resampler.mean(std::array<Observation, 2>{{{3, 0.2}, {3, 0.4}}});
-  EXPECT_DOUBLE_EQ(lone.value, 0.3);
-  EXPECT_TRUE(std::isnan(lone.interval().low));
-  EXPECT_TRUE(std::isnan(resampler.mean({}).value));
-  EXPECT_TRUE(std::isnan(resampler.quantiles({}, std::array{0.5}).front().interval().high));
+// Newcombe's examples, in Statistics in Medicine 17 (1998), 857.
+TEST(Intervals, OfAShareAreWilsons) {
+  EXPECT_NEAR(share_of(81, 263).interval().low, 0.2553, 1e-4);
+  EXPECT_NEAR(share_of(81, 263).interval().high, 0.3662, 1e-4);
+  EXPECT_NEAR(share_of(15, 148).interval().low, 0.0624, 1e-4);
+  EXPECT_NEAR(share_of(15, 148).interval().high, 0.1605, 1e-4);
+}
+
+TEST(Intervals, AreClopperAndPearsonsWhereAllAgree) {
+  EXPECT_NEAR(share_of(10, 10).interval().low, 0.6915, 1e-4);
+  EXPECT_EQ(share_of(10, 10).interval().high, 1);
+  EXPECT_NEAR(share_of(0, 20).interval().high, 0.1684, 1e-4);
+}
+
+TEST(Intervals, CountCopiesWithinAnItemOnce) {
+  EXPECT_EQ(share_of(12, 40, 4).interval().low, share_of(12, 40).interval().low);
+}
+
+TEST(Intervals, OfADifferenceHaveAWidthThoughNoPairDiffers) {
+  // Tango's limits, z² / (n + z²).
+  const Interval interval = (share_of(25, 50) - share_of(25, 50)).interval();
+  EXPECT_NEAR(interval.high, 0.0713, 1e-4);
+  EXPECT_NEAR(interval.low, -0.0713, 1e-4);
+}
+
+TEST(Intervals, OfAMedianAreItsOrderStatistics) {
+  const auto median_of = [](std::size_t size) {
+    std::vector<Observation> ranks(size);
+    for (std::size_t i = 0; i < size; ++i) ranks[i] = {i, static_cast<double>(i + 1)};
+    return Resampler(size, 10, 0).quantiles(ranks, kAnyNumber, std::array{0.5}).front();
+  };
+  // From the sign test's table.
+  for (const auto& [size, rank] : {std::pair{6, 1}, {10, 2}, {20, 6}, {100, 40}, {1000, 469}}) {
+    EXPECT_EQ(median_of(size).interval().low, rank);
+    EXPECT_EQ(median_of(size).interval().high, size + 1 - rank);
+  }
+  EXPECT_TRUE(median_of(5).is_unbounded());
+  EXPECT_TRUE(std::isnan(median_of(0).value));
+}
+
+TEST(Intervals, HaveTheTablesCriticalValues) {
+  EXPECT_NEAR(normal_critical_value(0.001), 3.2905, 1e-4);
+  EXPECT_NEAR(student_critical_value(0.05, 1), 12.706, 1e-3);
+  EXPECT_NEAR(student_critical_value(0.01, 10), 3.169, 1e-3);
+  EXPECT_NEAR(student_critical_value(0.05, 500), 1.965, 1e-3);
 }
 
 TEST(Folds, AreEvenAndFollowTheSeed) {

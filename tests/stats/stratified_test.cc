@@ -20,34 +20,46 @@ std::vector<Stratum> every_sample(std::span<const double> population, int size) 
   return samples;
 }
 
-TEST(StratifiedMean, AndItsVarianceAreUnbiasedOverEverySample) {
+TEST(StratifiedMean, IsUnbiasedOverEverySample) {
   const std::vector<double> gold = {0.9, 0.95, 0.2, 0.7, 0.99};
   const std::vector<double> noise = {0.1, 0.3, 0.15, 0.6, 0.05, 0.2, 0.25};
   const double truth =
       std::reduce(gold.begin(), gold.end(), std::reduce(noise.begin(), noise.end())) / 12;
   double bias = 0;
   double squared_errors = 0;
-  double stated_variances = 0;
   for (const Stratum& one : every_sample(gold, 3)) {
     for (const Stratum& other : every_sample(noise, 2)) {
       const MeanEstimate estimate = estimate_mean(std::array{one, other}, 1);
       bias += estimate.mean[0] - truth;
       squared_errors += std::pow(estimate.mean[0] - truth, 2);
-      stated_variances += std::pow(estimate.standard_error, 2);
     }
   }
   EXPECT_NEAR(bias, 0, 1e-12);
   EXPECT_GT(squared_errors, 1);
-  EXPECT_NEAR(stated_variances, squared_errors, 1e-12);
+}
+
+TEST(StratifiedMean, BoundsItsErrorInEveryPopulationOfTwoModes) {
+  constexpr int kSize = 12;
+  for (int odd = 0; odd <= kSize / 2; ++odd) {
+    std::vector<double> population(kSize, 0.99);
+    std::fill_n(population.begin(), odd, 0.01);
+    const double truth = std::reduce(population.begin(), population.end()) / kSize;
+    for (int drawn = 2; drawn < kSize; ++drawn) {
+      const std::vector<Stratum> samples = every_sample(population, drawn);
+      const auto covering = std::ranges::count_if(samples, [&](const Stratum& sample) {
+        const MeanEstimate estimate = estimate_mean({&sample, 1}, 1);
+        return std::abs(estimate.mean[0] - truth) <= estimate.error_bound;
+      });
+      EXPECT_GE(100 * covering, 93 * std::ssize(samples)) << odd << " odd, " << drawn << " drawn";
+    }
+  }
 }
 
 TEST(StratifiedMean, NamesTheStratumBehindItsLargestError) {
   const std::vector<std::vector<double>> items = {{0, 0}, {0.1, 0}, {0, 1}};
   const MeanEstimate estimate = estimate_mean(
-      std::array<Stratum, 3>{{{{items[0], items[1]}, 4}, {{items[0], items[2]}, 4}, {}}}, 2);
+      std::array<Stratum, 3>{{{{items[0], items[1]}, 3}, {{items[0], items[2]}, 40}, {}}}, 2);
   EXPECT_EQ(estimate.noisiest_stratum, 1);
-  // Half the weight, a variance of a half, two drawn, half left.
-  EXPECT_DOUBLE_EQ(estimate.standard_error, 0.5 * std::sqrt(0.5 / 2 * 0.5));
 }
 
 }  // namespace

@@ -163,8 +163,7 @@ void add_claim_stability(Sentences& sentences, const RowReader& verdicts) {
 }
 
 std::string cutoff_clause(const Estimate& cutoff, double alpha) {
-  const Interval plausible = cutoff.interval(alpha);
-  if (plausible.low == 0 || plausible.high == 1)
+  if (!shows_a_cutoff(cutoff, alpha))
     return "These data show no confidence at which it stops paying";
   return "It stops paying above a confidence of " + in_words(cutoff);
 }

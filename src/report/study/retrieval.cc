@@ -100,6 +100,12 @@ Estimate retrieval_cutoff(const Cases& cases) {
           .limits = [steps](double alpha) { return plausible_cutoffs(steps, alpha); }};
 }
 
+// Each of the two was compared with the best of many cut-offs, which flatters that one.
+bool shows_a_cutoff(const Estimate& cutoff, double alpha) {
+  const Interval plausible = cutoff.interval(alpha / 2);
+  return plausible.low > 0 && plausible.high < 1;
+}
+
 Table retrieval_table(Units units) {
   Table table{.name = "retrieval",
               .title = "Answers that each retriever helped and harmed (accuracy in %)",

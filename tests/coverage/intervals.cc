@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <future>
+
+#include "coverage/simulations.h"
+#include "kgprobe/base/strings.h"
+#include "kgprobe/report/compare.h"
+#include "kgprobe/report/policy.h"
+#include "report/kscope/tables.h"
+#include "report/study/claims.h"
+#include "report/study/named_numbers.h"
+#include "report/study/sections.h"
+#include "report/study/tables.h"
+
+namespace kgprobe {
+namespace {
+
+constexpr double kLeastCoverage = 0.93;
+constexpr double kMostCoverageWhenLarge = 0.98;
+
+struct Quantity {
+  std::string kind;
+  Estimate estimate;
+};
+using Quantities = std::map<std::string, Quantity>;
+
+std::string kind_of(const Table& table, const NamedNumber& number) {
+  const Estimate& estimate = number.estimate;
+  if (number.measure == "cutoff") return "Retrieval's cut-off";
+  if (number.measure.starts_with("ece")) return "Calibration error";
+  if (table.name.starts_with("compare"))
+    return estimate.spread ? "`compare`: shares and means" : "`compare`: quartiles and SDs";
+  if (number.measure.ends_with("_sd")) return "Standard deviations";
+  if (!estimate.spread) return "Quartiles";
+  if (contains(number.row, "rivals")) return "Pooled ranks";
+  if (estimate.scale.is_share()) return "Shares";
+  if (estimate.scale.is_discrete) return "Paired changes in a share";
+  if (std::isinf(estimate.scale.high)) return "Means with no upper limit";
+  return estimate.scale.low < 0 ? "Paired changes in a probability" : "Mean probabilities";
+}
+
+void add_table(Quantities& found, const Table& table, std::string_view prefix = "") {
+  for (const TableSection& section : table.sections) {
+    for (const NamedNumber& number : named_numbers(table, section)) {
+      const bool is_one_side = number.measure == "a" || number.measure == "b";
+      if (number.estimate.is_constant() || is_one_side) continue;
+      // Rows that only a count tells apart, such as a depth, do not occur in these tables.
+      found[fmt::format("{} {} {}", table.name, number.row, number.measure)] = {
+          std::string(prefix) + kind_of(table, number), number.estimate};
+    }
+  }
+}
+
+Quantities of_scored(const Unit& unit) {
+  const Units units(&unit, 1);
+  Quantities found;
+  for (const Table& table : paper_tables(units)) add_table(found, table);
+  for (const auto make : {joined_table, decomposition_table, noise_decomposition_table,
+                          controls_table, calibration_table, features_table, rivals_table,
+                          contradictions_table, retrieval_table, retrieval_cutoff_table})
+    add_table(found, make(units));
+  // These depend on a fitted cut-off, so they have no one true value.
+  std::erase_if(found, [](const auto& entry) {
+    return entry.first.starts_with("retrieval-cutoff") && !entry.first.ends_with(" cutoff");
+  });
+  for (const Claim& claim : test_claims(unit)) {
+    for (const ClaimPart& part : claim.parts)
+      found[part.name] = {"The claims' effects", part.effect};
+  }
+  return found;
+}
+
+Quantities of_pair(const std::array<Unit, 2>& pair) {
+  Quantities found;
+  for (const Table& table : compare({&pair.front()}, {&pair.back()})) add_table(found, table);
+  return found;
+}
+
+Quantities of_sampled(const SampledUnit& unit) {
+  Quantities found;
+  for (const auto make : {shares_table, transitions_table, rewrites_table, rewrite_features_table})
+    add_table(found, make({&unit, 1}), "KScope: ");
+  // A table shows these without an interval.
+  std::erase_if(found, [](const auto& entry) {
+    return entry.first.ends_with(" before") || entry.first.ends_with(" after");
+  });
+  return found;
+}
+
+Quantities of_policies(const PolicyComparison& policies) {
+  Quantities found;
+  add_table(found, policies.table);
+  for (auto& entry : found) entry.second.kind = "`policy`";
+  return found;
+}
+
+// The fitted row stands for what the study's own rule would do on new questions.
+void set_fitted_truth(Quantities& truth, const Unit& population, const PolicyRule& rule) {
+  const auto set = [&](const char* measure, const Measure& of_case) {
+    Estimate& estimate = truth.at(fmt::format("policy fitted {}", measure)).estimate;
+    estimate.value = 0;
+    for (const Case& one : Cases(population))
+      estimate.value += of_case(one) / static_cast<double>(population.questions.size());
+  };
+  const auto correct = [&](const Case& one) {
+    return Case::as_number(one.question->is_same(follow_rule(*one.question, rule).choice,
+                                                 one.question->answer.value_or(0)));
+  };
+  set("accuracy", correct);
+  set("gain", [&](const Case& one) { return correct(one) - one.correct(); });
+  truth.erase("policy fitted prompts");
+}
+
+struct Tally {
+  double intervals = 0;
+  double covering = 0;
+};
+
+struct Tallies {
+  std::map<std::string, Tally> by_kind;
+  std::size_t shares_without_width = 0;
+
+  // Leaves out what could not miss: a value that every question has, and an unbounded interval.
+  void add(const Quantities& study, const Quantities& population) {
+    constexpr double kRounding = 1e-6;
+    for (const auto& [name, quantity] : study) {
+      const auto truth = population.find(name);
+      const Interval interval = quantity.estimate.interval();
+      if (quantity.estimate.scale.is_share() && interval.low == interval.high)
+        ++shares_without_width;
+      if (truth == population.end() || quantity.estimate.is_unbounded()) continue;
+      const Estimate& whole = truth->second.estimate;
+      if (whole.spread ? whole.spread->variance < 1e-12 : name.ends_with("_sd") && whole.value == 0)
+        continue;
+      Tally& tally = by_kind[quantity.kind];
+      ++tally.intervals;
+      if (interval.low - kRounding <= whole.value && whole.value <= interval.high + kRounding)
+        ++tally.covering;
+    }
+  }
+};
+
+Tallies simulate(const Populations& populations, std::size_t size, std::size_t studies) {
+  Tallies tallies;
+  const auto add_studies = [&](const auto& population, const auto& measure) {
+    const Quantities truth = measure(population);
+    for (std::uint64_t seed = 0; seed < studies; ++seed)
+      tallies.add(measure(draw_study(population, size, seed)), truth);
+  };
+  for (const Unit& unit : populations.scored) {
+    add_studies(unit, of_scored);
+    Quantities truth = of_policies(compare_policies({&unit, 1}, 0));
+    for (std::uint64_t seed = 0; seed < studies; ++seed) {
+      const Unit study = draw_study(unit, size, seed);
+      const PolicyComparison policies = compare_policies({&study, 1}, 0);
+      set_fitted_truth(truth, unit, policies.rules.front());
+      tallies.add(of_policies(policies), truth);
+    }
+  }
+  add_studies(populations.retrieval, of_scored);
+  for (const SampledUnit& unit : populations.sampled) add_studies(unit, of_sampled);
+  for (const auto& pair : populations.pairs) {
+    const Quantities truth = of_pair(pair);
+    for (std::uint64_t seed = 0; seed < studies; ++seed)
+      tallies.add(of_pair({draw_study(pair[0], size, seed), draw_study(pair[1], size, seed)}), truth);
+  }
+  return tallies;
+}
+
+}  // namespace
+
+bool intervals_cover(const Populations& populations, std::size_t studies) {
+  std::vector<std::future<Tallies>> pending;
+  pending.reserve(kStudySizes.size());
+  for (const std::size_t size : kStudySizes)
+    pending.push_back(std::async(std::launch::async, simulate, std::cref(populations), size, studies));
+  // A short run is allowed its own noise. A study's intervals count as four independent ones.
+  const double slack = studies >= 500 ? 0 : 2 * std::sqrt(0.05 * 0.95 / 4 / static_cast<double>(studies));
+  bool is_fine = true;
+  std::map<std::string, std::string> lines;
+  for (std::size_t i = 0; i < pending.size(); ++i) {
+    const Tallies tallies = pending[i].get();
+    is_fine &= tallies.shares_without_width == 0;
+    for (const auto& [kind, tally] : tallies.by_kind) {
+      const double coverage = tally.covering / tally.intervals;
+      const bool holds = coverage >= kLeastCoverage - slack &&
+                         (i + 1 < pending.size() || coverage <= kMostCoverageWhenLarge + slack);
+      lines[kind] += fmt::format(" {:.1f}{} |", 100 * coverage, holds ? "" : " (out of bounds)");
+      is_fine &= holds;
+    }
+  }
+  fmt::print("| Coverage (%) | 10 | 30 | 100 | 400 |\n");
+  for (const auto& [kind, line] : lines) fmt::print("| {} |{}\n", kind, line);
+  return is_fine;
+}
+
+}  // namespace kgprobe
