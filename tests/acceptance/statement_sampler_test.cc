@@ -51,15 +51,32 @@ double rising(int number) { return number < 100 ? 0.4 + (number / 100.0) : (numb
 TEST(Sampling, WithoutAToleranceTakesEverything) {
   const Drawn drawn({"gold+noise@5"}, {}, rising);
   EXPECT_EQ(drawn.prompts, 360);
-  EXPECT_EQ(drawn.estimate().standard_error, 0);
+  EXPECT_EQ(drawn.estimate().error_bound, 0);
 }
 
-TEST(Sampling, OfAgreeingStatementsStopsAtTheMinimumButKeepsNoiseWhole) {
-  const Drawn drawn({"noise@20", "gold"}, {.tolerance = 0.01, .min_statements = 5},
+TEST(Sampling, UnderALooseToleranceStopsAtTheMinimumButKeepsNoiseWhole) {
+  const Drawn drawn({"noise@20", "gold"}, {.tolerance = 0.3, .min_statements = 5},
                     [](int) { return 0.9; });
   EXPECT_EQ(drawn.count(0), 20);
   EXPECT_EQ(drawn.count(1), 5);
   EXPECT_EQ(drawn.prompts, 25);
+}
+
+TEST(Sampling, IsNotMisledByAFewAgreeingStatements) {
+  constexpr int kSeeds = 200;
+  for (const double tolerance : {0.05, 0.15, 0.3}) {
+    for (const int odd : {3, 6, 12, 24}) {
+      int covered = 0;
+      for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
+        const MeanEstimate estimate =
+            Drawn({"gold"}, {.seed = seed, .tolerance = tolerance, .min_statements = 3},
+                  [&](int number) { return number < odd ? 0 : 1; })
+                .estimate();
+        covered += std::abs(estimate.mean[1] - (odd / 60.0)) <= estimate.error_bound ? 1 : 0;
+      }
+      EXPECT_GE(covered, 0.93 * kSeeds) << odd << " of 60 under " << tolerance;
+    }
+  }
 }
 
 TEST(Sampling, UnderATinyToleranceIsExact) {
@@ -77,14 +94,14 @@ TEST(Sampling, CoversTheExactMeanOfANoiseRatioWithFewPrompts) {
   int covered = 0;
   double bias = 0;
   for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
-    const Drawn drawn({"gold+noise@5"}, {.seed = seed, .tolerance = 0.02}, rising);
+    const Drawn drawn({"gold+noise@5"}, {.seed = seed, .tolerance = 0.05}, rising);
     const MeanEstimate estimate = drawn.estimate();
-    ASSERT_LT(estimate.standard_error, 0.02);
+    ASSERT_LT(estimate.standard_error(), 0.05);
     ASSERT_LT(drawn.prompts, 90);
-    covered += std::abs(estimate.mean[0] - exact) <= 2 * estimate.standard_error ? 1 : 0;
+    covered += std::abs(estimate.mean[0] - exact) <= estimate.error_bound ? 1 : 0;
     bias += (estimate.mean[0] - exact) / kSeeds;
   }
-  EXPECT_GT(covered, 0.86 * kSeeds);  // What Student's t gives for the minimum of four draws.
+  EXPECT_GT(covered, 0.93 * kSeeds);
   EXPECT_NEAR(bias, 0, 0.004);
 }
 
