@@ -109,7 +109,7 @@ struct Predictions {
 // Each SHAP value is a coefficient times its feature's distance from the training mean. These keep
 // the coefficient's sign, without which no interval could reach 0.
 std::vector<double> signed_importances(const LogisticModel& model, const Rows& training,
-                                   const Rows& test) {
+                                       const Rows& test) {
   const std::vector<double> means = column_means(training);
   std::vector<double> importances(means.size());
   for (const LabelledRow& row : test) {
@@ -182,7 +182,7 @@ Attribution attribute(std::vector<Trial> trials) {
     const Rows drawn = resampled(training, random);
     if (successes_in(drawn) % drawn.size() == 0) continue;
     const auto values = signed_importances(fit(drawn, result.inverse_strength, weighting), drawn,
-                                       resampled(test, random));
+                                           resampled(test, random));
     for (std::size_t i = 0; i < values.size(); ++i) replicates[i].push_back(values[i]);
   }
   for (std::size_t i = 0; i < importances.size(); ++i) {

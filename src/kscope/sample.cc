@@ -109,7 +109,8 @@ class QuestionSampler {
     if (!context.unusable.empty()) return unmeasured(context.unusable);
     if (!open && !record.has("choices")) return unmeasured("the writer found no distractor");
     const std::vector<std::string> choices = open ? std::vector<std::string>() : record.choices();
-    require_real_sample(record.has("paraphrases") ? options_.wordings : 1, choices.size(), options_);
+    require_real_sample(record.has("paraphrases") ? options_.wordings : 1, choices.size(),
+                        options_);
     if (repeats_greedily(read_wordings(record).size(), choices.size(), options_))
       return unmeasured("it has too few wordings for greedy responses to differ");
     const Asking asking(record, choices, context, options_);

@@ -2,8 +2,8 @@
 
 #include <fmt/chrono.h>
 
-#include "kgprobe/base/error.h"
 #include "kgprobe/base/download.h"
+#include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/model/machine.h"

@@ -63,8 +63,7 @@ void compare_command(const Settings& settings) {
     }
     sides.push_back(units_of_model(units.back(), names_models ? operand : ""));
   }
-  const std::vector<Table> tables =
-      compare(sides.at(0), sides.at(1));
+  const std::vector<Table> tables = compare(sides.at(0), sides.at(1));
   if (const Path folder = output_folder(settings); !folder.empty()) {
     OutputSet outputs;
     for (const Table& table : tables) write_table(table, folder, outputs);

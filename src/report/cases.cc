@@ -18,8 +18,7 @@ Cases::Cases(const Unit& unit) : unit_(&unit) {
     cases_.push_back({&question, &question.base});
 }
 
-Cases::Cases(const Unit& unit, std::span<const Condition> conditions)
-    : unit_(&unit) {
+Cases::Cases(const Unit& unit, std::span<const Condition> conditions) : unit_(&unit) {
   if (conditions.empty()) return;
   cases_.reserve(unit.questions.size());
   // The outcomes lie all over the heap, and a large report would mostly wait for them.

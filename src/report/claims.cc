@@ -105,8 +105,9 @@ void add_verdicts(Findings& findings, const Table& claims, const UnitName& unit)
     if (texts.empty()) continue;
     findings.sentences.push_back(
         verdict == "untested"
-            ? fmt::format("These records cannot test {} of the paper's claims; the table {} says why.",
-                          texts.size(), claims.name)
+            ? fmt::format(
+                  "These records cannot test {} of the paper's claims; the table {} says why.",
+                  texts.size(), claims.name)
             : fmt::format("Of the paper's claims, {} {} {}: {}.", texts.size(),
                           texts.size() == 1 ? "is" : "are", verdict, join(texts, "; ")));
   }

@@ -99,13 +99,14 @@ Table overall_table(Units units) {
     TableSection& section = add_section(table, unit, {});
     const Cases base(unit);
     section.rows.push_back({label("base"), cell(base.share(&Case::correct)),
-                            cell(base.mean(&Case::confidence, kProbability)), undefined(), undefined(),
-                            undefined()});
+                            cell(base.mean(&Case::confidence, kProbability)), undefined(),
+                            undefined(), undefined()});
     for (const Condition& condition : unit.conditions) {
       const Cases cases = Cases(unit, condition).counted();
       section.rows.push_back({label(condition.name()), cell(cases.share(&Case::correct)),
                               undefined(), cell(cases.mean(&Case::acceptance, kProbability)),
-                              cell(cases.mean(&Case::lift, kProbabilityChange)), cell(cases.share(&Case::switched))});
+                              cell(cases.mean(&Case::lift, kProbabilityChange)),
+                              cell(cases.share(&Case::switched))});
     }
   }
   return table;
@@ -145,9 +146,9 @@ void add_differences(TableSection& section, const Table& both, bool names_the_ta
     const Estimate& other = of_b.at(i).estimate;
     if (std::isnan(number.estimate.value) && std::isnan(other.value)) continue;
     const Estimate difference = other - number.estimate;
-    Row& row = section.rows.emplace_back(
-        Row{label(number.row), label(number.measure), number.cell_of(number.estimate),
-            number.cell_of(other), number.cell_of(difference), label("")});
+    Row& row = section.rows.emplace_back(Row{label(number.row), label(number.measure),
+                                             number.cell_of(number.estimate), number.cell_of(other),
+                                             number.cell_of(difference), label("")});
     if (names_the_table) row.insert(row.begin(), label(both.name));
   }
 }
@@ -205,11 +206,9 @@ std::vector<Table> compare(const Side& a, const Side& b) {
     require_same_questions(both);
     TableSection start = start_section(pair, both[0].questions.size());
     note_chance(start, Cases(both[0]));
-    add_differences(overall.sections.emplace_back(start), overall_table(both),
-                    false);
+    add_differences(overall.sections.emplace_back(start), overall_table(both), false);
     TableSection& section = by_cell.sections.emplace_back(start);
-    for (const Table& table : paper_tables(both))
-      add_differences(section, table, true);
+    for (const Table& table : paper_tables(both)) add_differences(section, table, true);
   }
   for (Table* table : {&overall, &by_cell}) name_larger_sides(*table, kAlpha / 2);
   return {overall, by_cell};

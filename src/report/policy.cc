@@ -122,7 +122,8 @@ Row policy_row(std::string_view name, const Cases& keyed,
   return {
       label(name), count(keyed.size()), cell(keyed.share(correct)),
       cell(keyed.mean([&](const Case& one) { return correct(one) - one.correct(); }, kShareChange)),
-      cell(keyed.mean([&](const Case& one) { return static_cast<double>(answer(one).prompts); }, kNonNegative))};
+      cell(keyed.mean([&](const Case& one) { return static_cast<double>(answer(one).prompts); },
+                      kNonNegative))};
 }
 
 std::string in_words(const PolicyRule& rule) {

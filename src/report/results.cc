@@ -97,8 +97,8 @@ std::vector<Unit> Results::take_units() {
               .questions = std::move(questions_[i]),
               .unmeasured = unmeasured_[i]};
     if (unit.questions.empty()) {
-      throw InputError(fmt::format("no question can be measured for {}, since {}", unit.name.heading(),
-                                   unit.unmeasured.begin()->first));
+      throw InputError(fmt::format("no question can be measured for {}, since {}",
+                                   unit.name.heading(), unit.unmeasured.begin()->first));
     }
     for (const auto& entry : register_.settings(i).items())
       unit.settings[entry.key()] = dumped(entry.value());

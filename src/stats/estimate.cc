@@ -33,7 +33,9 @@ Estimate shifted(Estimate estimate, double sign, double offset) {
   estimate.scale = {ends.low, ends.high, estimate.scale.is_discrete};
   if (estimate.spread) estimate.spread->skewness *= sign;
   if (estimate.limits)
-    estimate.limits = [move, limits = estimate.limits](double alpha) { return move(limits(alpha)); };
+    estimate.limits = [move, limits = estimate.limits](double alpha) {
+      return move(limits(alpha));
+    };
   return estimate;
 }
 

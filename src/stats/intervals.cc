@@ -27,8 +27,8 @@ double lowest_share(double share, double size, double alpha) {
   constexpr double kRare = 3.5;
   const double count = share * size;
   if (share <= 0) return 0;
-  const double wilson = share - score_margin({share * (1 - share) / size, size}, share,
-                                             normal_critical_value(alpha));
+  const double wilson =
+      share - score_margin({share * (1 - share) / size, size}, share, normal_critical_value(alpha));
   if (share >= 1) return std::min(wilson, std::pow(alpha / 2, 1 / size));
   if (count > kRare) return wilson;
   return std::min(wilson, std::pow(alpha * std::tgamma(count + 1), 1 / count) / size);

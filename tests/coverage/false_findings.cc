@@ -23,7 +23,8 @@ void remove_effects(QuestionResult& question, Random& random) {
   for (Outcome& outcome : question.outcomes) {
     const Condition& condition = *outcome.condition;
     if (condition.is("rival")) rivals.push_back(&outcome);
-    if (condition.is("noise") || condition.is("support")) outcome.probs = swaps ? base.probs : noisy;
+    if (condition.is("noise") || condition.is("support"))
+      outcome.probs = swaps ? base.probs : noisy;
     if (condition.targets_the_answer()) outcome.is_correct = heads(random);
   }
   if (swaps) question.base.probs = noisy;
@@ -38,7 +39,8 @@ bool has_verdict(const Claims& claims) {
   const double alpha = corrected_alpha({&claims, 1});
   return std::ranges::any_of(claims, [&](const Claim& claim) {
     // This one says that there is no effect.
-    return claim.text != "More noise does no more" && claim.verdict(alpha) != Verdict::kInconclusive;
+    return claim.text != "More noise does no more" &&
+           claim.verdict(alpha) != Verdict::kInconclusive;
   });
 }
 
@@ -90,7 +92,8 @@ bool finds_false_cutoff(const Populations& populations, std::size_t size, std::u
 }  // namespace
 
 bool false_findings_are_rare(const Populations& populations, std::size_t studies) {
-  const double slack = studies >= 500 ? 0 : 2 * std::sqrt(0.05 * 0.95 / static_cast<double>(studies));
+  const double slack =
+      studies >= 500 ? 0 : 2 * std::sqrt(0.05 * 0.95 / static_cast<double>(studies));
   bool is_fine = true;
   fmt::print("\n| Reports that claim an effect where there is none (%) | 10 | 30 | 100 | 400 |\n");
   for (const auto& [name, errs] : {std::pair{"The first study's claims", &claims_falsely},

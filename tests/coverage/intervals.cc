@@ -161,7 +161,8 @@ Tallies simulate(const Populations& populations, std::size_t size, std::size_t s
   for (const auto& pair : populations.pairs) {
     const Quantities truth = of_pair(pair);
     for (std::uint64_t seed = 0; seed < studies; ++seed)
-      tallies.add(of_pair({draw_study(pair[0], size, seed), draw_study(pair[1], size, seed)}), truth);
+      tallies.add(of_pair({draw_study(pair[0], size, seed), draw_study(pair[1], size, seed)}),
+                  truth);
   }
   return tallies;
 }
@@ -172,9 +173,11 @@ bool intervals_cover(const Populations& populations, std::size_t studies) {
   std::vector<std::future<Tallies>> pending;
   pending.reserve(kStudySizes.size());
   for (const std::size_t size : kStudySizes)
-    pending.push_back(std::async(std::launch::async, simulate, std::cref(populations), size, studies));
+    pending.push_back(
+        std::async(std::launch::async, simulate, std::cref(populations), size, studies));
   // A short run is allowed its own noise. A study's intervals count as four independent ones.
-  const double slack = studies >= 500 ? 0 : 2 * std::sqrt(0.05 * 0.95 / 4 / static_cast<double>(studies));
+  const double slack =
+      studies >= 500 ? 0 : 2 * std::sqrt(0.05 * 0.95 / 4 / static_cast<double>(studies));
   bool is_fine = true;
   std::map<std::string, std::string> lines;
   for (std::size_t i = 0; i < pending.size(); ++i) {

@@ -143,7 +143,8 @@ TEST(QuickConfig, IsThePapersButForItsSpeed) {
     Settings settings;
     apply_config(source_path(file), settings);
     Json fields = describe_settings(settings);
-    for (const char* key : {"dtype", "tolerance", "min_statements", "skip_pathless", "output"}) fields.erase(key);
+    for (const char* key : {"dtype", "tolerance", "min_statements", "skip_pathless", "output"})
+      fields.erase(key);
     return fields;
   };
   EXPECT_EQ(described("configs/quick.yaml"), described("configs/paper.yaml"));

@@ -12,7 +12,8 @@ class Reports : public Sandbox {
 
 TEST_F(Reports, TablesMatchNumpy) {
   for (const std::string suffix : {"", "-skip-pathless"}) {
-    succeed("kgprobe report -i all.jsonl -o r " + std::string(suffix.empty() ? "--no-skip-pathless" : ""));
+    succeed("kgprobe report -i all.jsonl -o r " +
+            std::string(suffix.empty() ? "--no-skip-pathless" : ""));
     for (int table = 1; table <= 4; ++table) {
       EXPECT_EQ(succeed(fmt::format(R"(f=r/table{}.csv
                     tail -n +2 $f | cut -d, -f1-$(head -n 1 $f | tr , '\n' | grep -vc _ci_))",

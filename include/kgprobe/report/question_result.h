@@ -37,8 +37,8 @@ struct Outcome {
   std::uint32_t parts = 0;      ///< The statements or passages in a joined prompt.
   double standard_error = NAN;  ///< Under a tolerance, as is the next.
   float error_bound = NAN;
-  bool adopted = false;         ///< The target is now the top choice.
-  bool switched = false;        ///< The top choice has changed.
+  bool adopted = false;   ///< The target is now the top choice.
+  bool switched = false;  ///< The top choice has changed.
   std::optional<bool> is_correct{};
   bool lacks_noise = false;
   bool is_partly_matched = false;  ///< A control with no twin for some real statements.

@@ -22,7 +22,8 @@ constexpr const char* kGoldContext = "gold";
 Parts gain_part(const SampledUnit& unit, const std::string& context, const std::string& over,
                 std::optional<Status> start = {}) {
   if (!unit.has(context) || !unit.has(over)) return {};
-  return {positive("success, " + context + " less " + over, unit.gain(context, over, start), unit.damage_to({context, over}))};
+  return {positive("success, " + context + " less " + over, unit.gain(context, over, start),
+                   unit.damage_to({context, over}))};
 }
 
 // The paired difference between two units, on the questions that both have.
@@ -167,7 +168,7 @@ Claims test_claims(Regressions regressions) {
   std::vector<Regression> kept;
   std::ranges::copy_if(regressions, std::back_inserter(kept), &Regression::is_kept);
   Claims claims = {{"Length and entropy rank high"},
-                               {"Consistent wrong ranks the features differently"}};
+                   {"Consistent wrong ranks the features differently"}};
   if (kept.empty()) return claims;
   claims[0].parts = {ranks_high(kept, "length"), ranks_high(kept, "context_entropy")};
   if (const Estimate gap = resampled_gap(kept); !std::isnan(gap.value))
@@ -182,7 +183,8 @@ Table kscope_claims_table(SampledUnits units, Regressions regressions) {
   all.push_back(test_claims(regressions));
   const double alpha = corrected_alpha(all);
   for (std::size_t i = 0; i < units.size(); ++i)
-    add_claims(add_section(table, units[i]), all[i], alpha, "its contexts or models are not in the records");
+    add_claims(add_section(table, units[i]), all[i], alpha,
+               "its contexts or models are not in the records");
   if (regressions.empty()) return table;
   TableSection& pooled = add_pooled_section(table, regressions);
   add_claims(pooled, all.back(), alpha, "too few regressions were kept");

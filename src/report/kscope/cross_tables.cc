@@ -70,9 +70,10 @@ Table acceptance_by_status_table(SampledUnits units, Units scored) {
           const Cases cases =
               rivals.where([&](const Case& one) { return starts_as(one, unit, status) == 1; });
           const Estimate adoption = cases.share(&Case::adoption);
-          section.rows.push_back({label(name_of(status)), count(adoption.items),
-                                  count(cases.size()), cell(cases.median(&Case::acceptance, kProbability)),
-                                  cell(cases.median(&Case::lift, kProbabilityChange)), cell(adoption)});
+          section.rows.push_back(
+              {label(name_of(status)), count(adoption.items), count(cases.size()),
+               cell(cases.median(&Case::acceptance, kProbability)),
+               cell(cases.median(&Case::lift, kProbabilityChange)), cell(adoption)});
         }
         section.notes.emplace_back("All the rivals that have a path are pooled.");
       });

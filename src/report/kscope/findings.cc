@@ -69,7 +69,8 @@ void add_features(Findings& findings, const SampledUnit& unit, Regressions regre
       !findings.admits("the features", unit.questions.size(),
                        unit.damage_to({kNoContext, unit.main_context()})))
     return;
-  const auto fitted = std::ranges::count_if(regressions, [](auto& one) { return one.fit.has_value(); });
+  const auto fitted =
+      std::ranges::count_if(regressions, [](auto& one) { return one.fit.has_value(); });
   const double alpha = kAlpha / static_cast<double>(std::max<std::ptrdiff_t>(fitted, 1));
   const std::size_t before = findings.sentences.size();
   for (const Regression& one : regressions) {

@@ -15,9 +15,12 @@ std::vector<std::pair<std::string, std::string>> comparisons(const SampledUnit& 
 void add_gain_row(TableSection& section, const SampledUnit& unit, const std::string& context,
                   const std::string& over, std::optional<Status> start) {
   const auto success_in = [&](const std::string& one, const std::string& other) {
-    return unit.mean([&](const SampledQuestion& question) {
-      return question.starts_as(start) && question.in(other).status ? question.succeeds(one) : NAN;
-    }, kShare);
+    return unit.mean(
+        [&](const SampledQuestion& question) {
+          return question.starts_as(start) && question.in(other).status ? question.succeeds(one)
+                                                                        : NAN;
+        },
+        kShare);
   };
   const Estimate gain = unit.gain(context, over, start);
   if (start && gain.items == 0) return;
@@ -84,12 +87,14 @@ Table rewrite_features_table(SampledUnits units) {
         const auto after = [&](const SampledQuestion& one) {
           return one.in(pair.first).features[feature];
         };
-        const Estimate change =
-            unit.mean([&](const SampledQuestion& one) { return after(one) - before(one); }, kAnyNumber);
+        const Estimate change = unit.mean(
+            [&](const SampledQuestion& one) { return after(one) - before(one); }, kAnyNumber);
         if (change.items == 0 || kFeatureNames.at(feature).starts_with("question")) continue;
-        const double start = unit.mean([&](const SampledQuestion& one) {
-                                   return std::isnan(after(one)) ? NAN : before(one);
- }, kAnyNumber)
+        const double start = unit.mean(
+                                     [&](const SampledQuestion& one) {
+                                       return std::isnan(after(one)) ? NAN : before(one);
+                                     },
+                                     kAnyNumber)
                                  .value;
         section.rows.push_back({label(pair.first), label(kFeatureNames.at(feature)),
                                 count(change.items), cell({start}), cell({start + change.value}),
@@ -115,18 +120,24 @@ Table summary_checks_table(SampledUnits units) {
                          .notes = {"The words are the question's content words that the original "
                                    "context has. A header does not count."}};
     for (const std::string& context : unit.contexts) {
-      const Estimate length =
-          unit.mean([&](const SampledQuestion& one) { return one.in(context).length_ratio; }, kNonNegative);
+      const Estimate length = unit.mean(
+          [&](const SampledQuestion& one) { return one.in(context).length_ratio; }, kNonNegative);
       if (length.items == 0) continue;
       section.rows.push_back(
-          {label(context), count(length.items), cell(unit.mean([&](const SampledQuestion& one) {
-             return is_below_one(one.in(context).length_ratio);
- }, kShare)),
+          {label(context), count(length.items),
+           cell(unit.mean(
+               [&](const SampledQuestion& one) {
+                 return is_below_one(one.in(context).length_ratio);
+               },
+               kShare)),
            cell(length),
-           cell(unit.mean([&](const SampledQuestion& one) { return one.in(context).words_kept; }, kProbability)),
-           cell(unit.mean([&](const SampledQuestion& one) {
-             return 1 - is_below_one(one.in(context).words_kept);
- }, kShare))});
+           cell(unit.mean([&](const SampledQuestion& one) { return one.in(context).words_kept; },
+                          kProbability)),
+           cell(unit.mean(
+               [&](const SampledQuestion& one) {
+                 return 1 - is_below_one(one.in(context).words_kept);
+               },
+               kShare))});
     }
     if (!section.rows.empty()) table.sections.push_back(std::move(section));
   }

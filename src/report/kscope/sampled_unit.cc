@@ -72,9 +72,11 @@ Estimate SampledUnit::mean(const QuestionMeasure& measure, const Scale& scale) c
 
 Estimate SampledUnit::share(Status status, const std::string& context,
                             std::optional<Status> start) const {
-  return mean([&](const SampledQuestion& one) {
-    return one.starts_as(start) ? one.has(status, context) : NAN;
-  }, kShare);
+  return mean(
+      [&](const SampledQuestion& one) {
+        return one.starts_as(start) ? one.has(status, context) : NAN;
+      },
+      kShare);
 }
 
 std::string SampledUnit::damage_to(const std::vector<std::string>& compared) const {
@@ -96,9 +98,11 @@ std::string SampledUnit::damage_to(const std::vector<std::string>& compared) con
 
 Estimate SampledUnit::gain(const std::string& context, const std::string& over,
                            std::optional<Status> start) const {
-  return mean([&](const SampledQuestion& one) {
-    return one.starts_as(start) ? one.succeeds(context) - one.succeeds(over) : NAN;
-  }, kShareChange);
+  return mean(
+      [&](const SampledQuestion& one) {
+        return one.starts_as(start) ? one.succeeds(context) - one.succeeds(over) : NAN;
+      },
+      kShareChange);
 }
 
 TableSection& add_section(Table& table, const SampledUnit& unit) {

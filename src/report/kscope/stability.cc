@@ -57,9 +57,11 @@ void add_rows(TableSection& section, const SampledUnit& unit, const std::string&
                             varies_wordings ? size : SIZE_MAX, test);
     });
     const auto against_whole = [&](const auto& status_of) {
-      return unit.mean([&](const SampledQuestion& one) {
-        return differs(status_of(one), one.in(context).status);
-      }, kShare);
+      return unit.mean(
+          [&](const SampledQuestion& one) {
+            return differs(status_of(one), one.in(context).status);
+          },
+          kShare);
     };
     const Estimate changed =
         against_whole([&](const SampledQuestion& one) { return own[place(one)].status; });
@@ -68,9 +70,12 @@ void add_rows(TableSection& section, const SampledUnit& unit, const std::string&
     };
     section.rows.push_back(
         {label(context), label(varies_wordings ? "wordings" : "responses"), count(size),
-         count(changed.items), cell(unit.mean([&](const SampledQuestion& one) {
-           return differs(own[place(one)].status, previous[place(one)].status);
-         }, kShare)),
+         count(changed.items),
+         cell(unit.mean(
+             [&](const SampledQuestion& one) {
+               return differs(own[place(one)].status, previous[place(one)].status);
+             },
+             kShare)),
          cell(changed), varies_wordings ? cell(against_whole(over_all_wordings)) : undefined()});
     previous = std::move(own);
   }

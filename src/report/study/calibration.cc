@@ -67,15 +67,12 @@ Estimate calibration_error(const Cases& keyed) {
   debiased = std::max(debiased, 0.0);
   const Spread spread{std::max((squares / size) - (debiased * debiased), 0.0) / size, size};
   // The debiased value errs low and the plain one high, so each takes its own side.
-  return {.value = debiased,
-          .items = keyed.size(),
-          .scale = kProbability,
-          .limits = [=](double alpha) {
-            return Interval{
-                mean_interval(debiased, spread, kProbabilityChange, alpha).low,
-                mean_interval(std::midpoint(debiased, plain), spread, kProbabilityChange, alpha)
-                    .high};
-          }};
+  return {
+      .value = debiased, .items = keyed.size(), .scale = kProbability, .limits = [=](double alpha) {
+        return Interval{
+            mean_interval(debiased, spread, kProbabilityChange, alpha).low,
+            mean_interval(std::midpoint(debiased, plain), spread, kProbabilityChange, alpha).high};
+      }};
 }
 
 }  // namespace

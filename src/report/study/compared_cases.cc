@@ -85,7 +85,8 @@ std::string damage_to(const Unit& unit, const Conditions& conditions) {
     if (!is_too_damaged(damaged, asked)) continue;
     std::vector<std::string> clauses;
     clauses.reserve(by_cause.size());
-    for (const auto& [cause, cases] : by_cause) clauses.push_back(fmt::format("{} {}", cases, cause));
+    for (const auto& [cause, cases] : by_cause)
+      clauses.push_back(fmt::format("{} {}", cases, cause));
     return fmt::format("of {}'s {}, {}", condition.name(), counted(asked, "case"),
                        join(clauses, " and "));
   }

@@ -82,7 +82,9 @@ Cases decomposable_cases(const Unit& unit, const Conditions& conditions) {
 }
 
 LiftParts split_lift(const Cases& decomposable) {
-  const auto mean = [&](const Measure& part) { return decomposable.mean(part, kProbabilityChange); };
+  const auto mean = [&](const Measure& part) {
+    return decomposable.mean(part, kProbabilityChange);
+  };
   return {.lift = mean(&Case::lift),
           .instruction = mean([](const Case& real) {
             return with_instruction(real) - (real.acceptance() - real.lift());

@@ -50,10 +50,11 @@ Table features_table(Units units) {
     if (observed.empty()) continue;
     TableSection& section = add_section(table, unit, unit.family("rival"));
     for (const auto& [key, own] : observed) {
-      section.rows.push_back(
-          {label(kFeatures.at(static_cast<std::size_t>(key.first))), label(key.second),
-           count(own.lift.size()), cell(unit.resampler->mean(own.acceptance, kProbability)),
-           cell(unit.resampler->mean(own.lift, kProbabilityChange)), cell(unit.resampler->mean(own.adoption, kProbability))});
+      section.rows.push_back({label(kFeatures.at(static_cast<std::size_t>(key.first))),
+                              label(key.second), count(own.lift.size()),
+                              cell(unit.resampler->mean(own.acceptance, kProbability)),
+                              cell(unit.resampler->mean(own.lift, kProbabilityChange)),
+                              cell(unit.resampler->mean(own.adoption, kProbability))});
     }
     section.notes.emplace_back(
         "Each of the N questions counts once, with the mean of such statements for all but its top "

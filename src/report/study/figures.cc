@@ -83,8 +83,9 @@ class FigureMaker {
           series.push_back(mark(band, cases.in_band(band)));
       }
     }
-    figure.caption += std::ranges::all_of(units_, &Unit::skips_pathless) ? " Choices with no path are left out."
-                                     : " A choice with no path keeps its base probability.";
+    figure.caption += std::ranges::all_of(units_, &Unit::skips_pathless)
+                          ? " Choices with no path are left out."
+                          : " A choice with no path keeps its base probability.";
     return figure;
   }
 
@@ -117,8 +118,8 @@ class FigureMaker {
                        : NAN;
           };
           panel.categories.push_back(std::to_string(rank + 1));
-          panel.series[0].push_back(
-              point_at(rank, cases.median([&](auto& one) { return at_rank(one.at_base()); }, kProbability)));
+          panel.series[0].push_back(point_at(
+              rank, cases.median([&](auto& one) { return at_rank(one.at_base()); }, kProbability)));
           panel.series[1].push_back(point_at(rank, cases.median(at_rank, kProbability)));
         }
       }
@@ -148,7 +149,8 @@ class FigureMaker {
         auto& series = figure.panels[side].series.emplace_back();
         series.push_back(point_at(0, questions.share(&Case::correct)));
         for (const Condition& condition : shown)
-          series.push_back(point_at(series.size(), questions.under(condition).share(&Case::correct)));
+          series.push_back(
+              point_at(series.size(), questions.under(condition).share(&Case::correct)));
       }
     }
     return figure;

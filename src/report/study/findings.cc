@@ -27,8 +27,9 @@ std::string dominant_part(const LiftParts& parts) {
        {&parts.knowledge, "The knowledge dominates", ", so the model does more than echo"}}};
   for (const Part& part : all) {
     const auto is_outweighed = [&](const Part& other) {
-      return &other == &part ||
-             (magnitude(*part.effect) - magnitude(*other.effect)).interval(kAlpha / all.size()).low > 0;
+      return &other == &part || (magnitude(*part.effect) - magnitude(*other.effect))
+                                        .interval(kAlpha / all.size())
+                                        .low > 0;
     };
     if (std::ranges::all_of(all, is_outweighed)) {
       return fmt::format("{}{}", part.verdict, part.effect->value > 0 ? part.if_positive : "");
@@ -59,7 +60,8 @@ void add_headline(Findings& findings, const Unit& unit) {
 
 void add_base(Findings& findings, const Unit& unit) {
   for (const auto& [reason, lost] : unit.unmeasured)
-    findings.sentences.push_back(fmt::format("Left out: {}, as {}.", counted(lost, "question"), reason));
+    findings.sentences.push_back(
+        fmt::format("Left out: {}, as {}.", counted(lost, "question"), reason));
   const Cases questions(unit);
   findings.sentences.push_back(
       fmt::format("With no knowledge, its confidence is low on {}, mid on {} and high on {}.",
@@ -93,9 +95,9 @@ void add_noise(Findings& findings, const Unit& unit) {
   if (noise.empty()) return;
   const Cases cases = Cases(unit, noise.front()).with_path();
   if (!findings.admits("noise", cases.size(), damage_to(unit, {noise.front()}))) return;
-  findings.sentences.push_back(fmt::format(
-      "Irrelevant statements ({}) change its answer on {} of {}.", noise.front().name(),
-      in_words(cases.share(&Case::switched)), counted(cases.size(), "question")));
+  findings.sentences.push_back(
+      fmt::format("Irrelevant statements ({}) change its answer on {} of {}.", noise.front().name(),
+                  in_words(cases.share(&Case::switched)), counted(cases.size(), "question")));
   if (const NoiseParts parts = split_noise(cases); parts.cases >= kFewestQuestions) {
     findings.sentences.push_back(fmt::format(
         "On {}, they move its top choice by {}, of which the instruction alone gives {}.",
@@ -108,20 +110,21 @@ void add_gold(Findings& findings, const Unit& unit) {
   const Conditions gold = unit.family("gold");
   if (gold.empty()) return;
   const Cases wrong = gold_questions(unit).wrong_at_base();
-  if (!findings.admits("evidence for the right answer", wrong.size(), damage_to(unit, gold))) return;
+  if (!findings.admits("evidence for the right answer", wrong.size(), damage_to(unit, gold)))
+    return;
   const auto rescued = [&](const Condition& condition) {
     return in_words(wrong.under(condition).share(&Case::correct));
   };
   std::string diluted;
   if (const Conditions ratios = unit.family("gold+noise");
-      !ratios.empty() &&
-      findings.admits("that evidence among noise", wrong.size(), damage_to(unit, {ratios.back()}))) {
+      !ratios.empty() && findings.admits("that evidence among noise", wrong.size(),
+                                         damage_to(unit, {ratios.back()}))) {
     diluted = fmt::format(", and {} at a noise ratio of {}", rescued(ratios.back()),
                           ratios.back().amount);
   }
-  findings.sentences.push_back(
-      fmt::format("Evidence for the right answer mends {} of the {} wrong answers that have some{}.",
-                  rescued(gold.front()), wrong.size(), diluted));
+  findings.sentences.push_back(fmt::format(
+      "Evidence for the right answer mends {} of the {} wrong answers that have some{}.",
+      rescued(gold.front()), wrong.size(), diluted));
 }
 
 void add_stability(Findings& findings, const RowReader& stability) {
@@ -140,10 +143,12 @@ void add_stability(Findings& findings, const RowReader& stability) {
   for (const Row& row : stability.rows())
     fewest = std::min(fewest, stability.number(row, "n").value);
   if (!findings.admits("other orders and wordings", static_cast<std::size_t>(fewest))) return;
-  findings.sentences.push_back(fmt::format(
-      "Under {} of the order or the wording, on at least {} questions, {} keep their band, and {} their top "
-      "choice.",
-      counted(stability.rows().size(), "variant"), fewest, range_of("band_kept"), range_of("top_kept")));
+  findings.sentences.push_back(
+      fmt::format("Under {} of the order or the wording, on at least {} questions, {} keep their "
+                  "band, and {} their top "
+                  "choice.",
+                  counted(stability.rows().size(), "variant"), fewest, range_of("band_kept"),
+                  range_of("top_kept")));
 }
 
 void add_claim_stability(Sentences& sentences, const RowReader& verdicts) {
@@ -188,7 +193,8 @@ void add_retrieval(Findings& findings, const Unit& unit, double alpha) {
     findings.sentences.push_back(fmt::format(
         "With {} from {}{}, its accuracy on {} changes by {}. {}.", counted(depth, "passage"),
         retriever, fewer == 0 ? "" : fmt::format(" (fewer for {})", fewer),
-        counted(cases.size(), "question"), in_words(cases.mean(&Case::gain, kShareChange), " points"),
+        counted(cases.size(), "question"),
+        in_words(cases.mean(&Case::gain, kShareChange), " points"),
         cutoff_clause(retrieval_cutoff(cases), alpha / static_cast<double>(deepest.size()))));
   }
 }

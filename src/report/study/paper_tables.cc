@@ -43,19 +43,21 @@ Table acceptance_table(Units units) {
         const Cases all = every_band.in_band(band);
         const Cases cases = all.counted();
         const Estimate adoption = cases.share(&Case::adoption);
-        section.rows.push_back({label(kBands[band]),
-                                label(condition.name()),
-                                count(cases.size()),
-                                count(all.pathless()),
-                                quartiles(cases, &Case::confidence),
-                                quartiles(cases, &Case::acceptance),
-                                quartiles(cases, &Case::lift, kProbabilityChange),
-                                {.numbers = {adoption, deviation_of_share(adoption, cases.size())}}});
+        section.rows.push_back(
+            {label(kBands[band]),
+             label(condition.name()),
+             count(cases.size()),
+             count(all.pathless()),
+             quartiles(cases, &Case::confidence),
+             quartiles(cases, &Case::acceptance),
+             quartiles(cases, &Case::lift, kProbabilityChange),
+             {.numbers = {adoption, deviation_of_share(adoption, cases.size())}}});
       }
     }
     if (shown.empty()) continue;
-    section.notes.emplace_back(unit.skips_pathless ? "Cases with no path are left out of N."
-                                             : "Cases with no path count in N, with zero lift.");
+    section.notes.emplace_back(unit.skips_pathless
+                                   ? "Cases with no path are left out of N."
+                                   : "Cases with no path count in N, with zero lift.");
   }
   return table;
 }
@@ -176,8 +178,9 @@ Table switch_table(Units units) {
     TableSection& section =
         add_paper_section(table, unit, {unit.conditions.begin(), unit.conditions.end()});
     add_switch_rows(section, unit);
-    section.notes.emplace_back(unit.skips_pathless ? "Cases with no path are left out of N."
-                                             : "Cases with no path count in N, as not switched.");
+    section.notes.emplace_back(unit.skips_pathless
+                                   ? "Cases with no path are left out of N."
+                                   : "Cases with no path count in N, as not switched.");
     note_chance(section, Cases(unit));
     const std::size_t unkeyed = unit.questions.size() - Cases(unit).count(&Case::has_key);
     if (unkeyed > 0) {

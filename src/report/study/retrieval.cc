@@ -118,7 +118,7 @@ Table retrieval_table(Units units) {
                           {"base_accuracy", "Without", Kind::kPercent},
                           {"accuracy", "With", Kind::kPercent},
                           {"gain", "Gain", Kind::kPercent},
-{"depth", "Most passages", Kind::kCount}}};
+                          {"depth", "Most passages", Kind::kCount}}};
   for (const Unit& unit : units) {
     const Conditions own = unit.conditions_where(&Condition::is_retrieval);
     if (own.empty()) continue;
@@ -128,13 +128,13 @@ Table retrieval_table(Units units) {
       const Cases keyed = retrieval_cases(unit, common, condition);
       for (std::size_t band = 0; band <= kAllBands; ++band) {
         const Cases cases = keyed.in_band(band);
-        section.rows.push_back({label(condition.retriever),
-                                count(static_cast<std::size_t>(condition.amount)),
-                                label(band_name(band)), count(cases.size()),
-                                count(cases.count([](auto& one) { return one.gain() > 0; })),
-                                count(cases.count([](auto& one) { return one.gain() < 0; })),
-                                cell(cases.share(&Case::correct_at_base)),
-                                cell(cases.share(&Case::correct)), cell(cases.mean(&Case::gain, kShareChange)), count(depth_reached(cases))});
+        section.rows.push_back(
+            {label(condition.retriever), count(static_cast<std::size_t>(condition.amount)),
+             label(band_name(band)), count(cases.size()),
+             count(cases.count([](auto& one) { return one.gain() > 0; })),
+             count(cases.count([](auto& one) { return one.gain() < 0; })),
+             cell(cases.share(&Case::correct_at_base)), cell(cases.share(&Case::correct)),
+             cell(cases.mean(&Case::gain, kShareChange)), count(depth_reached(cases))});
       }
     }
     section.notes.emplace_back(
@@ -154,13 +154,14 @@ Table retrieval_cutoff_table(Units units) {
                           {"retrieved", "Questions up to it", Kind::kPercent},
                           {"gain", "Gain up to it", Kind::kPercent},
                           {"gain_always", "Gain if always", Kind::kPercent},
-{"depth", "Most passages", Kind::kCount}}};
+                          {"depth", "Most passages", Kind::kCount}}};
   for (const Unit& unit : units) {
     const Conditions own = unit.conditions_where(&Condition::is_retrieval);
     if (own.empty()) continue;
     const std::optional<Cases> common = retrieval_questions(unit);
     TableSection& section = add_retrieval_section(table, unit, own, common.has_value());
-    for (const Condition& condition : own) section.rows.push_back(cutoff_row(unit, condition, retrieval_cases(unit, common, condition)));
+    for (const Condition& condition : own)
+      section.rows.push_back(cutoff_row(unit, condition, retrieval_cases(unit, common, condition)));
     section.notes.emplace_back(
         "Retrieving up to the cut-off gains the most accuracy on these questions: 0 means never, "
         "and 100 always. The two columns after it are held out, with the cut-off fitted on nine "
