@@ -48,7 +48,7 @@ double corrected_alpha(std::span<const Claims> of_units) {
     for (const Claim& claim : claims)
       tests += std::ranges::count(claim.parts, "", &ClaimPart::withheld);
   }
-  return kAlpha / static_cast<double>(std::max<std::ptrdiff_t>(tests, 1));
+  return kVerdictAlpha / static_cast<double>(std::max<std::ptrdiff_t>(tests, 1));
 }
 
 Table empty_claims_table(std::string name, std::string title) {
@@ -86,7 +86,7 @@ void add_claims(TableSection& section, const Claims& claims, double alpha,
       "A part is supported if its whole corrected interval is where it needs to be, and "
       "contradicted if none of it is. The correction is Bonferroni's, for the {} tested in this "
       "table. N is a part's smallest group.",
-      counted(std::lround(kAlpha / alpha), "part")));
+      counted(std::lround(kVerdictAlpha / alpha), "part")));
 }
 
 void add_verdicts(Findings& findings, const Table& claims, const UnitName& unit) {

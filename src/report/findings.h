@@ -10,6 +10,9 @@ namespace kgprobe {
 /// No finding or verdict rests on fewer.
 constexpr std::size_t kFewestQuestions = 10;
 
+/// A report's chance of a false verdict is shared between its claims and its other findings.
+constexpr double kVerdictAlpha = kAlpha / 2;
+
 /// Whether so many cases were skipped or cut that they could explain a result.
 inline bool is_too_damaged(std::size_t damaged, std::size_t cases) { return 10 * damaged > cases; }
 

@@ -126,6 +126,18 @@ Row policy_row(std::string_view name, const Cases& keyed,
                       kNonNegative))};
 }
 
+// Held-out answers share their training folds, which can double the variance of their gain.
+void allow_for_fitting(Row& row) {
+  std::optional<Spread>& accuracy = row.at(2).numbers.front().spread;
+  std::optional<Spread>& gain = row.at(3).numbers.front().spread;
+  if (!accuracy || !gain) return;
+  const auto widen = [](Spread& spread, double factor) {
+    spread = {spread.variance * factor, spread.size / factor};
+  };
+  if (accuracy->variance > 0) widen(*accuracy, 1 + (gain->variance / accuracy->variance));
+  widen(*gain, 2);
+}
+
 std::string in_words(const PolicyRule& rule) {
   if (rule.ranks.empty()) return "never add evidence";
   return fmt::format("below a confidence of {:.2f}, add the evidence for rank{} {}", rule.threshold,
@@ -152,6 +164,7 @@ PolicyRule add_policies(Table& table, const Unit& unit, std::uint64_t seed) {
                  }),
       policy_row("fitted", keyed,
                  [&](const Case& one) { return search.without_fold(folds[one.question->slot]); })};
+  allow_for_fitting(section.rows.back());
   section.notes.push_back(
       fmt::format("Each question's fitted answer is from a rule fitted on the other {} folds of "
                   "{}. Fitted on all, the rule is: {}.",

@@ -100,11 +100,14 @@ Estimate operator+(const Estimate& left, const Estimate& right) {
                 correlation](double alpha) {
     const Interval first = exact_limits(one, alpha);
     const Interval second = exact_limits(other, alpha);
-    return Interval{
-        one.value + other.value -
-            deviation_of_sum(one.value - first.low, other.value - second.low, correlation),
-        one.value + other.value +
-            deviation_of_sum(first.high - one.value, second.high - other.value, correlation)};
+    // An end that is only its scale's limit is no measure of error, and nothing cancels it.
+    const bool is_open_below = first.low <= one.scale.low || second.low <= other.scale.low;
+    const bool is_open_above = first.high >= one.scale.high || second.high >= other.scale.high;
+    const double value = one.value + other.value;
+    return Interval{value - deviation_of_sum(one.value - first.low, other.value - second.low,
+                                             is_open_below ? 1 : correlation),
+                    value + deviation_of_sum(first.high - one.value, second.high - other.value,
+                                             is_open_above ? 1 : correlation)};
   };
   return sum;
 }

@@ -37,10 +37,25 @@ double lowest_share(double share, double size, double alpha) {
 // A few values may all come from one mode, so the scale's end is in reach. Many show their tail.
 double reach_of(double room, const Spread& spread, double skewness) {
   constexpr double kFewValues = 10;
-  constexpr double kDeviations = 1.25;
   const double deviation = std::sqrt(spread.variance * spread.size);
-  return std::min(room, (deviation * (kDeviations + std::max(skewness, 0.0))) +
-                            (room * kFewValues / spread.size));
+  return std::min(room, std::max(deviation * (1 + std::max(skewness, 0.0)),
+                                 room * kFewValues / spread.size));
+}
+
+// Tango's score limit for a change in a share, with the pairs that differ taken from its variance.
+double highest_change(double change, const Spread& spread, double alpha) {
+  const double differing =
+      std::clamp((spread.variance * spread.size) + (change * change), std::abs(change), 1.0);
+  const double down = (differing - change) / 2;
+  const auto evidence_for = [&](double margin) {
+    const double tested = change + margin;
+    const double linear = ((2 - change) * tested) - differing;
+    const double likeliest_down =
+        (std::sqrt(std::max((linear * linear) + (8 * down * tested * (1 - tested)), 0.0)) - linear) / 4;
+    const double variance = ((2 * likeliest_down) + (tested * (1 - tested))) / spread.size;
+    return -margin / std::sqrt(std::max(variance, 1e-300));
+  };
+  return change + crossing(evidence_for, -normal_critical_value(alpha), 1 - change);
 }
 
 // Student's, widened towards the tail as if the variance grew with the mean there.
@@ -49,7 +64,7 @@ double unbounded_margin(const Spread& spread, double skewness, double alpha) {
   if (size < 2) return HUGE_VAL;
   const double critical = student_critical_value(alpha, size - 1);
   const double shift =
-      critical * critical * (0.5 + std::max(skewness, 0.0)) / (2 * std::sqrt(spread.size));
+      critical * critical * (2 + std::max(2 * skewness, 0.0)) / (2 * std::sqrt(spread.size));
   return std::sqrt(spread.variance) * (shift + std::hypot(shift, critical));
 }
 
@@ -102,6 +117,8 @@ Interval mean_interval(double mean, const Spread& spread, const Scale& scale, do
     return {scale.low + lowest_share(mean - scale.low, spread.size, alpha),
             scale.high - lowest_share(scale.high - mean, spread.size, alpha)};
   }
+  if (scale.is_discrete && scale.low == -1 && scale.high == 1)
+    return {-highest_change(-mean, spread, alpha), highest_change(mean, spread, alpha)};
   const auto margin = [&](double room, double skewness) {
     if (std::isinf(scale.high - scale.low)) return unbounded_margin(spread, skewness, alpha);
     return score_margin(spread, scale.is_discrete ? room : reach_of(room, spread, skewness),

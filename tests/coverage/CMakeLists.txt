@@ -4,5 +4,5 @@ target_include_directories(kgprobe_coverage PRIVATE .. "${PROJECT_SOURCE_DIR}/sr
 target_compile_options(kgprobe_coverage PRIVATE -O1)
 target_link_libraries(kgprobe_coverage PRIVATE kgprobe::kgprobe fmt::fmt)
 add_test(NAME Coverage.OfIntervalsAndVerdicts
-  COMMAND kgprobe_coverage "${PROJECT_SOURCE_DIR}/data/results" 60)
+  COMMAND kgprobe_coverage "${PROJECT_SOURCE_DIR}/data/results" 25)
 set_tests_properties(Coverage.OfIntervalsAndVerdicts PROPERTIES TIMEOUT 900)

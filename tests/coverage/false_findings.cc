@@ -86,14 +86,14 @@ bool finds_false_cutoff(const Populations& populations, std::size_t size, std::u
     if (heads(random)) std::swap(question.base.is_correct, question.outcomes[1].is_correct);
   }
   return shows_a_cutoff(
-      retrieval_cutoff(Cases(study, *study.questions.front().outcomes[1].condition)), kAlpha);
+      retrieval_cutoff(Cases(study, *study.questions.front().outcomes[1].condition)), kVerdictAlpha);
 }
 
 }  // namespace
 
 bool false_findings_are_rare(const Populations& populations, std::size_t studies) {
   const double slack =
-      studies >= 500 ? 0 : 2 * std::sqrt(0.05 * 0.95 / static_cast<double>(studies));
+      studies >= kFullStudies ? 0 : 2 * std::sqrt(0.05 * 0.95 / static_cast<double>(studies));
   bool is_fine = true;
   fmt::print("\n| Reports that claim an effect where there is none (%) | 10 | 30 | 100 | 400 |\n");
   for (const auto& [name, errs] : {std::pair{"The first study's claims", &claims_falsely},

@@ -127,11 +127,12 @@ struct Tallies {
       const Interval interval = quantity.estimate.interval();
       if (quantity.estimate.scale.is_share() && interval.low == interval.high)
         ++shares_without_width;
-      if (truth == population.end() || quantity.estimate.is_unbounded()) continue;
+      if (truth == population.end() || std::isnan(quantity.estimate.value)) continue;
+      Tally& tally = by_kind[quantity.kind];
+      if (quantity.estimate.is_unbounded()) continue;
       const Estimate& whole = truth->second.estimate;
       if (whole.spread ? whole.spread->variance < 1e-12 : name.ends_with("_sd") && whole.value == 0)
         continue;
-      Tally& tally = by_kind[quantity.kind];
       ++tally.intervals;
       if (interval.low - kRounding <= whole.value && whole.value <= interval.high + kRounding)
         ++tally.covering;
@@ -177,13 +178,18 @@ bool intervals_cover(const Populations& populations, std::size_t studies) {
         std::async(std::launch::async, simulate, std::cref(populations), size, studies));
   // A short run is allowed its own noise. A study's intervals count as four independent ones.
   const double slack =
-      studies >= 500 ? 0 : 2 * std::sqrt(0.05 * 0.95 / 4 / static_cast<double>(studies));
+      studies >= kFullStudies ? 0 : 2 * std::sqrt(0.05 * 0.95 / 4 / static_cast<double>(studies));
   bool is_fine = true;
   std::map<std::string, std::string> lines;
   for (std::size_t i = 0; i < pending.size(); ++i) {
     const Tallies tallies = pending[i].get();
     is_fine &= tallies.shares_without_width == 0;
     for (const auto& [kind, tally] : tallies.by_kind) {
+      if (tally.intervals < static_cast<double>(studies)) {
+        lines[kind] += " Seldom bounded |";
+        is_fine &= i + 1 < pending.size();
+        continue;
+      }
       const double coverage = tally.covering / tally.intervals;
       const bool holds = coverage >= kLeastCoverage - slack &&
                          (i + 1 < pending.size() || coverage <= kMostCoverageWhenLarge + slack);

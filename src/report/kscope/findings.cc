@@ -71,7 +71,7 @@ void add_features(Findings& findings, const SampledUnit& unit, Regressions regre
     return;
   const auto fitted =
       std::ranges::count_if(regressions, [](auto& one) { return one.fit.has_value(); });
-  const double alpha = kAlpha / static_cast<double>(std::max<std::ptrdiff_t>(fitted, 1));
+  const double alpha = kVerdictAlpha / static_cast<double>(std::max<std::ptrdiff_t>(fitted, 1));
   const std::size_t before = findings.sentences.size();
   for (const Regression& one : regressions) {
     if (one.unit != &unit || !one.fit || !one.is_kept() || one.fit->p_value >= alpha) continue;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numbers>
-#include <numeric>
 #include <utility>
 
 #include "report/study/sections.h"
@@ -71,7 +70,7 @@ Estimate calibration_error(const Cases& keyed) {
       .value = debiased, .items = keyed.size(), .scale = kProbability, .limits = [=](double alpha) {
         return Interval{
             mean_interval(debiased, spread, kProbabilityChange, alpha).low,
-            mean_interval(std::midpoint(debiased, plain), spread, kProbabilityChange, alpha).high};
+            mean_interval(plain, spread, kProbabilityChange, alpha).high};
       }};
 }
 

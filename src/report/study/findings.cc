@@ -15,7 +15,7 @@ namespace {
 
 using Sentences = std::vector<std::string>;
 
-std::string dominant_part(const LiftParts& parts) {
+std::string dominant_part(const LiftParts& parts, double alpha) {
   struct Part {
     const Estimate* effect;
     std::string_view verdict;
@@ -28,7 +28,7 @@ std::string dominant_part(const LiftParts& parts) {
   for (const Part& part : all) {
     const auto is_outweighed = [&](const Part& other) {
       return &other == &part || (magnitude(*part.effect) - magnitude(*other.effect))
-                                        .interval(kAlpha / all.size())
+                                        .interval(alpha / all.size())
                                         .low > 0;
     };
     if (std::ranges::all_of(all, is_outweighed)) {
@@ -38,7 +38,7 @@ std::string dominant_part(const LiftParts& parts) {
   return "No part clearly dominates";
 }
 
-void add_headline(Findings& findings, const Unit& unit) {
+void add_headline(Findings& findings, const Unit& unit, double alpha) {
   constexpr double kNegligible = 0.01;
   // Over every rank the instruction's part would cancel, since the probabilities have a sum of 1.
   Conditions conditions = decomposable_conditions(unit);
@@ -52,7 +52,7 @@ void add_headline(Findings& findings, const Unit& unit) {
       "the knowledge beyond that {}.",
       cases.mean(largest_part, kProbability).interval().high < kNegligible
           ? "The model ignores its context"
-          : dominant_part(parts),
+          : dominant_part(parts, alpha),
       in_words(parts.lift, " points"), conditions.back().is("rival") ? "a rival" : "the top choice",
       counted(parts.lift.items, "question"), in_words(parts.instruction, ""),
       in_words(parts.naming, ""), in_words(parts.knowledge, ""));
@@ -217,17 +217,18 @@ std::vector<Findings> find_in(Units units, std::span<const Table> tables) {
     return *std::ranges::find(tables, name, &Table::name);
   };
   const auto originals = std::ranges::count_if(units, [](auto& unit) { return !unit.original; });
+  const double alpha = kVerdictAlpha / static_cast<double>(originals);
   std::vector<Findings> all;
   for (const Unit& unit : units) {
     if (unit.original) continue;
     Findings& findings = all.emplace_back(Findings{unit.name.heading()});
     Sentences& sentences = findings.sentences;
     add_base(findings, unit);
-    add_headline(findings, unit);
+    add_headline(findings, unit, alpha);
     add_runner_up(findings, unit);
     add_noise(findings, unit);
     add_gold(findings, unit);
-    add_retrieval(findings, unit, kAlpha / static_cast<double>(originals));
+    add_retrieval(findings, unit, alpha);
     add_stability(findings, RowReader(named("stability"), unit.name));
     add_verdicts(findings, named("claims"), unit.name);
     add_claim_stability(sentences, RowReader(named("claim-stability"), unit.name));

@@ -43,7 +43,8 @@ Interval plausible_cutoffs(std::span<const Step> steps, double alpha) {
   const double critical = normal_critical_value(alpha);
   Interval range;
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (best.gain - steps[i].gain > critical * std::sqrt(std::abs(best.changes - steps[i].changes)))
+    const double changes = std::abs(best.changes - steps[i].changes);
+    if (best.gain - steps[i].gain > critical * std::sqrt(changes) && std::exp2(-changes) < alpha)
       continue;
     range = {std::fmin(range.low, steps[i].confidence),
              i + 1 < steps.size() ? steps[i + 1].confidence : 1};
