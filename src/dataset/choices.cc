@@ -109,6 +109,30 @@ std::optional<UnmarkedChoices> without(const std::vector<std::string>& texts, co
   return unmarked;
 }
 
+// In "B) bee", "A) ay", a key names the letter and not the place.
+void take_shuffled_labels(Choices& choices) {
+  constexpr std::size_t kLetters = 26;
+  if (!choices.labels.empty() || choices.texts.size() > kLetters) return;
+  for (const Mark& mark : kMarks) {
+    std::vector<std::string> labels;
+    std::vector<std::string> texts;
+    for (const std::string_view text : choices.texts) {
+      const std::size_t end = mark.before.size() + 1;
+      if (!mark.is_sure || text.size() <= end + mark.after.size() ||
+          !text.starts_with(mark.before) || !text.substr(end).starts_with(mark.after))
+        break;
+      labels.push_back(capitalise(text.substr(end - 1, 1)));
+      texts.emplace_back(trim_white_space(text.substr(end + mark.after.size())));
+    }
+    if (texts.size() < choices.texts.size() || std::ranges::is_sorted(labels) ||
+        !std::ranges::is_permutation(labels, labels_of(choices)))
+      continue;
+    choices.labels = std::move(labels);
+    choices.texts = std::move(texts);
+    return;
+  }
+}
+
 }  // namespace
 
 bool is_blank(const Json& value) {
@@ -141,6 +165,7 @@ Choices read_choices(const Record& row, const Json& given) {
     }
   }
   if (choices.labels.size() != choices.texts.size()) choices.labels.clear();
+  take_shuffled_labels(choices);
   return choices;
 }
 

@@ -28,7 +28,7 @@ constexpr auto kKnownColumns = std::to_array<KnownColumns>({
     {kRelationRole, Fit::kName,
      "relation;label label;label displayrelation relationname relationlabel predicatename "
      "predicatelabel propertylabel"},
-    {kRelationRole, Fit::kPlain, "relation rel predicate pred relationship metaedge r p"},
+    {kRelationRole, Fit::kPlain, "relation rel predicate pred relationship metaedge verb r p"},
     {kRelationRole, Fit::kLoose,
      "label type relationtype reltype relationshiptype edgetype edgelabel edge property "
      "interaction "

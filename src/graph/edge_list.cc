@@ -91,6 +91,9 @@ class EdgeListReader {
     }
     columns_ = rules_.read_header(cells_, rows_);
     header_ = cells_;
+    label_place_ = std::ranges::find(cells_, "label", header_word) - cells_.begin();
+    if (label_place_ == columns_.by_role.at(kRelationRole).place)
+      label_place_ = EdgeColumn::kAbsent;
     title_.clear();
   }
 
@@ -195,7 +198,25 @@ class EdgeListReader {
       ++foreign_rows_;
       return;
     }
-    collector_.add(names[0], names[1], names[2], read_weight(cell(kWeightRole)));
+    if (!header_.empty() && (names[0] == "Directed" || names[0] == "Undirected")) {
+      rows_.reject(
+          "the relation is only the edge's direction, as Gephi writes it; name the column that "
+          "says what it means with --graph-columns relation=NAME");
+    }
+    const double weight = read_weight(cell(kWeightRole));
+    if (weight < 0 || is_labelled_false()) {
+      rows_.reject(
+          "a negative weight or a false label may mark a false triple; remove such rows, or skip "
+          "that column with - in --graph-columns");
+    }
+    collector_.add(names[0], names[1], names[2], weight);
+  }
+
+  // Sets for triple classification have as many false triples as true ones.
+  bool is_labelled_false() const {
+    if (label_place_ >= cells_.size() || rules_.in_order()) return false;
+    const std::string label = ascii_lower(cells_[label_place_]);
+    return label == "0" || label == "-1" || label == "false";
   }
 
   double read_weight(std::string_view text) const {
@@ -243,6 +264,7 @@ class EdgeListReader {
 
   std::string name_;
   ColumnRules rules_;
+  std::size_t label_place_ = EdgeColumn::kAbsent;
   DelimitedReader rows_;
   // Until the order is known, the first three cells are kept as they come.
   EdgeColumns columns_{.by_role = {{{0}, {1}, {2}, {3}}}, .width = kRoleCount};

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cstdint>
+#include <set>
 
 #include "kgprobe/base/strings.h"
 #include "kscope/choosing.h"
@@ -20,6 +21,14 @@ bool is_placeholder(std::string_view tag) {
   const std::string words = spelling_of(AnswerWords(tag).words);
   return trim_end(tag, ". ").empty() || words == "option n" || words == "option" ||
          trim(tag) == "and" || words == "your answer" || words == "answer";
+}
+
+// `rest` starts at a closing tag, in lower case.
+bool disowns_tag(std::string_view rest) {
+  constexpr std::array kOpenings = {"wait", "no, wait",    "correction",
+                                    "oops", "for example", "as an example"};
+  rest.remove_prefix(std::min(rest.find_first_not_of("> \n.,*", rest.find('>')), rest.size()));
+  return std::ranges::any_of(kOpenings, [&](const char* one) { return rest.starts_with(one); });
 }
 
 std::optional<std::string_view> last_box(std::string_view response) {
@@ -53,6 +62,20 @@ std::optional<std::size_t> option_with_text(std::string_view text, Options optio
   };
   if (alike == options.end() || std::ranges::any_of(options, differs)) return std::nullopt;
   return alike - options.begin();
+}
+
+// Two may be an answer and its correction.
+bool lists_options_in_tags(std::string_view speech) {
+  constexpr std::string_view kOpening = "<answer>";
+  const std::string lowered = ascii_lower(speech);
+  std::set<std::string> tags;
+  for (auto at = lowered.find(kOpening); at != kNone && tags.size() < 3;
+       at = lowered.find(kOpening, at + 1)) {
+    const std::string_view rest = std::string_view(lowered).substr(at + kOpening.size());
+    const std::string_view tag = rest.substr(0, rest.find('<'));
+    if (!is_placeholder(tag)) tags.insert(normalised_answer(tag));
+  }
+  return tags.size() > 2;
 }
 
 std::optional<std::size_t> read_option(const std::string& text, const Candidates& candidates,
@@ -112,6 +135,7 @@ std::optional<std::string_view> last_answer_tag(std::string_view response) {
     // An unclosed one counts only where there is no whole one.
     const bool is_stray =
         closing == kNone && (first_closing < opening || tag.find_first_of(".,;") == 0);
+    if (closing != kNone && disowns_tag(rest.substr(closing))) return std::nullopt;
     if (!is_placeholder(tag) && !is_stray) return tag;
     rest = rest.substr(0, opening);
   }
@@ -134,7 +158,9 @@ std::string answering_part(std::string_view response, std::string_view question)
 
 std::optional<std::size_t> read_last_tag(std::string_view response, Options options,
                                          std::string_view question) {
-  const bool has_tag = last_answer_tag(without_thoughts(response)).has_value();
+  const std::string speech = without_thoughts(response);
+  if (lists_options_in_tags(speech)) return std::nullopt;
+  const bool has_tag = last_answer_tag(speech).has_value();
   return read_option(
       answering_part(response, question),
       {options, has_tag ? Candidates::Form::kNumberAsked : Candidates::Form::kNumbered}, question,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kgprobe/graph/lexicon.h"
+#include "kgprobe/kscope/answer_reading.h"
 
 namespace kgprobe {
 namespace {
@@ -66,6 +67,9 @@ class Chooser {
     const WordRange words = announced_words(said, at);
     if (words.size() == 0) return {};
     const Mention* named = only_one_in(words).mention;
+    if (is_open_ && named == nullptr && said.is_new(words.begin, AnswerWord::Kind::kPlain) &&
+        within(said.sentence(words.begin)).empty() && said.sentence(words.begin).end == said.size())
+      return {true};
     if (words.size() <= kLongestName) return {true, named};
     return {named != nullptr && said.echo(words.begin) >= 0.5 && !is_aside(*named, words), named};
   }
@@ -139,20 +143,44 @@ class Chooser {
 
   // The only one that is stated, or the only one in a clause that restates the question.
   Finding stated() const {
+    constexpr std::size_t kLongDiscussion = 60;
     const Mention* best = nullptr;
     const auto echo = [&](const Mention& one) { return said_->echo(one.begin); };
     for (const Mention& one : mentions_) {
       if (is_stated(one) && (best == nullptr || echo(one) > echo(*best))) best = &one;
     }
     if (best == nullptr) return {};
+    if (declines_after(*best)) return {true};
     const bool has_rival = std::ranges::any_of(mentions_, [&](const Mention& one) {
       if (one.option == best->option) return false;
+      // A long discussion that weighs several options must end by choosing one.
+      if (!is_open_ && said_->size() > kLongDiscussion && one.stance != Mention::Stance::kDenied &&
+          echo(*best) < 1)
+        return true;
+      // The last item of a list.
+      if (one.stance == Mention::Stance::kHedged && one.end <= best->begin &&
+          one.end + 1 >= best->begin && !best->is_label &&
+          (*said_)[best->end].gap >= AnswerWord::Gap::kSentence && echo(*best) == 0 &&
+          stands_alone(*said_, *best))
+        return true;
       if (one.stance == Mention::Stance::kHedged)
         return one.end > said_->sentence(best->begin).begin;
       return is_stated(one) && (echo(*best) <= 0.5 || 2 * echo(one) > echo(*best));
     });
     return {true,
             has_rival || is_stray(*best) || is_aside(*best, {0, said_->size()}) ? nullptr : best};
+  }
+
+  // "Rome is in Italy. I do not know."
+  bool declines_after(const Mention& mention) const {
+    const Utterance& said = *said_;
+    if (said.echo(mention.begin) >= 0.5) return false;
+    for (std::size_t at = said.clause(mention.end - 1).end; at < said.size();
+         at = said.clause(at).end) {
+      if (is_refusal(said.written(said.clause(at))) && within({at, said.size()}).empty())
+        return true;
+    }
+    return false;
   }
 
   bool has_any(WordRange range, std::string_view list) const {
@@ -168,6 +196,7 @@ class Chooser {
       const std::size_t before = said.before(at);
       const bool is_in_place =
           said.is(before, kCopulas) || said.is(before, "by") ||
+          (said.is(at - 1, "so therefore thus hence") && said.starts_clause(at + 1)) ||
           (kind == AnswerWord::Kind::kNumber && said.is(before, "in has have"));
       if (is_in_place && said.is_new(at, kind) && !said.is_negated(at) &&
           within({at - std::min<std::size_t>(at, 1), at + 3}).empty())

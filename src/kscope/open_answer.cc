@@ -82,6 +82,18 @@ WordRange gist_of(const Utterance& said, WordRange range, AnswerWord::Kind wante
   return range.holds(subject) && said[subject].is_capitalised ? run_from(said, subject) : range;
 }
 
+// "20 July 1969" and "July 20, 1969". Both are normalised.
+bool is_same_date(const std::string& one, const std::string& other) {
+  const std::vector<std::string_view> words = split(one, ' ');
+  const auto is_month = [](std::string_view word) {
+    return is_among(word,
+                    "january february march april may june july august september october "
+                    "november december");
+  };
+  return words.size() <= 3 && std::ranges::any_of(words, is_month) &&
+         std::ranges::is_permutation(words, split(other, ' '));
+}
+
 }  // namespace
 
 std::optional<OpenAnswer> read_open_answer(std::string_view response,
@@ -94,7 +106,11 @@ std::optional<OpenAnswer> read_open_answer(std::string_view response,
   OpenAnswer answer{.text = part,
                     .gist = normalised_answer(part),
                     .is_marked = last_answer_tag(speech).has_value()};
-  if (std::ranges::count(accepted, answer.gist, normalised_answer) > 0 && !is_open_ended) {
+  const auto is_all_of_it = [&](const std::string& one) {
+    const std::string words = normalised_answer(one);
+    return words == answer.gist || is_same_date(words, answer.gist);
+  };
+  if (std::ranges::any_of(accepted, is_all_of_it) && !is_open_ended) {
     answer.is_correct = true;
     return answer;
   }

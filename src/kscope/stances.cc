@@ -67,7 +67,7 @@ bool is_qualified(const Utterance& said, const Mention& mention) {
 bool is_called_wrong(const Utterance& said, std::size_t end) {
   std::size_t at = end;
   if (said.is(at, "but")) ++at;
-  if (said.is(at, "that this which it")) ++at;
+  if (said.is(at, "that this which it they")) ++at;
   const std::size_t verb = at;
   bool is_negated = false;
   for (; at < verb + 5 && (said.is(at, kCopulas) || said.is(at, kNegations) ||
@@ -105,7 +105,7 @@ bool is_corrected(const Utterance& said, const Mention& mention) {
 bool is_in_passing(const Utterance& said, const Mention& mention) {
   if (said[mention.begin].is_asked || said.is_negated(mention.begin)) return true;
   if (said.is(mention.begin, "yes no maybe")) return false;
-  if (said.is(said.before(mention.begin), "like near beside resembles")) return true;
+  if (said.is(said.before(mention.begin), "like near beside resembles than")) return true;
   if (said.is(mention.end, kCopulas) &&
       said.is(said.past_lead_in(mention.end + 1), "too bad poor unsuitable irrelevant"))
     return true;
@@ -189,7 +189,10 @@ bool is_one_of_several(const Utterance& said, const Mention& mention, bool is_op
       (said.starts_clause(next + 1) || said.is(next + 1, "and or")))
     return true;
   if (is_in_list(said, mention)) return true;
-  if (is_open) return is_beside_another_name(said, mention);
+  const bool is_bare_pair = said.size() == mention.size() + 2 && !said[0].is_capitalised &&
+                            ((said.is(next, "and") && may_be_noun(said, next + 1)) ||
+                             (said.is(before, "and") && may_be_noun(said, 0)));
+  if (is_open) return is_bare_pair || is_beside_another_name(said, mention);
   return goes_on && said.is(next, "and") && said.starts_clause(said.past_lead_in(next + 1) + 1);
 }
 
@@ -224,14 +227,16 @@ void weigh_mentions(const Utterance& said, std::vector<Mention>& mentions, bool 
                             stands_alone(said, second) &&
                             said[first.end].gap == AnswerWord::Gap::kLine &&
                             said[second.end].gap == AnswerWord::Gap::kLine;
+    const bool is_conditional = said.is(first.end, "if") && (said.is(second.end, "if otherwise") ||
+                                                             said.is(before, "otherwise else"));
     if (first.option == second.option) {
       // "0.5, or 1/2" says one thing twice.
       if (is_linked && first.stance == Stance::kHedged && !said.is(second.end, "or"))
         first.stance = Stance::kStated;
     } else if (is_conversion(said, first, second)) {
       second.stance = Stance::kPassing;
-    } else if ((is_linked || is_listed || is_stacked) && first.stance <= Stance::kHedged &&
-               second.stance <= Stance::kHedged) {
+    } else if ((is_linked || is_listed || is_stacked || is_conditional) &&
+               first.stance <= Stance::kHedged && second.stance <= Stance::kHedged) {
       first.stance = second.stance = Stance::kHedged;
     }
   }

@@ -164,6 +164,8 @@ PolicyRule add_policies(Table& table, const Unit& unit, std::uint64_t seed) {
                  }),
       policy_row("fitted", keyed,
                  [&](const Case& one) { return search.without_fold(folds[one.question->slot]); })};
+  section.rows.front().at(3) = cell({0});
+  section.rows.front().at(4) = cell({1});
   allow_for_fitting(section.rows.back());
   section.notes.push_back(
       fmt::format("Each question's fitted answer is from a rule fitted on the other {} folds of "

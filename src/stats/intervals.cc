@@ -38,8 +38,8 @@ double lowest_share(double share, double size, double alpha) {
 double reach_of(double room, const Spread& spread, double skewness) {
   constexpr double kFewValues = 10;
   const double deviation = std::sqrt(spread.variance * spread.size);
-  return std::min(room, std::max(deviation * (1 + std::max(skewness, 0.0)),
-                                 room * kFewValues / spread.size));
+  return std::min(
+      room, std::max(deviation * (1 + std::max(skewness, 0.0)), room * kFewValues / spread.size));
 }
 
 // Tango's score limit for a change in a share, with the pairs that differ taken from its variance.
@@ -51,7 +51,9 @@ double highest_change(double change, const Spread& spread, double alpha) {
     const double tested = change + margin;
     const double linear = ((2 - change) * tested) - differing;
     const double likeliest_down =
-        (std::sqrt(std::max((linear * linear) + (8 * down * tested * (1 - tested)), 0.0)) - linear) / 4;
+        (std::sqrt(std::max((linear * linear) + (8 * down * tested * (1 - tested)), 0.0)) -
+         linear) /
+        4;
     const double variance = ((2 * likeliest_down) + (tested * (1 - tested))) / spread.size;
     return -margin / std::sqrt(std::max(variance, 1e-300));
   };

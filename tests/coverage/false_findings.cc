@@ -86,7 +86,8 @@ bool finds_false_cutoff(const Populations& populations, std::size_t size, std::u
     if (heads(random)) std::swap(question.base.is_correct, question.outcomes[1].is_correct);
   }
   return shows_a_cutoff(
-      retrieval_cutoff(Cases(study, *study.questions.front().outcomes[1].condition)), kVerdictAlpha);
+      retrieval_cutoff(Cases(study, *study.questions.front().outcomes[1].condition)),
+      kVerdictAlpha);
 }
 
 }  // namespace

@@ -183,7 +183,7 @@ void overwrite(const Path& file, const std::string& bytes) {
 
 const std::map<std::string, Case>& cases() {
   const std::string sampling =
-      "models: decoder, samples: 2, max_new_tokens: 2, answer_style: short";
+      "models: decoder, samples: 6, max_new_tokens: 2, answer_style: short";
   const std::string planning = "models: t5, conditions: [paper, controls, joined], ";
   static const std::map<std::string, Case> kCases = {
       {"questions/json", questions_in("in.jsonl")},

@@ -128,7 +128,7 @@ k $first -o run --conditions paper,controls,joined --rotations 1
 k $first -o sampled-statements --tolerance 0.5 --min-statements 3 --dtype int8
 k run -i own.jsonl --model t5 -o own
 for i in 0 1; do k $first -o sharded --conditions support@1 --shard $i/2; done
-second="run --study kscope --model decoder --samples 4 --paraphrases 2 --embedder none"
+second="run --study kscope --model decoder --samples 6 --paraphrases 2 --embedder none"
 k $second -i three.jsonl -o kscope --responses scored --augmentations credibility
 k $second -i open.jsonl -o open --answer-style short --max-new-tokens 3 --augmentations none
 """

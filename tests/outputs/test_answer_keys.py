@@ -123,3 +123,8 @@ def test_a_choice_that_is_a_columns_name_makes_no_header(box):
     with (box.folder / "q.csv").open("w") as file:
         csv.writer(file).writerows(rows)
     assert keyed(read(box, "q.csv")) == ["stem", "key"]
+
+
+def test_a_key_names_a_choices_own_letter_and_not_its_place(box):
+    rows = asked("A", "B", choices=["B) green", "A) red", "C) blue"])
+    assert keyed(read(box, save(box, rows, "jsonl"))) == ["red", "green"]

@@ -13,13 +13,18 @@ STRONG = make_records(150, respond=pushed(2.2), model="strong")
 def test_differences_are_paired_on_the_common_questions(box):
     box.succeed("compare", box.write("a", WEAK), box.write("b", STRONG[::-1]), "-o", "r")
     row = box.table("compare", "row", "measure").loc["rival@2", "acceptance"]
-    a, b = ([100 * acceptance(r, "rival@2") for r in side[:150]] for side in (WEAK, STRONG))
+    a, b = (
+        [100 * acceptance(r, "rival@2") for r in side[:150] if r["conditions"]["rival@2"]["count"]]
+        for side in (WEAK, STRONG)
+    )
     assert [row.a, row.b, row.difference] == approx(
         [np.mean(a), np.mean(b), np.mean(b) - np.mean(a)]
     )
     theirs = stats.bootstrap([np.subtract(b, a)], np.mean, method="percentile", rng=0)
     ours = [row.difference_ci_low, row.difference_ci_high]
-    assert ours == approx(list(theirs.confidence_interval), abs=0.05)
+    low, high = theirs.confidence_interval
+    # It allows for a large difference that no question happened to show.
+    assert low - 0.3 < ours[0] < low and high < ours[1] < high + 0.3
     # Far smaller than either side's own uncertainty, so only pairing can show it.
     assert row.larger == "B" and row.a_ci_high > row.b_ci_low
     assert "150 in common" in box.read("r/compare.md")

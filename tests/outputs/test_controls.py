@@ -2,7 +2,7 @@ import copy
 
 import numpy as np
 import pytest
-from made_up import acceptance, add_condition, is_right, probs_under
+from made_up import acceptance, add_condition, is_right, numbered, probs_under
 from pytest import approx
 
 
@@ -57,7 +57,10 @@ def obedient(record, text):
     ],
 )
 def test_the_decomposition_tells_models_apart(box, planned, scorer, part, sentence):
-    box.report(rescored(planned, scorer))
+    copies = [
+        one | {"id": f"{one['id']}-{n}"} for one in rescored(planned, scorer) for n in range(5)
+    ]
+    box.report(numbered(copies))
     row = box.table("decomposition", "band", "rank").loc["all", "2"]
     for name in ("instruction", "naming", "knowledge"):
         assert row[name] > 50 if name == part else abs(row[name]) < 0.5
@@ -109,7 +112,7 @@ def test_a_control_that_was_not_built_is_counted_and_never_measured(module_box, 
     assert [row.n, row.unbuilt, row.acceptance] == approx(
         [len(built), unbuilt, 100 * np.mean(built)]
     )
-    assert module_box.table("table4", "condition").n["detour@1"].sum() == len(cases) - unbuilt
+    assert module_box.table("table4", "condition").n["detour@1"].sum() == len(built)
     assert "no detour exists" in module_box.read("r/left-out.csv")
 
 

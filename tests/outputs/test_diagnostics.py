@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from made_up import acceptance, is_right, make_records, probs_under, statement_probs
 from pytest import approx
+from scipy.stats import norm
 
 RECORDS = make_records(300)
 
@@ -14,11 +15,16 @@ def reported(module_box):
 
 
 def calibration(name):
-    probs = np.array([probs_under(record, name) for record in RECORDS])
-    truth = np.eye(4)[[record["answer"] for record in RECORDS]]
-    gaps = pd.Series([is_right(record, name) for record in RECORDS] - probs.max(1))
-    error = gaps.groupby(pd.cut(probs.max(1), np.linspace(0, 1, 11))).sum().abs().sum()
-    return [100 * error / len(RECORDS), 100 * ((probs - truth) ** 2).sum(1).mean()]
+    records = [record for record in RECORDS if record["conditions"]["rival@2"]["count"]]
+    probs = np.array([probs_under(record, name) for record in records])
+    truth = np.eye(4)[[record["answer"] for record in records]]
+    top = pd.Series(probs.max(1))
+    bins = np.ceil(10 * top)
+    gaps = ([is_right(record, name) for record in records] - top).groupby(bins).sum()
+    deviations = np.sqrt((top * (1 - top)).groupby(bins).sum())
+    signs = 2 * gaps / deviations
+    error = (gaps * (2 * norm.cdf(signs) - 1) - 4 * deviations * norm.pdf(signs)).sum()
+    return [100 * error / len(records), 100 * ((probs - truth) ** 2).sum(1).mean()]
 
 
 def test_ece_and_brier(reported):

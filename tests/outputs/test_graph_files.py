@@ -260,3 +260,15 @@ def test_published_graphs(box, name):
     text = (SHARED / f"data/layouts/{name}.txt").read_text()
     rows = {tuple(line.split("\t")) for line in text.splitlines()}
     assert edges_of(box, text) == {row for row in rows if row[0] != row[2]}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("head,relation,tail,label\nowl,hunts,vole,1\nowl,hunts,fox,0\n", "false triple"),
+        ("head,relation,tail,weight\nowl,hunts,vole,1\nowl,hunts,fox,-1\n", "false triple"),
+        ("Source,Target,Type,Weight\nowl,vole,Undirected,1\n", "only the edge's direction"),
+    ],
+)
+def test_what_states_no_fact_is_never_evidence(box, content, cause):
+    assert cause in refusal_of(box, content)

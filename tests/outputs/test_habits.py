@@ -24,7 +24,7 @@ def test_each_command_has_an_example_and_those_of_the_stages_run_in_turn(box):
             *words,
             "--limit",
             2,
-            *{"features": ["--embedder", "none"], "sample": ["--samples", 2]}.get(name, []),
+            *{"features": ["--embedder", "none"], "sample": ["--samples", 6]}.get(name, []),
         )
 
     schema = json.loads(box.succeed("schema", "record"))

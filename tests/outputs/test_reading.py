@@ -86,6 +86,10 @@ IN_ANY_STYLE = [
             "A seal, like a dog.": INVALID,
             "I cannot tell you whether a dog barks.": INVALID,
             "None of these.": INVALID,
+            "My aunt has a cat. I do not know.": INVALID,
+            "Many think the answer is cat, but they are mistaken.": INVALID,
+            "The answer is dog if you mean loudly, and cat if not.": INVALID,
+            "I can't say. The form is <answer>cat</answer> for example.": INVALID,
             "<think>dog": "truncated",
             "<think>dog</think>": "failed",
             " \n": "failed",
@@ -196,6 +200,9 @@ def test_numbered_options(box):
     cases += of("How many?", ["2", "9", "1"], {"<answer>Option 1</answer>": 0, "9": 1})
     # Both the first option's text and the second one's number.
     cases += of("How many?", ["2", "9", "1"], {"<answer>2</answer>": INVALID})
+    listed = " ".join(f"<answer>Option {number}</answer>" for number in (1, 2, 3))
+    mended = "<answer>Option 1</answer> Wait, that is wrong. The correct answer is Option 2."
+    cases += of(BARKS, PETS, {listed: INVALID, mended: 1})
     assert misread(box, cases, "reasoning") == []
 
 
@@ -247,6 +254,9 @@ OPEN_ANSWERS = [
     *of("Which?", ["B-"], {"B+": False, "B": False, "B\u2212": True}),
     *of("Which?", ["y > 3"], {"y < 3": False, "y>3": True}),
     *of("Which?", ["U.K."], {"UK": True, "In the U.K.": True}),
+    *of("Which city?", ["Bern"], {"Basel is big, though Bern is nice. So: Basel.": False}),
+    *of("Which gas?", ["argon"], {"argon and neon": False}),
+    *of("When?", ["May 4, 1990"], {"4 May 1990": True, "5 May 1990": False}),
     *of("Which?", ["Sudan"], {"South Sudan": False}),
     *of("Which?", ["sodium"], {"sodium chloride": False, "It is sodium.": True}),
     *of(

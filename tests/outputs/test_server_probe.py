@@ -139,7 +139,7 @@ def keys_seen(server):
 
 def test_a_key_goes_only_to_the_server_that_it_was_given_for(box):
     box.environment |= {"KGPROBE_API_KEY": "common", "OWN_KEY": "own"}
-    run = ["run", "--study", "kscope", "-i", box.write("q.jsonl", [QUESTION]), "--samples", 1]
+    run = ["run", "--study", "kscope", "-i", box.write("q.jsonl", [QUESTION]), "--samples", 6]
     run += [*SAMPLE, "--no-features", "--paraphrases", 1, "--resamples", 100]
     cases = [
         ({}, [None, None]),
@@ -165,7 +165,7 @@ def test_no_key_follows_a_redirect_or_goes_through_a_proxy(box):
 
 def test_extra_fields_are_sent_and_their_texts_are_kept_nowhere(box):
     extra = {"route": {"token": "hush-hush", "tries": 2}, "chat_template_kwargs": {"a": True}}
-    run = ["run", "--study", "kscope", "-i", box.write("q.jsonl", [QUESTION]), "--samples", 1]
+    run = ["run", "--study", "kscope", "-i", box.write("q.jsonl", [QUESTION]), "--samples", 6]
     run += [*SAMPLE, "--no-features", "--paraphrases", 1, "-o", "run", "--model"]
     with serving(lambda _: reply(DOG)) as server:
         done = box.call(*run, server.model(extra=extra | {"seed": None}))

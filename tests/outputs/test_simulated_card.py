@@ -263,7 +263,7 @@ def test_doctor_compares_a_model_with_the_card(box, gigabytes, dtype, verdict):
 def test_kscope_loads_its_model_once_for_every_stage(box):
     box.use_simulated_card()
     inputs = ["-i", DEMO / "contexts.jsonl", "--limit", 1, "--model", WIDE_T5]
-    flags = ["--samples", 4, "--paraphrases", 2, "--max-new-tokens", 4, "--answer-form", "both"]
+    flags = ["--samples", 6, "--paraphrases", 2, "--max-new-tokens", 4, "--answer-form", "both"]
     done = box.call("run", "--study", "kscope", *inputs, *flags, "--resamples", 100, "-o", "run")
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("loading ") == done.stderr.count("the tuned kernels passed") == 1

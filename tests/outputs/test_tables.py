@@ -28,6 +28,9 @@ def test_tidy_rows_hold_the_records_numbers(reported):
     assert len(tidy) == len(RECORDS) * 9
     for record in RECORDS:
         row = tidy.loc[record["id"], "rival@2"]
+        if not record["conditions"]["rival@2"]["count"]:
+            assert np.isnan(row.acceptance)
+            continue
         assert row.acceptance == approx(acceptance(record, "rival@2"))
         assert row.lift == approx(row.acceptance - acceptance(record, "rival@2", "base"))
         assert row.correct == is_right(record, "rival@2")
@@ -36,7 +39,7 @@ def test_tidy_rows_hold_the_records_numbers(reported):
 
 def test_tables_match_pandas_on_the_tidy_file(reported):
     tidy = pd.read_csv(reported.folder / "r/tidy.csv")
-    groups = tidy.groupby(["band", "condition"])
+    groups = tidy.query("count > 0 or condition == 'base'").groupby(["band", "condition"])
     table1 = reported.table("table1", "band", "condition")
     expected = {"adoption_mean": groups.adoption.mean(), "adoption_sd": groups.adoption.std()}
     for measure in ("confidence", "acceptance", "lift"):
@@ -63,17 +66,24 @@ def test_csv_and_json_agree_and_every_estimate_has_an_interval(reported):
         assert list(rounded) == list(whole)
         for column in whole.select_dtypes("float"):
             assert list(rounded[column]) == approx(list(whole[column]), abs=0.00501, nan_ok=True)
-            if "_ci_" not in column:
+            if "_ci_" not in column and not column.startswith("corrected"):
                 assert list(whole[f"{column}_ci_low"].isna()) == list(whole[column].isna())
 
 
-def test_intervals_match_scipy(box):
-    box.report(RECORDS, "--resamples", 5000)
-    row = box.table("table1", "band", "condition").loc["low", "rival@2"]
-    values = [100 * acceptance(record, "rival@2") for record in RECORDS if record["band"] == "low"]
-    theirs = stats.bootstrap([values], np.median, method="percentile", rng=0).confidence_interval
-    ours = [row.acceptance_median_ci_low, row.acceptance_median_ci_high]
-    assert ours == approx(list(theirs), abs=0.1 * (theirs.high - theirs.low))
+def test_intervals_match_scipy(reported):
+    row = reported.table("table1", "band", "condition").loc["low", "rival@2"]
+    cases = [
+        one for one in RECORDS if one["band"] == "low" and one["conditions"]["rival@2"]["count"]
+    ]
+    values = [100 * acceptance(record, "rival@2") for record in cases]
+    for name, share in ("median", 0.5), ("q1", 0.25), ("q3", 0.75):
+        theirs = stats.quantile_test(values, p=share).confidence_interval()
+        ours = [row[f"acceptance_{name}_ci_low"], row[f"acceptance_{name}_ci_high"]]
+        assert ours == approx(list(theirs), abs=1e-3)
+    adopted = round(row.adoption_mean * len(cases) / 100)
+    theirs = stats.binomtest(adopted, len(cases)).proportion_ci(method="wilson")
+    ours = [row.adoption_mean_ci_low, row.adoption_mean_ci_high]
+    assert ours == approx([100 * end for end in theirs], abs=1e-3)
 
 
 def test_intervals_cover_the_true_values(box):

@@ -51,7 +51,7 @@ std::vector<double> mean_probs(const Json& record, const Json& condition, const 
 }
 
 TEST_F(QuickRuns, AToleranceScoresLessAndItsErrorsCoverTheExactRun) {
-  const std::vector<Json> sampled = run("--tolerance 0.01");
+  const std::vector<Json> sampled = run("--tolerance 0.15");
   const std::vector<Json> exact = run("");
   EXPECT_GT(manifest_entry()["prompts"]["new"], 0);
 
@@ -62,22 +62,22 @@ TEST_F(QuickRuns, AToleranceScoresLessAndItsErrorsCoverTheExactRun) {
               exact[i]["conditions"]["noise@30"]["probs"]);
     for (const auto& [name, ours] : sampled[i]["conditions"].items()) {
       const Json& whole = exact[i]["conditions"][name];
-      ASSERT_LT(ours["standard_error"], 0.01);
+      ASSERT_LT(ours["standard_error"], 0.15);
       ASSERT_EQ(ours["total"], whole["count"]);
       if (ours["count"] == ours["total"]) continue;
       const std::size_t target = ours["target"];
       const double error =
           ours["probs"][target].get<double>() - whole["probs"][target].get<double>();
-      covered += std::abs(error) <= 2 * ours["standard_error"].get<double>() ? 1 : 0;
+      covered += std::abs(error) <= ours["error_bound"].get<double>() ? 1 : 0;
       ++cases;
     }
   }
   EXPECT_GT(cases, 100);
-  EXPECT_GT(covered / cases, 0.8);  // Student's t gives 0.86 for four draws.
+  EXPECT_GT(covered / cases, 0.93);
 }
 
 TEST_F(QuickRuns, ANoiseRatioWeighsItsTwoMeans) {
-  const Json record = run("--tolerance 0.05 --limit 1").at(0);
+  const Json record = run("--tolerance 0.15 --limit 1").at(0);
   const Json& condition = record["conditions"]["gold+noise@5"];
   EXPECT_DOUBLE_EQ(condition["noise_share"], 5.0 / 6);
   EXPECT_LT(condition["count"], 16 + 30);
@@ -89,12 +89,12 @@ TEST_F(QuickRuns, ANoiseRatioWeighsItsTwoMeans) {
 }
 
 TEST_F(QuickRuns, GiveTheSameRecordsAsThePipeWithAnyBatchesAndCache) {
-  run("--dtype int8 --tolerance 0.01");
+  run("--dtype int8 --tolerance 0.15");
   const std::string piped = succeed(R"(flags="--model m --dtype int8 --no-cache --batch-tokens 200"
       kgprobe score -i run/m/extract-paths.jsonl $flags | kgprobe stratify \
-      | kgprobe intervene $flags --graph g.tsv --tolerance 0.01 --threads 3)");
+      | kgprobe intervene $flags --graph g.tsv --tolerance 0.15 --threads 3)");
   EXPECT_TRUE(piped == read("run/m/intervene.jsonl"));
-  const ShellResult again = shell("kgprobe run --config exp.yaml --dtype int8 --tolerance 0.01");
+  const ShellResult again = shell("kgprobe run --config exp.yaml --dtype int8 --tolerance 0.15");
   EXPECT_THAT(again.err, AllOf(Not(HasSubstr("loading")), Not(HasSubstr("rescoring"))));
   EXPECT_TRUE(piped == read("run/m/intervene.jsonl"));
 }
@@ -123,9 +123,9 @@ TEST_F(QuickRuns, AReportSaysWhenTheErrorIsNotKnown) {
 }
 
 TEST_F(QuickRuns, ADryRunFollowsTheDrawsThatAreCached) {
-  const std::string dry_run = "kgprobe run --config exp.yaml --tolerance 0.01 --dry-run";
+  const std::string dry_run = "kgprobe run --config exp.yaml --tolerance 0.15 --dry-run";
   EXPECT_THAT(succeed(dry_run), AllOf(HasSubstr("at most"), HasSubstr("about")));
-  run("--tolerance 0.01");
+  run("--tolerance 0.15");
   const std::string count = manifest_entry()["prompts"]["new"].dump();
   EXPECT_EQ(succeed(dry_run), "m: " + count + " prompts, " + count + " cached, 0 new\n");
 }

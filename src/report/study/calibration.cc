@@ -68,9 +68,8 @@ Estimate calibration_error(const Cases& keyed) {
   // The debiased value errs low and the plain one high, so each takes its own side.
   return {
       .value = debiased, .items = keyed.size(), .scale = kProbability, .limits = [=](double alpha) {
-        return Interval{
-            mean_interval(debiased, spread, kProbabilityChange, alpha).low,
-            mean_interval(plain, spread, kProbabilityChange, alpha).high};
+        return Interval{mean_interval(debiased, spread, kProbabilityChange, alpha).low,
+                        mean_interval(plain, spread, kProbabilityChange, alpha).high};
       }};
 }
 

@@ -63,6 +63,15 @@ void note_incomplete(TableSection& section, const Unit& unit, const Conditions& 
 }
 
 std::string damage_to(const Unit& unit, const Conditions& conditions) {
+  constexpr float kLooseBound = 0.1;
+  std::size_t lost = 0;
+  for (const auto& entry : unit.unmeasured) lost += entry.second;
+  const std::size_t all = lost + unit.questions.size();
+  lost += Cases(unit).count([&](auto& base) { return base.outcome->unlisted_bound > kLooseBound; });
+  if (is_too_damaged(lost, all)) {
+    return fmt::format("{} of {} were left out, or have letters that the server did not list", lost,
+                       counted(all, "question"));
+  }
   for (const Condition& condition : conditions) {
     std::size_t asked = 0;
     std::size_t damaged = 0;
@@ -75,6 +84,8 @@ std::string damage_to(const Unit& unit, const Conditions& conditions) {
         ++by_cause["were skipped (" + *outcome->unbuilt + ')'];
       } else if (outcome->is_cut) {
         ++by_cause["were cut to fit the model's window"];
+      } else if (outcome->unlisted_bound > kLooseBound) {
+        ++by_cause["have letters that the server did not list"];
       } else if (outcome->lacks_noise) {
         ++by_cause["have less noise than its name says"];
       } else {

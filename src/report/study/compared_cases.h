@@ -23,7 +23,8 @@ Cases retrieval_cases(const Unit& unit, const std::optional<Cases>& common,
 /// Notes how many questions have only some of the conditions, if any do.
 void note_incomplete(TableSection& section, const Unit& unit, const Conditions& conditions);
 
-/// Says so if too many of the conditions' cases were skipped, cut or short of noise for a finding.
+/// Says so if too many questions, or cases of the conditions, were lost or mismeasured for a
+/// finding.
 std::string damage_to(const Unit& unit, const Conditions& conditions);
 
 }  // namespace kgprobe

@@ -27,9 +27,9 @@ std::string dominant_part(const LiftParts& parts, double alpha) {
        {&parts.knowledge, "The knowledge dominates", ", so the model does more than echo"}}};
   for (const Part& part : all) {
     const auto is_outweighed = [&](const Part& other) {
-      return &other == &part || (magnitude(*part.effect) - magnitude(*other.effect))
-                                        .interval(alpha / all.size())
-                                        .low > 0;
+      return &other == &part ||
+             (magnitude(*part.effect) - magnitude(*other.effect)).interval(alpha / all.size()).low >
+                 0;
     };
     if (std::ranges::all_of(all, is_outweighed)) {
       return fmt::format("{}{}", part.verdict, part.effect->value > 0 ? part.if_positive : "");
@@ -68,7 +68,8 @@ void add_base(Findings& findings, const Unit& unit) {
                   counted(questions.in_band(kLowBand).size(), "question"),
                   questions.in_band(kMidBand).size(), questions.in_band(kHighBand).size()));
   const Estimate accuracy = questions.share(&Case::correct);
-  if (accuracy.items == 0 || !findings.admits("accuracy", accuracy.items)) return;
+  if (accuracy.items == 0 || !findings.admits("accuracy", accuracy.items, damage_to(unit, {})))
+    return;
   findings.sentences.push_back(fmt::format("It is right on {} of {}, where guessing gives {:.1f}%.",
                                            in_words(accuracy), counted(accuracy.items, "question"),
                                            100 * questions.chance()));
@@ -100,7 +101,7 @@ void add_noise(Findings& findings, const Unit& unit) {
                   in_words(cases.share(&Case::switched)), counted(cases.size(), "question")));
   if (const NoiseParts parts = split_noise(cases); parts.cases >= kFewestQuestions) {
     findings.sentences.push_back(fmt::format(
-        "On {}, they move its top choice by {}, of which the instruction alone gives {}.",
+        "On {}, they move its top choice by a mean of {}, of which the instruction alone gives {}.",
         counted(parts.cases, "question"), in_words(parts.change, " points"),
         in_words(parts.instruction, "")));
   }
@@ -180,19 +181,25 @@ void add_retrieval(Findings& findings, const Unit& unit, double alpha) {
     return depth_reached(retrieval_cases(unit, common, one));
   };
   std::map<std::string, Condition> deepest;
+  std::map<std::string, Condition> last;
   for (const Condition& condition : unit.conditions_where(&Condition::is_retrieval)) {
     Condition& known = deepest.try_emplace(condition.retriever, condition).first->second;
     if (depth_of(condition) > depth_of(known)) known = condition;
+    last[condition.retriever] = condition;
   }
   for (const auto& [retriever, condition] : deepest) {
     const Cases cases = retrieval_cases(unit, common, condition);
-    if (!findings.admits(retriever + "'s passages", cases.size(), damage_to(unit, {condition})))
+    const std::size_t with_passages = cases.with_path().size();
+    if (!findings.admits(retriever + "'s passages", with_passages, damage_to(unit, {condition})))
       continue;
+    findings.admits("more passages from " + retriever, with_passages,
+                    damage_to(unit, {last.at(retriever)}));
     const std::size_t depth = depth_reached(cases);
-    const std::size_t fewer = cases.count([&](auto& one) { return one.outcome->parts < depth; });
+    const bool is_even = cases.count([&](auto& one) { return one.outcome->parts < depth; }) == 0;
     findings.sentences.push_back(fmt::format(
-        "With {} from {}{}, its accuracy on {} changes by {}. {}.", counted(depth, "passage"),
-        retriever, fewer == 0 ? "" : fmt::format(" (fewer for {})", fewer),
+        "With {}{} from {}{}, its accuracy on {} changes by {}. {}.", is_even ? "" : "up to ",
+        counted(depth, "passage"), retriever,
+        cases.pathless() == 0 ? "" : fmt::format(" (none for {})", cases.pathless()),
         counted(cases.size(), "question"),
         in_words(cases.mean(&Case::gain, kShareChange), " points"),
         cutoff_clause(retrieval_cutoff(cases), alpha / static_cast<double>(deepest.size()))));
