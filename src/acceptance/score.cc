@@ -24,10 +24,11 @@ Json spelling_losses(const Record& record, const Prompt& prompt, const Model& mo
   }
   if (const Twins same = find_twins(prompt.request.targets); same != find_twins(prompt.targets)) {
     losses["same_tokens"] = same;
-    warn_in_turn(fmt::format(
-        "{}: different choices become the same tokens for {}, so they tie; reword them, or use "
-        "--target letter",
-        record.origin, model.name()));
+    warn_in_turn(
+        fmt::format("{}: different choices become the same tokens for {}, so a report leaves it "
+                    "out; reword them, or use "
+                    "--target letter",
+                    record.origin, model.name()));
   }
   return losses;
 }

@@ -68,14 +68,30 @@ std::optional<std::size_t> option_with_text(std::string_view text, Options optio
 bool lists_options_in_tags(std::string_view speech) {
   constexpr std::string_view kOpening = "<answer>";
   const std::string lowered = ascii_lower(speech);
+  constexpr std::size_t kLongestLabel = 20;  // Longer ones hold steps of the reasoning.
   std::set<std::string> tags;
   for (auto at = lowered.find(kOpening); at != kNone && tags.size() < 3;
        at = lowered.find(kOpening, at + 1)) {
     const std::string_view rest = std::string_view(lowered).substr(at + kOpening.size());
     const std::string_view tag = rest.substr(0, rest.find('<'));
-    if (!is_placeholder(tag)) tags.insert(normalised_answer(tag));
+    if (!is_placeholder(tag) && tag.size() <= kLongestLabel) tags.insert(normalised_answer(tag));
   }
   return tags.size() > 2;
+}
+
+// A last line that does the tag's work: "Option 2: dog", or the 2 of "Number of my option: 2".
+std::string_view closing_choice(std::string_view speech) {
+  const std::size_t line_break = speech.rfind('\n');
+  if (line_break == kNone) return {};
+  const std::string_view line = trim(speech.substr(line_break + 1));
+  const std::string_view above = trim_end(speech.substr(0, line_break), " \r\n");
+  const bool is_short = AnswerWords(line).words.size() <= 5;
+  if (line.starts_with("Option ") && is_short && above.ends_with(':')) return line;
+  const std::string_view value = line.substr(line.rfind(' ') + 1);
+  const std::string_view lead = line.substr(0, line.size() - value.size());
+  const bool gives_number = line.starts_with("Number") && !line.starts_with("Number of options") &&
+                            (lead.ends_with(": ") || lead.ends_with(" is "));
+  return gives_number && parse_number(trim_end(value, ".")) ? value : std::string_view();
 }
 
 std::optional<std::size_t> read_option(const std::string& text, const Candidates& candidates,
@@ -161,6 +177,10 @@ std::optional<std::size_t> read_last_tag(std::string_view response, Options opti
   const std::string speech = without_thoughts(response);
   if (lists_options_in_tags(speech)) return std::nullopt;
   const bool has_tag = last_answer_tag(speech).has_value();
+  if (const std::string_view closing = closing_choice(speech); !has_tag && !closing.empty()) {
+    return read_option(std::string(closing), {options, Candidates::Form::kNumberAsked}, question,
+                       /*is_cut_off=*/false);
+  }
   return read_option(
       answering_part(response, question),
       {options, has_tag ? Candidates::Form::kNumberAsked : Candidates::Form::kNumbered}, question,

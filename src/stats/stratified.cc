@@ -18,7 +18,7 @@ double sampling_bound(double mean, double variance, std::size_t drawn, std::size
   const double worth = static_cast<double>(drawn) * (1 - (1 / all)) / unseen;
   const double reach = std::max(mean, 1 - mean);
   // Near the end of a small population, one odd value is missed too often to be ruled out.
-  const double one_missed = unseen > kAlpha ? reach / all : 0;
+  const double one_missed = reach / all;
   const double margin = score_margin({variance / worth, worth}, reach, kCritical);
   return std::min(std::max(margin, one_missed), reach * unseen);
 }

@@ -18,7 +18,7 @@ def findings(box, records, *flags):
 
 
 def retrieved(count, is_right, **fields):
-    """Questions that are wrong at base, in order of confidence, with one retriever at two depths."""
+    """Questions in order of confidence, with one retriever at two depths."""
     records = []
     for index in range(count):
         confidence = 0.51 + 0.48 * index / count

@@ -203,6 +203,8 @@ def test_numbered_options(box):
     listed = " ".join(f"<answer>Option {number}</answer>" for number in (1, 2, 3))
     mended = "<answer>Option 1</answer> Wait, that is wrong. The correct answer is Option 2."
     cases += of(BARKS, PETS, {listed: INVALID, mended: 1})
+    weighed = "A cat mews, a dog barks and a fish is silent.\n"
+    cases += of(BARKS, PETS, {weighed + "Number: 2": 1, weighed + "Mine is:\nOption 2: dog": 1})
     assert misread(box, cases, "reasoning") == []
 
 

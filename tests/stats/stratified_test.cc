@@ -55,6 +55,11 @@ TEST(StratifiedMean, BoundsItsErrorInEveryPopulationOfTwoModes) {
   }
 }
 
+TEST(StratifiedMean, AllowsForTheOneValueThatIsLeft) {
+  // Three of 19 were 0, and the twentieth is too.
+  EXPECT_GE(sampling_bound(16.0 / 19, 48.0 / 361, 19, 20) + 1e-12, (16.0 / 19) - (16.0 / 20));
+}
+
 TEST(StratifiedMean, NamesTheStratumBehindItsLargestError) {
   const std::vector<std::vector<double>> items = {{0, 0}, {0.1, 0}, {0, 1}};
   const MeanEstimate estimate = estimate_mean(
