@@ -10,6 +10,7 @@ function(kgprobe_compile_together target)
     string(MAKE_C_IDENTIFIER "${folder}" name)
     math(EXPR seen_in_${name} "${seen_in_${name}} + 1")
     math(EXPR part "(${seen_in_${name}} - 1) / 10")
-    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${name}_${part}")
+    set_source_files_properties("${source}" PROPERTIES
+      UNITY_GROUP "${KGPROBE_UNITY_PREFIX}${name}_${part}")
   endforeach()
 endfunction()

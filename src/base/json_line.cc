@@ -119,7 +119,8 @@ Json parse_json_line(std::string_view line, const UnparsedKeys& unparsed) {
     // The parsers' buffers take over ten times the text, so those of a long one are not kept.
     if (line.size() > kMostJsonValues) {
       simdjson::dom::parser parser;
-      Json value = convert(parser.parse(checked_for_depth(line).data(), line.size()));
+      const std::string_view checked = checked_for_depth(line);
+      Json value = convert(parser.parse(checked.data(), checked.size()));
       for (const std::string& key :
            value.is_object() ? unparsed.dropped : std::vector<std::string>())
         value.erase(key);

@@ -27,6 +27,10 @@ target_sources(kgprobe PRIVATE
 
 if(KGPROBE_ARROW)
   target_sources(kgprobe PRIVATE formats/arrow_rows.cc)
+  # Never built here; the target tells clang-tidy its flags.
+  add_library(kgprobe_without_arrow OBJECT EXCLUDE_FROM_ALL formats/without_arrow.cc)
+  target_include_directories(kgprobe_without_arrow PRIVATE "${PROJECT_SOURCE_DIR}/src")
+  target_link_libraries(kgprobe_without_arrow PRIVATE kgprobe)
 else()
   target_sources(kgprobe PRIVATE formats/without_arrow.cc)
 endif()

@@ -24,7 +24,7 @@ void add_choice(Choices& choices, const Record& row, const Json& text, const Jso
                 const Json& truth) {
   const std::string name = fmt::format("choice {}", choices.texts.size() + 1);
   if (!truth.is_null() && !choices.right) choices.right.emplace();
-  if (is_true(truth)) choices.right->push_back(choices.texts.size());
+  if (choices.right && is_true(truth)) choices.right->push_back(choices.texts.size());
   choices.texts.push_back(text.is_null() ? "" : scalar_text(row, text, "the text of " + name));
   if (!label.is_null()) choices.labels.push_back(scalar_text(row, label, "the label of " + name));
 }

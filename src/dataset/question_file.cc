@@ -114,6 +114,7 @@ void QuestionFile::decide() {
 
 void QuestionFile::report() const {
   std::vector<std::string> counts;
+  counts.reserve(skipped_.size());
   for (const auto& [reason, count] : skipped_)
     counts.push_back(fmt::format("{} {}", counted(count, "question"), reason));
   if (held_.size() == 0) {

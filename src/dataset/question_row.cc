@@ -53,16 +53,19 @@ void read_question(Record& row, const Columns& columns) {
   row.fields["question"] = std::move(question);
 }
 
+// A column with a context's name may hold a choice's evidence, or a data set's own structure.
+bool is_no_context(const std::string& column, const Json& value) {
+  if (column == "evidence") return value.is_structured();
+  const bool is_text =
+      !value.is_structured() || (value.is_array() && std::ranges::all_of(value, &Json::is_string));
+  return !is_text && column != "context";
+}
+
 void read_own_contexts(Record& row, const Columns& columns) {
   Json contexts = Json::object();
   bool is_lone = true;
   for (const auto& [name, column] : columns.contexts) {
-    const Json& value = member(row.fields, column);
-    const bool is_text = !value.is_structured() ||
-                         (value.is_array() && std::ranges::all_of(value, &Json::is_string));
-    const bool is_other =
-        column == "evidence" ? value.is_structured() : !is_text && column != "context";
-    if (name.empty() && is_other) continue;
+    if (name.empty() && is_no_context(column, member(row.fields, column))) continue;
     Json text = take_field(row, column);
     is_lone &= name.empty() ? contexts.empty() || is_blank(text) : columns.contexts.size() == 1;
     if (name.empty() && !contexts.empty() && is_blank(text)) continue;

@@ -145,24 +145,29 @@ void note_unused_key(QuestionRow& question, const Choices& choices) {
   }
 }
 
+// Returns whether a list of answers comes down to one key, which then takes its place.
+bool reduce_to_one(QuestionRow& question, GivenKey& given, const Choices& choices) {
+  const Record& row = question.record;
+  Json list = std::move(given.value);
+  const auto is_alias = [&](const Json& one) {
+    return !read_key(row, scalar_text(row, one, "an answer"), choices).names_a_choice();
+  };
+  if (list.size() > 1) {
+    if (given.is_loose && !std::ranges::all_of(list, &Json::is_primitive)) return false;
+    erase_if(list.get_ref<Json::array_t&>(), is_alias);
+    if (given.column == "answers") given.column.clear();  // They serve the open form too.
+  }
+  if (list.size() > 1) question.skipped = kSeveralRight;
+  if (list.size() != 1) return false;
+  given.value = list.front();
+  return true;
+}
+
 void note_key(QuestionRow& question, GivenKey given, const Choices& choices, const Columns& columns,
               const RowLayout& layout, bool has_list) {
   Record& row = question.record;
   if (given.is_loose && given.value.is_object()) return;
-  if (given.value.is_array()) {
-    Json list = std::move(given.value);
-    const auto is_alias = [&](const Json& one) {
-      return !read_key(row, scalar_text(row, one, "an answer"), choices).names_a_choice();
-    };
-    if (list.size() > 1) {
-      if (given.is_loose && !std::ranges::all_of(list, &Json::is_primitive)) return;
-      erase_if(list.get_ref<Json::array_t&>(), is_alias);
-      if (given.column == "answers") given.column.clear();  // They serve the open form too.
-    }
-    if (list.size() > 1) question.skipped = kSeveralRight;
-    if (list.size() != 1) return;
-    given.value = list.front();
-  }
+  if (given.value.is_array() && !reduce_to_one(question, given, choices)) return;
   std::string written = scalar_text(row, given.value, "the answer");
   AnswerKey key = read_key(row, written, choices);
   if (given.value.is_boolean() && !key.names_a_choice())
@@ -191,6 +196,27 @@ void note_key(QuestionRow& question, GivenKey given, const Choices& choices, con
   if (given.is_loose) question.loose_column = given.column;
 }
 
+void read_without_choices(QuestionRow& question, const Columns& columns, GivenKey given) {
+  Record& row = question.record;
+  const auto truth = yes_or_no(given.value, columns);
+  if (columns.answers.size() > 1) given.value = take_list(row, columns.answers);
+  row.fields.erase(given.column);
+  if (truth) {
+    row.fields.update({{"choices", {"yes", "no"}}, {"answer", *truth}});
+  } else {
+    read_open_answers(question, columns, given.value);
+  }
+}
+
+void take_marked_choice(QuestionRow& question, const Choices& choices,
+                        const std::vector<std::size_t>& right, std::uint64_t seed) {
+  if (right.size() != 1 || right.front() >= choices.texts.size()) {
+    question.skipped = right.size() > 1 ? kSeveralRight : "with no answer";
+  } else {
+    set_shuffled(question.record, choices, right.front(), seed);
+  }
+}
+
 }  // namespace
 
 void read_answers(QuestionRow& question, const Columns& columns, const RowLayout& layout,
@@ -201,11 +227,7 @@ void read_answers(QuestionRow& question, const Columns& columns, const RowLayout
   const bool is_open = listed.empty() && columns.wrong.empty();
   GivenKey given = label ? GivenKey{.value = *label} : find_key(row, columns, is_open);
   if (is_open) {
-    const auto truth = yes_or_no(given.value, columns);
-    if (columns.answers.size() > 1) given.value = take_list(row, columns.answers);
-    row.fields.erase(given.column);
-    if (truth) row.fields.update({{"choices", {"yes", "no"}}, {"answer", *truth}});
-    if (!truth) read_open_answers(question, columns, given.value);
+    read_without_choices(question, columns, std::move(given));
     return;
   }
 
@@ -215,11 +237,7 @@ void read_answers(QuestionRow& question, const Columns& columns, const RowLayout
     choices.right = {static_cast<std::size_t>(own_column - columns.choices.begin())};
   if (choices.right && (given.value.is_null() || listed.empty())) {
     row.fields.erase(given.column);
-    if (choices.right->size() != 1 || choices.right->front() >= choices.texts.size()) {
-      question.skipped = choices.right->size() > 1 ? kSeveralRight : "with no answer";
-    } else {
-      set_shuffled(row, choices, choices.right->front(), layout.seed);
-    }
+    take_marked_choice(question, choices, *choices.right, layout.seed);
     return;
   }
   if (columns.known != nullptr) {

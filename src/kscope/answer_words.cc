@@ -7,6 +7,8 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <ranges>
+#include <utility>
 
 #include "kgprobe/base/strings.h"
 #include "text/regex.h"
@@ -180,9 +182,9 @@ void add_word(std::vector<AnswerWord>& words, AnswerWord word, std::string_view 
 }
 
 void mark_as_asked(std::vector<AnswerWord>& words, bool is_quoted) {
-  for (std::size_t i = words.size(); i-- > 0 && !words[i].is_asked;) {
-    words[i].is_asked = true;
-    if (words[i].gap >= Gap::kSentence || (is_quoted && contains(words[i].marks, "\""))) break;
+  for (AnswerWord& word : std::views::reverse(words)) {
+    if (std::exchange(word.is_asked, true)) break;
+    if (word.gap >= Gap::kSentence || (is_quoted && contains(word.marks, "\""))) break;
   }
 }
 

@@ -137,9 +137,10 @@ void RequestEncoder::set_up_chat(const FormatOptions& options,
   }
   // A template may refuse these roles, and should do so before any work.
   dialogue(shielded_history_, "Sample", thinks_);
-  const TokenIds closing = decoder_->encode_markup(chat_->after_reply());
+  const std::string after_reply = chat_ ? chat_->after_reply() : "";
+  const TokenIds closing = decoder_->encode_markup(after_reply);
   if (eos_ && std::ranges::any_of(closing, [&](TokenId id) { return decoder_->is_control(id); })) {
-    end_of_turn_ = chat_->after_reply();
+    end_of_turn_ = after_reply;
   }
 }
 

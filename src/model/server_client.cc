@@ -133,6 +133,16 @@ bool ServerClient::is_worth_waiting(const Attempt& attempt, int tries,
   return Clock::now() < start + patience;
 }
 
+void ServerClient::note_answer(bool is_probe) const {
+  if (is_probe) {
+    has_answered_probe_ = true;
+  } else {
+    last_answer_ = Clock::now();
+  }
+  if (is_unreachable_.exchange(false)) ++restarts_;
+  has_warned_ = false;
+}
+
 Json ServerClient::post(const std::string& path, Json body, Purpose purpose) const {
   const bool is_probe = purpose == Purpose::kProbe;
   body.merge_patch(spec_.extra);
@@ -145,10 +155,7 @@ Json ServerClient::post(const std::string& path, Json body, Purpose purpose) con
   for (int tries = 1;; ++tries) {
     Attempt attempt = send(request);
     if (attempt.problem.empty()) {
-      if (is_probe) has_answered_probe_ = true;
-      if (!is_probe) last_answer_ = Clock::now();
-      if (is_unreachable_.exchange(false)) ++restarts_;
-      has_warned_ = false;
+      note_answer(is_probe);
       return std::move(attempt.reply);
     }
     throw_if_final(attempt, request.url);

@@ -26,6 +26,18 @@ std::vector<AnswerForm> forms_of(const Settings& settings) {
   return {form};
 }
 
+void check_design(const Record& record, const SampleOptions& options,
+                  std::set<std::size_t>& tested_sizes) {
+  const bool has_choices = options.form != AnswerForm::kOpen && record.has("choices");
+  const std::size_t choices = has_choices ? record.choices().size() : 0;
+  // Else `distract` will add choices, and the stage itself checks.
+  if (has_choices || options.form != AnswerForm::kChoices)
+    require_real_sample(options.wordings, choices, options);
+  require_enough_samples(options.samples, options.test);
+  if (has_choices && tested_sizes.insert(choices).second)
+    require_passable_test(record, choices, options);
+}
+
 // Before any download or sampling, so that a slip in the last file costs nothing.
 QuestionSurvey survey_questions(Settings settings) {
   if (!settings.dry_run) settings.cluster.shard.reset();  // Every shard must have the same stages.
@@ -50,14 +62,7 @@ QuestionSurvey survey_questions(Settings settings) {
       options.form = form;
       if (form == AnswerForm::kChoices) record->fields["distraction"] = true;  // As it will have.
       check_for_sampling(*record, options);
-      // `distract` may add choices, which the stage itself then checks.
-      const bool has_choices = form != AnswerForm::kOpen && record->has("choices");
-      const std::size_t choices = has_choices ? record->choices().size() : 0;
-      if (has_choices || form != AnswerForm::kChoices)
-        require_real_sample(options.wordings, choices, options);
-      require_enough_samples(options.samples, options.test);
-      if (has_choices && tested_sizes.insert(choices).second)
-        require_passable_test(*record, choices, options);
+      check_design(*record, options, tested_sizes);
     }
   }
   for (const std::string& name : options.contexts) {

@@ -18,6 +18,7 @@ namespace {
 // All but the questions and the graph, which may be names.
 std::vector<InputFile> lesser_inputs(const Settings& settings) {
   std::vector<InputFile> inputs;
+  inputs.reserve(settings.graph_layout.name_files.size());
   for (const std::string& names : settings.graph_layout.name_files)
     inputs.push_back({"graph_names", names});
   if (!StatementStyle::is_built_in(settings.style)) inputs.push_back({"style", settings.style});

@@ -81,6 +81,7 @@ class ServerClient {
 
   Attempt send(const HttpRequest& request) const;
   void throw_if_final(const Attempt& attempt, const std::string& url) const;
+  void note_answer(bool is_probe) const;
   bool is_worth_waiting(const Attempt& attempt, int tries, Clock::time_point start) const;
 
   ServerSpec spec_;

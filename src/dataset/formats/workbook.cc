@@ -182,8 +182,8 @@ class Workbook {
     constexpr double kLastDay = 2'958'465;  // The end of 9999.
     const NumberFormat format = style < formats_.size() ? formats_[style] : NumberFormat::kPlain;
     if (format == NumberFormat::kPercent) return fmt::format("{:.15g}%", 100 * value);
-    if (format == NumberFormat::kPlain || !(value >= 0 && value <= kLastDay))
-      return fmt::format("{:.15g}", value);
+    const bool may_be_date = value >= 0 && value <= kLastDay;
+    if (format == NumberFormat::kPlain || !may_be_date) return fmt::format("{:.15g}", value);
     const seconds elapsed(std::llround(value * 86'400));
     const hh_mm_ss time(format == NumberFormat::kTime ? elapsed : elapsed % days(1));
     std::string clock = fmt::format("{}:{:02}", time.hours().count(), time.minutes().count());
