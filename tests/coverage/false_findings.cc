@@ -58,6 +58,7 @@ bool kscope_claims_falsely(const Populations& populations, std::size_t size, std
   Random random(~seed);
   for (SampledQuestion& question : study.questions) {
     std::vector<std::optional<Status>> statuses;
+    statuses.reserve(question.contexts.size());
     for (const auto& entry : question.contexts) statuses.push_back(entry.second.status);
     random.shuffle(statuses);
     for (std::size_t i = 0; auto& entry : question.contexts) entry.second = {statuses[i++]};

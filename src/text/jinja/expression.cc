@@ -150,6 +150,7 @@ Expression parse_operand(TokenStream& tokens) {
 }
 
 Expression parse_filtered(TokenStream& tokens) {
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): std::function frees it.
   Expression value = parse_operand(tokens);
   while (tokens.is_at("|") || tokens.is_at("is")) {
     const bool is_test = tokens.take().text == "is";
