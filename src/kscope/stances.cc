@@ -235,8 +235,8 @@ void weigh_mentions(const Utterance& said, std::vector<Mention>& mentions, bool 
         first.stance = Stance::kStated;
     } else if (is_conversion(said, first, second)) {
       second.stance = Stance::kPassing;
-    } else if ((is_linked || is_listed || is_stacked || is_conditional) &&
-               first.stance <= Stance::kHedged && second.stance <= Stance::kHedged) {
+    } else if (is_conditional || ((is_linked || is_listed || is_stacked) &&
+                                  std::max(first.stance, second.stance) <= Stance::kHedged)) {
       first.stance = second.stance = Stance::kHedged;
     }
   }

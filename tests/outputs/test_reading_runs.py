@@ -107,7 +107,7 @@ def test_the_papers_config_takes_gold_from_one_file_and_noise_from_the_other(box
 
     with serving(lambda _: "Option 1") as (model, _):
         flags = ["--model", model, "--writer", model, "--judge", "none", "--embedder", "none"]
-        flags += ["--limit", 2, "--samples", 6, "--paraphrases", 1, "--resamples", 100]
+        flags += ["--limit", 2, "--samples", 10, "--paraphrases", 1, "--resamples", 100]
         box.succeed("run", "--config", "configs/kscope-paper.yaml", *flags, "--no-features")
     records = box.records("runs/kscope-paper/mock/status.jsonl")
     assert len(records) == 6
@@ -117,5 +117,5 @@ def test_the_papers_config_takes_gold_from_one_file_and_noise_from_the_other(box
             assert (
                 "".join(dict(row["context"])[title]).strip() in record["contexts"]["gold"]["text"]
             )
-        assert all(sum(record["samples"][name]["counts"]) == 4 for name in ("gold", "noisy"))
+        assert all(sum(record["samples"][name]["counts"]) == 10 for name in ("gold", "noisy"))
     assert all("noisy" not in record["contexts"] for record in records[:4])

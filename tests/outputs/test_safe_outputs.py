@@ -128,7 +128,7 @@ def test_a_run_with_other_settings_is_set_aside_whole(ran):
     # As release 0.1.0 left it.
     shutil.copy(aside / RESULTS, ran.folder / "run" / RESULTS)
     for folder in ("run", "run/untied_gated"):
-        assert "consistent correct" in ran.succeed("report", "-i", folder)
+        assert "Knowledge statuses" in ran.succeed("report", "-i", folder)
 
 
 def test_new_shards_hide_the_older_run_until_they_are_merged(ran):

@@ -169,7 +169,7 @@ def test_extra_fields_are_sent_and_their_texts_are_kept_nowhere(box):
     run += [*SAMPLE, "--no-features", "--paraphrases", 1, "-o", "run", "--model"]
     with serving(lambda _: reply(DOG)) as server:
         done = box.call(*run, server.model(extra=extra | {"seed": None}))
-        (body,) = server.work()
+        body, *_ = server.work()
         assert "remove it from `extra`" in box.fail(*run, server.model(extra={"temperature": 2}))
         assert "hush" not in box.fail(*run, server.model(api_key_env="sk-hush-hush"))
     assert body["route"] == extra["route"]

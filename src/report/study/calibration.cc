@@ -65,10 +65,12 @@ Estimate calibration_error(const Cases& keyed) {
   }
   debiased = std::max(debiased, 0.0);
   const Spread spread{std::max((squares / size) - (debiased * debiased), 0.0) / size, size};
+  // Debiasing adds noise of its own, up to as much again where all of the gaps are chance.
+  const Spread noisier{spread.variance * (plain > 0 ? 2 - (debiased / plain) : 1), size};
   // The debiased value errs low and the plain one high, so each takes its own side.
   return {
       .value = debiased, .items = keyed.size(), .scale = kProbability, .limits = [=](double alpha) {
-        return Interval{mean_interval(debiased, spread, kProbabilityChange, alpha).low,
+        return Interval{mean_interval(debiased, noisier, kProbabilityChange, alpha).low,
                         mean_interval(plain, spread, kProbabilityChange, alpha).high};
       }};
 }
