@@ -10,6 +10,6 @@ models:
   - mistralai/Mistral-7B-Instruct-v0.3
 format: paper
 dtype: int8  # For a CPU. With a GPU, add --dtype bfloat16.
-tolerance: 0.3  # Met by three statements: loose for one question, but the errors cancel in a table.
+tolerance: 0.35  # Met by three statements: loose for one question, but the errors cancel in a table.
 min_statements: 3
 output: ../runs/quick

@@ -11,7 +11,8 @@
 namespace kgprobe {
 
 double sampling_bound(double mean, double variance, std::size_t drawn, std::size_t size) {
-  static const double kCritical = normal_critical_value(kAlpha);
+  // With 1.96, a few draws from a short list of two modes are covered only 86% of the time.
+  constexpr double kCritical = 2.4;
   if (drawn >= size) return 0;
   const auto all = static_cast<double>(size);
   const double unseen = static_cast<double>(size - drawn) / all;
@@ -19,7 +20,9 @@ double sampling_bound(double mean, double variance, std::size_t drawn, std::size
   const double reach = std::max(mean, 1 - mean);
   // Near the end of a small population, one odd value is missed too often to be ruled out.
   const double one_missed = reach / all;
-  const double margin = score_margin({variance / worth, worth}, reach, kCritical);
+  // A correction for continuity: a mean of two modes moves in steps, and is stopped at a good one.
+  const double step = 1.5 * variance / worth;
+  const double margin = score_margin({variance / worth, worth}, reach, kCritical) + step;
   return std::min(std::max(margin, one_missed), reach * unseen);
 }
 

@@ -97,7 +97,7 @@ TEST(Sampling, CoversTheExactMeanOfANoiseRatioWithFewPrompts) {
     const Drawn drawn({"gold+noise@5"}, {.seed = seed, .tolerance = 0.05}, rising);
     const MeanEstimate estimate = drawn.estimate();
     ASSERT_LT(estimate.standard_error(), 0.05);
-    ASSERT_LT(drawn.prompts, 90);
+    ASSERT_LT(drawn.prompts, 150);
     covered += std::abs(estimate.mean[0] - exact) <= estimate.error_bound ? 1 : 0;
     bias += (estimate.mean[0] - exact) / kSeeds;
   }
