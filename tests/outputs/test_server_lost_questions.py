@@ -16,6 +16,6 @@ def test_a_filtered_question_is_counted_and_left_out(box):
     assert records[0]["base"] == {"unmeasured": reason}
     exported = box.succeed("export", "-i", "run").splitlines()
     box.report(map(json.loads, exported))
-    row = box.table("left-out", "what").loc["questions not scored"]
+    row = box.table("left-out", "what").loc["questions left out"]
     assert (row["n"], row["of"], row["handling"]) == (1, 2, reason)
     assert reason in box.fail("explain", "-i", "run", "f")
