@@ -1,4 +1,4 @@
-add_executable(kgprobe_coverage false_findings.cc intervals.cc main.cc populations.cc)
+add_executable(kgprobe_coverage false_findings.cc fitted_truths.cc intervals.cc main.cc populations.cc)
 kgprobe_compile_together(kgprobe_coverage)
 target_include_directories(kgprobe_coverage PRIVATE .. "${PROJECT_SOURCE_DIR}/src")
 target_compile_options(kgprobe_coverage PRIVATE -O1)

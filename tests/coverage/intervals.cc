@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <future>
 
+#include "coverage/fitted_truths.h"
 #include "coverage/simulations.h"
 #include "kgprobe/base/strings.h"
 #include "kgprobe/report/compare.h"
@@ -8,6 +9,7 @@
 #include "report/kscope/tables.h"
 #include "report/study/claims.h"
 #include "report/study/named_numbers.h"
+#include "report/study/retrieval.h"
 #include "report/study/sections.h"
 #include "report/study/tables.h"
 
@@ -26,6 +28,8 @@ using Quantities = std::map<std::string, Quantity>;
 std::string kind_of(const Table& table, const NamedNumber& number) {
   const Estimate& estimate = number.estimate;
   if (number.measure == "cutoff") return "Retrieval's cut-off";
+  if (table.name == "retrieval-cutoff" && number.measure == "gain")
+    return "Retrieval's held-out gain";
   if (number.measure.starts_with("ece")) return "Calibration error";
   if (table.name.starts_with("compare"))
     return estimate.spread ? "`compare`: shares and means" : "`compare`: quartiles and SDs";
@@ -58,10 +62,8 @@ Quantities of_scored(const Unit& unit) {
                           controls_table, calibration_table, features_table, rivals_table,
                           contradictions_table, retrieval_table, retrieval_cutoff_table})
     add_table(found, make(units));
-  // These depend on a fitted cut-off, so they have no one true value.
-  std::erase_if(found, [](const auto& entry) {
-    return entry.first.starts_with("retrieval-cutoff") && !entry.first.ends_with(" cutoff");
-  });
+  // Its interval is for these questions at the fitted cut-offs, which have their own.
+  std::erase_if(found, [](const auto& entry) { return entry.first.ends_with(" retrieved"); });
   for (const Claim& claim : test_claims(unit)) {
     for (const ClaimPart& part : claim.parts)
       found[part.name] = {"The claims' effects", part.effect};
@@ -93,21 +95,21 @@ Quantities of_policies(const PolicyComparison& policies) {
   return found;
 }
 
-// The fitted row stands for what the study's own rule would do on new questions.
 void set_fitted_truth(Quantities& truth, const Unit& population, const PolicyRule& rule) {
-  const auto set = [&](const char* measure, const Measure& of_case) {
-    Estimate& estimate = truth.at(fmt::format("policy fitted {}", measure)).estimate;
-    estimate.value = 0;
-    for (const Case& one : Cases(population))
-      estimate.value += of_case(one) / static_cast<double>(population.questions.size());
-  };
-  const auto correct = [&](const Case& one) {
-    return Case::as_number(one.question->is_same(follow_rule(*one.question, rule).choice,
-                                                 one.question->answer.value_or(0)));
-  };
-  set("accuracy", correct);
-  set("gain", [&](const Case& one) { return correct(one) - one.correct(); });
+  const Cases cases(population);
+  const double accuracy = true_mean(cases, std::bind_front(is_right_under, rule));
+  truth.at("policy fitted accuracy").estimate.value = accuracy;
+  truth.at("policy fitted gain").estimate.value = accuracy - true_mean(cases, &Case::correct);
   truth.erase("policy fitted prompts");
+}
+
+void set_held_out_truth(Quantities& truth, const Unit& population, const Unit& study) {
+  for (const Condition& condition : population.conditions) {
+    const double cutoff = retrieval_cutoff(Cases(study, condition)).value;
+    truth.at(fmt::format("retrieval-cutoff {} gain", condition.retriever)).estimate.value =
+        true_mean(Cases(population, condition),
+                  [&](const Case& one) { return one.confidence() <= cutoff ? one.gain() : 0; });
+  }
 }
 
 struct Tally {
@@ -140,6 +142,24 @@ struct Tallies {
   }
 };
 
+void add_importances(Tallies& tallies, const SampledUnit& population, std::size_t size,
+                     std::size_t studies) {
+  tallies.by_kind.try_emplace("KScope: Feature importances");  // Small studies fit none.
+  const std::vector<Regression> whole = fit_regressions({&population, 1}, KeepModels::kPaper);
+  for (std::uint64_t seed = 0; seed < studies && !whole.empty(); ++seed) {
+    const SampledUnit study = draw_study(population, size, seed);
+    for (const Regression& own : fit_regressions({&study, 1}, KeepModels::kPaper)) {
+      if (!own.fit) continue;
+      const std::vector<double> truths =
+          true_importances(*std::ranges::find(whole, own.start, &Regression::start), own);
+      for (std::size_t i = 0; i < truths.size(); ++i) {
+        tallies.add({{"", {"KScope: Feature importances", own.fit->importances[i]}}},
+                    {{"", {"", {truths[i]}}}});
+      }
+    }
+  }
+}
+
 Tallies simulate(const Populations& populations, std::size_t size, std::size_t studies) {
   Tallies tallies;
   const auto add_studies = [&](const auto& population, const auto& measure) {
@@ -157,8 +177,16 @@ Tallies simulate(const Populations& populations, std::size_t size, std::size_t s
       tallies.add(of_policies(policies), truth);
     }
   }
-  add_studies(populations.retrieval, of_scored);
-  for (const SampledUnit& unit : populations.sampled) add_studies(unit, of_sampled);
+  Quantities of_retrieval = of_scored(populations.retrieval);
+  for (std::uint64_t seed = 0; seed < studies; ++seed) {
+    const Unit study = draw_study(populations.retrieval, size, seed);
+    set_held_out_truth(of_retrieval, populations.retrieval, study);
+    tallies.add(of_scored(study), of_retrieval);
+  }
+  for (const SampledUnit& unit : populations.sampled) {
+    add_studies(unit, of_sampled);
+    add_importances(tallies, unit, size, studies);
+  }
   for (const auto& pair : populations.pairs) {
     const Quantities truth = of_pair(pair);
     for (std::uint64_t seed = 0; seed < studies; ++seed)

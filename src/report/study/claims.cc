@@ -25,10 +25,11 @@ Parts support_raises(const Unit& unit) {
   Parts parts;
   for (const Condition& support : unit.family("support")) {
     const Cases cases = Cases(unit, support).with_path();
+    const std::string damage = damage_to(unit, {support});
     for (std::size_t band = 0; band < kBands.size(); ++band) {
       parts.push_back(positive(fmt::format("lift, {} band", kBands.at(band)),
                                cases.in_band(band).median(&Case::lift, kProbabilityChange),
-                               damage_to(unit, {support})));
+                               damage));
     }
   }
   return parts;
@@ -167,13 +168,17 @@ double claims_alpha(Units units) {
 }
 
 Table claims_table(Units units) {
-  const double alpha = claims_alpha(units);
+  std::vector<Claims> of_originals;
+  for (const Unit& unit : units)
+    of_originals.push_back(unit.original ? Claims() : test_claims(unit));
+  const double alpha = corrected_alpha(of_originals);
   Table table = empty_claims_table("claims", "The paper's claims, tested (points)");
   for (const Unit& unit : units) {
     const Conditions own = unit.conditions_where(&Condition::is_from_paper);
     if (own.empty()) continue;
     TableSection& section = add_section(table, unit, own);
-    add_claims(section, test_claims(unit), alpha, "its conditions are not in the records");
+    add_claims(section, unit.original ? test_claims(unit) : of_originals[&unit - units.data()],
+               alpha, "its conditions are not in the records");
     section.notes.emplace_back(
         "Probabilities are compared by their medians, without the cases that have no path.");
   }

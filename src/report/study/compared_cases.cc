@@ -19,7 +19,7 @@ Cases questions_with(const Unit& unit, const Conditions& conditions) {
 
 Cases with_statements(const Cases& questions, const Conditions& conditions) {
   return questions.where([&](const Case& base) {
-    return std::ranges::all_of(conditions, [&](const Condition& condition) {
+    return !conditions.empty() && std::ranges::all_of(conditions, [&](const Condition& condition) {
       const auto found = base.under(condition);
       return found && found->has_path();
     });
@@ -28,12 +28,12 @@ Cases with_statements(const Cases& questions, const Conditions& conditions) {
 
 Cases noise_questions(const Unit& unit) {
   const Conditions noise = unit.family("noise");
-  return with_statements(questions_with(unit, noise), noise);
+  return with_statements(Cases(unit), noise);
 }
 
 Cases gold_questions(const Unit& unit) {
   const Conditions gold = unit.conditions_where(is_gold_evidence);
-  return with_statements(questions_with(unit, gold), gold);
+  return with_statements(Cases(unit), gold);
 }
 
 std::optional<Cases> retrieval_questions(const Unit& unit) {

@@ -238,7 +238,7 @@ Table joined_table(Units units) {
     TableSection& section = add_section(table, unit, own);
     const Conditions compared = unit.conditions_where(
         [&](const Condition& one) { return is_joined_gold(one) || apart.contains(one); });
-    const Cases all = with_statements(questions_with(unit, compared), compared);
+    const Cases all = with_statements(Cases(unit), compared);
     for (const bool was_right : {true, false}) {
       const Cases questions = with_base_answer(all, was_right);
       for (const Joining way : ways) add_joined_row(section, questions, was_right, way, columns);

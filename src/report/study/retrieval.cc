@@ -40,11 +40,14 @@ double best_cutoff(std::span<const Step> steps) {
 // Every cut-off that a sign test on the answers in between cannot tell from the best one.
 Interval plausible_cutoffs(std::span<const Step> steps, double alpha) {
   const Step& best = *std::ranges::max_element(steps, {}, &Step::gain);
-  const double critical = normal_critical_value(alpha);
+  const std::array critical = {normal_critical_value(alpha), normal_critical_value(2 * alpha)};
   Interval range;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const double changes = std::abs(best.changes - steps[i].changes);
-    if (best.gain - steps[i].gain > critical * std::sqrt(changes) && std::exp2(-changes) < alpha)
+    // Never and always can be beaten from one side only, so their test is one-sided.
+    const bool is_end = i == 0 || i + 1 == steps.size();
+    if (best.gain - steps[i].gain > critical.at(is_end ? 1 : 0) * std::sqrt(changes) &&
+        std::exp2(-changes) < alpha)
       continue;
     range = {std::fmin(range.low, steps[i].confidence),
              i + 1 < steps.size() ? steps[i + 1].confidence : 1};
@@ -103,7 +106,7 @@ Estimate retrieval_cutoff(const Cases& cases) {
 
 // Each of the two was compared with the best of many cut-offs, which flatters that one.
 bool shows_a_cutoff(const Estimate& cutoff, double alpha) {
-  const Interval plausible = cutoff.interval(alpha / 2);
+  const Interval plausible = cutoff.interval(alpha / 4);
   return plausible.low > 0 && plausible.high < 1;
 }
 
