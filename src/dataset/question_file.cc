@@ -9,6 +9,8 @@
 
 namespace kgprobe {
 
+constexpr std::string_view kSayThereIsNoKey = "if there is no key, give --columns '{answer: []}'";
+
 Path labels_beside(const Path& questions) {
   const Path plain = questions.extension() == ".gz" ? questions.stem() : questions.filename();
   const Path labels = questions.parent_path() / (plain.stem().string() + "-labels.lst");
@@ -28,8 +30,8 @@ bool QuestionFile::may_have_unread_choices() const {
 }
 
 bool QuestionFile::wants_rows() const {
-  return held_.size() < limit_ || labels_ || holds_marked_ || unread_key_ ||
-         may_have_unread_choices() || !keys_.is_settled();
+  return held_.size() < limit_ || labels_ || holds_marked_ || may_have_unread_choices() ||
+         !unused_column_.value_or("").empty() || !keys_.is_settled();
 }
 
 std::optional<std::string> QuestionFile::next_label(const Record& row) {
@@ -85,14 +87,13 @@ void QuestionFile::tally(const QuestionRow& row) {
       unused_column_.value_or(row.unused_column) == row.unused_column ? row.unused_column : "";
   if (!row.key) return;
   if (row.key->names_a_choice()) {
-    ++keyed_;
     keys_.add(*row.key, row.written_key, row.record);
-  } else if (!unread_key_) {
-    unread_key_ = fmt::format("{}: `{}` is \"{}\", which names no choice", row.record.origin,
-                              row.loose_column, row.written_key);
+    return;
   }
-  if (unread_key_ && keyed_ > 0)
-    throw InputError(*unread_key_ + "; correct it, or name the key's column with `columns`");
+  throw InputError(fmt::format(
+      "{}: `{}` is \"{}\", which names no choice; correct it, name the key's column with "
+      "`columns`, or {}",
+      row.record.origin, row.loose_column, row.written_key, kSayThereIsNoKey));
 }
 
 void QuestionFile::decide() {
@@ -108,6 +109,11 @@ void QuestionFile::decide() {
                      "name the choices' columns with `columns`, or for open questions call the "
                      "answers' column `answers`");
   }
+  if (!unused_column_.value_or("").empty()) {
+    throw InputError(fmt::format(
+        "{0}: `{1}` may be the answer key; if it is, give --columns '{{answer: {1}}}', or {2}",
+        name_, *unused_column_, kSayThereIsNoKey));
+  }
   keys_.decide();
   report();
 }
@@ -122,12 +128,6 @@ void QuestionFile::report() const {
                                  counts.empty() ? "" : " but for " + join(counts, " and ")));
   }
   if (!counts.empty()) log_warning(fmt::format("{}: skipped {}", name_, join(counts, " and ")));
-  if (unread_key_) log_warning(*unread_key_ + ", so the questions have no answer key");
-  if (!unused_column_.value_or("").empty()) {
-    log_warning(
-        fmt::format("{0} has no answer key; if `{1}` is one, give --columns '{{answer: {1}}}'",
-                    name_, *unused_column_));
-  }
   if (keys_.style() == KeyStyle::kFromOne && !file_.layout.answers_from)
     log_info(name_ + ": its answers count from 1");
 }
@@ -138,7 +138,7 @@ std::optional<QuestionFile::Question> QuestionFile::next() {
   const Pending pending = pending_.front();
   pending_.pop_front();
   Json& fields = record->fields;
-  if (pending.key && !unread_key_) {
+  if (pending.key) {
     fields.erase(*pending.loose_column);
     fields["answer"] = value_or_null(keys_.choice_of(*pending.key, *record));
   }

@@ -55,9 +55,7 @@ class QuestionFile {
   std::map<std::string_view, std::size_t> skipped_;
 
   KeyTally keys_;
-  std::size_t keyed_ = 0;
   std::set<std::string> loose_columns_;
-  std::optional<std::string> unread_key_;  ///< A message about the first that names no choice.
   std::optional<std::string> unused_column_;
 
   std::size_t with_choices_ = 0;

@@ -249,7 +249,7 @@ void read_answers(QuestionRow& question, const Columns& columns, const RowLayout
   }
   check_choices(row, choices.texts);
   if (is_blank(given.value)) {
-    note_unused_key(question, choices);
+    if (!layout.columns.contains("answer")) note_unused_key(question, choices);
   } else {
     note_key(question, std::move(given), choices, columns, layout, columns.choices.size() == 1);
   }

@@ -75,10 +75,6 @@ class EdgeListReader {
     if (!title_.empty()) reject_title();
     if (foreign_rows_ > 0)
       log_info(fmt::format("{}: left out {} not in English", name_, counted(foreign_rows_, "row")));
-    if (hidden_rows_ > 0) {
-      log_warning(fmt::format("{}: took {} for comments; put a name that starts with # in quotes",
-                              name_, counted(hidden_rows_, "row")));
-    }
     Triples triples = std::move(collector_).finish();
     if (header_.empty() && !triples.rows.empty()) settle_order(triples);
     return to_edge_table(std::move(triples));
@@ -97,6 +93,11 @@ class EdgeListReader {
     title_.clear();
   }
 
+  bool is_column_note() const {
+    const std::vector<std::string> words = comment_words(cells_);
+    return std::ranges::all_of(words, is_known_column) && rules_.roles_named(words) >= kEdgeCells;
+  }
+
   void read_comment() {
     constexpr std::size_t kMostCommentBytes = 4096;
     std::string& first = cells_.front();
@@ -104,12 +105,15 @@ class EdgeListReader {
                               first.find_first_not_of("# ") == 1;
     first.erase(0, first.find_first_not_of("# "));
     if (cells_.size() < kEdgeCells || rules_.roles_named(cells_) < kEdgeCells) {
-      if (is_like_edge) ++hidden_rows_;
+      if (is_like_edge && !is_column_note()) {
+        rows_.reject(
+            "this may be a comment, or an edge whose first name starts with #; put a space after "
+            "the #, or the name in quotes");
+      }
       if (!first_edge_.empty() || !header_.empty() || join(cells_, "").size() > kMostCommentBytes)
         return;
+      if (!is_column_note()) return;
       cells_ = comment_words(cells_);
-      if (!std::ranges::all_of(cells_, is_known_column) || rules_.roles_named(cells_) < kEdgeCells)
-        return;
     } else if (rows_.separator() == ' ') {
       std::erase(cells_, "");
     }
@@ -273,7 +277,6 @@ class EdgeListReader {
   std::string title_;       // Where the lines before the first row begin.
   std::string first_edge_;  // Where it is.
   std::size_t foreign_rows_ = 0;
-  std::size_t hidden_rows_ = 0;
   TripleCollector collector_;
 };
 

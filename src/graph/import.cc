@@ -24,7 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Part of a cached index's name. Raise it when the same file would import differently.
-constexpr std::uint64_t kImportRevision = 2;
+constexpr std::uint64_t kImportRevision = 3;
 
 EdgeTable read_named_edges(const Path& graph_file, GraphFileKind kind, const GraphLayout& layout) {
   if (kind != GraphFileKind::kTable && !layout.columns.empty())
@@ -143,8 +143,9 @@ Graph open_graph(const Path& graph_file, GraphPreset preset,
   expect_plain_file(graph_file);
   if (is_index_file(graph_file)) {
     if (!layout.columns.empty() || !layout.name_files.empty()) {
-      log_warning(graph_file.string() +
-                  " is an index, so graph_columns and graph_names do not change it");
+      throw InputError(graph_file.string() +
+                       " is an index, which graph_columns and graph_names cannot change; leave "
+                       "them out, or give the graph that it was made from");
     }
     return Graph(graph_file);
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 #include <utility>
 
 #include "base/delimited.h"
@@ -61,6 +62,12 @@ bool is_numeral(std::string_view name) {
   return name.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
+// What the ids of one series share: "Q" of Q42, or "/m/" of /m/0k2. Nothing if it has no digit.
+std::optional<std::string_view> series_of(std::string_view id) {
+  const std::size_t digit = id.find_first_of("0123456789");
+  return digit == std::string_view::npos ? std::nullopt : std::optional(id.substr(0, digit));
+}
+
 std::optional<std::size_t> column_among(const std::vector<std::string>& cells,
                                         std::string_view words) {
   for (const std::string_view word : split(words, ' ')) {
@@ -105,6 +112,7 @@ class GraphNamer {
     }
     for (std::size_t place = 0; place < is_named_.size(); ++place) {
       if (found.names[place].empty()) continue;
+      if (const auto series = series_of(name(place))) named_series_.emplace(*series);
       name(place) = std::move(found.names[place]);
       is_named_[place] = true;
     }
@@ -134,14 +142,19 @@ class GraphNamer {
     return has_changed;
   }
 
-  void warn_of_unnamed(const Path& graph_file) const {
-    const auto end = is_named_.begin() + std::ssize(table_->terms);
-    const auto first = std::find(is_named_.begin(), end, false);
-    if (first == end) return;
-    log_warning(fmt::format("{}: graph_names lacks {} of {}, such as \"{}\"; they keep their ids",
-                            graph_file.string(), std::count(first, end, false),
-                            counted(table_->terms.size(), "concept"),
-                            table_->terms[first - is_named_.begin()]));
+  // Only what looks like the ids that were named: a graph may have words and literals beside them.
+  void require_every_name(const RdfLabels& labels, const Path& graph_file) {
+    std::vector<std::size_t> unnamed;
+    for (std::size_t place = 0; place < is_named_.size(); ++place) {
+      const auto series = is_named_[place] ? std::nullopt : series_of(name(place));
+      if (series && named_series_.contains(*series) && !labels.contains(name(place)))
+        unnamed.push_back(place);
+    }
+    if (unnamed.empty()) return;
+    throw InputError(fmt::format(
+        "{}: graph_names lacks {}, such as \"{}\", which a prompt would show as it is; remove "
+        "their edges, or name them in one more file",
+        graph_file.string(), counted(unnamed.size(), "id"), name(unnamed.front())));
   }
 
  private:
@@ -216,6 +229,7 @@ class GraphNamer {
 
   EdgeTable* table_;
   std::vector<bool> is_named_;
+  std::set<std::string, std::less<>> named_series_;
   bool are_ids_shared_;  // Whether 7 may be both a concept and a relation.
   std::unordered_multimap<std::string_view, std::size_t> open_ids_;
 };
@@ -226,7 +240,7 @@ void give_names(EdgeTable& table, const RdfLabels& labels, const GraphLayout& la
                 const Path& graph_file) {
   GraphNamer namer(table);
   for (const std::string& file : layout.name_files) namer.read_file(file, layout.encoding);
-  if (!layout.name_files.empty()) namer.warn_of_unnamed(graph_file);
+  if (!layout.name_files.empty()) namer.require_every_name(labels, graph_file);
   if (!namer.name_the_rest(labels) && layout.name_files.empty()) return;
 
   const std::size_t before = table.terms.size();

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -27,11 +26,15 @@ double binomial_at_most(std::size_t successes, std::size_t trials, double chance
 // Its OpenAI route has none of these settings, so the Modelfile's or its own apply.
 void require_plain_modelfile(const ChatServer& server, const OllamaModel& model) {
   constexpr double kOwnTopK = 40;
+  constexpr double kOwnRepeatPenalty = 1.1;
   constexpr double kHarmlessTopK = 1000;
   const Json& stated = server.client().spec().extra;
   std::map<std::string, double> applied =
       model.parameters.value_or(std::map<std::string, double>());
   if (model.parameters || !stated.contains("top_k")) applied.try_emplace("top_k", kOwnTopK);
+  // Some versions default to this one, and others to 1.
+  if (model.parameters && member(stated, "repeat_penalty") != 1)
+    applied.try_emplace("repeat_penalty", kOwnRepeatPenalty);
   std::vector<std::string> harmful;
   for (const auto& [name, value] : applied) {
     const bool distorts = (name == "top_k" && value > 0 && value < kHarmlessTopK) ||
@@ -47,12 +50,6 @@ void require_plain_modelfile(const ChatServer& server, const OllamaModel& model)
         "repeat_penalty 1` in a Modelfile, run `ollama create NAME`, and use that name. To measure "
         "it as it is, give the model `extra: {{{1}}}`",
         server.name(), join(harmful, ", ")));
-  }
-  if (model.parameters && !applied.contains("repeat_penalty")) {
-    log_warning(fmt::format(
-        "some versions of Ollama apply a repeat_penalty of 1.1; add `PARAMETER repeat_penalty 1` "
-        "to the Modelfile of {}",
-        server.name()));
   }
 }
 
@@ -120,10 +117,16 @@ void require_full_distribution(ChatServer& server, std::size_t replies_per_reque
     require_plain_modelfile(server, *ollama);
     return;
   }
-  if (server.lists_tokens() && !stated.contains("top_k") && !stated.contains("min_p"))
+  if (stated.contains("top_k") || stated.contains("min_p")) return;
+  if (server.lists_tokens()) {
     require_tail(server, replies_per_request);
-  if (!server.endpoint().takes_top_k())
-    log_warning(server.client().base_url() + " takes no top_k, so its own applies, if it has one");
+  } else if (!server.endpoint().takes_top_k()) {
+    throw InputError(fmt::format(
+        "{} takes no top_k and lists no tokens, so it may cut off the unlikely ones unseen, and {} "
+        "would look more consistent than it is; if its manual rules that out, or to measure it as "
+        "it is, give the model `extra: {{top_k: null}}`",
+        server.client().base_url(), server.name()));
+  }
 }
 
 }  // namespace kgprobe

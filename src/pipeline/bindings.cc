@@ -120,6 +120,7 @@ Binding columns(ColumnNames& field) {
     for (const YamlValue& entry :
          entries_of(given, "{question: Frage, choices: [X, Y], answer: Key}")) {
       Texts& names = field[fields[word_index({{.kind = Kind::kText, .text = entry.key}}, fields)]];
+      if (entry.key == "answer" && entry.kind == Kind::kList && entry.items.empty()) continue;
       for (const GivenValue& item : items_of({entry})) names.push_back(text_of(item));
     }
   };

@@ -128,3 +128,14 @@ def test_a_choice_that_is_a_columns_name_makes_no_header(box):
 def test_a_key_names_a_choices_own_letter_and_not_its_place(box):
     rows = asked("A", "B", choices=["B) green", "A) red", "C) blue"])
     assert keyed(read(box, save(box, rows, "jsonl"))) == ["red", "green"]
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "cause"),
+    [("Lösung", "B", "`Lösung` may be the answer key"), ("label", "art", "names no choice")],
+)
+def test_a_key_is_never_lost_unseen(box, column, value, cause):
+    name = box.write("q.jsonl", [{"question": "Q?", "choices": FOUR, column: value}])
+    assert cause in box.fail("vary", "-i", name)
+    (keyless,) = read(box, name, "--columns", "{answer: []}")
+    assert (keyless["answer"], keyless[column]) == (None, value)

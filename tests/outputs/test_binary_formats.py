@@ -131,3 +131,9 @@ def test_packed_parquet_is_named(box):
     pq.write_table(TABLE, box.folder / "q.parquet")
     (box.folder / "q.gz").write_bytes(gzip.compress((box.folder / "q.parquet").read_bytes()))
     assert "Parquet is read only from a plain file" in box.fail("vary", "-i", "q.gz")
+
+
+def test_a_question_is_never_asked_without_its_image(box):
+    images = pa.array([None, {"bytes": b"\x89PNG\r\n"}])
+    pq.write_table(TABLE.slice(0, 2).append_column("image", images), box.folder / "q.parquet")
+    assert "row 2: it holds binary data" in box.fail("vary", "-i", "q.parquet")

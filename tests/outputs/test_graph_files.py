@@ -177,14 +177,23 @@ def test_ids_take_their_names(box, names):
     assert edges_of(box, IDS, "--graph-names", *files) == set(FACTS)
 
 
-def test_ids_without_names_stay_and_are_counted(box):
-    flags = ["--graph-names", save(box, "names", "Q1\towl\nQ2\tvole\n")]
-    assert (
-        "lacks 3 of 5 concepts" in box.call("index", "--graph", save(box, "g", IDS), *flags).stderr
-    )
-    assert ("vole", "P2", "Q3") in edges_of(box, IDS, *flags)
+def test_an_id_without_a_name_never_reaches_a_prompt(box):
+    flags = ["--graph-names", save(box, "names", "Q1\towl\nQ2\tvole\nP1\thunts\n")]
+    assert 'lacks 4 ids, such as "Q3"' in refusal_of(box, IDS, *flags)
+    with_literals = "h\tr\tt\nQ1\tP1\tQ2\nQ2\tseen in\t1984\n"
+    assert ("vole", "seen in", "1984") in edges_of(box, with_literals, *flags)
+    box.succeed("index", "--graph", "g", "-o", "made.index", *flags)
+    questions = box.write("q.jsonl", [{"question": "Owl?", "choices": ["vole", "fox"]}])
+    assert "is an index" in box.fail("ground", "-i", questions, "--graph", "made.index", *flags)
     save(box, "names", "Q9\tcrow\n")
     assert "names none of the graph's ids" in refusal_of(box, IDS, *flags)
+
+
+def test_a_row_that_may_be_an_edge_is_not_dropped_as_a_comment(box):
+    graph = "head,relation,tail\nowl,hunts,vole\n{},names,a movement\n"
+    assert "line 3: this may be a comment" in refusal_of(box, graph.format("#metoo"))
+    assert ("#metoo", "names", "a movement") in edges_of(box, graph.format('"#metoo"'))
+    assert edges_of(box, graph.format("# metoo")) == {("owl", "hunts", "vole")}
 
 
 def test_concepts_and_relations_that_are_numbered_alike(box):

@@ -11,7 +11,6 @@
 #include "dataset/formats/rows.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/limits.h"
-#include "kgprobe/base/log.h"
 #include "kgprobe/base/strings.h"
 
 namespace kgprobe {
@@ -118,8 +117,9 @@ class ArrowRows final : public RecordSource {
     if (!value.is_valid) return nullptr;
     if (bytes != nullptr) {
       if (is_valid_utf8(bytes->view())) return bytes->view();
-      notices_.give_once(origin_, "binary data, such as an image, is left out");
-      return nullptr;
+      throw InputError(origin_ +
+                       ": it holds binary data, such as an image, which no prompt can show; "
+                       "remove the questions that need it, or else its column");
     }
     if (const auto* list = dynamic_cast<const arrow::BaseListScalar*>(&value))
       return list_of(*list);
@@ -147,7 +147,6 @@ class ArrowRows final : public RecordSource {
   std::string origin_;
   std::size_t bytes_ = 0;
   std::size_t values_ = 0;
-  Notices notices_;
 };
 
 }  // namespace
