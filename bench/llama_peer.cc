@@ -20,8 +20,8 @@ namespace {
 using Ids = std::vector<llama_token>;
 using Scores = std::vector<std::vector<double>>;
 
-constexpr int kMostChoices = 5;
-constexpr int kMostTokens = 256;  // For one prompt with its choices.
+constexpr int kMaxChoices = 5;
+constexpr int kMaxTokens = 256;  // For one prompt with its choices.
 
 struct Prompt {
   Ids ids;
@@ -74,13 +74,13 @@ double log_sum_exp(std::span<const float> logits) {
 Scores score(llama_context* context, std::span<const Prompt> prompts, int batch_size) {
   const std::size_t vocabulary =
       llama_vocab_n_tokens(llama_model_get_vocab(llama_get_model(context)));
-  llama_batch batch = llama_batch_init(batch_size * kMostTokens, 0, kMostChoices);
+  llama_batch batch = llama_batch_init(batch_size * kMaxTokens, 0, kMaxChoices);
   Scores scores(prompts.size());
   for (std::size_t next = 0; next < prompts.size();) {
     batch.n_tokens = 0;
     std::vector<Pick> picks;
     for (int slot = 0; slot < batch_size && next < prompts.size(); ++slot, ++next) {
-      add_prompt(batch, prompts[next], slot * kMostChoices, scores[next], picks);
+      add_prompt(batch, prompts[next], slot * kMaxChoices, scores[next], picks);
     }
     llama_memory_clear(llama_get_memory(context), false);
     if (llama_decode(context, batch) != 0) throw std::runtime_error("llama_decode failed");
@@ -101,7 +101,7 @@ std::vector<Prompt> read_prompts(const char* path) {
     const Prompt& prompt = prompts.emplace_back(row.at("prompt_ids"), row.at("target_ids"));
     std::size_t tokens = prompt.ids.size();
     for (const Ids& target : prompt.targets) tokens += target.size();
-    if (tokens > kMostTokens || prompt.targets.size() > kMostChoices)
+    if (tokens > kMaxTokens || prompt.targets.size() > kMaxChoices)
       throw std::runtime_error("a prompt is too large");
   }
   return prompts;
@@ -117,8 +117,8 @@ void run(std::span<char*> arguments) {
 
   llama_model* model = llama_model_load_from_file(arguments[1], llama_model_default_params());
   llama_context_params settings = llama_context_default_params();
-  settings.n_ctx = settings.n_batch = settings.n_ubatch = batch_size * kMostTokens;
-  settings.n_seq_max = batch_size * kMostChoices;
+  settings.n_ctx = settings.n_batch = settings.n_ubatch = batch_size * kMaxTokens;
+  settings.n_seq_max = batch_size * kMaxChoices;
   settings.n_threads = settings.n_threads_batch = std::stoi(arguments[4]);
   settings.kv_unified = true;
   llama_context* context = model == nullptr ? nullptr : llama_init_from_model(model, settings);

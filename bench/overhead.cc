@@ -8,11 +8,11 @@
 #include <ctime>
 #include <iostream>
 
-#include "acceptance/intervention_task.h"
-#include "kgprobe/acceptance/intervene.h"
-#include "kgprobe/base/output_file.h"
-#include "kgprobe/dataset/reader.h"
-#include "kgprobe/graph/import.h"
+#include "base/output_file.h"
+#include "dataset/reader.h"
+#include "graph/import.h"
+#include "studies/acceptance/intervene.h"
+#include "studies/acceptance/intervention_task.h"
 #include "timing.h"
 
 namespace kgprobe {
@@ -81,8 +81,9 @@ Json measure_parts(const Model& model, Planner planner, const Path& records, con
     results.reserve(scores.size());
     for (const Logprobs& one : scores) results.push_back({one});
     seconds["writer"] += seconds_for([&] {
-      task.take_scores(results);
-      task.finish(*record);
+      task.take_scores(std::move(results));
+      Shortfalls none;
+      task.finish(*record, none);
       file.write(to_line(*record));
     });
     prompts += static_cast<double>(requests.size());
@@ -98,48 +99,46 @@ double thread_seconds() {
   return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) / 1e9);
 }
 
-struct Stage {
+struct TimedStage {
   const Model* model;
   const Planner* planner;
   Path records;
 
   // Returns how many prompts were new, or if none was, how many were cached.
-  double run(ScoreQueue& queue, const Path& folder) const {
+  double run(Runtime& runtime, const Path& folder) const {
     OutputFile file(folder / "stage.jsonl");
-    const RecordStream output =
-        intervene(read_records({{.path = records}}), *model, queue, {}, *planner);
+    const RecordStream output = intervene(read_records({{.path = records}}), runtime, {}, *planner);
     while (const auto record = output->next()) file.write(to_line(*record));
-    const ProgressState prompts = queue.progress().state();
+    const ProgressState prompts = runtime.queue().progress().state();
     return static_cast<double>(prompts.worked > 0 ? prompts.worked : prompts.skipped);
   }
 };
 
-struct InstantQueue {
-  InstantQueue(const Path& folder, ScorerShape shape)
-      : cache(folder),
-        queue(
-            cache, "scope", [shape] { return std::make_unique<InstantScorer>(shape); }, progress) {}
+struct InstantRuntime {
+  InstantRuntime(const Model& model, const Path& folder, ScorerShape shape)
+      : runtime({model.name()}, {.device = "cpu", .cache_folder = folder}) {
+    runtime.set_scorer(std::make_shared<InstantScorer>(shape));
+    runtime.queue();  // This reads the weights, to fingerprint them.
+  }
 
-  ScoreCache cache;
-  Progress progress{"stage", ProgressUnit::kPrompts};
-  ScoreQueue queue;
+  Runtime runtime;
 };
 
-double measure_stage(const Stage& stage, const Path& folder, ScorerShape shape) {
-  InstantQueue instant(folder, shape);
+double measure_stage(const TimedStage& stage, const Path& folder, ScorerShape shape) {
+  InstantRuntime instant(*stage.model, folder, shape);
   double prompts = 0;
-  const double seconds = seconds_for([&] { prompts = stage.run(instant.queue, folder); });
+  const double seconds = seconds_for([&] { prompts = stage.run(instant.runtime, folder); });
   return prompts / seconds;
 }
 
 // A caller that is ahead does the feeders' work too. At the lowest priority it is never ahead, as
 // if they had cores to spare. The priority cannot be raised again, so this comes last.
-double measure_caller(const Stage& stage, const Path& folder) {
-  InstantQueue instant(folder, kGpuShape);
-  instant.queue.feeders(16);
+double measure_caller(const TimedStage& stage, const Path& folder) {
+  InstantRuntime instant(*stage.model, folder, kGpuShape);
+  instant.runtime.queue().feeders(16);
   setpriority(PRIO_PROCESS, 0, 19);  // Linux sets it for this thread alone.
   const double start = thread_seconds();
-  const double prompts = stage.run(instant.queue, folder);
+  const double prompts = stage.run(instant.runtime, folder);
   return prompts / (thread_seconds() - start);
 }
 
@@ -170,7 +169,7 @@ int main(int argc, char** argv) try {
   const Model model(argv[1], {.device = "cpu"});
   const Graph graph = open_graph(argv[2], GraphPreset::kConceptNet, folder);
   const Planner planner({}, {}, &graph, StatementStyle("phrases"));
-  const Stage stage{.model = &model, .planner = &planner, .records = argv[3]};
+  const TimedStage stage{.model = &model, .planner = &planner, .records = argv[3]};
   Json rates = measure_parts(model, planner, stage.records, folder);
   rates["stage"] = measure_stage(stage, folder / "cpu", kCpuShape);
   rates["gpu_stage"] = measure_stage(stage, folder / "gpu", kGpuShape);

@@ -5,7 +5,7 @@
 #include <iostream>
 
 #include "kgprobe/base/json.h"
-#include "kgprobe/model/time_trial.h"
+#include "model/time_trial.h"
 #include "timing.h"
 
 namespace kgprobe {

@@ -9,7 +9,7 @@ function(kgprobe_compile_together target)
     cmake_path(GET file PARENT_PATH folder)
     string(MAKE_C_IDENTIFIER "${folder}" name)
     math(EXPR seen_in_${name} "${seen_in_${name}} + 1")
-    math(EXPR part "(${seen_in_${name}} - 1) / 10")
+    math(EXPR part "(${seen_in_${name}} - 1) / 20")
     set_source_files_properties("${source}" PROPERTIES
       UNITY_GROUP "${KGPROBE_UNITY_PREFIX}${name}_${part}")
   endforeach()

@@ -1,10 +1,18 @@
 add_library(kgprobe STATIC)
 add_library(kgprobe::kgprobe ALIAS kgprobe)
 
-# A folder uses only those before it.
-foreach(folder IN ITEMS base dataset graph text stats plot model acceptance kscope report pipeline)
-  add_subdirectory(${folder})
-endforeach()
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cc)
+if(KGPROBE_ARROW)
+  list(REMOVE_ITEM sources dataset/formats/without_arrow.cc)
+  # Never built here; the target tells clang-tidy its flags.
+  add_library(kgprobe_without_arrow OBJECT EXCLUDE_FROM_ALL dataset/formats/without_arrow.cc)
+  target_include_directories(kgprobe_without_arrow PRIVATE .)
+  target_link_libraries(kgprobe_without_arrow PRIVATE kgprobe)
+else()
+  list(REMOVE_ITEM sources dataset/formats/arrow_rows.cc)
+endif()
+list(REMOVE_ITEM sources cli/main.cc)
+target_sources(kgprobe PRIVATE ${sources})
 
 include(EmbedResources)
 file(GLOB device_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" model/cuda/device/*.h)
@@ -44,11 +52,16 @@ set(unused_targets HWY_SSSE3 HWY_SSE4 HWY_AVX3_SPR HWY_AVX10_2 HWY_ALL_SVE HWY_R
 list(JOIN unused_targets "|" unused_targets)
 set_source_files_properties(
   model/kernels/arithmetic.cc model/kernels/main_directions.cc model/kernels/matmul.cc
-  model/kernels/narrowing.cc model/kernels/row_ops.cc
+  model/kernels/quantisation.cc model/kernels/row_ops.cc
   PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(${unused_targets})")
 
 # With these passes, GCC reorders a tile's integer products and sums until they spill from registers.
 set_source_files_properties(model/kernels/matmul.cc
   PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre;-fno-tree-reassoc;-fno-tree-ter>")
 
-add_subdirectory(cli)
+add_executable(kgprobe_cli cli/main.cc)
+set_target_properties(kgprobe_cli PROPERTIES OUTPUT_NAME kgprobe)
+target_include_directories(kgprobe_cli PRIVATE .)
+# Parsing flags takes no time, and optimising their parser takes half a minute.
+target_compile_options(kgprobe_cli PRIVATE -Og)
+target_link_libraries(kgprobe_cli PRIVATE kgprobe::kgprobe CLI11::CLI11)

@@ -7,9 +7,9 @@
 #include <map>
 #include <optional>
 
+#include "base/limits.h"
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/limits.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -133,7 +133,7 @@ bool DelimitedReader::close_cell(std::string_view& rest) {
   std::size_t close = closing_quote(ahead);
   // The end of its line must be in sight too.
   for (std::size_t seen = 0; ahead.find('\n', close) == kNowhere && ahead.size() > seen &&
-                             ahead.size() < kMostCellBytes;) {
+                             ahead.size() < kMaxCellBytes;) {
     seen = ahead.size();
     ahead = lines_->peek(2 * seen);
     close = closing_quote(ahead);
@@ -173,8 +173,8 @@ bool DelimitedReader::next(std::vector<std::string>& cells) {
         rest = start;
         cell = take_cell(rest, separator_);
       }
-      if (column == kMostColumns)
-        reject(fmt::format("the row has over {} cells; check the file", kMostColumns));
+      if (column == kMaxColumns)
+        reject(fmt::format("the row has over {} cells; check the file", kMaxColumns));
       rest.remove_prefix(rest.empty() ? 0 : 1);
       if (column == cells.size()) cells.emplace_back();
       cells[column] = cell.text;

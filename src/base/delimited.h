@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "kgprobe/base/line_reader.h"
+#include "base/line_reader.h"
 
 namespace kgprobe {
 

@@ -1,4 +1,4 @@
-#include "kgprobe/base/download.h"
+#include "base/download.h"
 
 #include <fmt/format.h>
 
@@ -8,11 +8,11 @@
 #include <random>
 #include <thread>
 
+#include "base/log.h"
+#include "base/progress.h"
+#include "base/strings.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/base/http.h"
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/progress.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

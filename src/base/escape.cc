@@ -1,11 +1,11 @@
-#include "kgprobe/base/escape.h"
+#include "base/escape.h"
 
 #include <fmt/format.h>
 #include <openssl/evp.h>
 
 #include <map>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -1,4 +1,4 @@
-#include "kgprobe/base/file_list.h"
+#include "base/file_list.h"
 
 #include <fmt/format.h>
 
@@ -6,17 +6,17 @@
 #include <fstream>
 #include <ranges>
 
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
 
 [[noreturn]] void refuse_files(const Path& folder, std::vector<std::string> names,
                                std::string_view cause) {
-  constexpr std::size_t kMostNamed = 8;
-  const std::size_t more = names.size() - std::min(names.size(), kMostNamed);
+  constexpr std::size_t kMaxNamed = 8;
+  const std::size_t more = names.size() - std::min(names.size(), kMaxNamed);
   names.resize(names.size() - more);
   throw InputError(fmt::format("{} holds {}{}, which {}; move or delete {}, or name another folder",
                                folder.lexically_normal().string(), join(names, ", "),

@@ -14,7 +14,7 @@
 #include <system_error>
 #include <vector>
 
-#include "kgprobe/base/output_file.h"
+#include "base/output_file.h"
 
 namespace kgprobe {
 namespace {

@@ -1,8 +1,8 @@
-#include "kgprobe/base/held_warnings.h"
+#include "base/held_warnings.h"
 
 #include <utility>
 
-#include "kgprobe/base/log.h"
+#include "base/log.h"
 
 namespace kgprobe {
 namespace {

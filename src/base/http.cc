@@ -9,9 +9,9 @@
 #include <memory>
 #include <thread>
 
+#include "base/log.h"
+#include "base/strings.h"
 #include "kgprobe/base/files.h"
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

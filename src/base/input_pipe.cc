@@ -1,4 +1,4 @@
-#include "kgprobe/base/input_pipe.h"
+#include "base/input_pipe.h"
 
 #include <fcntl.h>
 #include <poll.h>

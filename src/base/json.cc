@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "base/json_line.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/json_line.h"
 
 namespace kgprobe {
 

@@ -1,4 +1,4 @@
-#include "kgprobe/base/json_line.h"
+#include "base/json_line.h"
 
 #include <simdjson.h>
 
@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "kgprobe/base/limits.h"
+#include "base/limits.h"
 
 namespace kgprobe {
 namespace {
@@ -105,11 +105,11 @@ std::string_view checked_for_depth(std::string_view json) {
   std::size_t values = 0;
   for (JsonNesting nesting; const char character : json) {
     nesting.pass(character);
-    if (nesting.depth > kMostJsonDepth)
-      throw JsonLimitError("it is nested over " + std::to_string(kMostJsonDepth) + " levels deep");
+    if (nesting.depth > kMaxJsonDepth)
+      throw JsonLimitError("it is nested over " + std::to_string(kMaxJsonDepth) + " levels deep");
     const bool starts_value = character == ',' || character == '[' || character == '{';
-    if (starts_value && !nesting.is_in_string && ++values > kMostJsonValues)
-      throw JsonLimitError("it has over " + std::to_string(kMostJsonValues) + " values");
+    if (starts_value && !nesting.is_in_string && ++values > kMaxJsonValues)
+      throw JsonLimitError("it has over " + std::to_string(kMaxJsonValues) + " values");
   }
   return json;
 }
@@ -117,7 +117,7 @@ std::string_view checked_for_depth(std::string_view json) {
 Json parse_json_line(std::string_view line, const UnparsedKeys& unparsed) {
   try {
     // The parsers' buffers take over ten times the text, so those of a long one are not kept.
-    if (line.size() > kMostJsonValues) {
+    if (line.size() > kMaxJsonValues) {
       simdjson::dom::parser parser;
       const std::string_view checked = checked_for_depth(line);
       Json value = convert(parser.parse(checked.data(), checked.size()));

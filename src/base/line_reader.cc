@@ -1,4 +1,4 @@
-#include "kgprobe/base/line_reader.h"
+#include "base/line_reader.h"
 
 #include <fmt/format.h>
 #include <iconv.h>
@@ -11,9 +11,9 @@
 #include <cerrno>
 #include <utility>
 
+#include "base/limits.h"
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/limits.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -97,10 +97,10 @@ void LineReader::choose_encoding() {
 }
 
 void LineReader::decode(bool is_at_end) {
-  constexpr std::size_t kMostGrowth = 12;  // TSCII has four letters in one byte.
+  constexpr std::size_t kMaxGrowth = 12;  // TSCII has four letters in one byte.
   char* input = undecoded_.data();
   std::size_t input_left = undecoded_.size();
-  std::size_t room = (input_left + 1) * kMostGrowth;
+  std::size_t room = (input_left + 1) * kMaxGrowth;
   buffer_.resize(buffer_.size() + room);
   char* output = buffer_.data() + buffer_.size() - room;
   errno = 0;
@@ -148,10 +148,10 @@ std::optional<std::string_view> LineReader::next() {
   std::size_t end = ahead.find('\n');
   for (std::size_t searched = 0; end == std::string::npos && ahead.size() > searched;) {
     searched = ahead.size();
-    if (searched > kMostLineBytes) {
+    if (searched > kMaxLineBytes) {
       throw InputError(
           fmt::format("{}, line {}: it is over {} MB long; check that this is the right file",
-                      name_, line_number_ + 1, kMostLineBytes >> 20U));
+                      name_, line_number_ + 1, kMaxLineBytes >> 20U));
     }
     ahead = peek(searched + 1);
     end = ahead.find('\n', searched);
@@ -177,9 +177,9 @@ std::string read_text_file(const Path& path) {
   std::string text;
   while (const auto line = reader.next()) {
     text.append(*line).push_back('\n');
-    if (text.size() > kMostSettingsBytes) {
+    if (text.size() > kMaxSettingsBytes) {
       reader.reject(fmt::format("the file is over {} MB; check that it is the right one",
-                                kMostSettingsBytes >> 20U));
+                                kMaxSettingsBytes >> 20U));
     }
   }
   return text;

@@ -1,4 +1,4 @@
-#include "kgprobe/base/log.h"
+#include "base/log.h"
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
@@ -8,9 +8,9 @@
 #include <mutex>
 #include <utility>
 
+#include "base/held_warnings.h"
+#include "base/strings.h"
 #include "kgprobe/base/files.h"
-#include "kgprobe/base/held_warnings.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -1,4 +1,4 @@
-#include "kgprobe/base/output_file.h"
+#include "base/output_file.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-#include "kgprobe/base/progress.h"
+#include "base/progress.h"
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
@@ -9,8 +9,8 @@
 #include <cmath>
 #include <utility>
 
-#include "kgprobe/base/enum_names.h"
-#include "kgprobe/base/log.h"
+#include "base/enum_names.h"
+#include "base/log.h"
 
 namespace kgprobe {
 namespace {

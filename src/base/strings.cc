@@ -1,4 +1,4 @@
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,4 +1,4 @@
-#include "kgprobe/base/thread_pool.h"
+#include "base/thread_pool.h"
 
 #include <system_error>
 #include <utility>

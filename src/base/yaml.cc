@@ -1,4 +1,4 @@
-#include "kgprobe/base/yaml.h"
+#include "base/yaml.h"
 
 #include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
@@ -8,9 +8,9 @@
 #include <set>
 #include <sstream>
 
+#include "base/limits.h"
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/limits.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -27,9 +27,9 @@ YamlValue value_of_node(const YAML::Node& node, const std::string& file_name, in
   YamlValue value;
   value.where = place(file_name, node.Mark());
   if (depth > kMaxDepth) throw InputError(value.where + ": nested too deeply; use plain values");
-  if (++values > kMostYamlValues) {
+  if (++values > kMaxYamlValues) {
     throw InputError(fmt::format("{}: its aliases make over {} values; use plain ones", file_name,
-                                 kMostYamlValues));
+                                 kMaxYamlValues));
   }
   if (node.IsScalar()) {
     value.kind = YamlValue::Kind::kText;

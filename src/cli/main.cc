@@ -4,12 +4,14 @@
 #include <iostream>
 #include <map>
 
+#include "base/log.h"
+#include "base/strings.h"
+#include "cli/command_table.h"
+#include "engine/config.h"
+#include "engine/idle_settings.h"
+#include "engine/user_files.h"
+#include "engine/versions.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/pipeline/command_table.h"
-#include "kgprobe/pipeline/commands.h"
-#include "kgprobe/pipeline/config.h"
 
 namespace kgprobe {
 namespace {
@@ -72,13 +74,13 @@ void reject_leftovers(const CLI::App& parser) {
 // One config serves `run` and the stages of a pipe, whose input and output are their own.
 void apply_config_for(const Command& command, const std::string& file, Settings& settings) {
   apply_config(file, settings);
-  if (command.bit == kRunOnly) return;
-  if (command.bit == kMergeCommand && !settings.output.empty()) {
+  if (command.name == "run") return;
+  if (command.name == "merge" && !settings.output.empty()) {
     settings.questions = {settings.output};  // Where the run's shards are.
     return;
   }
   settings.output.clear();
-  if (command.bit != kPromptsCommand) settings.questions.clear();
+  if (command.name != "prompts") settings.questions.clear();
 }
 
 int run_program(int argc, char** argv) {
@@ -96,13 +98,13 @@ int run_program(int argc, char** argv) {
   app.get_formatter()->enable_footer_formatting(false);
   for (const Command& command : command_table()) {
     CLI::App* parser = app.add_subcommand(command.name, command.help);
-    parser->footer(std::string("Example:\n  kgprobe ") + command.name + ' ' + command.example);
-    if (command.bit != kNoSettings) {
+    parser->footer("Example:\n  kgprobe " + command.name + ' ' + command.example);
+    if (!command.uses.empty()) {
       parser->add_option("--config", config_file, "A YAML file of settings, which flags override")
           ->type_name("FILE");
     }
     for (const Setting& setting : table) {
-      if (command.takes(setting)) setting_of[add_option(*parser, setting)] = &setting;
+      if (setting.is_among(command.uses)) setting_of[add_option(*parser, setting)] = &setting;
     }
     add_operands(*parser, command, settings);
   }
@@ -118,12 +120,16 @@ int run_program(int argc, char** argv) {
   const CLI::App& parser = *app.get_subcommands().front();
   reject_leftovers(parser);
 
-  const Command& command = *std::ranges::find(command_table(), parser.get_name(), &Command::name);
-  if (command.bit != kNoSettings && parser.count("--config") > 0)
+  const Command& command = command_named(parser.get_name());
+  if (!command.uses.empty() && parser.count("--config") > 0)
     apply_config_for(command, config_file, settings);
+  const Settings from_config = settings;
   for (const auto& [option, setting] : setting_of) {
     if (option->count() > 0) apply_setting(*setting, value_of(*option, *setting));
   }
+  // A single stage may share a run's config, and has no flag that it does not use.
+  if (command.name == "run" || command.name == "prompts")
+    refuse_idle_settings(settings, from_config);
   settings.share_with_readers();
   if (settings.quiet) be_quiet();
   settings.command_line.assign(argv + 1, argv + argc);

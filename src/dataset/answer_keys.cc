@@ -6,8 +6,8 @@
 #include <functional>
 #include <set>
 
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "dataset/choices.h"
-#include "kgprobe/dataset/reader.h"
+#include "dataset/reader.h"
 
 namespace kgprobe {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "kgprobe/base/json_line.h"
-#include "kgprobe/base/limits.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/dataset/record.h"
+#include "base/json_line.h"
+#include "base/limits.h"
+#include "base/strings.h"
+#include "dataset/record.h"
 
 namespace kgprobe {
 namespace {
@@ -35,8 +35,8 @@ class PythonLiteral {
   }
 
   Json next_value(std::size_t depth) {
-    constexpr std::size_t kMostDepth = 8;
-    if (depth > kMostDepth || ++values_ > kMostFields) return fail();
+    constexpr std::size_t kMaxDepth = 8;
+    if (depth > kMaxDepth || ++values_ > kMaxFields) return fail();
     if (take("array(") || take("np.str_(") || take("np.int64(")) {
       Json inner = next_value(depth + 1);
       if (take("dtype=")) rest_.remove_prefix(std::min(rest_.find(')'), rest_.size()));

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "kgprobe/base/limits.h"
-#include "kgprobe/base/strings.h"
+#include "base/limits.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -67,9 +67,9 @@ Choices read_choice_map(const Record& row, const Json& given) {
 }
 
 void check_count(const Record& row, std::size_t count, std::size_t least) {
-  if (count >= least && count <= kMostChoices) return;
+  if (count >= least && count <= kMaxChoices) return;
   row.reject(fmt::format("the question has {}; give it two or more, and at most {}",
-                         counted(count, "choice"), kMostChoices));
+                         counted(count, "choice"), kMaxChoices));
 }
 
 struct Mark {

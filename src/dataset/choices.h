@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kgprobe/dataset/record.h"
+#include "dataset/record.h"
 
 namespace kgprobe {
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <ranges>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/strings.h"
+#include "dataset/contexts.h"
 #include "dataset/row_fields.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/dataset/contexts.h"
 
 namespace kgprobe {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kgprobe/dataset/record.h"
+#include "dataset/record.h"
 
 // The data sets whose contexts are nested in ways of their own.
 namespace kgprobe {

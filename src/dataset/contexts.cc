@@ -1,8 +1,8 @@
-#include "kgprobe/dataset/contexts.h"
+#include "dataset/contexts.h"
 
 #include <algorithm>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -2,14 +2,14 @@
 
 #include <unistd.h>
 
-#include "kgprobe/base/json_line.h"
+#include "base/json_line.h"
 
 namespace kgprobe {
 
 void HeldRecords::add(const Record& record) {
-  constexpr std::size_t kMostInMemory = std::size_t{64} << 20U;
+  constexpr std::size_t kMaxInMemory = std::size_t{64} << 20U;
   ++added_;
-  if (bytes_ < kMostInMemory) {
+  if (bytes_ < kMaxInMemory) {
     bytes_ += in_memory_.emplace_back(record).line.size() + record.origin.size();
     return;
   }

@@ -3,7 +3,7 @@
 #include <deque>
 #include <fstream>
 
-#include "kgprobe/dataset/record_stream.h"
+#include "dataset/record_stream.h"
 
 namespace kgprobe {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "kgprobe/dataset/reader.h"
+#include "dataset/reader.h"
 
 // The names that question files give their columns. Each is in lower case, without spaces or
 // punctuation, and a list has the likeliest first.

@@ -1,13 +1,13 @@
-#include "kgprobe/dataset/named_data.h"
+#include "dataset/named_data.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
-#include "kgprobe/base/download.h"
+#include "base/download.h"
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -4,16 +4,16 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
+#include "base/strings.h"
 #include "dataset/cell_lists.h"
 #include "dataset/columns.h"
 #include "dataset/own_records.h"
-#include "kgprobe/base/limits.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
 
-constexpr std::size_t kMostWrappers = 4;
+constexpr std::size_t kMaxWrappers = 4;
 
 // Lazily, since each question gets a copy of what it inherits.
 class NestedRows final : public RecordSource {
@@ -26,8 +26,8 @@ class NestedRows final : public RecordSource {
       while (!open_.empty() && open_.back().given == open_.back().items.size()) open_.pop_back();
       std::optional<Record> row = open_.empty() ? rows_->next() : next_item();
       if (!row) return row;
-      if (row->fields.size() > kMostFields && !is_by_id(row->fields))
-        row->reject(fmt::format("it has over {} fields; give one question an object", kMostFields));
+      if (row->fields.size() > kMaxFields && !is_by_id(row->fields))
+        row->reject(fmt::format("it has over {} fields; give one question an object", kMaxFields));
       if (is_own_record(*row) || !open(*row)) return row;
     }
   }
@@ -51,9 +51,9 @@ class NestedRows final : public RecordSource {
   }
 
   bool holds_questions(const Json& value, std::size_t depth) {
-    if (!value.is_structured() || value.empty() || depth > 2 * kMostWrappers) return false;
+    if (!value.is_structured() || value.empty() || depth > 2 * kMaxWrappers) return false;
     if (value.is_array()) return holds_questions(value.front(), depth + 1);
-    return (value.size() <= kMostFields && finder_(value).has_question()) ||
+    return (value.size() <= kMaxFields && finder_(value).has_question()) ||
            std::ranges::any_of(value, [&](const Json& inner) {
              return inner.is_array() && holds_questions(inner, depth + 1);
            });
@@ -61,13 +61,13 @@ class NestedRows final : public RecordSource {
 
   bool is_by_id(const Json& fields) {
     return !fields.empty() && std::ranges::all_of(fields, [&](const Json& value) {
-      return value.is_object() && value.size() <= kMostFields && finder_(value).has_question();
+      return value.is_object() && value.size() <= kMaxFields && finder_(value).has_question();
     });
   }
 
   bool open(Record& row) {
-    if (open_.size() > kMostWrappers) return false;
-    const std::string name = row.fields.size() > kMostFields ? "" : finder_(row.fields).question;
+    if (open_.size() > kMaxWrappers) return false;
+    const std::string name = row.fields.size() > kMaxFields ? "" : finder_(row.fields).question;
     const Json& questions = member(row.fields, name);
     const bool is_text_column = !name.empty() && questions.is_structured() && !questions.empty() &&
                                 std::ranges::all_of(questions, &Json::is_string) &&

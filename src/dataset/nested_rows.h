@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kgprobe/dataset/reader.h"
+#include "dataset/reader.h"
 
 namespace kgprobe {
 

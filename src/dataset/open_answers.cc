@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "dataset/row_answers.h"
 #include "dataset/row_fields.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/strings.h"
 #include "dataset/choices.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

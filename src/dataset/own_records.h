@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kgprobe/dataset/record.h"
+#include "dataset/record.h"
 
 // Records that a stage has written, which are taken as they are.
 namespace kgprobe {

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "base/log.h"
+#include "base/strings.h"
 #include "dataset/own_records.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 

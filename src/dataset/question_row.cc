@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "base/strings.h"
 #include "dataset/context_layouts.h"
 #include "dataset/row_answers.h"
 #include "dataset/row_fields.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

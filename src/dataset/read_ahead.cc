@@ -1,4 +1,4 @@
-#include "kgprobe/dataset/read_ahead.h"
+#include "dataset/read_ahead.h"
 
 #include <deque>
 #include <future>

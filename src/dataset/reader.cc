@@ -1,18 +1,18 @@
-#include "kgprobe/dataset/reader.h"
+#include "dataset/reader.h"
 
 #include <fmt/format.h>
 
 #include <map>
 
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/strings.h"
 #include "dataset/formats/rows.h"
 #include "dataset/nested_rows.h"
 #include "dataset/own_records.h"
 #include "dataset/question_file.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/limits.h"
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -115,9 +115,9 @@ class RecordReader final : public RecordSource {
     QuestionFile questions(file, limit_);
     for (; row; row = questions.wants_rows() ? rows_->next() : std::nullopt) {
       if (is_numbered(*row)) reject_mixture(*row);
-      if (held_.size() + questions.size() == kMostQuestions) {
-        row->reject(fmt::format("there are over {} questions; split them, or give --limit",
-                                kMostQuestions));
+      if (held_.size() + questions.size() == kMaxQuestions) {
+        row->reject(
+            fmt::format("there are over {} questions; split them, or give --limit", kMaxQuestions));
       }
       questions.add(std::move(*row));
     }

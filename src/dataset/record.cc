@@ -1,4 +1,4 @@
-#include "kgprobe/dataset/record.h"
+#include "dataset/record.h"
 
 #include <fmt/format.h>
 
@@ -42,6 +42,7 @@ constexpr auto kStageFields = std::to_array<StageField>({
      .stage = "sample",
      .computed_from = {"paraphrases", "distraction", "contexts"}},
     {.name = "samples", .stage = "sample", .computed_from = {"sampling"}},
+    {.name = "samples_check", .stage = "sample", .computed_from = {"sampling"}},
     {.name = "status", .stage = "status", .computed_from = {"samples"}},
     {.name = "features", .stage = "features", .computed_from = {"contexts"}},
     {.name = "feature_models", .stage = "features", .computed_from = {"features"}},
@@ -115,6 +116,13 @@ std::optional<std::size_t> Record::answer(std::size_t choice_count) const {
                        fields.at("answer").dump(), choice_count - 1));
   }
   return index;
+}
+
+std::vector<std::string> Record::accepted_answers() const {
+  if (has("answers")) return strings(fields.at("answers"), "answers");
+  const std::vector<std::string> texts = choices();
+  if (const auto index = answer(texts.size())) return {texts[*index]};
+  return {};
 }
 
 Twins Record::twins(std::size_t choice_count) const {

@@ -1,6 +1,6 @@
-#include "kgprobe/dataset/record_stream.h"
+#include "dataset/record_stream.h"
 
-#include "kgprobe/base/json_line.h"
+#include "base/json_line.h"
 
 namespace kgprobe {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/random.h"
+#include "base/strings.h"
 #include "dataset/row_fields.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/random.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

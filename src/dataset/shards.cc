@@ -1,4 +1,4 @@
-#include "kgprobe/dataset/shards.h"
+#include "dataset/shards.h"
 
 #include <fmt/format.h>
 

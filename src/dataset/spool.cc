@@ -1,8 +1,8 @@
-#include "kgprobe/dataset/spool.h"
+#include "dataset/spool.h"
 
 #include <unistd.h>
 
-#include "kgprobe/base/json_line.h"
+#include "base/json_line.h"
 
 namespace kgprobe {
 namespace {

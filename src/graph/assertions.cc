@@ -1,9 +1,9 @@
 #include <array>
 #include <utility>
 
+#include "base/strings.h"
 #include "graph/readers.h"
 #include "graph/triples.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -41,7 +41,7 @@ EdgeTable read_assertions(LineReader& lines) {
     std::array<std::string_view, 4> uris;  // The assertion, its relation, its start and its end.
     for (std::string_view& uri : uris) {
       const auto tab = rest.find('\t');
-      if (tab > kMostNameBytes)  // As it is when there is none.
+      if (tab > kMaxNameBytes)  // As it is when there is none.
         lines.reject("a ConceptNet row has five fields separated by tabs; download the dump again");
       uri = rest.substr(0, tab);
       rest.remove_prefix(tab + 1);

@@ -1,9 +1,9 @@
-#include "kgprobe/graph/cloze.h"
+#include "graph/cloze.h"
 
 #include <algorithm>
 #include <optional>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -4,9 +4,9 @@
 #include <array>
 #include <utility>
 
+#include "base/strings.h"
 #include "graph/columns.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/graph/conceptnet.h"
+#include "graph/conceptnet.h"
 
 namespace kgprobe {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -48,7 +48,7 @@ constexpr auto kKnownColumns = std::to_array<KnownColumns>({
 });
 
 const KnownColumns* known_column(std::string_view cell) {
-  constexpr std::size_t kMostWordBytes = 24;
+  constexpr std::size_t kMaxWordBytes = 24;
   static const auto kByWord = [] {
     std::unordered_map<std::string_view, const KnownColumns*> table;
     for (const KnownColumns& known : kKnownColumns) {
@@ -56,7 +56,7 @@ const KnownColumns* known_column(std::string_view cell) {
     }
     return table;
   }();
-  if (cell.size() > kMostWordBytes) return nullptr;
+  if (cell.size() > kMaxWordBytes) return nullptr;
   const auto found = kByWord.find(header_word(cell));
   return found == kByWord.end() ? nullptr : found->second;
 }

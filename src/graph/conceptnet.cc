@@ -1,11 +1,11 @@
-#include "kgprobe/graph/conceptnet.h"
+#include "graph/conceptnet.h"
 
 #include <algorithm>
 #include <array>
 #include <unordered_map>
 
-#include "kgprobe/base/strings.h"
-#include "kgprobe/graph/lexicon.h"
+#include "base/strings.h"
+#include "graph/lexicon.h"
 
 namespace kgprobe::conceptnet {
 namespace {

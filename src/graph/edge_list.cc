@@ -4,14 +4,14 @@
 #include <utility>
 
 #include "base/delimited.h"
+#include "base/log.h"
+#include "base/strings.h"
 #include "graph/column_order.h"
 #include "graph/columns.h"
+#include "graph/conceptnet.h"
 #include "graph/readers.h"
 #include "graph/triples.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/graph/conceptnet.h"
 
 namespace kgprobe {
 namespace {
@@ -99,7 +99,7 @@ class EdgeListReader {
   }
 
   void read_comment() {
-    constexpr std::size_t kMostCommentBytes = 4096;
+    constexpr std::size_t kMaxCommentBytes = 4096;
     std::string& first = cells_.front();
     const bool is_like_edge = cells_.size() >= kEdgeCells && cells_.size() <= columns_.width &&
                               first.find_first_not_of("# ") == 1;
@@ -110,7 +110,7 @@ class EdgeListReader {
             "this may be a comment, or an edge whose first name starts with #; put a space after "
             "the #, or the name in quotes");
       }
-      if (!first_edge_.empty() || !header_.empty() || join(cells_, "").size() > kMostCommentBytes)
+      if (!first_edge_.empty() || !header_.empty() || join(cells_, "").size() > kMaxCommentBytes)
         return;
       if (!is_column_note()) return;
       cells_ = comment_words(cells_);
@@ -181,7 +181,7 @@ class EdgeListReader {
   void check_name(std::string_view name) const {
     if (name.empty())
       rows_.reject("an edge needs a relation, a head and a tail; complete the row or remove it");
-    if (name.size() > kMostNameBytes) rows_.reject("a name is over 1 MB long; check the file");
+    if (name.size() > kMaxNameBytes) rows_.reject("a name is over 1 MB long; check the file");
     if (name.find('\n') != std::string_view::npos)
       rows_.reject("a name in quotation marks holds a line break; keep each edge on one line");
     if (name.ends_with(']') && (name.starts_with("[\"") || name.starts_with("['")))

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kgprobe/base/line_reader.h"
+#include "base/line_reader.h"
 
 namespace kgprobe {
 

@@ -1,4 +1,4 @@
-#include "kgprobe/graph/graph.h"
+#include "graph/graph.h"
 
 #include <fmt/format.h>
 

@@ -1,12 +1,12 @@
-#include "kgprobe/graph/grounder.h"
+#include "graph/grounder.h"
 
 #include <algorithm>
 #include <array>
 #include <span>
 
+#include "base/strings.h"
+#include "graph/lexicon.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/graph/lexicon.h"
 
 // Concepts are handled by their spelling, in lower case with spaces, and become terms at the end.
 namespace kgprobe {

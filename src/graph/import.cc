@@ -1,4 +1,4 @@
-#include "kgprobe/graph/import.h"
+#include "graph/import.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -7,6 +7,9 @@
 #include <random>
 #include <system_error>
 
+#include "base/log.h"
+#include "base/strings.h"
+#include "graph/conceptnet.h"
 #include "graph/file_kind.h"
 #include "graph/index_format.h"
 #include "graph/naming.h"
@@ -14,9 +17,6 @@
 #include "graph/readers.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/graph/conceptnet.h"
 
 namespace kgprobe {
 namespace {

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "base/huge_pages.h"
+#include "base/output_file.h"
+#include "graph/graph.h"
 #include "graph/index_format.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/output_file.h"
-#include "kgprobe/graph/graph.h"
 
 namespace kgprobe {
 namespace {

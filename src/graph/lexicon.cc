@@ -1,12 +1,12 @@
-#include "kgprobe/graph/lexicon.h"
+#include "graph/lexicon.h"
 
 #include <algorithm>
 #include <initializer_list>
 #include <unordered_map>
 #include <unordered_set>
 
-#include "kgprobe/base/resources.h"
-#include "kgprobe/base/strings.h"
+#include "base/resources.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -8,12 +8,12 @@
 #include <utility>
 
 #include "base/delimited.h"
+#include "base/log.h"
+#include "base/strings.h"
 #include "graph/columns.h"
 #include "graph/file_kind.h"
 #include "graph/triples.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -219,7 +219,7 @@ class GraphNamer {
       if (cells.size() <= std::max(id, text)) continue;
       if (rows.separator() == ' ' && cells.size() > 2 && !rows.is_comment())
         rows.reject("spaces do not show where the name starts and ends; put a tab after the id");
-      if (std::max(cells[id].size(), cells[text].size()) > kMostNameBytes)
+      if (std::max(cells[id].size(), cells[text].size()) > kMaxNameBytes)
         rows.reject("a name is over 1 MB long; check the file");
       std::ranges::replace(cells[text], '\n', ' ');
       offer(cells[id], cells[text], by_first);

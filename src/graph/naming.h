@@ -1,7 +1,7 @@
 #pragma once
 
+#include "graph/import.h"
 #include "graph/readers.h"
-#include "kgprobe/graph/import.h"
 
 namespace kgprobe {
 

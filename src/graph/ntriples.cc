@@ -5,11 +5,11 @@
 #include <charconv>
 #include <utility>
 
+#include "base/log.h"
+#include "base/strings.h"
 #include "graph/file_kind.h"
 #include "graph/readers.h"
 #include "graph/triples.h"
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -98,7 +98,7 @@ class TripleParser {
     } else {
       reject("a line has three terms, each an <IRI>, a _:node or a \"literal\"");
     }
-    if (term.text.size() > kMostNameBytes)
+    if (term.text.size() > kMaxNameBytes)
       lines_->reject("a term is over 1 MB long; shorten it, or remove the line");
   }
 

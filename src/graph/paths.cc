@@ -1,4 +1,4 @@
-#include "kgprobe/graph/paths.h"
+#include "graph/paths.h"
 
 #include <algorithm>
 #include <optional>

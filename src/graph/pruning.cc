@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "graph/conceptnet.h"
 #include "graph/triples.h"
-#include "kgprobe/graph/conceptnet.h"
 
 namespace kgprobe {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kgprobe/graph/import.h"
+#include "graph/import.h"
 
 namespace kgprobe {
 

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "kgprobe/base/line_reader.h"
-#include "kgprobe/graph/graph.h"
+#include "base/line_reader.h"
+#include "graph/graph.h"
 
 // One reader for each kind of graph file.
 namespace kgprobe {

@@ -1,13 +1,13 @@
-#include "kgprobe/graph/style.h"
+#include "graph/style.h"
 
 #include <fmt/format.h>
 
+#include "base/line_reader.h"
+#include "base/resources.h"
+#include "base/strings.h"
+#include "base/yaml.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/line_reader.h"
-#include "kgprobe/base/resources.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/base/yaml.h"
 
 namespace kgprobe {
 namespace {

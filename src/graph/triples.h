@@ -4,13 +4,13 @@
 #include <string_view>
 #include <vector>
 
+#include "graph/graph.h"
 #include "graph/name_ids.h"
-#include "kgprobe/graph/graph.h"
 
 namespace kgprobe {
 
 /// Of a concept, a relation or an id. docs/graphs.md states it.
-constexpr std::size_t kMostNameBytes = std::size_t{1} << 20U;
+constexpr std::size_t kMaxNameBytes = std::size_t{1} << 20U;
 
 /// A file's rows, with one list of names for all three cells, since it may take the whole file to
 /// tell which cell is the relation.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -8,9 +8,9 @@
 #include <cerrno>
 #include <chrono>
 
+#include "base/log.h"
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -100,18 +100,15 @@ void CacheDatabase::create_schema() const {
     prepare("SELECT name FROM models");  // Reads the schema, which may be the damaged part.
     return;
   }
-  // A new file is made as version 1 was, so that there is one way to version 2.
-  execute(fmt::format(R"(BEGIN IMMEDIATE;
-      CREATE TABLE IF NOT EXISTS scores (key BLOB PRIMARY KEY, logprobs BLOB) WITHOUT ROWID;
-      ALTER TABLE scores RENAME COLUMN logprobs TO value;
-      ALTER TABLE scores ADD COLUMN checksum INTEGER;
-      ALTER TABLE scores ADD COLUMN model INTEGER;
-      ALTER TABLE scores ADD COLUMN day INTEGER DEFAULT {};
-      CREATE TABLE replies (key BLOB PRIMARY KEY, value BLOB, checksum INTEGER, model INTEGER, day INTEGER);
-      CREATE TABLE models (id INTEGER PRIMARY KEY, name TEXT);
-      PRAGMA user_version = {};
-      COMMIT)",
-                      today_in_days(), kCacheVersion));
+  if (version != 0) throw DamagedCache(file_name_);
+  const std::string script =
+      "BEGIN IMMEDIATE; CREATE TABLE models (id INTEGER PRIMARY KEY, name TEXT);";
+  constexpr const char* kColumns =
+      "key BLOB PRIMARY KEY, value BLOB, checksum INTEGER, model INTEGER, day INTEGER";
+  execute(script +
+          fmt::format("CREATE TABLE scores ({0}) WITHOUT ROWID; CREATE TABLE replies ({0});"
+                      "PRAGMA user_version = {1}; COMMIT",
+                      kColumns, kCacheVersion));
 }
 
 void CacheDatabase::start_anew() const {

@@ -1,4 +1,4 @@
-#include "kgprobe/model/cache_upkeep.h"
+#include "model/cache_upkeep.h"
 
 #include <fmt/format.h>
 #include <sqlite3.h>
@@ -6,8 +6,8 @@
 
 #include <map>
 
+#include "base/output_file.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/output_file.h"
 #include "model/cache_database.h"
 
 namespace kgprobe {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kgprobe/base/resources.h"
+#include "base/resources.h"
 
 namespace kgprobe {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/strings.h"
 #include "kgprobe/base/http.h"
-#include "kgprobe/base/strings.h"
 #include "kgprobe/model/scorer.h"
-#include "kgprobe/text/opening_thought.h"
+#include "text/opening_thought.h"
 
 namespace kgprobe {
 namespace {

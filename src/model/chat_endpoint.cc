@@ -5,7 +5,7 @@
 #include <cctype>
 #include <ctime>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 #include "kgprobe/text/chat_format.h"
 
 namespace kgprobe {
@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::uint64_t kSeedMask = 0x7FFF'FFFF;
 // OpenAI's limit, and that of some of Azure's models.
-constexpr int kMostListed = 20;
+constexpr int kMaxListed = 20;
 constexpr int kFewListed = 5;
 
 // Where the complaint has the field as a whole word.
@@ -89,7 +89,7 @@ Json ChatEndpoint::body_of(const ChatRequest& request) {
                {"stream", false}};
   if (request.lists_tokens) {
     body["logprobs"] = true;
-    body["top_logprobs"] = refused_.contains("top_logprobs") ? kFewListed : kMostListed;
+    body["top_logprobs"] = refused_.contains("top_logprobs") ? kFewListed : kMaxListed;
   }
   for (const auto& [field, value] : offered_.items()) {
     if (!keeps_to_standard_ || field == "reasoning_effort") body[field] = value;
@@ -112,7 +112,7 @@ bool ChatEndpoint::learn_from(const std::string& complaint, const Json& body) {
   for (const auto& [field, value] : body.items()) {
     const bool has_other_way =
         offered_.contains(field) || is_dispensable(field, value) ||
-        (field == "top_logprobs" && value == kMostListed) ||
+        (field == "top_logprobs" && value == kMaxListed) ||
         (field == "max_tokens" &&
          (contains(complaint, "max_completion_tokens") || contains(complaint, "nsupported") ||
           contains(complaint, "not supported")));
@@ -122,7 +122,7 @@ bool ChatEndpoint::learn_from(const std::string& complaint, const Json& body) {
     earliest = at;
   }
   // vLLM's words for a list beyond its --max-logprobs.
-  if (member(body, "top_logprobs") == kMostListed && contains(complaint, "logprobs of"))
+  if (member(body, "top_logprobs") == kMaxListed && contains(complaint, "logprobs of"))
     named = "top_logprobs";
   if (!named.empty()) refused_.insert(named);
   return !named.empty();

@@ -4,10 +4,10 @@
 
 #include <ranges>
 
+#include "base/strings.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/text/opening_thought.h"
 #include "model/chat_server.h"
+#include "text/opening_thought.h"
 
 namespace kgprobe {
 namespace {

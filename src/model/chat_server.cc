@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "kgprobe/base/strings.h"
-#include "kgprobe/text/opening_thought.h"
+#include "base/strings.h"
+#include "text/opening_thought.h"
 
 namespace kgprobe {
 namespace {

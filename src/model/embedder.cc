@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/strings.h"
 #include "model/chat_server.h"
 #include "model/embedders.h"
 
@@ -28,9 +28,7 @@ std::size_t middle_of(std::string_view text) {
 class ServedEmbedder final : public Embedder {
  public:
   ServedEmbedder(const ServerSpec& server, std::string name, ModelOptions options)
-      : client_(server), name_(std::move(name)), options_(std::move(options)) {
-    options_.loaded.reset();  // Or it would keep its own keeper alive.
-  }
+      : client_(server), name_(std::move(name)), options_(std::move(options)) {}
 
   std::vector<double> embed(std::string_view text) override {
     std::vector<std::vector<double>> vectors;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kgprobe/model/embedder.h"
+#include "model/embedder.h"
 
 namespace kgprobe {
 

@@ -37,7 +37,7 @@ at::Tensor gather(Kernels& kernels, const at::Tensor& table, std::span<const std
   return out;
 }
 
-void CachedRows::add(const KeyPath& path, std::int64_t position, std::span<const TokenId> more) {
+void CachedRows::add(const KvPath& path, std::int64_t position, std::span<const TokenId> more) {
   extensions.push_back({&path, position, std::ssize(more)});
   for (const TokenId token : more) {
     tokens.push_back(token);
@@ -45,22 +45,22 @@ void CachedRows::add(const KeyPath& path, std::int64_t position, std::span<const
   }
 }
 
-CachedRows extend_paths(std::span<const Feed> feeds, KeyCache& cache) {
+CachedRows extend_paths(std::span<const Feed> feeds, KvCache& cache) {
   // Blocks grow with their reply, so short ones waste little and long ones have few.
   constexpr std::int64_t kLeastBlock = 16;
-  constexpr std::int64_t kMostBlock = 128;
+  constexpr std::int64_t kMaxBlock = 128;
   CachedRows rows;
   for (const Feed& feed : feeds) {
-    KeyPath& path = feed.sequence->path;
+    KvPath& path = feed.sequence->path;
     const std::int64_t count = std::ssize(feed.tokens);
     if (path.empty() || path.back().block.use_count() > 1 ||
         path.back().size + count > path.back().block->capacity()) {
       path.push_back({cache.allocate(
-          std::max(count, std::clamp(feed.sequence->read, kLeastBlock, kMostBlock)))});
+          std::max(count, std::clamp(feed.sequence->decoded, kLeastBlock, kMaxBlock)))});
     }
     rows.add(path, length_of(path), feed.tokens);
     path.back().size += count;
-    feed.sequence->read += count;
+    feed.sequence->decoded += count;
   }
   return rows;
 }

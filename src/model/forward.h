@@ -10,14 +10,14 @@ namespace kgprobe {
 
 /// What a forward pass remembers of one text. A copy shares all that has been read so far.
 struct Sequence {
-  KeyPath path{};
-  at::Tensor encoded{};   ///< T5's encoder's output.
-  TokenId next = 0;       ///< The token to read next.
-  std::int64_t read = 0;  ///< Tokens since its prompt.
+  KvPath path{};
+  at::Tensor encoded{};      ///< T5's encoder's output.
+  TokenId next = 0;          ///< The token to read next.
+  std::int64_t decoded = 0;  ///< Tokens since its prompt.
 };
 
 /// A prompt, and the sequence that each of its replies starts from.
-struct Opening {
+struct Prefix {
   TokenIds prompt;
   Sequence sequence{};
 };
@@ -34,10 +34,10 @@ class Forward {
   /// The batch is not empty.
   virtual std::vector<Logprobs> score(std::span<const ScoreRequest> requests) = 0;
 
-  /// Computes the sequences of the openings from `first_new` on, perhaps from parts of the others.
-  virtual void open(std::deque<Opening>& openings, std::size_t first_new) = 0;
+  /// Computes the sequences of the prefixes from `first_new` on, perhaps from parts of the others.
+  virtual void prefill(std::deque<Prefix>& prefixes, std::size_t first_new) = 0;
   /// Adds the tokens to their sequences, and returns the final state after each: [tokens, width].
-  virtual at::Tensor read(std::span<const Feed> feeds) = 0;
+  virtual at::Tensor decode(std::span<const Feed> feeds) = 0;
   /// [states, vocabulary]. Like those states, they last until the next such call.
   virtual at::Tensor logits(const at::Tensor& states) = 0;
 };
@@ -47,17 +47,17 @@ using Attend =
     std::function<void(std::int64_t layer, const at::Tensor& queries, const at::Tensor& keys,
                        const at::Tensor& values, const at::Tensor& out)>;
 
-/// The rows of one pass through a key cache.
+/// The rows of one pass through a KV cache.
 struct CachedRows {
   std::vector<Extension> extensions;
   TokenIds tokens;
   std::vector<std::int32_t> positions;
 
-  void add(const KeyPath& path, std::int64_t position, std::span<const TokenId> more);
+  void add(const KvPath& path, std::int64_t position, std::span<const TokenId> more);
 };
 
 /// Makes room for the tokens in their sequences' paths.
-CachedRows extend_paths(std::span<const Feed> feeds, KeyCache& cache);
+CachedRows extend_paths(std::span<const Feed> feeds, KvCache& cache);
 
 /// Memory that grows to the largest block asked of it, and is then used again.
 class Buffer {

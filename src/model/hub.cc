@@ -6,12 +6,12 @@
 #include <cctype>
 #include <fstream>
 
-#include "kgprobe/base/download.h"
+#include "base/download.h"
+#include "base/line_reader.h"
+#include "base/log.h"
+#include "base/output_file.h"
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/line_reader.h"
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/output_file.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

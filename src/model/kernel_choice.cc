@@ -7,7 +7,7 @@
 
 #include <chrono>
 
-#include "kgprobe/base/log.h"
+#include "base/log.h"
 #include "kgprobe/model/machine.h"
 #include "model/cuda/driver.h"
 #include "model/cuda/tuned_kernels.h"

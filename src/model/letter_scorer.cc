@@ -6,13 +6,13 @@
 #include <cmath>
 #include <ranges>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {
 
 // So many from the start mean that the model does not answer in this way.
-constexpr std::size_t kMostWithoutLetters = 16;
+constexpr std::size_t kMaxWithoutLetters = 16;
 // What a list that sums to 1 in float32 may still leave over.
 constexpr double kLeastLeftOver = 1e-6;
 
@@ -85,14 +85,14 @@ class LetterScorer final : public Scorer {
       has_seen_letter_ = true;
       return scores;
     }
-    if (!has_seen_letter_ && ++without_letters_ >= kMostWithoutLetters) {
+    if (!has_seen_letter_ && ++without_letters_ >= kMaxWithoutLetters) {
       Json seen = Json::array();
       for (const ListedToken& token : choice.likeliest | std::views::take(5))
         seen.push_back(token.text);
       reject(
           fmt::format("none of its first {} replies could begin with a choice's letter; the "
                       "last listed {}",
-                      kMostWithoutLetters, dumped(seen)));
+                      kMaxWithoutLetters, dumped(seen)));
     }
     throw PromptRefused("no choice's letter is among the tokens that the server lists");
   }

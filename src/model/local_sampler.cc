@@ -6,8 +6,8 @@
 #include <atomic>
 #include <list>
 
-#include "kgprobe/base/random.h"
-#include "kgprobe/base/strings.h"
+#include "base/random.h"
+#include "base/strings.h"
 #include "model/cuda/driver.h"
 #include "model/local_network.h"
 #include "model/logits.h"
@@ -79,8 +79,8 @@ class Batch {
     TokenIds written{};
   };
 
-  auto opening_of(const SampleWorkers::Job& job) const {
-    return std::ranges::find(openings_, job.request->prompt_ids, &Opening::prompt);
+  auto prefix_of(const SampleWorkers::Job& job) const {
+    return std::ranges::find(prefixes_, job.request->prompt_ids, &Prefix::prompt);
   }
 
   Reservation reserved() const {
@@ -98,24 +98,24 @@ class Batch {
   }
 
   void admit(const std::vector<SampleWorkers::Job>& jobs) {
-    const std::size_t known = openings_.size();
-    const std::size_t known_tokens = open_tokens_;
+    const std::size_t known = prefixes_.size();
+    const std::size_t known_tokens = prefix_tokens_;
     started_ += jobs.size();
     for (const SampleWorkers::Job& job : jobs) {
       drafts_.push_back({job, {}, Random(job.request->seed)});
-      if (opening_of(job) != openings_.end()) continue;
-      openings_.push_back({.prompt = job.request->prompt_ids});
-      open_tokens_ += openings_.back().prompt.size();
+      if (prefix_of(job) != prefixes_.end()) continue;
+      prefixes_.push_back({.prompt = job.request->prompt_ids});
+      prefix_tokens_ += prefixes_.back().prompt.size();
     }
-    if (openings_.size() > known) {
-      const PassMarker marker("prefill", open_tokens_ - known_tokens);
-      forward_->open(openings_, known);
+    if (prefixes_.size() > known) {
+      const PassMarker marker("prefill", prefix_tokens_ - known_tokens);
+      forward_->prefill(prefixes_, known);
     }
     for (auto draft = std::prev(drafts_.end(), std::ssize(jobs)); draft != drafts_.end(); ++draft)
-      draft->sequence = opening_of(draft->job)->sequence;
+      draft->sequence = prefix_of(draft->job)->sequence;
     const std::size_t remembered = std::min(kRememberedTokens, budget_->limit() / 3);
-    for (; openings_.size() > 1 && open_tokens_ > remembered; openings_.pop_front()) {
-      open_tokens_ -= openings_.front().prompt.size();
+    for (; prefixes_.size() > 1 && prefix_tokens_ > remembered; prefixes_.pop_front()) {
+      prefix_tokens_ -= prefixes_.front().prompt.size();
     }
   }
 
@@ -128,7 +128,7 @@ class Batch {
       draws.push_back({&draft.job.request->decoding, draft.random.uniform()});
     }
     auto draft = drafts_.begin();
-    for (const TokenId token : draw_tokens(forward_->logits(forward_->read(feeds)), draws)) {
+    for (const TokenId token : draw_tokens(forward_->logits(forward_->decode(feeds)), draws)) {
       const std::optional<Reply> reply = extend(*draft, token);
       if (!reply) {
         ++draft;
@@ -161,8 +161,8 @@ class Batch {
   const Tokenizer* tokenizer_;
   SampleWorkers* workers_;
   TokenBudget* budget_;
-  std::deque<Opening> openings_;
-  std::size_t open_tokens_ = 0;
+  std::deque<Prefix> prefixes_;
+  std::size_t prefix_tokens_ = 0;
   std::list<Draft> drafts_;
   std::size_t started_ = 0;  // Replies, over this batch's life.
 };

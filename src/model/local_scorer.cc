@@ -7,7 +7,7 @@
 #include <deque>
 #include <shared_mutex>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 #include "model/batch_splitter.h"
 #include "model/cuda/driver.h"
 #include "model/local_network.h"

@@ -79,9 +79,9 @@ TokenIds draw_tokens(const at::Tensor& logits, std::span<const Draw> draws) {
 }
 
 TextMeasure measure_text(Forward& forward, const ScoreRequest& text) {
-  std::deque<Opening> openings = {{.prompt = text.prompt}};
-  forward.open(openings, 0);
-  Sequence& sequence = openings.front().sequence;
+  std::deque<Prefix> prefixes = {{.prompt = text.prompt}};
+  forward.prefill(prefixes, 0);
+  Sequence& sequence = prefixes.front().sequence;
   TokenIds tokens = {sequence.next};
   tokens.insert(tokens.end(), text.targets.front().begin(), text.targets.front().end());
   const std::int64_t rows = std::ssize(tokens);
@@ -92,7 +92,7 @@ TextMeasure measure_text(Forward& forward, const ScoreRequest& text) {
   for (std::int64_t first = 0; first < rows; first += kPassTokens) {
     const Feed feed{&sequence,
                     std::span(tokens).subspan(first, std::min(kPassTokens, rows - first))};
-    const at::Tensor states = forward.read({&feed, 1});
+    const at::Tensor states = forward.decode({&feed, 1});
     for (std::int64_t row = first; const at::Tensor& tile : states.split(kLogitRows)) {
       const at::Tensor logits = forward.logits(tile);
       for (const at::Tensor& part : logits.split(logits.is_cpu() ? 2 : kLogitRows)) {

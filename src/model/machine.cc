@@ -10,9 +10,9 @@
 #include <fstream>
 #include <optional>
 
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/files.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -5,7 +5,7 @@
 #include "kgprobe/model/machine.h"
 #include "model/cuda/tuned_kernels.h"
 #include "model/kernel_choice.h"
-#include "model/kernels/narrowing.h"
+#include "model/kernels/quantisation.h"
 
 namespace kgprobe {
 namespace {

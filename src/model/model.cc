@@ -4,16 +4,16 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/resources.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/limits.h"
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/resources.h"
 #include "kgprobe/model/machine.h"
-#include "kgprobe/model/score_cache.h"
 #include "model/calibration.h"
 #include "model/local_network.h"
 #include "model/memory_plan.h"
+#include "model/score_cache.h"
 #include "model/served_model.h"
 #include "model/served_sampler.h"
 
@@ -88,7 +88,7 @@ void Model::open_local() {
   const Path file = checkpoint_->require("config.json");
   const ConfigReader reader(read_json_object(file), file);
   const NetworkConfig config = parse_network(reader);
-  if (parameter_count(config) > kMostParameters)
+  if (parameter_count(config) > kMaxParameters)
     throw InputError(file.string() + ": no model is as large as these sizes; mend the config");
   network_ =
       std::make_shared<Network>(Network{reader.value<std::string>("model_type", ""), config});

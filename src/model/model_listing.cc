@@ -1,6 +1,6 @@
 #include "model/model_listing.h"
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -1,12 +1,12 @@
-#include "kgprobe/model/precision_error.h"
+#include "model/precision_error.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "kgprobe/base/strings.h"
-#include "kgprobe/stats/distribution.h"
+#include "base/strings.h"
+#include "stats/distribution.h"
 
 namespace kgprobe {
 
@@ -22,25 +22,23 @@ void PrecisionError::add_prompt(std::span<const double> probs,
   top_changed += argmax(probs) == argmax(exact_probs) ? 0 : 1;
 }
 
-void PrecisionError::add_checks(const Record& record) {
-  for (const char* field : {kBaseCheckField, kStatementsCheckField}) {
-    if (!record.has(field)) continue;
-    const Json& check = record.require(field);
-    if (const Json& reason = member(check, "skipped"); reason.is_string()) {
-      skipped = printable(reason.get<std::string>());
-      continue;
-    }
-    const auto count = as_count(member(check, "prompts"));
-    const auto changed = as_count(member(check, "top_changed"));
-    if (!count || !changed || !member(check, "mean_error").is_number() ||
-        !member(check, "largest_error").is_number()) {
-      record.reject_field(field, "as kgprobe wrote it, or absent");
-    }
-    prompts += *count;
-    sum += check.at("mean_error").get<double>() * static_cast<double>(*count);
-    largest = std::max(largest, check.at("largest_error").get<double>());
-    top_changed += *changed;
+void PrecisionError::add_check(const Record& record, std::string_view field) {
+  if (!record.has(field)) return;
+  const Json& check = record.require(field);
+  if (const Json& reason = member(check, "skipped"); reason.is_string()) {
+    skipped = printable(reason.get<std::string>());
+    return;
   }
+  const auto count = as_count(member(check, "prompts"));
+  const auto changed = as_count(member(check, "top_changed"));
+  if (!count || !changed || !member(check, "mean_error").is_number() ||
+      !member(check, "largest_error").is_number()) {
+    record.reject_field(field, "as kgprobe wrote it, or absent");
+  }
+  prompts += *count;
+  sum += check.at("mean_error").get<double>() * static_cast<double>(*count);
+  largest = std::max(largest, check.at("largest_error").get<double>());
+  top_changed += *changed;
 }
 
 Json PrecisionError::to_json() const {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

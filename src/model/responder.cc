@@ -1,15 +1,15 @@
-#include "kgprobe/model/responder.h"
+#include "model/responder.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/text/opening_thought.h"
+#include "base/strings.h"
 #include "model/served_model.h"
 #include "model/served_sampler.h"
+#include "text/opening_thought.h"
 
 namespace kgprobe {
 namespace {
@@ -54,11 +54,20 @@ std::optional<std::string_view> first_line(std::string_view text) {
   return std::nullopt;
 }
 
-Responder::Responder(Model model, FormatOptions format)
-    : model_(std::move(model)), format_(std::move(format)) {
-  if (model_.is_served()) return;
-  model_.fingerprint();  // This fetches the weights.
-  stop_ids_ = encoder_.emplace(model_, format_).stop_ids();
+Responder::Responder(Runtime& runtime, FormatOptions format)
+    : runtime_(&runtime), model_(&runtime.model()), format_(std::move(format)) {
+  if (runtime.mode() == Runtime::Mode::kDry) knows_cache_ = model_->has_weights_at_hand();
+  if (model_->is_served()) return;
+  encoder_ = std::make_shared<RequestEncoder>(*model_, format_);
+  if (!knows_cache_) return;
+  model_->fingerprint();  // This fetches the weights.
+  stop_ids_ = encoder_->stop_ids();
+}
+
+std::shared_ptr<const RequestEncoder> Responder::encoder(
+    const std::vector<Example>& examples) const {
+  if (!encoder_ || examples.empty()) return encoder_;
+  return std::make_shared<RequestEncoder>(*model_, format_, examples);
 }
 
 const Responder::Session& Responder::session() const {
@@ -66,42 +75,36 @@ const Responder::Session& Responder::session() const {
   if (session_) return *session_;
   Session opened;
   if (encoder_) {
-    opened = {encoder_->describe(), model_.cache_scope(), encoder_->thinks()};
+    opened = {encoder_->describe(), model_->cache_scope(), encoder_->thinks()};
     for (const char* scoring_only : {"eos", "separator"}) opened.description.erase(scoring_only);
   } else {
-    opened.server = model_.served()->chat(format_.thinking);
+    opened.server = model_->served()->chat(format_.thinking);
     opened.thinks = opened.server->thinks();
     if (format_.system_prompt) opened.description["system_prompt"] = *format_.system_prompt;
     if (format_.chat_date) opened.description["chat_date"] = *format_.chat_date;
     opened.scope =
-        fmt::format("{} {} {} {}", served_subject(opened.server->client(), model_.name()),
+        fmt::format("{} {} {} {}", served_subject(opened.server->client(), model_->name()),
                     opened.server->recognition().id, format_.thinking.value_or(false),
                     dumped(opened.description));
   }
   if (opened.thinks) opened.description["thinking"] = true;
-  opened.cache = std::make_unique<ScoreCache>(model_.options().cache_folder, model_.name());
   return session_.emplace(std::move(opened));
 }
 
-bool Responder::add_ids(SampleRequest& request, const SampleRequest* previous) const {
-  if (!encoder_) return true;
-  request.prompt_ids = previous != nullptr && previous->prompt == request.prompt
-                           ? previous->prompt_ids
-                           : encoder_->encode_prompt(request.prompt);
-  request.stop_ids = stop_ids_;
-  request.reply_start = encoder_->reply_start();
+bool Responder::fit_reply(SampleRequest& request) const {
   const std::size_t length = request.prompt_ids.size();
-  if (model_.vocabulary().decoder_tokenizer == nullptr) return length <= model_.max_tokens();
-  if (length >= model_.max_tokens()) return false;
+  if (model_->vocabulary().decoder_tokenizer == nullptr) return length <= model_->max_tokens();
+  if (length >= model_->max_tokens()) return false;
   std::size_t& most = request.decoding.max_new_tokens;
-  most = std::min(most, model_.max_tokens() - length);
+  most = std::min(most, model_->max_tokens() - length);
   return true;
 }
 
 Hash128 Responder::key_of(const SampleRequest& request) const {
   const Decoding& decoding = request.decoding;
-  return Hasher()
-      .add(kSampleRevision)
+  Hasher hasher;
+  for (const Example& example : request.examples) hasher.add(example.prompt).add(example.reply);
+  return hasher.add(kSampleRevision)
       .add(session().scope)
       .add(request.prompt)
       .add(request.prompt_ids)
@@ -113,58 +116,71 @@ Hash128 Responder::key_of(const SampleRequest& request) const {
 }
 
 Sampler& Responder::sampler() {
-  const std::scoped_lock lock(loading_);
-  if (!sampler_) {
-    model_.log_loading();
-    sampler_ =
-        encoder_ ? model_.load_sampler()
-                 : make_served_sampler(session().server, format_.system_prompt, format_.chat_date);
+  if (encoder_) return runtime_->sampler();
+  const std::scoped_lock lock(opening_);
+  if (!served_sampler_) {
+    model_->log_loading();
+    served_sampler_ =
+        make_served_sampler(session().server, format_.system_prompt, format_.chat_date);
   }
-  return *sampler_;
+  return *served_sampler_;
 }
 
-std::vector<Reply> Responder::ask(std::vector<SampleRequest> requests) {
-  if (requests.empty()) return {};
-  ScoreCache& cache = *session().cache;
-  // Equal and similar prompts go side by side, so that one worker gets them and shares their work.
-  std::vector<SampleRequest*> order(requests.size());
-  std::ranges::transform(requests, order.begin(), [](SampleRequest& one) { return &one; });
-  std::ranges::stable_sort(order, {}, &SampleRequest::prompt);
-
-  std::vector<Reply> replies(requests.size());
-  std::vector<SampleRequest> wanted;
-  std::vector<Reply*> places;
-  const SampleRequest* previous = nullptr;
-  for (SampleRequest* request : order) {
-    Reply& reply = replies[request - requests.data()];
-    if (!add_ids(*request, std::exchange(previous, request))) {
+std::vector<std::optional<Reply>> Responder::look_up(std::span<SampleRequest> requests,
+                                                     const std::vector<Example>& examples) {
+  const std::shared_ptr<const RequestEncoder> own = encoder(examples);
+  std::map<std::string_view, TokenIds> encoded;
+  std::vector<std::optional<Reply>> replies;
+  for (SampleRequest& request : requests) {
+    request.examples = examples;
+    if (own) {
+      const auto [ids, is_new] = encoded.try_emplace(request.prompt);
+      if (is_new) ids->second = own->encode_prompt(request.prompt);
+      request.prompt_ids = ids->second;
+      request.stop_ids = stop_ids_;
+      request.reply_start = own->reply_start();
+    }
+    std::optional<Reply>& reply = replies.emplace_back();
+    if (own && !fit_reply(request)) {
       reply = {std::string(kPromptBeyondWindow), Reply::End::kPromptTooLong};
-    } else if (auto stored = unpacked(cache.find_text(key_of(*request)))) {
-      reply = std::move(*stored);
-      ++cached_;
-    } else {
-      wanted.push_back(*request);
-      places.push_back(&reply);
+    } else if (knows_cache_) {
+      reply = unpacked(runtime_->cache().find_text(key_of(request)));
+      if (reply) runtime_->count_reply(*reply, /*was_cached=*/true);
     }
   }
-  if (wanted.empty()) return replies;
+  return replies;
+}
+
+std::vector<Reply> Responder::ask(std::vector<SampleRequest> requests,
+                                  const std::vector<Example>& examples) {
+  std::vector<Reply> replies(requests.size());
+  std::vector<std::size_t> places;
+  for (std::size_t place = 0; std::optional<Reply>& known : look_up(requests, examples)) {
+    if (known) {
+      replies[place] = std::move(*known);
+    } else {
+      places.push_back(place);
+    }
+    ++place;
+  }
+  if (places.empty()) return replies;
+  if (runtime_->mode() == Runtime::Mode::kDry) throw NotCached();
+  // Equal and similar prompts go side by side, so that one worker gets them and shares their work.
+  std::ranges::stable_sort(
+      places, {}, [&](std::size_t place) -> const std::string& { return requests[place].prompt; });
+  std::vector<SampleRequest> wanted;
+  wanted.reserve(places.size());
+  for (const std::size_t place : places) wanted.push_back(std::move(requests[place]));
+  ScoreCache& cache = runtime_->cache();
   sampler().sample(wanted, [&](std::size_t index, Reply reply) {
     if (reply.end == Reply::End::kFinished || reply.end == Reply::End::kCutOff) {
       tidy(reply, wanted[index].decoding);
       cache.store_text(key_of(wanted[index]), packed(reply));
-      ++drawn_;
-      drawn_tokens_ += reply.tokens;
+      runtime_->count_reply(reply, /*was_cached=*/false);
     }
-    *places[index] = std::move(reply);
+    replies[places[index]] = std::move(reply);
   });
   return replies;
-}
-
-void Responder::log_totals() const {
-  if (drawn_ + cached_ == 0) return;
-  log_info(fmt::format("{}: drew {} ({}); {} cached", model_.name(),
-                       counted(drawn_, "new response"), counted(drawn_tokens_, "token"),
-                       cached_.load()));
 }
 
 }  // namespace kgprobe

@@ -7,9 +7,9 @@
 
 #include <cstring>
 
+#include "base/json_line.h"
+#include "base/limits.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/json_line.h"
-#include "kgprobe/base/limits.h"
 
 namespace kgprobe {
 namespace {
@@ -51,8 +51,8 @@ void Safetensors::add_file(const Path& path) {
   rest.remove_prefix(sizeof header_size);
   if (header_size > rest.size()) reject_file(path, "it ends inside its header");
 
-  if (header_size > kMostHeaderBytes)
-    reject_file(path, fmt::format("its header has over {} bytes", kMostHeaderBytes));
+  if (header_size > kMaxHeaderBytes)
+    reject_file(path, fmt::format("its header has over {} bytes", kMaxHeaderBytes));
 
   const Json header = parse_json_line(rest.substr(0, header_size));
   rest.remove_prefix(header_size);

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {
 
 constexpr const char* kOpenRequest = "Write one random word.";
-constexpr std::size_t kMostRepliesPerRequest = 8;
+constexpr std::size_t kMaxRepliesPerRequest = 8;
 
 double binomial_at_most(std::size_t successes, std::size_t trials, double chance) {
   double term = std::pow(1 - chance, static_cast<double>(trials));
@@ -59,7 +59,7 @@ void require_tail(ChatServer& server, std::size_t replies_per_request) {
   constexpr std::size_t kLeastListed = 20;
   constexpr double kLeastTail = 0.25;
   constexpr std::size_t kLeastDraws = 8;
-  constexpr std::size_t kMostDraws = 64;
+  constexpr std::size_t kMaxDraws = 64;
   constexpr double kPlausible = 0.2;
   constexpr double kImplausible = 1e-6;
   ChatRequest request = ChatRequest::probe(kOpenRequest, {.max_new_tokens = 1});
@@ -67,7 +67,7 @@ void require_tail(ChatServer& server, std::size_t replies_per_request) {
   request.count = replies_per_request;
   std::size_t draws = 0;
   std::size_t beyond = 0;
-  for (; draws < kMostDraws; request.seed += kMostRepliesPerRequest) {
+  for (; draws < kMaxDraws; request.seed += kMaxRepliesPerRequest) {
     const auto completion = server.try_probe(request);
     if (!completion) return;
     const double tail = completion->choices.front().unlisted_mass();
@@ -95,7 +95,7 @@ std::size_t probe_replies_per_request(ChatServer& server) {
   if (server.ollama() || !server.recognition().behaviour) return 1;
   ChatRequest request = ChatRequest::probe(kOpenRequest, {.max_new_tokens = 3});
   // llama.cpp refuses more than it has slots for.
-  for (request.count = kMostRepliesPerRequest; request.count > 1; request.count /= 2) {
+  for (request.count = kMaxRepliesPerRequest; request.count > 1; request.count /= 2) {
     const auto completion = server.try_probe(request);
     if (!completion) continue;
     if (completion->choices.size() != request.count) return 1;
@@ -103,7 +103,7 @@ std::size_t probe_replies_per_request(ChatServer& server) {
     const auto is_first = [&](const ChatChoice& choice) { return choice.reply.text == first; };
     if (!std::ranges::all_of(completion->choices, is_first)) return request.count;
     // Either the model is sure, or a request's replies share one random stream.
-    request.seed = kMostRepliesPerRequest;
+    request.seed = kMaxRepliesPerRequest;
     const auto other = server.try_probe(request);
     const bool are_copies = other && std::ranges::none_of(other->choices, is_first);
     return are_copies ? 1 : request.count;

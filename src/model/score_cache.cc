@@ -1,4 +1,4 @@
-#include "kgprobe/model/score_cache.h"
+#include "model/score_cache.h"
 
 #include <fmt/format.h>
 #include <sqlite3.h>
@@ -6,7 +6,7 @@
 #include <cstring>
 #include <mutex>
 
-#include "kgprobe/base/log.h"
+#include "base/log.h"
 #include "model/cache_database.h"
 
 namespace kgprobe {
@@ -38,10 +38,7 @@ std::string select_value(const CacheDatabase& database, const CacheDatabase::Sta
   }
   const auto* bytes = static_cast<const char*>(sqlite3_column_blob(run.get(), 0));
   std::string value(bytes, bytes + sqlite3_column_bytes(run.get(), 0));
-  // Version 1 had no checksums.
-  const bool is_sound = sqlite3_column_type(run.get(), 1) == SQLITE_NULL ||
-                        sqlite3_column_int64(run.get(), 1) == checksum_of(key, value);
-  if (!is_sound) value.clear();
+  if (sqlite3_column_int64(run.get(), 1) != checksum_of(key, value)) value.clear();
   return value;
 }
 

@@ -1,4 +1,4 @@
-#include "kgprobe/model/score_queue.h"
+#include "model/score_queue.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,7 @@ namespace {
 // A look-up that is older than this many stores is done again, on the submitting thread.
 constexpr std::size_t kRememberedStores = 16'384;
 // The workers wait for a disk that is this many scores behind.
-constexpr std::size_t kMostUnstored = 4096;
+constexpr std::size_t kMaxUnstored = 4096;
 // Scores that come fast are gathered, since a small transaction costs twice as much for each.
 constexpr std::size_t kScoresPerStore = 1024;
 constexpr std::chrono::milliseconds kLongestGathering{50};
@@ -208,7 +208,7 @@ void ScoreQueue::score_batch(std::vector<Job>& jobs) {
   score_jobs(jobs, requests);
 
   std::unique_lock lock(mutex_);
-  moved_on_.wait(lock, [&] { return scored_.size() < kMostUnstored; });
+  moved_on_.wait(lock, [&] { return scored_.size() < kMaxUnstored; });
   const bool is_first = scored_.empty();
   std::ranges::move(jobs, std::back_inserter(scored_));
   if (is_first || is_store_due()) scores_ready_.notify_one();

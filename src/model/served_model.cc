@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "kgprobe/base/log.h"
+#include "base/log.h"
 #include "model/letter_scorer.h"
 
 namespace kgprobe {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/log.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/log.h"
 #include "model/sample_workers.h"
 #include "model/sampling_probe.h"
 
@@ -14,7 +14,7 @@ namespace kgprobe {
 namespace {
 
 // So many in a row mean a broken server, and not bad luck.
-constexpr std::size_t kMostFailuresInARow = 32;
+constexpr std::size_t kMaxFailuresInARow = 32;
 
 using SampleJobs = std::span<const SampleWorkers::Job>;
 
@@ -81,6 +81,10 @@ class ServedSampler final : public Sampler {
                         .chat_date = chat_date_};
     if (system_prompt_)
       request.messages.push_back({{"role", "system"}, {"content", *system_prompt_}});
+    for (const Example& example : first.examples) {
+      request.messages.push_back({{"role", "user"}, {"content", example.prompt}});
+      request.messages.push_back({{"role", "assistant"}, {"content", example.reply}});
+    }
     request.messages.push_back({{"role", "user"}, {"content", first.prompt}});
     std::vector<Reply> replies;
     try {
@@ -95,9 +99,9 @@ class ServedSampler final : public Sampler {
     } catch (const ServerDown&) {
       throw;
     } catch (const NetworkError& error) {
-      if (++failures_in_a_row_ >= kMostFailuresInARow) {
+      if (++failures_in_a_row_ >= kMaxFailuresInARow) {
         throw NetworkError(
-            fmt::format("{} requests in a row failed: {}", kMostFailuresInARow, error.what()));
+            fmt::format("{} requests in a row failed: {}", kMaxFailuresInARow, error.what()));
       }
       if (!has_warned_.exchange(true)) log_warning(error.what());
       replies.assign(jobs.size(), Reply{"the server gave no usable reply", Reply::End::kFailed});

@@ -2,7 +2,7 @@
 #include <mutex>
 #include <set>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 #include "kgprobe/model/server_client.h"
 
 namespace kgprobe {

@@ -6,8 +6,8 @@
 #include <random>
 #include <ranges>
 
-#include "kgprobe/base/log.h"
-#include "kgprobe/model/score_cache.h"
+#include "base/log.h"
+#include "model/score_cache.h"
 #include "model/server_words.h"
 
 namespace kgprobe {
@@ -16,7 +16,7 @@ namespace {
 // In nats. A logit in bfloat16 moves in steps of about the first.
 constexpr double kSameWithin = 0.1;
 constexpr double kClearlyApart = 0.3;
-constexpr double kMostNoise = 0.25;
+constexpr double kMaxNoise = 0.25;
 constexpr std::size_t kRememberedBehaviours = 16;
 
 using NamedNumbers = std::map<std::string, double>;
@@ -46,7 +46,7 @@ bool is_alike(const Behaviour& one, const Behaviour& other, double tolerance) {
 
 void note_variation(Behaviour& seen, const std::optional<Behaviour>& again) {
   if (!again) return;
-  seen.noise = std::min(std::max(seen.noise, gap_between(seen, *again)), kMostNoise);
+  seen.noise = std::min(std::max(seen.noise, gap_between(seen, *again)), kMaxNoise);
   if (again->text != seen.text) seen.text.reset();
 }
 

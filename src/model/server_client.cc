@@ -6,8 +6,8 @@
 #include <cmath>
 #include <thread>
 
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/strings.h"
+#include "base/log.h"
+#include "base/strings.h"
 #include "model/server_words.h"
 
 namespace kgprobe {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "kgprobe/base/json_line.h"
-#include "kgprobe/base/strings.h"
+#include "base/json_line.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -1,6 +1,7 @@
-#include "kgprobe/model/time_trial.h"
+#include "model/time_trial.h"
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <future>
 
@@ -51,6 +52,25 @@ double measure_token_rate(Scorer& scorer, std::span<const ScoreRequest> requests
   double sum = 0;
   for (std::future<double>& rate : rates) sum += rate.get();
   return sum * static_cast<double>(scorer.workers()) / static_cast<double>(workers);
+}
+
+std::pair<double, bool> measure_replies(Sampler& sampler, std::vector<SampleRequest> requests) {
+  constexpr std::size_t kTriedTokens = 32;
+  std::vector<std::size_t> limits;
+  for (SampleRequest& request : requests) {
+    limits.push_back(request.decoding.max_new_tokens);
+    request.decoding.max_new_tokens = std::min(limits.back(), kTriedTokens);
+  }
+  std::atomic<std::size_t> drawn = 0;
+  std::atomic<std::size_t> spared = 0;
+  const auto start = std::chrono::steady_clock::now();
+  sampler.sample(requests, [&](std::size_t index, const Reply& reply) {
+    drawn += std::max<std::size_t>(reply.tokens, 1);
+    if (reply.end == Reply::End::kCutOff) spared += limits[index] - reply.tokens;
+  });
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  return {taken.count() * static_cast<double>(drawn + spared) / static_cast<double>(drawn),
+          spared > 0};
 }
 
 }  // namespace kgprobe

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kgprobe/base/log.h"
+#include "base/log.h"
 
 namespace kgprobe {
 

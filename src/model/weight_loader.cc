@@ -10,7 +10,7 @@ at::Tensor WeightLoader::keep(const at::Tensor& values) const {
 
 Matrix WeightLoader::pack_parts(MatrixParts parts) const {
   parts.when_read = [tensors = tensors_] { tensors->release_pages(); };
-  parts.is_delicate = is_delicate_;
+  parts.is_sensitive = is_sensitive_;
   return kernels_->pack(parts);
 }
 

@@ -15,9 +15,9 @@ class WeightLoader {
       : tensors_(&tensors), kernels_(&kernels) {}
 
   /// One that marks its matrices so; see MatrixParts. Causal layers gain most from it.
-  WeightLoader with_delicacy(bool is_delicate) const {
+  WeightLoader with_delicacy(bool is_sensitive) const {
     WeightLoader loader = *this;
-    loader.is_delicate_ = is_delicate;
+    loader.is_sensitive_ = is_sensitive;
     return loader;
   }
 
@@ -56,7 +56,7 @@ class WeightLoader {
   Matrix pack_parts(MatrixParts parts) const;
   const Safetensors* tensors_;
   const Kernels* kernels_;
-  bool is_delicate_ = false;
+  bool is_sensitive_ = false;
 };
 
 }  // namespace kgprobe

@@ -7,7 +7,7 @@
 #include <numbers>
 #include <stdexcept>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 namespace kgprobe::plot {
 namespace {
@@ -137,7 +137,7 @@ void Canvas::text(Place place, std::string_view words, const TextStyle& style) {
 }
 
 std::vector<std::string> Canvas::wrap(std::string_view words, double size, double width) {
-  constexpr std::size_t kMostLines = 3;
+  constexpr std::size_t kMaxLines = 3;
   std::vector<std::string> lines;
   for (std::string_view rest = trim(words); !rest.empty();) {
     std::size_t end = 0;
@@ -151,7 +151,7 @@ std::vector<std::string> Canvas::wrap(std::string_view words, double size, doubl
     lines.emplace_back(trim(rest.substr(0, end)));
     rest = trim(rest.substr(end));
   }
-  if (lines.size() > kMostLines) return {lines.front(), "…", lines.back()};
+  if (lines.size() > kMaxLines) return {lines.front(), "…", lines.back()};
   return lines;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kgprobe/plot/figure.h"
+#include "plot/figure.h"
 
 namespace kgprobe::plot {
 

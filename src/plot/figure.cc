@@ -1,9 +1,9 @@
-#include "kgprobe/plot/figure.h"
+#include "plot/figure.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "kgprobe/base/escape.h"
+#include "base/escape.h"
 #include "plot/panel.h"
 
 namespace kgprobe::plot {

@@ -207,9 +207,9 @@ std::vector<double> Scale::ticks() const {
 }
 
 Scale scale_of(const Figure& figure) {
-  constexpr double kMostSteps = 6;
+  constexpr double kMaxSteps = 6;
   const Range range = figure.y_range ? *figure.y_range : data_range(figure);
-  const double least = (range.high - range.low) / kMostSteps;
+  const double least = (range.high - range.low) / kMaxSteps;
   const double unit = std::pow(10, std::floor(std::log10(least)));
   double step = 10 * unit;
   for (const double multiple : {5, 2, 1}) step = multiple * unit >= least ? multiple * unit : step;

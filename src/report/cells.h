@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kgprobe/report/table.h"
+#include "report/table.h"
 
 // What the rows of either study's tables are made of.
 namespace kgprobe {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 

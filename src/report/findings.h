@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "kgprobe/stats/estimate.h"
+#include "stats/estimate.h"
 
 namespace kgprobe {
 

@@ -5,10 +5,6 @@
 namespace kgprobe {
 namespace {
 
-// Scripts may count on these, so they are written even when they are empty.
-constexpr auto kStandingTables =
-    std::to_array<std::string_view>({"table1", "table2", "table3", "table4", "errors"});
-
 struct FigureFile {
   const char* extension;
   plot::Format format;
@@ -24,7 +20,7 @@ ReportFolder::ReportFolder(Path folder, OutputSet& outputs)
 
 void ReportFolder::add_tables(std::span<const Table> tables) {
   for (const Table& table : tables) {
-    if (table.sections.empty() && std::ranges::count(kStandingTables, table.name) == 0) continue;
+    if (table.sections.empty() && !table.is_standing) continue;
     write_table(table, folder_, *outputs_);
   }
 }

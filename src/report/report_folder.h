@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "kgprobe/plot/figure.h"
-#include "report/formats/page.h"
+#include "plot/figure.h"
+#include "report/page.h"
 
 namespace kgprobe {
 

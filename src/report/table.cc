@@ -1,6 +1,8 @@
-#include "kgprobe/report/table.h"
+#include "report/table.h"
 
 #include <algorithm>
+
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -35,6 +37,13 @@ void write_table(const Table& table, const Path& folder, OutputSet& outputs) {
   for (const FileFormat& format : kFileFormats) {
     outputs.add(folder / (table.name + format.extension), format.write(table));
   }
+}
+
+std::string UnitName::heading() const {
+  std::string text = model + " on " + dataset;
+  if (!variant.empty()) text += ", variant " + variant;
+  if (!shortfall.empty()) text += " - PARTIAL: " + shortfall;
+  return printable(text);
 }
 
 }  // namespace kgprobe

@@ -1,11 +1,11 @@
-#include "kgprobe/stats/bootstrap.h"
+#include "stats/bootstrap.h"
 
 #include <algorithm>
 #include <array>
 #include <memory>
 
-#include "kgprobe/base/random.h"
-#include "kgprobe/stats/summary.h"
+#include "base/random.h"
+#include "stats/summary.h"
 
 namespace kgprobe {
 namespace {

@@ -1,11 +1,11 @@
-#include "kgprobe/stats/correlation.h"
+#include "stats/correlation.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <vector>
 
-#include "kgprobe/stats/summary.h"
+#include "stats/summary.h"
 
 namespace kgprobe {
 namespace {

@@ -1,4 +1,4 @@
-#include "kgprobe/stats/distribution.h"
+#include "stats/distribution.h"
 
 #include <algorithm>
 #include <cmath>

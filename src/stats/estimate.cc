@@ -1,9 +1,10 @@
-#include "kgprobe/stats/estimate.h"
+#include "stats/estimate.h"
 
 #include <algorithm>
+#include <numbers>
 
-#include "kgprobe/stats/correlation.h"
-#include "kgprobe/stats/summary.h"
+#include "stats/correlation.h"
+#include "stats/summary.h"
 
 namespace kgprobe {
 namespace {
@@ -161,6 +162,40 @@ Estimate from_replicates(double value, std::vector<double> replicates, std::size
                                            : HUGE_VAL;
             return Interval{value - margin, value + margin};
           }};
+}
+
+Estimate magnitude_from_replicates(double value, std::vector<double> replicates,
+                                   std::size_t items) {
+  const double deviation = standard_deviation(replicates);
+  for (double& replicate : replicates) replicate = std::abs(replicate);
+  const double size = std::abs(value);
+  // Inverts a test of the folded normal. Folding a signed interval would cover too often near 0.
+  const auto limits = [=](double alpha) {
+    if (items < 2 || std::isnan(deviation)) return Interval{0, HUGE_VAL};
+    const double margin = student_critical_value(alpha, items - 1) * deviation;
+    const double spread = margin / normal_critical_value(alpha) * std::numbers::sqrt2;
+    const auto is_plausible = [&](double truth) {
+      const auto beyond = [&](double edge) {
+        return (std::erfc((edge - truth) / spread) + std::erfc((edge + truth) / spread)) / 2;
+      };
+      const double distance = std::abs(size - truth);
+      return beyond(truth + distance) + 1 - beyond(std::max(truth - distance, 0.0)) >= alpha;
+    };
+    const auto end_towards = [&](double outer) {
+      double inner = size;
+      for (int halving = 0; halving < 50; ++halving) {
+        const double middle = (inner + outer) / 2;
+        (is_plausible(middle) ? inner : outer) = middle;
+      }
+      return inner;
+    };
+    return Interval{end_towards(0), end_towards(size + (2 * margin))};
+  };
+  return {.value = size,
+          .replicates = std::move(replicates),
+          .items = items,
+          .scale = kNonNegative,
+          .limits = limits};
 }
 
 }  // namespace kgprobe

@@ -1,4 +1,4 @@
-#include "kgprobe/stats/exact_tests.h"
+#include "stats/exact_tests.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,16 +6,16 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "kgprobe/base/random.h"
+#include "base/random.h"
 
 namespace kgprobe {
 namespace {
 
 // Sums of log-factorials that are this close are equal but for rounding.
 constexpr double kTolerance = 1e-9;
-constexpr double kMostTabledOutcomes = 5e4;
-constexpr std::size_t kMostKnownWeights = 2'000'000;
-constexpr std::size_t kMostKeptOutcomes = 16'000'000;
+constexpr double kMaxTabledOutcomes = 5e4;
+constexpr std::size_t kMaxKnownWeights = 2'000'000;
+constexpr std::size_t kMaxKeptOutcomes = 16'000'000;
 
 using Tail = std::vector<std::pair<double, double>>;
 
@@ -38,7 +38,7 @@ double log_choose(std::size_t total, std::size_t chosen) {
 double count_outcomes(std::size_t cells, std::size_t total) {
   std::vector<double> ways(total + 1);
   ways[0] = 1;
-  for (std::size_t part = 1; part <= cells && ways[total] <= UniformTest::kMostExactOutcomes;
+  for (std::size_t part = 1; part <= cells && ways[total] <= UniformTest::kMaxExactOutcomes;
        ++part) {
     for (std::size_t sum = part; sum <= total; ++sum) ways[sum] += ways[sum - part];
   }
@@ -107,7 +107,7 @@ double log_total_weight(const Rest& rest) {
     const double part = factor + log_total_weight(next);
     total = std::max(total, part) + std::log1p(std::exp(-std::abs(total - part)));
   });
-  if (known.size() > kMostKnownWeights) known.clear();
+  if (known.size() > kMaxKnownWeights) known.clear();
   return known[key] = total;
 }
 
@@ -145,9 +145,9 @@ Tail simulate(std::size_t cells, std::size_t total) {
 Tail make_tail(std::size_t cells, std::size_t total) {
   const double outcomes = count_outcomes(cells, total);
   Tail tail;
-  if (outcomes > UniformTest::kMostExactOutcomes) {
+  if (outcomes > UniformTest::kMaxExactOutcomes) {
     tail = simulate(cells, total);
-  } else if (outcomes <= kMostTabledOutcomes) {
+  } else if (outcomes <= kMaxTabledOutcomes) {
     list_outcomes({cells, total, total + 1}, 0, log_scale(cells, total), tail);
   }
   std::ranges::sort(tail, std::greater());
@@ -191,7 +191,7 @@ double UniformTest::p_value(std::span<const std::size_t> counts) {
   if (size.second == 0) return 1;
   auto known = tails_.find(size);
   if (known == tails_.end()) {
-    if (kept_outcomes_ > kMostKeptOutcomes) *this = {};
+    if (kept_outcomes_ > kMaxKeptOutcomes) *this = {};
     known = tails_.emplace(size, make_tail(size.first, size.second)).first;
     kept_outcomes_ += known->second.size();
   }

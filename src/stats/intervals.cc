@@ -1,11 +1,11 @@
-#include "kgprobe/stats/intervals.h"
+#include "stats/intervals.h"
 
 #include <algorithm>
 #include <numbers>
 #include <numeric>
 #include <vector>
 
-#include "kgprobe/stats/correlation.h"
+#include "stats/correlation.h"
 
 namespace kgprobe {
 namespace {

@@ -1,4 +1,4 @@
-#include "kgprobe/stats/logistic.h"
+#include "stats/logistic.h"
 
 #include <algorithm>
 #include <cmath>
@@ -69,11 +69,11 @@ double LogisticModel::log_odds(std::span<const double> values) const {
 }
 
 LogisticModel fit_logistic(std::span<const LabelledRow> rows, double inverse_strength) {
-  constexpr int kMostSteps = 200;
+  constexpr int kMaxSteps = 200;
   LogisticModel model{.coefficients = Vector(rows.front().values.size())};
   double loss = objective(model, rows, inverse_strength);
   Vector step = newton_step(model, rows, inverse_strength);
-  for (int tried = 0; tried < kMostSteps; ++tried) {
+  for (int tried = 0; tried < kMaxSteps; ++tried) {
     LogisticModel moved = model;
     std::ranges::transform(moved.coefficients, step, moved.coefficients.begin(), std::minus());
     moved.intercept -= step.back();

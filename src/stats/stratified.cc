@@ -1,12 +1,12 @@
-#include "kgprobe/stats/stratified.h"
+#include "stats/stratified.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "kgprobe/stats/distribution.h"
-#include "kgprobe/stats/intervals.h"
-#include "kgprobe/stats/summary.h"
+#include "stats/distribution.h"
+#include "stats/intervals.h"
+#include "stats/summary.h"
 
 namespace kgprobe {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 #include "text/token_id.h"
 
 namespace kgprobe {

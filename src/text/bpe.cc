@@ -5,7 +5,7 @@
 #include <queue>
 #include <stdexcept>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 #include "text/token_id.h"
 
 namespace kgprobe {

@@ -6,12 +6,12 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/json_line.h"
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/json_line.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/text/opening_thought.h"
 #include "text/added_tokens.h"
 #include "text/bpe.h"
+#include "text/opening_thought.h"
 #include "text/text_steps.h"
 #include "text/token_id.h"
 #include "text/tokenizer_file.h"

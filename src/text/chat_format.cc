@@ -1,9 +1,9 @@
 #include "kgprobe/text/chat_format.h"
 
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/text/opening_thought.h"
 #include "text/jinja/template.h"
+#include "text/opening_thought.h"
 
 namespace kgprobe {
 namespace {

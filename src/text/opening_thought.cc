@@ -1,8 +1,8 @@
-#include "kgprobe/text/opening_thought.h"
+#include "text/opening_thought.h"
 
 #include <array>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 

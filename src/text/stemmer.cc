@@ -1,11 +1,11 @@
-#include "kgprobe/text/stemmer.h"
+#include "text/stemmer.h"
 
 #include <algorithm>
 #include <array>
 #include <span>
 #include <string_view>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {

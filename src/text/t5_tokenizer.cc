@@ -5,7 +5,7 @@
 #include <map>
 #include <stdexcept>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 #include "text/added_tokens.h"
 #include "text/tokenizer_file.h"
 #include "text/unigram.h"

@@ -4,7 +4,7 @@
 #include <map>
 #include <stdexcept>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 #include "text/regex.h"
 
 namespace kgprobe {

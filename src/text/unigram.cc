@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 namespace kgprobe {
 namespace {

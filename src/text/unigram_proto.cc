@@ -5,7 +5,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 #include "text/text_steps.h"
 #include "text/token_id.h"
 

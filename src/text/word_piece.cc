@@ -1,13 +1,13 @@
-#include "kgprobe/text/word_piece.h"
+#include "text/word_piece.h"
 
 #include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
 
+#include "base/json_line.h"
+#include "base/strings.h"
 #include "kgprobe/base/json.h"
-#include "kgprobe/base/json_line.h"
-#include "kgprobe/base/strings.h"
 #include "text/token_id.h"
 #include "text/tokenizer_file.h"
 

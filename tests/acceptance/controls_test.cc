@@ -1,12 +1,12 @@
 #include <map>
 #include <set>
 
-#include "kgprobe/acceptance/extract_paths.h"
-#include "kgprobe/acceptance/ground.h"
-#include "kgprobe/acceptance/planner.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/dataset/reader.h"
-#include "kgprobe/graph/import.h"
+#include "base/strings.h"
+#include "dataset/reader.h"
+#include "graph/import.h"
+#include "knowledge/extract_paths.h"
+#include "knowledge/ground.h"
+#include "knowledge/planner.h"
 #include "support/support.h"
 
 namespace kgprobe {

@@ -1,4 +1,4 @@
-#include "kgprobe/acceptance/planner.h"
+#include "knowledge/planner.h"
 
 #include <algorithm>
 #include <array>

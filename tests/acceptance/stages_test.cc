@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "kgprobe/acceptance/stratify.h"
+#include "studies/acceptance/stratify.h"
 #include "support/support.h"
 
 namespace kgprobe {

@@ -1,4 +1,4 @@
-#include "kgprobe/acceptance/statement_sampler.h"
+#include "studies/acceptance/statement_sampler.h"
 
 #include <map>
 

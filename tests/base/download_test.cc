@@ -1,4 +1,4 @@
-#include "kgprobe/base/download.h"
+#include "base/download.h"
 
 #include "kgprobe/base/hash.h"
 #include "support/server.h"

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "base/line_reader.h"
+#include "base/output_file.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/line_reader.h"
-#include "kgprobe/base/output_file.h"
 #include "support/support.h"
 
 namespace kgprobe {

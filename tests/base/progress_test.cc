@@ -1,4 +1,4 @@
-#include "kgprobe/base/progress.h"
+#include "base/progress.h"
 
 #include "support/support.h"
 

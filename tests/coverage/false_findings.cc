@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "coverage/simulations.h"
-#include "kgprobe/report/compare.h"
-#include "report/kscope/claims.h"
-#include "report/study/claims.h"
-#include "report/study/retrieval.h"
+#include "studies/acceptance/report/claims.h"
+#include "studies/acceptance/report/compare.h"
+#include "studies/acceptance/report/retrieval.h"
+#include "studies/kscope/report/claims.h"
 
 namespace kgprobe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kgprobe/stats/summary.h"
+#include "stats/summary.h"
 
 namespace kgprobe {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "kgprobe/report/policy.h"
-#include "report/cases.h"
-#include "report/kscope/regressions.h"
+#include "studies/acceptance/report/cases.h"
+#include "studies/acceptance/report/policy.h"
+#include "studies/kscope/report/regressions.h"
 
 // Where a study fits something, the true value is what its own choice gives on the population.
 namespace kgprobe {

@@ -1,23 +1,23 @@
 #include <algorithm>
 #include <future>
 
+#include "analysis/named_numbers.h"
+#include "base/strings.h"
 #include "coverage/fitted_truths.h"
 #include "coverage/simulations.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/report/compare.h"
-#include "kgprobe/report/policy.h"
-#include "report/kscope/tables.h"
-#include "report/study/claims.h"
-#include "report/study/named_numbers.h"
-#include "report/study/retrieval.h"
-#include "report/study/sections.h"
-#include "report/study/tables.h"
+#include "studies/acceptance/report/claims.h"
+#include "studies/acceptance/report/compare.h"
+#include "studies/acceptance/report/policy.h"
+#include "studies/acceptance/report/retrieval.h"
+#include "studies/acceptance/report/sections.h"
+#include "studies/acceptance/report/tables.h"
+#include "studies/kscope/report/tables.h"
 
 namespace kgprobe {
 namespace {
 
 constexpr double kLeastCoverage = 0.93;
-constexpr double kMostCoverageWhenLarge = 0.98;
+constexpr double kMaxCoverageWhenLarge = 0.98;
 
 struct Quantity {
   std::string kind;
@@ -220,7 +220,7 @@ bool intervals_cover(const Populations& populations, std::size_t studies) {
       }
       const double coverage = tally.covering / tally.intervals;
       const bool holds = coverage >= kLeastCoverage - slack &&
-                         (i + 1 < pending.size() || coverage <= kMostCoverageWhenLarge + slack);
+                         (i + 1 < pending.size() || coverage <= kMaxCoverageWhenLarge + slack);
       lines[kind] += fmt::format(" {:.1f}{} |", 100 * coverage, holds ? "" : " (out of bounds)");
       is_fine &= holds;
     }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kgprobe/dataset/reader.h"
-#include "report/kscope/sampled_results.h"
+#include "dataset/reader.h"
+#include "studies/kscope/report/sampled_results.h"
 
 namespace kgprobe {
 

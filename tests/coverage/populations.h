@@ -4,9 +4,9 @@
 
 #include <deque>
 
-#include "kgprobe/base/random.h"
-#include "kgprobe/report/results.h"
-#include "report/kscope/sampled_unit.h"
+#include "base/random.h"
+#include "studies/acceptance/report/results.h"
+#include "studies/kscope/report/sampled_unit.h"
 
 namespace kgprobe {
 

@@ -1,6 +1,6 @@
-#include "kgprobe/dataset/reader.h"
+#include "dataset/reader.h"
 
-#include "kgprobe/base/json_line.h"
+#include "base/json_line.h"
 #include "support/support.h"
 
 namespace kgprobe {

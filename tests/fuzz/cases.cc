@@ -5,25 +5,25 @@
 #include <cstring>
 #include <fstream>
 
+#include "base/escape.h"
+#include "base/strings.h"
+#include "cli/command_table.h"
 #include "dataset/cell_lists.h"
+#include "engine/config.h"
+#include "graph/cloze.h"
 #include "graph/index_format.h"
-#include "kgprobe/base/escape.h"
 #include "kgprobe/base/hash.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/graph/cloze.h"
-#include "kgprobe/kscope/answer_reading.h"
-#include "kgprobe/kscope/text_statistics.h"
-#include "kgprobe/model/embedder.h"
-#include "kgprobe/pipeline/commands.h"
-#include "kgprobe/pipeline/config.h"
-#include "kgprobe/text/word_piece.h"
+#include "model/embedder.h"
+#include "prompt/prompt_template.h"
+#include "studies/kscope/answer_reading.h"
+#include "studies/kscope/text_statistics.h"
 #include "support/server.h"
+#include "text/word_piece.h"
 
 namespace kgprobe::fuzz {
 namespace {
 
 using Read = decltype(Case::read);
-using Command = void (*)(const Settings&);
 
 constexpr std::string_view kText = "Où est l'eau?  <s> It's 1234 中文\n\t<|im_end|> ▁ok";
 
@@ -47,22 +47,22 @@ Settings settings_from(const std::string& yaml) {
   return settings;
 }
 
-Read run(Command command, const std::string& yaml, std::vector<std::string> operands = {}) {
+Read run(const char* command, const std::string& yaml, std::vector<std::string> operands = {}) {
   Settings settings = settings_from(yaml);
   settings.operands = std::move(operands);
-  return [=](const std::string&) { command(settings); };
+  return [=](const std::string&) { command_named(command).call(settings); };
 }
 
 Case questions_in(const std::string& file) {
-  return {file, run(vary_command, "rotations: 1, questions: " + file)};
+  return {file, run("vary", "rotations: 1, questions: " + file)};
 }
 
-Case records_for(Command command, const std::string& yaml = "") {
+Case records_for(const char* command, const std::string& yaml = "") {
   return {"in.jsonl", run(command, "questions: in.jsonl, " + yaml)};
 }
 
 Case scored_with(const std::string& model, const std::string& file) {
-  return {Path(model) / file, run(score_command, "questions: one.jsonl, models: " + model)};
+  return {Path(model) / file, run("score", "questions: one.jsonl, models: " + model)};
 }
 
 // Otherwise nearly every change would end at the checksum.
@@ -166,13 +166,13 @@ void ask_for_letters(const ModelSpec& spec) {
   static Settings settings =
       settings_from("questions: one.jsonl, target: letter, output: /dev/null");
   settings.models = {spec};
-  score_command(settings);
+  command_named("score").call(settings);
 }
 
 void ask_for_responses(const ModelSpec& spec) {
   static Settings settings = settings_from("questions: one.jsonl, samples: 10, contexts: none");
   settings.models = {spec};
-  sample_command(settings);
+  command_named("sample").call(settings);
 }
 
 }  // namespace
@@ -192,34 +192,33 @@ const std::map<std::string, Case>& cases() {
       {"questions/styles", workbook_part("xl/styles.xml")},
       {"questions/cell", {"in", [](const std::string& cell) { list_in_cell(mended_utf8(cell)); }}},
       {"questions/unnamed", questions_in("in")},
-      {"questions/contexts", records_for(features_command, "embedder: none")},
+      {"questions/contexts", records_for("features", "embedder: none")},
 
-      {"stages/ground", records_for(ground_command, "graph: graph.index")},
-      {"stages/extract-paths", records_for(extract_paths_command, "graph: graph.index")},
-      {"stages/stratify", records_for(stratify_command)},
-      {"stages/prompts", records_for(prompts_command, planning + "graph: graph.index")},
-      {"stages/intervene", records_for(intervene_command, "models: t5, conditions: support@1")},
-      {"stages/sample", records_for(sample_command, sampling)},
-      {"stages/status", records_for(status_command)},
-      {"stages/merge", records_for(merge_command)},
+      {"stages/ground", records_for("ground", "graph: graph.index")},
+      {"stages/extract-paths", records_for("extract-paths", "graph: graph.index")},
+      {"stages/stratify", records_for("stratify")},
+      {"stages/prompts", records_for("prompts", planning + "graph: graph.index")},
+      {"stages/intervene", records_for("intervene", "models: t5, conditions: support@1")},
+      {"stages/sample", records_for("sample", sampling)},
+      {"stages/status", records_for("status")},
+      {"stages/merge", records_for("merge")},
 
-      {"results/report", records_for(report_command, "partial: true, against: published")},
-      {"results/page", records_for(report_command, "partial: true, output: page")},
-      {"results/export", records_for(export_command)},
-      {"results/policy", records_for(policy_command)},
-      {"results/explain", {"in.jsonl", run(explain_command, "questions: in.jsonl", {"q1"})}},
-      {"results/compare", {"in.jsonl", run(compare_command, "", {"in.jsonl", "run"})}},
+      {"results/report", records_for("report", "partial: true, against: published")},
+      {"results/page", records_for("report", "partial: true, output: page")},
+      {"results/export", records_for("export")},
+      {"results/policy", records_for("policy")},
+      {"results/explain", {"in.jsonl", run("explain", "questions: in.jsonl", {"q1"})}},
+      {"results/compare", {"in.jsonl", run("compare", "", {"in.jsonl", "run"})}},
       {"results/manifest",
-       {"sharded/shard-0-of-2/manifest.json",
-        run(merge_command, "questions: sharded, output: merged")}},
+       {"sharded/shard-0-of-2/manifest.json", run("merge", "questions: sharded, output: merged")}},
 
       {"graph/edges",
        {"in.tsv", [](const std::string&) { import_edges("in.tsv", GraphPreset::kAuto); }}},
       {"graph/columns", {"in.tsv", import_with_columns}},
       {"graph/names", {"entities.tsv", import_with_names}},
       {"graph/index",
-       {"in.index", with_mended_checksum(
-                        run(prompts_command, planning + "questions: one.jsonl, graph: in.index"))}},
+       {"in.index",
+        with_mended_checksum(run("prompts", planning + "questions: one.jsonl, graph: in.index"))}},
 
       // Never run, since it could name any server.
       {"config/settings",
@@ -230,12 +229,12 @@ const std::map<std::string, Case>& cases() {
           dumped(describe_settings(settings));
         }}},
       {"config/style",
-       {"in.yaml", run(extract_paths_command,
-                       "questions: grounded.jsonl, graph: graph.index, style: in.yaml")}},
-      {"config/wording", {"in.yaml", run(vary_command, "questions: one.jsonl, wordings: in.yaml")}},
+       {"in.yaml",
+        run("extract-paths", "questions: grounded.jsonl, graph: graph.index, style: in.yaml")}},
+      {"config/wording", {"in.yaml", run("vary", "questions: one.jsonl, wordings: in.yaml")}},
       {"config/rule",
-       {"in.json", run(policy_command,
-                       "questions: one.jsonl, graph: graph.index, models: t5, apply: in.json")}},
+       {"in.json",
+        run("policy", "questions: one.jsonl, graph: graph.index, models: t5, apply: in.json")}},
 
       {"template/chat", {"in", use_chat_template}},
 

@@ -3,12 +3,12 @@
 #include <array>
 #include <cstring>
 
+#include "base/json_line.h"
+#include "base/log.h"
+#include "base/random.h"
+#include "base/strings.h"
 #include "fuzz/cases.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/json_line.h"
-#include "kgprobe/base/log.h"
-#include "kgprobe/base/random.h"
-#include "kgprobe/base/strings.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "kgprobe/base/line_reader.h"
-#include "kgprobe/base/strings.h"
-#include "kgprobe/graph/cloze.h"
-#include "kgprobe/graph/grounder.h"
-#include "kgprobe/graph/import.h"
+#include "base/line_reader.h"
+#include "base/strings.h"
+#include "graph/cloze.h"
+#include "graph/grounder.h"
+#include "graph/import.h"
 #include "support/support.h"
 
 namespace kgprobe {

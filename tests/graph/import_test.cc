@@ -1,11 +1,11 @@
-#include "kgprobe/graph/import.h"
+#include "graph/import.h"
 
 #include <fmt/format.h>
 
 #include <map>
 #include <tuple>
 
-#include "kgprobe/base/random.h"
+#include "base/random.h"
 #include "support/support.h"
 
 namespace kgprobe {

@@ -1,13 +1,13 @@
-#include "kgprobe/graph/paths.h"
+#include "graph/paths.h"
 
 #include <fmt/format.h>
 
 #include <map>
 #include <set>
 
-#include "kgprobe/base/random.h"
-#include "kgprobe/graph/import.h"
-#include "kgprobe/graph/style.h"
+#include "base/random.h"
+#include "graph/import.h"
+#include "graph/style.h"
 #include "support/support.h"
 
 namespace kgprobe {

@@ -1,10 +1,10 @@
-#include "kgprobe/kscope/early_stop.h"
+#include "studies/kscope/early_stop.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
-#include "kgprobe/base/random.h"
+#include "base/random.h"
 
 namespace kgprobe {
 namespace {

@@ -1,6 +1,6 @@
 #include <c10/core/InferenceMode.h>
 
-#include "kgprobe/base/random.h"
+#include "base/random.h"
 #include "kgprobe/model/machine.h"
 #include "model/cuda/self_check.h"
 #include "model/cuda/tile_plan.h"

@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "model/backends.h"
-#include "model/kernels/narrowing.h"
 #include "model/kernels/packed_matrix.h"
 #include "model/kernels/packing.h"
+#include "model/kernels/quantisation.h"
 #include "model/random_rows.h"
 
 // Highway emulates what a processor lacks, so each arithmetic's code runs on every machine.

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "kgprobe/acceptance/prompter.h"
+#include "prompt/prompter.h"
 #include "support/support.h"
 
 namespace kgprobe {

@@ -1,8 +1,8 @@
 #include <map>
 
-#include "kgprobe/base/strings.h"
-#include "kgprobe/model/responder.h"
+#include "base/strings.h"
 #include "model/backends.h"
+#include "model/responder.h"
 
 namespace kgprobe {
 namespace {
@@ -117,7 +117,8 @@ TEST(RealModels, WriteWhatTransformersDoesAndDrawFromItsDistribution) {
     GTEST_SKIP() << "the references were made offline";
   for (const auto& [name, rows] : cases_by("model", "real_models/replies.jsonl")) {
     SCOPED_TRACE(name);
-    Responder responder(Model(name, {.dtype = "float32"}), {});
+    Runtime runtime({name}, {.dtype = "float32"});
+    Responder responder(runtime, {});
     std::vector<SampleRequest> requests;
     for (const Json& row : rows)
       requests.push_back({row["prompt"], {.temperature = 0, .max_new_tokens = 40}});

@@ -1,4 +1,4 @@
-#include "kgprobe/model/score_queue.h"
+#include "model/score_queue.h"
 
 #include <atomic>
 #include <numeric>

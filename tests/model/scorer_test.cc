@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "kgprobe/base/random.h"
+#include "base/random.h"
 #include "kgprobe/model/request_encoder.h"
 #include "model/backends.h"
 #include "model/plain_t5.h"

@@ -130,10 +130,9 @@ def test_caches_are_listed_merged_and_pruned(box, tmp_path_factory):
     assert listed("--prune-model", "untied_gated") == {}
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_every_version_of_the_cache_opens_whole(box, version):
+def test_the_released_cache_opens_whole(box):
     (box.folder / "cache").mkdir()
-    shutil.copy(FIXTURES / f"cache-{version}.sqlite", box.folder / "cache/scores.sqlite")
+    shutil.copy(FIXTURES / "cache-2.sqlite", box.folder / "cache/scores.sqlite")
     flags = [
         "score",
         "-i",

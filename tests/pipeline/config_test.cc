@@ -1,4 +1,4 @@
-#include "kgprobe/pipeline/config.h"
+#include "engine/config.h"
 
 #include "support/support.h"
 

@@ -1,4 +1,4 @@
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 #include "support/support.h"
 
 namespace kgprobe {

@@ -1,4 +1,4 @@
-#include "kgprobe/stats/bootstrap.h"
+#include "stats/bootstrap.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -7,7 +7,7 @@
 #include <array>
 #include <numeric>
 
-#include "kgprobe/stats/summary.h"
+#include "stats/summary.h"
 
 namespace kgprobe {
 namespace {

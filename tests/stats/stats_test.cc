@@ -1,8 +1,8 @@
 #include <array>
 #include <cmath>
 
-#include "kgprobe/stats/distribution.h"
-#include "kgprobe/stats/summary.h"
+#include "stats/distribution.h"
+#include "stats/summary.h"
 #include "support/support.h"
 
 namespace kgprobe {

@@ -1,4 +1,4 @@
-#include "kgprobe/stats/stratified.h"
+#include "stats/stratified.h"
 
 #include <bit>
 #include <numeric>

@@ -8,9 +8,9 @@
 #include <array>
 #include <random>
 
+#include "base/output_file.h"
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/output_file.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "dataset/record_stream.h"
 #include "kgprobe/base/json.h"
-#include "kgprobe/dataset/record_stream.h"
 
 // For a test that reads the public data sets, which live beside the repository.
 #define REQUIRE_SHARED_DATA()                        \

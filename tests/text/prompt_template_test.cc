@@ -1,4 +1,4 @@
-#include "kgprobe/text/prompt_template.h"
+#include "prompt/prompt_template.h"
 
 #include "support/support.h"
 

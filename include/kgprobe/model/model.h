@@ -24,6 +24,8 @@ struct ModelSpec {
   std::optional<ServerSpec> server{};
   std::string
       tokenizer{};  ///< A served model's folder or Hugging Face name, if that is not `name`.
+
+  bool operator==(const ModelSpec&) const = default;
 };
 
 struct ModelOptions {

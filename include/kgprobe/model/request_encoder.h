@@ -26,12 +26,6 @@ struct FormatOptions {
   std::optional<bool> thinking{};  ///< By default off, wherever it can be turned off.
 };
 
-/// A solved prompt to show before the real one.
-struct Example {
-  std::string prompt;
-  std::string reply;
-};
-
 class TooLongError : public InputError {
  public:
   using InputError::InputError;

@@ -21,7 +21,14 @@ struct Decoding {
   bool operator==(const Decoding&) const = default;
 };
 
-/// One reply to draw. A server reads the prompt, and a model in this process the ids.
+/// A solved prompt to show before the real one.
+struct Example {
+  std::string prompt;
+  std::string reply;
+};
+
+/// One reply to draw. A server reads the examples and the prompt, and a model in this process the
+/// ids.
 struct SampleRequest {
   std::string prompt;
   Decoding decoding{};
@@ -29,6 +36,7 @@ struct SampleRequest {
   TokenIds prompt_ids{};
   TokenIds stop_ids{};
   std::string reply_start{};  ///< What those ids have already written of the reply.
+  std::span<const Example> examples{};
 };
 
 struct Reply {

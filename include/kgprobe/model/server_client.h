@@ -21,6 +21,8 @@ struct ServerSpec {
   Json extra = Json::object();  ///< Merged into every request. Its texts may be secrets.
   bool skips_cut_prompts = false;
   bool is_helper = false;  ///< It writes, judges or embeds, so its own answers are not measured.
+
+  bool operator==(const ServerSpec&) const = default;
 };
 
 /// Such as "http://localhost:8000/v1". Throws InputError for a URL that cannot be used.

@@ -8,10 +8,10 @@
 #include <parquet/arrow/reader.h>
 #include <parquet/properties.h>
 
+#include "base/limits.h"
+#include "base/strings.h"
 #include "dataset/formats/rows.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/limits.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -82,9 +82,9 @@ class ArrowRows final : public RecordSource {
   // A few stored bytes can stand for any number of values.
   void count(std::size_t bytes) {
     bytes_ += bytes;
-    if (++values_ <= kMostJsonValues && bytes_ <= kMostLineBytes) return;
+    if (++values_ <= kMaxJsonValues && bytes_ <= kMaxLineBytes) return;
     throw InputError(fmt::format("{}: it has over {} values or {} MB; give one question a row",
-                                 origin_, kMostJsonValues, kMostLineBytes >> 20U));
+                                 origin_, kMaxJsonValues, kMaxLineBytes >> 20U));
   }
 
   Json list_of(const arrow::BaseListScalar& list) {

@@ -2,10 +2,10 @@
 
 #include <utility>
 
+#include "base/limits.h"
+#include "base/strings.h"
 #include "dataset/formats/rows.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/limits.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -67,9 +67,9 @@ class JsonRows final : public RecordSource {
         nesting.pass(character);
         if (nesting.depth == 0 || (nesting.is_in_string && character == '\n')) return length;
       }
-      if (length > kMostLineBytes) {
+      if (length > kMaxLineBytes) {
         lines_->reject(fmt::format("an object here is over {} MB long; save the questions as JSONL",
-                                   kMostLineBytes >> 20U));
+                                   kMaxLineBytes >> 20U));
       }
     }
     return length;

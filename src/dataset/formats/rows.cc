@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "base/delimited.h"
+#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {

@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "kgprobe/base/line_reader.h"
-#include "kgprobe/dataset/reader.h"
+#include "base/line_reader.h"
+#include "dataset/reader.h"
 
 // A file's rows as JSON objects, under whatever names they have.
 namespace kgprobe {

@@ -4,17 +4,17 @@
 #include <deque>
 #include <set>
 
+#include "base/limits.h"
+#include "base/strings.h"
 #include "dataset/cell_lists.h"
 #include "dataset/columns.h"
 #include "dataset/formats/rows.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/limits.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
 
-constexpr std::size_t kMostTitleRows = 10;
+constexpr std::size_t kMaxTitleRows = 10;
 
 // A choice may well be "stem" or "key", so one known word does not make a header.
 bool is_header(const Names& cells, const RowLayout& layout) {
@@ -44,7 +44,7 @@ class TableRows final : public RecordSource {
  public:
   TableRows(CellRows rows, const RowLayout& layout, const std::string& file_name)
       : rows_(std::move(rows)) {
-    while (first_rows_.size() < kMostTitleRows) {
+    while (first_rows_.size() < kMaxTitleRows) {
       auto row = rows_();
       if (!row) break;
       if (is_header(row->cells, layout)) {
@@ -125,9 +125,9 @@ class TableRows final : public RecordSource {
 RecordStream read_table_rows(CellRows rows, const RowLayout& layout, const std::string& file_name) {
   const auto checked = [next = std::move(rows)] {
     auto row = next();
-    if (row && row->cells.size() > 2 * kMostChoices) {
+    if (row && row->cells.size() > 2 * kMaxChoices) {
       throw InputError(fmt::format("{}: the row has over {} cells; give one question a row",
-                                   row->origin, 2 * kMostChoices));
+                                   row->origin, 2 * kMaxChoices));
     }
     return row;
   };

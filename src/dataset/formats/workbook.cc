@@ -7,10 +7,10 @@
 #include <map>
 #include <pugixml.hpp>
 
+#include "base/limits.h"
+#include "base/strings.h"
 #include "dataset/formats/rows.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/limits.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe {
 namespace {
@@ -90,7 +90,7 @@ class Workbook {
         column = column_of(cell.attribute("r").value(), column + 1);
         std::string text(trim(text_of(cell)));
         bytes += text.size();
-        if (column > kMostColumns || bytes > kMostLineBytes || !is_valid_utf8(text)) reject();
+        if (column > kMaxColumns || bytes > kMaxLineBytes || !is_valid_utf8(text)) reject();
         if (text.empty()) continue;
         row.cells.resize(std::max(row.cells.size(), column));
         row.cells[column - 1] = std::move(text);
@@ -109,9 +109,9 @@ class Workbook {
     pugi::xml_document document;
     zip_stat_t status{};
     if (!archive_ || zip_stat(archive_.get(), name.c_str(), 0, &status) != 0) return document;
-    if (status.size > kMostSheetBytes) {
+    if (status.size > kMaxSheetBytes) {
       throw InputError(
-          fmt::format("{} unpacks to over {} MB; save it as CSV", name_, kMostSheetBytes >> 20U));
+          fmt::format("{} unpacks to over {} MB; save it as CSV", name_, kMaxSheetBytes >> 20U));
     }
     const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
         zip_fopen(archive_.get(), name.c_str(), 0), zip_fclose);

@@ -7,12 +7,12 @@
 
 #include "kgprobe/base/hash.h"
 #include "kgprobe/model/machine.h"
-#include "kgprobe/text/word_piece.h"
 #include "model/bert/config.h"
 #include "model/embedders.h"
 #include "model/forward.h"
 #include "model/kernel_choice.h"
 #include "model/weight_loader.h"
+#include "text/word_piece.h"
 
 namespace kgprobe {
 namespace {
@@ -154,7 +154,6 @@ std::unique_ptr<Embedder> load_bert_embedder(const std::string& folder_or_name,
                                              ModelOptions options) {
   options.device = resolve_device(options.device);
   options.dtype = "float32";
-  options.loaded.reset();  // Or it would keep its own keeper alive.
   return std::make_unique<BertEmbedder>(Checkpoint(folder_or_name), std::move(options));
 }
 

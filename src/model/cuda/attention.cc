@@ -84,12 +84,12 @@ class TiledAttention final : public Attention {
   Grid grid_;
 };
 
-class DeviceBlock final : public KeyBlock {
+class DeviceBlock final : public KvBlock {
  public:
   /// `memory` is [layers, keys and values, capacity, key width].
-  explicit DeviceBlock(at::Tensor memory) : KeyBlock(memory.size(2)), memory_(std::move(memory)) {}
+  explicit DeviceBlock(at::Tensor memory) : KvBlock(memory.size(2)), memory_(std::move(memory)) {}
 
-  static CacheSlot first_slot(const KeyBlock& block) {
+  static CacheSlot first_slot(const KvBlock& block) {
     return {address_of(static_cast<const DeviceBlock&>(block).memory_.data_ptr()),
             static_cast<int>(block.capacity()), 0};
   }
@@ -98,14 +98,14 @@ class DeviceBlock final : public KeyBlock {
   at::Tensor memory_;
 };
 
-class DeviceKeyCache final : public KeyCache {
+class DeviceKvCache final : public KvCache {
  public:
-  DeviceKeyCache(const Program& program, CacheShape shape)
+  DeviceKvCache(const Program& program, CacheShape shape)
       : program_(&program),
         shape_(std::move(shape)),
         width_(shape_.key_heads * shape_.head_width) {}
 
-  std::shared_ptr<KeyBlock> allocate(std::int64_t capacity) override {
+  std::shared_ptr<KvBlock> allocate(std::int64_t capacity) override {
     return std::make_shared<DeviceBlock>(
         at::empty({shape_.layers, 2, capacity, width_},
                   at::dtype(program_->type()).device(program_->device())));
@@ -114,7 +114,7 @@ class DeviceKeyCache final : public KeyCache {
   void prepare(std::span<const Extension> extensions) override {
     std::vector<CacheSlot> slots;
     for (const Extension& extension : extensions) {
-      const KeySpan& last = extension.path->back();
+      const KvSpan& last = extension.path->back();
       CacheSlot slot = DeviceBlock::first_slot(*last.block);
       slot.row = static_cast<int>(extension.position + last.size - length_of(*extension.path));
       for (std::int64_t i = 0; i < extension.count; ++i, ++slot.row) slots.push_back(slot);
@@ -156,8 +156,8 @@ std::unique_ptr<Attention> make_attention(const Program& program, const Attentio
   return std::make_unique<TiledAttention>(program, layout_of(pattern), pattern);
 }
 
-std::unique_ptr<KeyCache> make_key_cache(const Program& program, const CacheShape& shape) {
-  return std::make_unique<DeviceKeyCache>(program, shape);
+std::unique_ptr<KvCache> make_kv_cache(const Program& program, const CacheShape& shape) {
+  return std::make_unique<DeviceKvCache>(program, shape);
 }
 
 }  // namespace kgprobe::cuda

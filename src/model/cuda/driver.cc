@@ -9,7 +9,7 @@
 #include <map>
 #include <mutex>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 #include "kgprobe/model/machine.h"
 
 namespace kgprobe {

@@ -69,7 +69,7 @@ class Trial {
   // A prompt in two passes, and then two steps of replies to all of it and to its first half.
   void kv_cache() {
     const auto cache =
-        kernels_->make_key_cache({2, heads(), kKeyHeads, shape_.head_width, 0, bias()});
+        kernels_->make_kv_cache({2, heads(), kKeyHeads, shape_.head_width, 0, bias()});
     const auto pass = [&](const std::vector<Extension>& extensions, std::int64_t rows) {
       cache->prepare(extensions);
       for (const std::int64_t layer : {0, 1}) {
@@ -78,14 +78,14 @@ class Trial {
       }
     };
     const std::int64_t half = shape_.rows + 1;
-    const KeyPath prompt = {{cache->allocate(2 * half), 2 * half}};
+    const KvPath prompt = {{cache->allocate(2 * half), 2 * half}};
     pass({{&prompt, 0, half}}, half);
     pass({{&prompt, half, 1}, {&prompt, half + 1, half - 1}}, half);
-    std::array<KeyPath, 3> replies = {prompt, prompt, {{prompt[0].block, half}}};
-    for (KeyPath& reply : replies) reply.push_back({cache->allocate(4), 0});
+    std::array<KvPath, 3> replies = {prompt, prompt, {{prompt[0].block, half}}};
+    for (KvPath& reply : replies) reply.push_back({cache->allocate(4), 0});
     for (int step = 0; step < 2; ++step) {
       std::vector<Extension> extensions;
-      for (KeyPath& reply : replies) {
+      for (KvPath& reply : replies) {
         extensions.push_back({&reply, length_of(reply), 1});
         ++reply.back().size;
       }

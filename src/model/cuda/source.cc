@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "kgprobe/base/resources.h"
+#include "base/resources.h"
 #include "model/cuda/api.h"
 
 namespace kgprobe::cuda {

@@ -45,10 +45,10 @@ KeyLayout layout_of(const AttentionPattern& pattern) {
   return layout;
 }
 
-KeyLayout layout_of(std::span<const Extension> extensions, CacheSlot (*slot_of)(const KeyBlock&)) {
+KeyLayout layout_of(std::span<const Extension> extensions, CacheSlot (*slot_of)(const KvBlock&)) {
   KeyLayout layout{.runs = {}, .positions = {}, .is_causal = true, .is_decoding = true};
   // The run of each span of the extension before, which its neighbour may share.
-  std::vector<std::pair<const KeySpan*, std::size_t>> open;
+  std::vector<std::pair<const KvSpan*, std::size_t>> open;
   for (const Extension& extension : extensions) {
     const auto first_query = static_cast<int>(layout.positions.size());
     const auto end = static_cast<int>(extension.position + extension.count);
@@ -57,7 +57,7 @@ KeyLayout layout_of(std::span<const Extension> extensions, CacheSlot (*slot_of)(
     layout.is_decoding &= extension.count == 1;
 
     int position = 0;
-    for (std::size_t index = 0; const KeySpan& span : *extension.path) {
+    for (std::size_t index = 0; const KvSpan& span : *extension.path) {
       if (index >= open.size() || open[index].first->block != span.block ||
           open[index].first->size != span.size) {
         open.resize(index);

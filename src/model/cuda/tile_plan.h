@@ -4,7 +4,7 @@
 
 #include "model/cuda/device/arguments.h"
 #include "model/kernels/attention.h"
-#include "model/kernels/key_cache.h"
+#include "model/kernels/kv_cache.h"
 
 // Tells the attention kernel where keys are and who sees them. A shared prefix is one run, which
 // all its prompts' queries see, so neither it nor a mask is ever copied.
@@ -19,7 +19,7 @@ struct KeyLayout {
 
 KeyLayout layout_of(const AttentionPattern& pattern);
 /// `slot_of` gives a block's first slot.
-KeyLayout layout_of(std::span<const Extension> extensions, CacheSlot (*slot_of)(const KeyBlock&));
+KeyLayout layout_of(std::span<const Extension> extensions, CacheSlot (*slot_of)(const KvBlock&));
 
 struct TilePlan {
   int tile_size = 0;

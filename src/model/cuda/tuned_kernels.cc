@@ -121,8 +121,8 @@ class TunedKernels final : public Kernels {
     return make_attention(*program_, pattern);
   }
 
-  std::unique_ptr<KeyCache> make_key_cache(const CacheShape& shape) const override {
-    return cuda::make_key_cache(*program_, shape);
+  std::unique_ptr<KvCache> make_kv_cache(const CacheShape& shape) const override {
+    return cuda::make_kv_cache(*program_, shape);
   }
 
   std::vector<float> pick_logprobs(const at::Tensor& x, const Matrix& head, float logit_cap,

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kgprobe/base/limits.h"
+#include "base/limits.h"
 
 namespace kgprobe {
 namespace {
@@ -16,7 +16,7 @@ std::vector<std::int64_t> read_windows(const ConfigReader& reader, const std::st
   const bool is_qwen = family.starts_with("qwen");
   const bool slides = family != "llama" && !is_null(reader, "sliding_window") &&
                       (!is_qwen || reader.value("use_sliding_window", false));
-  const std::size_t layers = reader.integer("num_hidden_layers", 0, 1, kMostLayers);
+  const std::size_t layers = reader.integer("num_hidden_layers", 0, 1, kMaxLayers);
   std::vector<std::int64_t> windows(layers, slides ? reader.integer("sliding_window", 4096) : 0);
   const auto types = reader.value("layer_types", std::vector<std::string>());
   if (!types.empty() && types.size() != windows.size()) reader.reject("layer_types");
@@ -64,7 +64,7 @@ DecoderConfig parse_decoder_config(const ConfigReader& reader) {
   if (config.heads % config.key_heads != 0) reader.reject("num_key_value_heads");
   const std::int64_t usual_head_width = family == "qwen3" ? 128 : config.width / config.heads;
   config.head_width =
-      reader.integer("head_dim", config.is_gemma ? 256 : usual_head_width, 1, kMostPerHead);
+      reader.integer("head_dim", config.is_gemma ? 256 : usual_head_width, 1, kMaxPerHead);
   if (config.head_width % 2 != 0) reader.reject("head_dim");
 
   config.windows = read_windows(reader, family);

@@ -65,18 +65,18 @@ Batch arrange(std::span<const ScoreRequest> requests) {
 }
 
 // The path's first `length` tokens.
-KeyPath start_of(const KeyPath& path, std::int64_t length) {
-  KeyPath start;
+KvPath start_of(const KvPath& path, std::int64_t length) {
+  KvPath start;
   for (auto span = path.begin(); length > 0; length -= span++->size) {
     start.push_back({span->block, std::min(span->size, length)});
   }
   return start;
 }
 
-// The longest start of the opening's prompt that an earlier one has in the cache.
-KeyPath known_start(const std::deque<Opening>& openings, std::size_t index) {
+// The longest start of a prompt that an earlier one has in the KV cache.
+KvPath known_start(const std::deque<Prefix>& prefixes, std::size_t index) {
   const auto cached = [&](std::size_t i) {
-    return std::span(openings[i].prompt).first(openings[i].prompt.size() - 1);
+    return std::span(prefixes[i].prompt).first(prefixes[i].prompt.size() - 1);
   };
   std::size_t best = index;
   std::int64_t longest = 0;
@@ -87,7 +87,7 @@ KeyPath known_start(const std::deque<Opening>& openings, std::size_t index) {
     longest = shared;
     best = other;
   }
-  return start_of(openings[best].sequence.path, longest);
+  return start_of(prefixes[best].sequence.path, longest);
 }
 
 class DecoderForward final : public Forward {
@@ -96,9 +96,9 @@ class DecoderForward final : public Forward {
       : weights_(&weights),
         config_(&weights.config),
         kernels_(std::move(kernels)),
-        cache_(kernels_->make_key_cache({std::ssize(weights.layers), config_->heads,
-                                         config_->key_heads, config_->head_width,
-                                         config_->score_cap})) {}
+        cache_(
+            kernels_->make_kv_cache({std::ssize(weights.layers), config_->heads, config_->key_heads,
+                                     config_->head_width, config_->score_cap})) {}
 
   std::vector<Logprobs> score(std::span<const ScoreRequest> requests) override {
     check_requests(requests, config_->vocab_size);
@@ -116,14 +116,14 @@ class DecoderForward final : public Forward {
   }
 
   // Each reply reads its prompt's last token itself, so no logits need keeping.
-  void open(std::deque<Opening>& openings, std::size_t first_new) override {
+  void prefill(std::deque<Prefix>& prefixes, std::size_t first_new) override {
     constexpr std::array<std::int32_t, 1> kAnyRow = {0};
     CachedRows rows;
-    for (std::size_t i = first_new; i < openings.size(); ++i) {
-      const TokenIds& prompt = openings[i].prompt;
+    for (std::size_t i = first_new; i < prefixes.size(); ++i) {
+      const TokenIds& prompt = prefixes[i].prompt;
       check_tokens(prompt, config_->vocab_size);
-      openings[i].sequence = {.path = known_start(openings, i), .next = prompt.back()};
-      KeyPath& path = openings[i].sequence.path;
+      prefixes[i].sequence = {.path = known_start(prefixes, i), .next = prompt.back()};
+      KvPath& path = prefixes[i].sequence.path;
       const std::int64_t known = length_of(path);
       const std::int64_t end = std::ssize(prompt) - 1;
       if (known < end) path.push_back({cache_->allocate(end - known), end - known});
@@ -137,7 +137,7 @@ class DecoderForward final : public Forward {
     if (!rows.tokens.empty()) run_cached(rows, kAnyRow);
   }
 
-  at::Tensor read(std::span<const Feed> feeds) override {
+  at::Tensor decode(std::span<const Feed> feeds) override {
     const CachedRows rows = extend_paths(feeds, *cache_);
     check_tokens(rows.tokens, config_->vocab_size);
     return run_cached(rows, {});
@@ -240,7 +240,7 @@ class DecoderForward final : public Forward {
   const DecoderWeights* weights_;
   const DecoderConfig* config_;
   std::unique_ptr<Kernels> kernels_;
-  std::unique_ptr<KeyCache> cache_;
+  std::unique_ptr<KvCache> cache_;
   at::Tensor angle_table_;
   Buffer logit_buffer_;
   Buffer angle_buffer_;

@@ -50,23 +50,23 @@ DecoderWeights::Layer load_layer(const DecoderConfig& config, const WeightLoader
 }  // namespace
 
 DecoderWeights load_weights(const DecoderConfig& config, const WeightLoader& loader) {
-  const WeightLoader delicate = loader.with_delicacy(true);
+  const WeightLoader sensitive = loader.with_delicacy(true);
   // Of tied tensors, a writer may have kept either.
   const auto stored = [&](const std::string& name, const std::string& twin) {
-    return config.may_tie_head && !delicate.has(name) && delicate.has(twin) ? twin : name;
+    return config.may_tie_head && !sensitive.has(name) && sensitive.has(twin) ? twin : name;
   };
   const std::string embedding = stored("model.embed_tokens", "lm_head");
   const std::string head = stored("lm_head", "model.embed_tokens");
-  const at::Tensor table = delicate.view(embedding, {config.vocab_size, config.width});
+  const at::Tensor table = sensitive.view(embedding, {config.vocab_size, config.width});
   DecoderWeights weights{.config = config,
                          .embedding = {},
                          .layers = {},
-                         .final_norm = load_norm(config, delicate, "model.norm"),
-                         .head = delicate.pack(delicate.view(head, table.sizes()))};
-  weights.embedding =
-      embedding == head ? delicate.tied_embedding(table, weights.head) : delicate.embedding(table);
+                         .final_norm = load_norm(config, sensitive, "model.norm"),
+                         .head = sensitive.pack(sensitive.view(head, table.sizes()))};
+  weights.embedding = embedding == head ? sensitive.tied_embedding(table, weights.head)
+                                        : sensitive.embedding(table);
   for (std::size_t index = 0; index < config.windows.size(); ++index) {
-    weights.layers.push_back(load_layer(config, delicate, index));
+    weights.layers.push_back(load_layer(config, sensitive, index));
   }
   return weights;
 }

@@ -101,8 +101,8 @@ class AtenKernels final : public Kernels {
     return make_aten_attention(pattern, device_, attention_type());
   }
 
-  std::unique_ptr<KeyCache> make_key_cache(const CacheShape& shape) const override {
-    return make_aten_key_cache(shape, device_, attention_type());
+  std::unique_ptr<KvCache> make_kv_cache(const CacheShape& shape) const override {
+    return make_aten_kv_cache(shape, device_, attention_type());
   }
 
   void logits(const at::Tensor& x, const Matrix& head, float cap, const at::Tensor& out) override {

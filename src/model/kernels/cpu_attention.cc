@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "model/kernels/matmul.h"
-#include "model/kernels/narrowing.h"
 #include "model/kernels/packing.h"
+#include "model/kernels/quantisation.h"
 
 namespace kgprobe {
 namespace {

@@ -73,7 +73,7 @@ class CpuKernels final : public Kernels {
         .inputs = static_cast<std::size_t>(matrix.inputs),
         .read = std::bind_front(read_outputs, in_packed_order(parts.weights, parts.is_gated)),
         .when_read = parts.when_read,
-        .splits_off_directions = parts.is_delicate,
+        .splits_off_directions = parts.is_sensitive,
         .readers = packing_threads_};
     if (parts.bias.defined()) {
       const at::Tensor bias =
@@ -157,8 +157,8 @@ class CpuKernels final : public Kernels {
     return make_cpu_attention(pattern, products, attention_scratch_);
   }
 
-  std::unique_ptr<KeyCache> make_key_cache(const CacheShape& shape) const override {
-    return make_cpu_key_cache(shape);
+  std::unique_ptr<KvCache> make_kv_cache(const CacheShape& shape) const override {
+    return make_cpu_kv_cache(shape);
   }
 
   void logits(const at::Tensor& x, const Matrix& head, float cap, const at::Tensor& out) override {

@@ -11,7 +11,7 @@
 #include "model/kernels/activation.h"
 #include "model/kernels/arithmetic.h"
 #include "model/kernels/attention.h"
-#include "model/kernels/key_cache.h"
+#include "model/kernels/kv_cache.h"
 
 namespace kgprobe {
 
@@ -23,7 +23,7 @@ struct MatrixParts {
   std::vector<at::Tensor> weights;          ///< Each [outputs, inputs].
   at::Tensor bias{};                        ///< For all the outputs, in float32; or undefined.
   std::function<void()> when_read = [] {};  ///< Called once the weights have been copied.
-  bool is_delicate = false;  ///< Int8 takes more care over it, and a little more time.
+  bool is_sensitive = false;  ///< Int8 takes more care over it, and a little more time.
   /// Two layers of one size: an activation's input, then what it multiplies. Only
   /// `add_feed_forward` can use them.
   bool is_gated = false;
@@ -131,7 +131,7 @@ class Kernels {
   /// These kernels, and the pattern's trie, must outlive the result. Only one result with fixed
   /// keys may be in use at a time.
   virtual std::unique_ptr<Attention> prepare_attention(const AttentionPattern& pattern) = 0;
-  virtual std::unique_ptr<KeyCache> make_key_cache(const CacheShape& shape) const = 0;
+  virtual std::unique_ptr<KvCache> make_kv_cache(const CacheShape& shape) const = 0;
   /// As `linear`, but summed and written in float32, and soft-capped unless `cap` is 0.
   virtual void logits(const at::Tensor& x, const Matrix& head, float cap,
                       const at::Tensor& out) = 0;

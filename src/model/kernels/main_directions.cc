@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kgprobe/base/random.h"
+#include "base/random.h"
 
 // Highway compiles this file once for each instruction set, and picks one at run time.
 #undef HWY_TARGET_INCLUDE

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/kernels/narrowing.h"
+#include "model/kernels/quantisation.h"
 
 // Highway compiles this file once for each instruction set, and picks one at run time.
 #undef HWY_TARGET_INCLUDE

@@ -54,7 +54,7 @@ struct Panels {
   }
 };
 
-/// The left-hand side, in the form that the panels' arithmetic takes; see narrowing.h.
+/// The left-hand side, in the form that the panels' arithmetic takes; see quantisation.h.
 struct Operand {
   Rows words;
   const float* scales = nullptr;  ///< In int8, what one step of each row is worth.

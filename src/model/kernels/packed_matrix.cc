@@ -4,8 +4,8 @@
 #include <cmath>
 #include <future>
 
-#include "model/kernels/narrowing.h"
 #include "model/kernels/packing.h"
+#include "model/kernels/quantisation.h"
 #include "model/kernels/row_ops.h"
 
 namespace kgprobe {

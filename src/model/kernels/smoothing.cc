@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "kgprobe/base/random.h"
-#include "kgprobe/stats/summary.h"
-#include "model/kernels/narrowing.h"
+#include "base/random.h"
+#include "model/kernels/quantisation.h"
 #include "model/kernels/row_ops.h"
+#include "stats/summary.h"
 
 namespace kgprobe {
 namespace {

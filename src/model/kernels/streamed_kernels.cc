@@ -70,8 +70,8 @@ class StreamedKernels final : public Kernels {
     return inner_->prepare_attention(pattern);
   }
 
-  std::unique_ptr<KeyCache> make_key_cache(const CacheShape& shape) const override {
-    return inner_->make_key_cache(shape);
+  std::unique_ptr<KvCache> make_kv_cache(const CacheShape& shape) const override {
+    return inner_->make_kv_cache(shape);
   }
 
   void logits(const at::Tensor& x, const Matrix& head, float cap, const at::Tensor& out) override {

@@ -1,6 +1,6 @@
 #include "model/t5/config.h"
 
-#include "kgprobe/base/limits.h"
+#include "base/limits.h"
 
 namespace kgprobe {
 
@@ -15,7 +15,7 @@ T5Config parse_t5_config(const ConfigReader& reader) {
   config.decoder_layers = reader.integer("num_decoder_layers", config.encoder_layers);
   config.position_buckets = reader.integer("relative_attention_num_buckets", 32, 4);
   config.max_distance = reader.integer("relative_attention_max_distance", 128,
-                                       (config.position_buckets / 2) + 1, kMostPerHead);
+                                       (config.position_buckets / 2) + 1, kMaxPerHead);
   config.trained_length = reader.integer("n_positions", 512);
   config.norm_epsilon = reader.value("layer_norm_epsilon", 1e-6F);
   config.start_id =

@@ -60,9 +60,9 @@ class T5Forward final : public Forward {
   T5Forward(const T5Weights& weights, std::unique_ptr<Kernels> kernels)
       : weights_(&weights),
         kernels_(std::move(kernels)),
-        cache_(kernels_->make_key_cache({weights.config.decoder_layers, weights.config.heads,
-                                         weights.config.heads, weights.config.d_kv, 0,
-                                         weights.decoder.position_bias})),
+        cache_(kernels_->make_kv_cache({weights.config.decoder_layers, weights.config.heads,
+                                        weights.config.heads, weights.config.d_kv, 0,
+                                        weights.decoder.position_bias})),
         cross_(weights, *kernels_) {}
 
   std::vector<Logprobs> score(std::span<const ScoreRequest> requests) override {
@@ -83,30 +83,30 @@ class T5Forward final : public Forward {
                          kernels_->pick_logprobs(decoded, weights_->head, 0, batch.picks));
   }
 
-  void open(std::deque<Opening>& openings, std::size_t first_new) override {
-    for (std::size_t next = first_new; next < openings.size();) {
+  void prefill(std::deque<Prefix>& prefixes, std::size_t first_new) override {
+    for (std::size_t next = first_new; next < prefixes.size();) {
       AttentionPattern pattern{.segments = {},
                                .heads = weights_->config.heads,
                                .position_bias = weights_->encoder.position_bias};
       TokenIds ids;
-      for (std::size_t i = next; i < openings.size() && ids.size() < prefill_tokens(*kernels_);
+      for (std::size_t i = next; i < prefixes.size() && ids.size() < prefill_tokens(*kernels_);
            ++i) {
-        const RowRange rows{.begin = std::ssize(ids), .size = std::ssize(openings[i].prompt)};
+        const RowRange rows{.begin = std::ssize(ids), .size = std::ssize(prefixes[i].prompt)};
         pattern.segments.push_back({.queries = rows, .keys = rows});
-        std::ranges::copy(openings[i].prompt, std::back_inserter(ids));
+        std::ranges::copy(prefixes[i].prompt, std::back_inserter(ids));
       }
       check_tokens(ids, weights_->config.vocab_size);
       const at::Tensor encoded =
           run_stack(weights_->encoder, ids, in_every_layer(*kernels_->prepare_attention(pattern)));
       for (const AttentionPattern::Segment& segment : pattern.segments) {
-        openings[next++].sequence = {
+        prefixes[next++].sequence = {
             .encoded = encoded.narrow(0, segment.keys.begin, segment.keys.size).clone(),
             .next = weights_->config.start_id};
       }
     }
   }
 
-  at::Tensor read(std::span<const Feed> feeds) override {
+  at::Tensor decode(std::span<const Feed> feeds) override {
     const CachedRows rows = extend_paths(feeds, *cache_);
     check_tokens(rows.tokens, weights_->config.vocab_size);
     cache_->prepare(rows.extensions);
@@ -202,7 +202,7 @@ class T5Forward final : public Forward {
 
   const T5Weights* weights_;
   std::unique_ptr<Kernels> kernels_;
-  std::unique_ptr<KeyCache> cache_;
+  std::unique_ptr<KvCache> cache_;
   T5CrossAttention cross_;
   std::vector<at::Tensor> prompts_;  // The encodings that `cross_` has from the last step.
   TokenIds distinct_ids_;

@@ -10,7 +10,7 @@ constexpr double kWorkPerInputByte = 1000;
 
 // Its values and the bytes of its texts.
 double size_of(const Json& value, int depth = 0) {
-  if (depth > kMostNesting) throw TemplateError("it makes a value that is nested too deeply");
+  if (depth > kMaxNesting) throw TemplateError("it makes a value that is nested too deeply");
   double size = 1;
   if (value.is_string()) {
     size += static_cast<double>(value.get_ref<const std::string&>().size());

@@ -2,7 +2,7 @@
 #include <ctime>
 #include <functional>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 #include "text/jinja/lexer.h"
 #include "text/jinja/values.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 
 // Parses by recursive descent, with Jinja's precedence, straight into closures.
 namespace kgprobe::jinja {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "kgprobe/base/json.h"
-#include "kgprobe/base/strings.h"
 
 namespace kgprobe::jinja {
 namespace {
@@ -12,7 +12,7 @@ using Kind = Token::Kind;
 
 constexpr auto kNone = std::string_view::npos;
 // A chain of operators is evaluated by a recursion as deep as it is long.
-constexpr std::size_t kMostTokensInTag = 1000;
+constexpr std::size_t kMaxTokensInTag = 1000;
 constexpr std::string_view kSpaces = " \t\r\n\f\v";
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kNameCharacters =
@@ -81,7 +81,7 @@ class Lexer {
 
   void read_code(const std::string& close) {
     int open_braces = 0;
-    for (std::size_t count = 0; count < kMostTokensInTag; ++count) {
+    for (std::size_t count = 0; count < kMaxTokensInTag; ++count) {
       take(rest_.find_first_not_of(kSpaces));
       if (rest_.empty()) throw TemplateError("a tag is not closed");
       const std::size_t signs = rest_.starts_with('-') || rest_.starts_with('+') ? 1 : 0;
@@ -178,7 +178,7 @@ void TokenStream::reject_next() const {
 }
 
 TokenStream::Nesting::Nesting(TokenStream& tokens) : tokens_(&tokens) {
-  if (++tokens_->depth_ > kMostNesting) throw TemplateError("it is nested too deeply");
+  if (++tokens_->depth_ > kMaxNesting) throw TemplateError("it is nested too deeply");
 }
 
 }  // namespace kgprobe::jinja

@@ -13,7 +13,7 @@ class TemplateError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-constexpr int kMostNesting = 100;
+constexpr int kMaxNesting = 100;
 
 struct Token {
   enum class Kind { kText, kString, kInteger, kName, kSymbol, kEnd };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kgprobe/base/strings.h"
+#include "base/strings.h"
 #include "text/jinja/lexer.h"
 
 namespace kgprobe::jinja {

@@ -1,0 +1,145 @@
+#include "analysis/comparison.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/named_numbers.h"
+#include "base/log.h"
+#include "base/strings.h"
+#include "kgprobe/base/error.h"
+
+namespace kgprobe {
+namespace {
+
+using Summaries = std::span<const UnitSummary>;
+
+std::string listed(Summaries side, const std::set<const UnitSummary*>& left_out = {}) {
+  std::vector<std::string> headings;
+  for (const UnitSummary& unit : side) {
+    if (!left_out.contains(&unit)) headings.push_back(unit.name.heading());
+  }
+  return join(headings, "; ");
+}
+
+std::string differing_settings(const UnitSummary& a, const UnitSummary& b) {
+  std::vector<std::pair<std::string, std::string>> unshared;
+  std::ranges::set_symmetric_difference(a.settings, b.settings, std::back_inserter(unshared));
+  std::set<std::string> keys;
+  for (const auto& entry : unshared) keys.insert(entry.first);
+  return keys.empty() ? "Their settings are the same."
+                      : "Their settings differ in " + join({keys.begin(), keys.end()}, ", ") + '.';
+}
+
+}  // namespace
+
+std::set<std::string> UnitSummary::names() const {
+  return {model, name.model, name.variant.empty() ? "original" : name.variant};
+}
+
+// A trait has to match only if it tells one side's units apart.
+std::vector<std::array<std::size_t, 2>> pair_units(Summaries a, Summaries b) {
+  using Trait = std::string (*)(const UnitSummary&);
+  std::vector<Trait> traits = {[](const UnitSummary& unit) { return unit.model; },
+                               [](const UnitSummary& unit) { return unit.name.dataset; },
+                               [](const UnitSummary& unit) { return unit.name.variant; }};
+  std::erase_if(traits, [&](Trait trait) {
+    const auto is_uniform = [&](Summaries side) {
+      return std::ranges::count(side, trait(side.front()), trait) == std::ssize(side);
+    };
+    return is_uniform(a) && is_uniform(b);
+  });
+  std::vector<std::array<std::size_t, 2>> pairs;
+  std::set<const UnitSummary*> paired;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    for (std::size_t j = 0; j < b.size(); ++j) {
+      if (std::ranges::any_of(traits, [&](Trait trait) { return trait(a[i]) != trait(b[j]); }))
+        continue;
+      paired.insert({&a[i], &b[j]});
+      pairs.push_back({i, j});
+    }
+  }
+  if (pairs.empty() || paired.size() < 2 * pairs.size()) {
+    throw InputError(
+        fmt::format("cannot pair A ({}) with B ({}); name one model's folder or file for each",
+                    listed(a), listed(b)));
+  }
+  std::vector<std::string> unpaired = {listed(a, paired), listed(b, paired)};
+  std::erase(unpaired, "");
+  if (!unpaired.empty())
+    log_warning("with nothing to compare with, these are left out: " + join(unpaired, "; "));
+  return pairs;
+}
+
+Table empty_comparison(std::string name, std::string title) {
+  return {.name = std::move(name),
+          .title = std::move(title),
+          .columns = {{"row", "Row"},
+                      {"measure", "Measure"},
+                      {"a", "A", Kind::kPercent},
+                      {"b", "B", Kind::kPercent},
+                      {"difference", "B less A", Kind::kPercent},
+                      {"larger", "Larger"}}};
+}
+
+TableSection paired_section(const UnitSummary& a, const UnitSummary& b, std::size_t common) {
+  if (common == 0) {
+    throw InputError(
+        fmt::format("{} and {} have no question id in common; compare runs on the same questions",
+                    a.name.heading(), b.name.heading()));
+  }
+  const auto either = [&](std::string UnitName::* part) {
+    const std::string& first = a.name.*part;
+    const std::string& second = b.name.*part;
+    return first == second ? first
+                           : fmt::format("{} vs {}", first.empty() ? "-" : first,
+                                         second.empty() ? "-" : second);
+  };
+  return {.unit = {either(&UnitName::model), either(&UnitName::dataset), either(&UnitName::variant),
+                   either(&UnitName::shortfall)},
+          .notes = {fmt::format("A is {}, with {}. B is {}, with {}. They have {} in common.",
+                                a.name.heading(), counted(a.questions, "question"),
+                                b.name.heading(), b.questions, common),
+                    differing_settings(a, b)}};
+}
+
+void add_differences(TableSection& section, const Table& both, bool names_the_table) {
+  const std::vector<NamedNumber> of_a = named_numbers(both, both.sections.front());
+  const std::vector<NamedNumber> of_b = named_numbers(both, both.sections.back());
+  for (std::size_t i = 0; i < of_a.size(); ++i) {
+    const NamedNumber& number = of_a[i];
+    const Estimate& other = of_b.at(i).estimate;
+    if (std::isnan(number.estimate.value) && std::isnan(other.value)) continue;
+    const Estimate difference = other - number.estimate;
+    Row& row = section.rows.emplace_back(Row{label(number.row), label(number.measure),
+                                             number.cell_of(number.estimate), number.cell_of(other),
+                                             number.cell_of(difference), label("")});
+    if (names_the_table) row.insert(row.begin(), label(both.name));
+  }
+}
+
+void name_larger_sides(Table& table, double alpha) {
+  const auto difference_in = [](const Row& row) -> const Estimate& {
+    return row.at(row.size() - 2).numbers.front();
+  };
+  std::size_t tests = 0;
+  for (const TableSection& section : table.sections) {
+    tests += std::ranges::count_if(
+        section.rows, [&](const Row& row) { return !difference_in(row).is_constant(); });
+  }
+  for (TableSection& section : table.sections) {
+    for (Row& row : section.rows) {
+      const Estimate& difference = difference_in(row);
+      if (difference.is_constant()) continue;
+      const Interval interval = difference.interval(alpha / static_cast<double>(tests));
+      row.back().label = "unclear";
+      if (interval.low > 0) row.back().label = "B";
+      if (interval.high < 0) row.back().label = "A";
+    }
+    section.notes.push_back(fmt::format(
+        "The larger side is named only if that holds after Bonferroni's correction for {}.",
+        counted(tests, "difference")));
+  }
+}
+
+}  // namespace kgprobe

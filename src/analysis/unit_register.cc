@@ -1,0 +1,106 @@
+#include "analysis/unit_register.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/strings.h"
+#include "kgprobe/base/error.h"
+#include "kgprobe/base/hash.h"
+
+namespace kgprobe {
+namespace {
+
+std::string briefly(const UnitRegister::Settings& value) {
+  constexpr std::size_t kLongest = 15;
+  constexpr std::size_t kHashDigits = 6;
+  const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+  return text.size() <= kLongest ? text : Hasher().add(text).finish().hex().substr(0, kHashDigits);
+}
+
+}  // namespace
+
+std::size_t UnitRegister::add(const Record& record, const Settings& settings,
+                              const Settings& setup) {
+  const std::string dataset = record.text("dataset");
+  const std::string variant = record.has("variant") ? record.text("variant") : "";
+  const auto is_its_group = [&](const Group& group) {
+    return group.dataset == dataset && group.variant == variant && group.settings == settings;
+  };
+  const std::size_t unit = std::ranges::find_if(groups_, is_its_group) - groups_.begin();
+  if (unit == groups_.size()) {
+    const std::size_t place = std::ranges::find(setups_, setup, &Setup::settings) - setups_.begin();
+    if (place == setups_.size()) setups_.push_back({.settings = setup});
+    groups_.push_back(
+        {.setup = place, .settings = settings, .dataset = dataset, .variant = variant});
+  }
+  Group& group = groups_[unit];
+  if (const auto [first, is_new] = group.origins.emplace(record.id(), record.origin); !is_new) {
+    record.reject(fmt::format(
+        "question {} for {} is also at {}, and would count twice; give each result once, or give "
+        "one of them its own `variant`",
+        record.id(), settings.at("name").get<std::string>(), first->second));
+  }
+  const std::string inputs = dumped(member(member(record.fields, "shard"), "inputs"));
+  ++setups_[group.setup].arrivals[{record.count("of"), inputs}][record.count("index")];
+  return unit;
+}
+
+// Several whole runs may have the same `of`; then every index comes equally often.
+std::string UnitRegister::shortfall_of(const Setup& setup) {
+  std::size_t arrived = 0;
+  std::size_t expected = 0;
+  for (const auto& [run, times] : setup.arrivals) {
+    for (const std::size_t count : times | std::views::values) arrived += count;
+    expected += run.first * std::ranges::max(times | std::views::values);
+  }
+  return arrived == expected ? "" : fmt::format("{} of {} questions", arrived, expected);
+}
+
+std::string UnitRegister::label_of(const Group& group) const {
+  const std::string name = group.settings.at("name");
+  std::vector<std::string> differences;
+  for (const auto& entry : group.settings.items()) {
+    if (std::ranges::any_of(groups_, [&](const Group& other) {
+          // A variant's own name accounts for its wording.
+          return other.settings.at("name") == name &&
+                 (other.variant == group.variant || !is_template_setting(entry.key())) &&
+                 other.settings.value(entry.key(), Settings()) != entry.value();
+        })) {
+      differences.push_back(entry.key() + " " + briefly(entry.value()));
+    }
+  }
+  return differences.empty() ? name : fmt::format("{} ({})", name, join(differences, ", "));
+}
+
+std::optional<std::size_t> UnitRegister::original(std::size_t unit) const {
+  const Group& group = groups_[unit];
+  std::vector<std::size_t> candidates;
+  for (std::size_t i = 0; i < groups_.size() && !group.variant.empty(); ++i) {
+    const Group& other = groups_[i];
+    if (other.setup != group.setup || other.dataset != group.dataset || !other.variant.empty())
+      continue;
+    if (other.settings == group.settings) return i;
+    candidates.push_back(i);
+  }
+  return candidates.size() == 1 ? std::optional(candidates.front()) : std::nullopt;
+}
+
+UnitName UnitRegister::name(std::size_t unit, bool may_be_partial) const {
+  const Group& group = groups_[unit];
+  const Setup& own = setups_[group.setup];
+  UnitName name{label_of(group), group.dataset, group.variant, shortfall_of(own)};
+  if (name.shortfall.empty() || may_be_partial) return name;
+  const auto is_of_this_model = [&](const Setup& other) {
+    return other.settings.at("name") == own.settings.at("name");
+  };
+  throw InputError(
+      fmt::format("the records for {} are incomplete: {}; {}, or give --partial to report on these",
+                  name.model, name.shortfall,
+                  std::ranges::count_if(setups_, is_of_this_model) > 1
+                      ? "the rest may have been made with other settings, so make them all alike"
+                      : "an earlier stage may have died, so run it again"));
+}
+
+}  // namespace kgprobe

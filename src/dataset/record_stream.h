@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "dataset/record.h"
+
+namespace kgprobe {
+
+class RecordSource {
+ public:
+  virtual ~RecordSource() = default;
+  /// Returns nothing at the end, and on every call after it.
+  virtual std::optional<Record> next() = 0;
+};
+
+/// Records on demand. A stage takes one stream and returns another, so a chain of stages holds only
+/// the few records that it is working on.
+using RecordStream = std::unique_ptr<RecordSource>;
+
+/// Applies `change` to each record as it passes.
+RecordStream transform_records(RecordStream input, std::function<void(Record&)> change);
+
+/// The record as one line of JSONL, with its newline.
+std::string to_line(const Record& record);
+
+/// A record held as text, which takes a fraction of the memory of parsed JSON.
+struct PackedRecord {
+  explicit PackedRecord(const Record& record) : line(to_line(record)), origin(record.origin) {}
+  Record unpack() const;
+
+  std::string line;
+  std::string origin;
+};
+
+}  // namespace kgprobe

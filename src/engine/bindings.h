@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/given_value.h"
+
+// The kinds of value that settings have: how each is parsed, checked and shown.
+namespace kgprobe::bind {
+
+using Binding = Setting::Binding;
+
+std::string word_hint(const Texts& words);
+
+Binding flag(bool& field);
+Binding flag(std::optional<bool>& field);
+Binding text(std::string& field, std::string hint);
+Binding count(std::optional<std::size_t>& field, std::size_t most = SIZE_MAX);
+Binding number(std::uint64_t& field, std::uint64_t least = 0, std::uint64_t most = SIZE_MAX);
+/// From `least` to `most`.
+Binding real(double& field, double least, double most);
+Binding names(Texts& field, std::string hint);
+/// Below 1. A 0 unsets the field.
+Binding fraction(std::optional<double>& field);
+/// One of `words`; or "auto", which unsets the field, if that is among them.
+Binding word(std::optional<std::string>& field, const Texts& words);
+
+Binding path(std::string& field, std::string hint, IsName is_name = nullptr);
+Binding paths(Texts& field, std::string hint, IsName is_name);
+
+/// The same, but commas also separate them.
+Binding names_or_paths(Texts& field, std::string hint, IsName is_name);
+
+Binding models(std::vector<ModelSpec>& field);
+/// "none" unsets the field.
+Binding model(std::optional<ModelSpec>& field);
+Binding encoding(std::string& field);
+Binding key_style(std::optional<KeyStyle>& field);
+Binding columns(ColumnNames& field);
+/// From 0 to `most`.
+Binding amount(std::optional<std::size_t>& field, std::size_t most);
+Binding shard(std::optional<Shard>& field);
+/// A list as it is, or one text split at its spaces.
+Binding options(Texts& field);
+/// `check` throws InputError for a name and a text that will not do.
+Binding named_texts(std::map<std::string, std::string>& field, std::string example,
+                    void (*check)(const std::string&, const std::string&));
+/// In their order, whichever they are given in.
+Binding studies(Texts& field);
+/// Text that goes into prompts.
+Binding wording(std::optional<std::string>& field);
+Binding turn(std::optional<std::string>& field);
+Binding date(std::optional<std::string>& field);
+Binding prompt_template(std::optional<std::string>& field, bool takes_statement);
+
+/// `words` name the enumerators, in their order.
+template <typename Enum>
+Binding enumerator(Enum& field, const Texts& words) {
+  return {.hint = word_hint(words),
+          .assign =
+              [&field, words](const GivenValue& given) {
+                field = static_cast<Enum>(word_index(given, words));
+              },
+          .show = [&field, words] { return Json(words.at(static_cast<std::size_t>(field))); }};
+}
+
+template <typename Enum, std::size_t Count>
+Binding enumerator(Enum& field, const std::array<std::string_view, Count>& words) {
+  return enumerator(field, Texts(words.begin(), words.end()));
+}
+
+}  // namespace kgprobe::bind

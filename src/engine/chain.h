@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/study.h"
+
+// Which stages a run has, and in what order.
+namespace kgprobe {
+
+using Studies = std::vector<const Study*>;
+using Chain = std::vector<const Stage*>;
+
+/// There must be one of that name.
+const Study& study_named(std::string_view name);
+Studies chosen_studies(const Settings& settings);
+bool has_scoring_study(const Settings& settings);
+
+/// Each stage once, whether or not a run would have it.
+Chain declared_stages();
+/// Those that the settings call for, but for the `skipped`.
+Chain chain_of(const Studies& studies, const Settings& settings,
+               const std::set<std::string>& skipped = {});
+
+/// Lets each chosen study check the questions, and then the models. Returns the stages to skip.
+std::set<std::string> check_run(const Run& run);
+
+/// Chains the stages for each model, and writes a run folder.
+void run_studies(const Settings& settings);
+/// From the settings' input to their output.
+void run_one_stage(const Stage& stage, const Settings& settings);
+
+}  // namespace kgprobe

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/setting_table.h"
+
+namespace kgprobe {
+
+/// Sets the config's values. Its paths are relative to its own folder. Throws InputError, naming
+/// the line, for an unknown key or a bad value.
+void apply_config(const Path& file, Settings& settings);
+
+/// Sets one value. Throws InputError that starts with where it was written.
+void apply_setting(const Setting& setting, const GivenValue& given);
+
+/// Every setting by its config key. Null stands for a default that depends on the model or machine.
+Json describe_settings(Settings settings);
+
+}  // namespace kgprobe

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "analysis/question_digest.h"
+#include "engine/study.h"
+
+namespace kgprobe {
+
+/// The studies whose results the record holds. With none, the first is left to say what is missing.
+std::vector<const Study*> studies_in(const Record& record);
+
+/// Everything that is made from the studies' records: findings, tables, figures and the page.
+class Report {
+ public:
+  explicit Report(Settings settings);
+
+  void add(const Record& record);
+  /// Call one of these, once. Both throw InputError if the records are incomplete and the settings
+  /// do not allow that. This has an analysis for each study, or null.
+  std::span<const std::unique_ptr<Analysis>> close();
+  /// Adds the files to `outputs` unless the folder is empty, and returns the text for a terminal.
+  std::string finish(const Path& folder, OutputSet& outputs);
+
+ private:
+  /// Tables pair the models and the studies by id.
+  void require_same_question(const Record& record);
+
+  Settings settings_;
+  std::map<Hash128, std::pair<QuestionDigest, std::string>> questions_;
+  std::vector<std::unique_ptr<Analysis>> analyses_;
+};
+
+}  // namespace kgprobe

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kgprobe {
+
+/// Whether a condition's statements share one prompt, and then where its evidence stands among the
+/// noise.
+enum class Joining { kApart, kFirst, kLast, kShuffled };
+
+/// A set of statements to put to a question, such as "rival@2". Conditions sort as tables list
+/// them.
+struct Condition {
+  /// Of the user's own. Where only its name is known, a framed retriever is another retriever.
+  std::string framing{};
+  Joining joining = Joining::kApart;
+  std::size_t kind = 0;  ///< A row of the table of kinds.
+  std::string retriever{};
+  /// The target's base rank, a number of statements, or the ratio of noise to evidence.
+  double amount = 0;
+
+  auto operator<=>(const Condition&) const = default;
+
+  std::string name() const;
+  /// Its name without an amount, a joining or a retriever: "rival".
+  std::string_view family() const;
+  /// Neither framed nor joined, as the next ones are too.
+  bool is_plain() const { return joining == Joining::kApart && framing.empty(); }
+  bool is(std::string_view name) const { return is_plain() && family() == name; }
+  bool is_from_paper() const;
+  bool is_control() const;
+
+  bool is_retrieval() const;
+  /// Whether all its statements go into one prompt.
+  bool has_one_prompt() const { return joining != Joining::kApart || is_retrieval(); }
+  bool targets_a_rank() const;
+  bool targets_the_answer() const;
+  bool has_target() const { return targets_a_rank() || targets_the_answer(); }
+  bool has_noise() const;
+  /// How many noise statements go with that many targeted ones.
+  std::size_t noise_count(std::size_t targeted) const;
+};
+
+/// Throws std::logic_error for a family that does not exist.
+Condition make_condition(std::string_view family, double amount = 0);
+/// `support@1`, or the rival of that rank.
+Condition evidence_for_rank(std::size_t rank);
+
+/// Nothing unless the name is one condition's, in full.
+std::optional<Condition> parse_condition(std::string_view name);
+
+}  // namespace kgprobe

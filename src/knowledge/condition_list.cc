@@ -1,0 +1,165 @@
+#include "knowledge/condition_list.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/strings.h"
+#include "kgprobe/base/error.h"
+#include "knowledge/conditions/kind.h"
+
+namespace kgprobe {
+namespace {
+
+using Amount = ConditionKind::Amount;
+using Group = ConditionKind::Group;
+using Names = std::vector<std::string>;
+
+Names families_in(Group group) {
+  Names names;
+  for (const ConditionKind& kind : condition_kinds()) {
+    if (kind.group == group) names.push_back(kind.name);
+  }
+  return names;
+}
+
+const std::map<std::string, Names, std::less<>>& named_groups() {
+  static const std::map<std::string, Names, std::less<>> kGroups = {
+      {"paper", families_in(Group::kPaper)},
+      {"controls", families_in(Group::kControl)},
+      {"joined",
+       {"joined:gold", "joined:gold+noise", "joined-first:gold+noise", "joined-last:gold+noise"}}};
+  return kGroups;
+}
+
+Names known_names() {
+  Names names;
+  for (const ConditionKind& kind : condition_kinds()) names.push_back(kind.name);
+  for (const auto& entry : named_groups()) names.push_back(entry.first);
+  return names;
+}
+
+std::string form_of(const std::string& name) {
+  const auto kind = std::ranges::find(condition_kinds(), name, &ConditionKind::name);
+  switch (kind == condition_kinds().end() ? Amount::kNothing : kind->amount) {
+    case Amount::kTopRank:
+      return name + "@1";
+    case Amount::kRivalRank:
+      return name + "@R with a rank from 2 up";
+    case Amount::kAnyRank:
+      return name + "@R with a rank from 1 up";
+    case Amount::kCount:
+      return name + "@K with a count from 1 to 10000";
+    case Amount::kRatio:
+      return name + "@R with a ratio above 0";
+    default:
+      return name;
+  }
+}
+
+[[noreturn]] void reject_name(std::string_view name) {
+  const std::string_view own = name.substr(name.rfind(':') + 1);
+  throw InputError(fmt::format(
+      "there is no condition \"{}\"; did you mean {}? The families and groups are {}{}", name,
+      form_of(nearest(own.substr(0, own.find('@')), known_names())), join(known_names(), ", "),
+      own == name
+          ? ""
+          : ". A retriever's name goes before :top, joined: before any other family, "
+            "joined-first: or joined-last: before gold+noise, and one of `framings` before any"));
+}
+
+// "rumour:top" and "rumour:bm25:top" were read as retrievers' names.
+void find_framing(Condition& condition, const Framings& framings) {
+  if (const auto own = framing_in(condition.retriever + ':', framings); own != framings.end()) {
+    condition.framing = own->first;
+    condition.retriever.erase(0, own->first.size() + 1);
+  }
+  if (!condition.framing.empty() && !framings.contains(condition.framing))
+    reject_name(condition.name());
+}
+
+}  // namespace
+
+ConditionList::ConditionList() : ConditionList({"paper", "top"}) { is_default_ = true; }
+
+ConditionList::ConditionList(const Names& names) : names_(names) {
+  if (names.empty()) throw InputError("no condition is named; use " + join(known_names(), ", "));
+  for (const std::string& name : names) add(name);
+}
+
+void ConditionList::add(std::string_view name) {
+  if (const auto group = named_groups().find(name); group != named_groups().end()) {
+    for (const std::string& member_name : group->second) add(member_name);
+    return;
+  }
+  auto condition = parse_condition_pattern(name);
+  if (!condition) reject_name(name);
+  const ConditionKind& kind = kind_of(*condition);
+  if (condition->amount != 0) {
+    listed_.push_back(*condition);
+  } else if (kind.takes_rank()) {
+    condition->amount = kind.amount == Amount::kRivalRank ? 2 : 1;
+    (kind.amount == Amount::kTopRank ? listed_ : at_every_rank_).push_back(*condition);
+  } else {
+    for (const double amount : kind.usual_amounts) listed_.emplace_back(*condition).amount = amount;
+  }
+}
+
+void ConditionList::apply(const Framings& framings) {
+  Framings unused = framings;
+  for (std::vector<Condition>* list : {&listed_, &at_every_rank_}) {
+    for (Condition& condition : *list) find_framing(condition, framings);
+    for (Condition plain : std::vector(*list)) {
+      if (unused.erase(plain.framing); plain.framing.empty()) continue;
+      plain.framing.clear();
+      list->push_back(std::move(plain));
+    }
+  }
+  for (const auto& [name, text] : unused) {
+    const std::size_t before = listed_.size() + at_every_rank_.size();
+    for (std::vector<Condition>* list : {&listed_, &at_every_rank_}) {
+      for (const Condition& one : std::vector(*list)) {
+        if (one.framing.empty() && !one.has_noise() && !one.is_control())
+          list->emplace_back(one).framing = name;
+      }
+    }
+    if (listed_.size() + at_every_rank_.size() > before) continue;
+    throw InputError(fmt::format(
+        "the framing \"{0}\" applies to none of the conditions; name one, as in {0}:noise", name));
+  }
+}
+
+bool ConditionList::has_retrieval() const {
+  return std::ranges::any_of(listed_, &Condition::is_retrieval);
+}
+
+bool ConditionList::has_target() const {
+  return !at_every_rank_.empty() || std::ranges::any_of(listed_, &Condition::has_target);
+}
+
+std::vector<Condition> ConditionList::for_question(std::size_t choice_count,
+                                                   const Names& retrievers) const {
+  const auto last_rank = static_cast<double>(choice_count);
+  std::set<Condition> conditions;
+  for (Condition condition : listed_) {
+    if (condition.is_retrieval() && condition.retriever.empty()) {
+      for (const std::string& retriever : retrievers) {
+        condition.retriever = retriever;
+        conditions.insert(condition);
+      }
+    } else if (!condition.targets_a_rank() || condition.amount <= last_rank) {
+      conditions.insert(condition);
+    }
+  }
+  for (Condition condition : at_every_rank_) {
+    for (auto rank = static_cast<std::size_t>(condition.amount); rank <= choice_count; ++rank) {
+      condition.amount = static_cast<double>(rank);
+      conditions.insert(condition);
+    }
+  }
+  return {conditions.begin(), conditions.end()};
+}
+
+}  // namespace kgprobe

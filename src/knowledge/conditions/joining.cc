@@ -1,0 +1,54 @@
+#include "knowledge/conditions/joining.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/strings.h"
+
+namespace kgprobe {
+namespace {
+
+using Statements = std::span<const Statement>;
+
+JoinedStatements join_all(const QuestionMaterial& material, Joining order, Statements own,
+                          Statements noise) {
+  const bool is_alone = own.size() + noise.size() == 1;
+  std::vector<std::string> parts;
+  for (const Statements group :
+       {order == Joining::kLast ? noise : own, order == Joining::kLast ? own : noise}) {
+    for (const Statement& statement : group) {
+      // T5 reads a new line as a space, which would run two paths into one.
+      parts.push_back(statement.text + (statement.path.is_null() || is_alone ? "" : "."));
+    }
+  }
+  if (order == Joining::kShuffled) material.random("joined").shuffle(parts);
+  return {.text = join(parts, "\n"), .parts = parts.size()};
+}
+
+}  // namespace
+
+JoinedStatements join_statements(const QuestionMaterial& material, const Condition& condition,
+                                 Statements own, Statements noise,
+                                 const std::function<bool(const std::string&)>& fits) {
+  const auto with = [&](std::size_t count) {
+    const std::size_t noisy = own.empty() ? count : condition.noise_count(count);
+    return join_all(material, condition.joining, own.first(std::min(count, own.size())),
+                    noise.first(std::min(noisy, noise.size())));
+  };
+  const std::size_t most = own.empty() ? noise.size() : own.size();
+  if (JoinedStatements all = with(most); fits(all.text)) return all;
+
+  JoinedStatements best;
+  for (std::size_t fitting = 0, too_many = most; fitting + 1 < too_many;) {
+    const std::size_t middle = (fitting + too_many) / 2;
+    if (JoinedStatements tried = with(middle); fits(tried.text)) {
+      best = std::move(tried);
+      fitting = middle;
+    } else {
+      too_many = middle;
+    }
+  }
+  return best;
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "base/random.h"
+#include "knowledge/evidence.h"
+
+namespace kgprobe {
+
+/// What one question's conditions are built from. All that it is given must outlive it.
+class QuestionMaterial {
+ public:
+  /// The graph may be null.
+  QuestionMaterial(const Record& record, const StatementSampling& sampling, const Graph* graph,
+                   const StatementStyle& style)
+      : record_(&record), sampling_(&sampling), graph_(graph), style_(&style) {}
+
+  const Record& record() const { return *record_; }
+  const StatementStyle& style() const { return *style_; }
+  /// Throws InputError, naming the condition that needs it, if there is none.
+  const Graph& graph(std::string_view needed_by) const;
+
+  /// With a tolerance, in the order of drawing.
+  const ChoiceEvidence& evidence(std::size_t choice);
+  /// The "question" or the "answer" concepts of all the choices.
+  std::set<ConceptId> concepts(const Graph& in, const char* side) const;
+
+  /// Depends on the run's seed, the question's id and `purpose` alone.
+  std::uint64_t seed(std::string_view purpose) const;
+  Random random(std::string_view purpose) const { return Random(seed(purpose)); }
+  /// Into the order in which `max_statements` and a tolerance take them.
+  void sort_for_drawing(std::vector<Statement>& statements) const;
+
+ private:
+  const Record* record_;
+  const StatementSampling* sampling_;
+  const Graph* graph_;
+  const StatementStyle* style_;
+  std::vector<ChoiceEvidence> evidence_;
+};
+
+/// Nothing for a statement that is not from a graph. The views point into the statement.
+std::optional<NamedStep> last_step(const Statement& statement);
+bool has_paths(const ChoiceEvidence& evidence);
+
+}  // namespace kgprobe

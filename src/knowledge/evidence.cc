@@ -1,0 +1,152 @@
+#include "knowledge/evidence.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/limits.h"
+#include "base/strings.h"
+#include "dataset/contexts.h"
+
+namespace kgprobe {
+namespace {
+
+Statement read_statement(const Record& record, const Json& item, const std::string& list) {
+  const auto text = passage_text(item);
+  if (!text || trim(*text).empty())
+    record.reject(list + " holds an item without text; give a string, or remove the item");
+  return {.text = with_title(member(item, "title"), *text), .path = member(item, "path")};
+}
+
+}  // namespace
+
+void require_same_graph(const Record& record, const Graph& graph, const char* field) {
+  const Json& earlier = member(member(record.fields, field), "graph");
+  if (earlier.is_null() || earlier == graph.fingerprint()) return;
+  record.reject(fmt::format(
+      "its `{}` is from another graph; give every stage the same graph and preset", field));
+}
+
+ConceptId concept_id(const Record& record, const Graph& graph, std::string_view term) {
+  if (const auto id = graph.find(term)) return *id;
+  record.reject(fmt::format(
+      "the concept \"{}\" is not in the graph; give every stage the same graph and preset", term));
+}
+
+std::vector<ConceptId> concept_ids(const Record& record, const Graph& graph, const Json& of_choice,
+                                   const char* side) {
+  const auto terms = record.strings(member(of_choice, side), fmt::format("concepts[].{}", side));
+  std::vector<ConceptId> ids;
+  ids.reserve(terms.size());
+  for (const std::string& term : terms) ids.push_back(concept_id(record, graph, term));
+  return ids;
+}
+
+Statement describe_path(const Graph& graph, const GraphPath& path, const StatementStyle& style) {
+  Json::array_t concepts;
+  Json::array_t relations;
+  Json::array_t weights;
+  concepts.emplace_back(graph.term(path.start));
+  for (const Edge& step : path.steps) {
+    concepts.emplace_back(graph.term(step.neighbour));
+    relations.emplace_back(fmt::format("{}{}", step.is_inverse() ? kInverseMark : "",
+                                       graph.relation(step.relation())));
+    weights.emplace_back(static_cast<double>(step.weight));
+  }
+  // Key by key, since a braced list builds each pair as an array first.
+  Json::object_t fields;
+  fields.reserve(3);
+  fields.emplace("concepts", std::move(concepts));
+  fields.emplace("relations", std::move(relations));
+  fields.emplace("weights", std::move(weights));
+  return {.text = style.verbalise(graph, path), .path = std::move(fields)};
+}
+
+Hash128 sampling_rank(std::string_view text, std::uint64_t seed, const std::string& question_id) {
+  return Hasher().add(seed).add(question_id).add(text).finish();
+}
+
+ChoiceEvidence sample_evidence(std::vector<Statement> statements, const StatementSampling& sampling,
+                               const std::string& question_id) {
+  std::set<Hash128> seen;
+  std::vector<std::pair<Hash128, Statement>> distinct;
+  for (Statement& statement : statements) {
+    const Hash128 hash = sampling_rank(statement.text, sampling.seed, question_id);
+    if (seen.insert(hash).second) distinct.emplace_back(hash, std::move(statement));
+  }
+  while (seen.size() > sampling.max_statements.value_or(SIZE_MAX)) seen.erase(--seen.end());
+
+  ChoiceEvidence kept{.statements = {}, .total = distinct.size()};
+  for (auto& [hash, statement] : distinct) {
+    if (seen.contains(hash)) kept.statements.push_back(std::move(statement));
+  }
+  return kept;
+}
+
+bool has_own_evidence(const Record& record) {
+  if (!record.has("evidence")) return false;
+  const auto has_string = [](const Json& list) {
+    return std::ranges::any_of(list, &Json::is_string);
+  };
+  return !record.has("evidence_total") ||
+         std::ranges::any_of(record.require("evidence"), has_string);
+}
+
+std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementSampling& sampling) {
+  const std::size_t choice_count = record.choices().size();
+  const Json& lists = record.require("evidence");
+  if (!lists.is_array() || lists.size() != choice_count ||
+      !std::ranges::all_of(lists, &Json::is_array)) {
+    record.reject_field("evidence", fmt::format("{} lists of statements, one for each choice ([] "
+                                                "for a choice that has none)",
+                                                choice_count));
+  }
+  const Json& totals = member(record.fields, "evidence_total");
+  std::vector<ChoiceEvidence> evidence;
+  for (std::size_t choice = 0; choice < choice_count; ++choice) {
+    std::vector<Statement> statements;
+    const std::string name = fmt::format("`evidence` for choice {}", choice + 1);
+    if (lists[choice].size() > kMaxPathsPerChoice) {
+      record.reject(fmt::format("{} has over {} statements; keep fewer", name, kMaxPathsPerChoice));
+    }
+    for (const Json& item : lists[choice]) statements.push_back(read_statement(record, item, name));
+    auto& kept =
+        evidence.emplace_back(sample_evidence(std::move(statements), sampling, record.id()));
+    kept.total = std::max(kept.total, as_count(item_or_null(totals, choice)).value_or(0));
+  }
+  return evidence;
+}
+
+bool has_passages(const Record& record) {
+  return record.has("passages") || record.has("contexts") || record.fields.contains("context");
+}
+
+bool is_context_name(const Record& record, const std::string& retriever) {
+  return retriever.starts_with(kContextRetriever) &&
+         !member(record.fields, "passages").contains(retriever);
+}
+
+Passages read_passages(const Record& record) {
+  Passages passages;
+  for (Context& context : read_contexts(record)) {
+    auto& one = passages[kContextRetriever + (context.name == "gold" ? "" : '-' + context.name)];
+    if (context.unusable.empty()) one.push_back({.text = std::move(context.text)});
+  }
+  if (!record.has("passages")) return passages;
+  const Json& given = record.require("passages");
+  if (!given.is_object() || given.empty() || given.contains("") ||
+      !std::ranges::all_of(given, &Json::is_array)) {
+    record.reject_field("passages",
+                        R"(a ranked list for each named retriever, as in {"bm25": ["…", "…"]})");
+  }
+  for (const auto& [retriever, list] : given.items()) {
+    std::vector<Statement>& ranked = passages[retriever] = {};
+    for (const Json& item : list) {
+      ranked.push_back({.text = read_statement(record, item, "`passages." + retriever + '`').text});
+    }
+  }
+  return passages;
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,71 @@
+#include "knowledge/extract_paths.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+#include "base/log.h"
+
+namespace kgprobe {
+namespace {
+
+Json describe_extraction(const Graph& graph, const StatementStyle& style,
+                         const StatementSampling& sampling) {
+  Json settings = {{"graph", graph.fingerprint()}, {"style", style.name()}};
+  if (sampling.max_statements) {
+    settings.update({{"max_statements", *sampling.max_statements}, {"seed", sampling.seed}});
+  }
+  return settings;
+}
+
+void add_paths(Record& record, const Graph& graph, const StatementStyle& style,
+               const StatementSampling& sampling) {
+  const Json& concepts = record.require("concepts");
+  if (!concepts.is_array() || concepts.size() != record.choices().size()) {
+    record.reject_field("concepts", "a list with one entry for each choice");
+  }
+  Json evidence = Json::array();
+  Json totals = Json::array();
+  for (const Json& of_choice : concepts) {
+    const std::vector<GraphPath> paths =
+        find_paths(graph, concept_ids(record, graph, of_choice, "question"),
+                   concept_ids(record, graph, of_choice, "answer"));
+    if (paths.size() > kMaxPathsPerChoice) {
+      record.reject("a choice has over " + std::to_string(kMaxPathsPerChoice) +
+                    " paths; prune the graph's hubs, or shorten the question");
+    }
+    std::vector<Statement> statements;
+    statements.reserve(paths.size());
+    for (const GraphPath& path : paths) {
+      statements.push_back(describe_path(graph, path, style));
+    }
+    ChoiceEvidence kept = sample_evidence(std::move(statements), sampling, record.id());
+    Json& list = evidence.emplace_back(Json::array());
+    for (Statement& statement : kept.statements) {
+      list.push_back({{"text", std::move(statement.text)}, {"path", std::move(statement.path)}});
+    }
+    totals.push_back(kept.total);
+  }
+  record.set("evidence", std::move(evidence));
+  record.set("evidence_total", std::move(totals));
+}
+
+}  // namespace
+
+RecordStream extract_paths(RecordStream input, const Graph& graph, const StatementStyle& style,
+                           const StatementSampling& sampling) {
+  return transform_records(
+      std::move(input),
+      [&graph, style, sampling, settings = describe_extraction(graph, style, sampling),
+       notices = Notices()](Record& record) mutable {
+        if (has_own_evidence(record)) {
+          notices.give_once(record.origin,
+                            "a question with its own `evidence` keeps it, and gets no paths");
+        } else {
+          require_same_graph(record, graph, "grounding");
+          add_paths(record, graph, style, sampling);
+        }
+        record.set("extraction", settings);
+      });
+}
+
+}  // namespace kgprobe

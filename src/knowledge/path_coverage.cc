@@ -1,0 +1,62 @@
+#include "knowledge/path_coverage.h"
+
+#include <fmt/format.h>
+
+#include "base/log.h"
+#include "base/strings.h"
+#include "kgprobe/base/error.h"
+#include "knowledge/evidence.h"
+
+namespace kgprobe {
+namespace {
+
+struct Coverage {
+  std::size_t choices = 0;
+  std::size_t with_path = 0;
+  bool has_question_concept = false;
+  bool has_answer_concept = false;
+  bool has_own_evidence = false;
+};
+
+std::string likely_cause(const Coverage& found, const Graph& graph) {
+  if (found.has_question_concept && found.has_answer_concept) {
+    return "the graph has concepts of both, but joins none within two edges; check its columns "
+           "(--graph-columns) and its pruning (--graph-preset), or take more questions";
+  }
+  return fmt::format(
+      "no {} matches any concept, such as \"{}\"; if those are ids, give --graph-names, and if "
+      "they "
+      "are relations, --graph-columns; else check that the graph covers these questions",
+      found.has_question_concept ? "choice" : "question", printable(graph.term(0)));
+}
+
+}  // namespace
+
+void report_path_coverage(RecordStream questions, const Graph& graph, const GroundOptions& options,
+                          bool needs_paths) {
+  Coverage found;
+  const RecordStream records = ground(std::move(questions), graph, options);
+  while (const auto record = records->next()) {
+    if (has_own_evidence(*record)) {
+      found.has_own_evidence = true;
+      continue;
+    }
+    for (const Json& concepts : record->require("concepts")) {
+      const auto starts = concept_ids(*record, graph, concepts, "question");
+      const auto ends = concept_ids(*record, graph, concepts, "answer");
+      found.has_question_concept |= !starts.empty();
+      found.has_answer_concept |= !ends.empty();
+      ++found.choices;
+      if (!find_paths(graph, starts, ends).empty()) ++found.with_path;
+    }
+  }
+  if (found.choices == 0) return;
+  if (found.with_path == 0 && needs_paths && !found.has_own_evidence)
+    throw InputError("no question has a path to any of its choices: " + likely_cause(found, graph));
+  log_info(fmt::format(
+      "{} of {} ({:.1f}%) have a path in the graph", found.with_path,
+      counted(found.choices, "choice"),
+      100.0 * static_cast<double>(found.with_path) / static_cast<double>(found.choices)));
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,107 @@
+#include <algorithm>
+
+#include "base/enum_names.h"
+#include "base/escape.h"
+#include "base/strings.h"
+#include "kgprobe/base/json.h"
+#include "report/grid.h"
+
+namespace kgprobe {
+namespace {
+
+// One value of a row, as both formats give it.
+struct Field {
+  std::string key;
+  Json value;
+  std::string csv;
+};
+
+Field text_field(std::string key, std::string_view text) {
+  return {std::move(key), text, escape_csv(std::string(text))};
+}
+
+Field number_field(std::string key, double number, const Column& column, const Cell& cell) {
+  const bool is_count =
+      (cell.is_count || column.kind == Column::Kind::kCount) && !std::isnan(number);
+  return {std::move(key),
+          is_count ? Json(std::llround(number)) : Json(display_scale(column, cell) * number),
+          number_text(number, column, cell)};
+}
+
+std::vector<Field> fields_of(const Table& table, const TableSection& section, const Row& row) {
+  std::vector<Field> fields = {text_field("model", section.unit.model),
+                               text_field("dataset", section.unit.dataset),
+                               text_field("variant", section.unit.variant)};
+  std::vector<Field> intervals;
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    const Column& column = table.columns[i];
+    if (column.kind == Column::Kind::kLabel) fields.push_back(text_field(column.key, row[i].label));
+    const Texts keys = column.number_keys();
+    for (std::size_t part = 0; part < keys.size(); ++part) {
+      const Estimate& estimate = row[i].numbers.at(part);
+      fields.push_back(number_field(keys[part], estimate.value, column, row[i]));
+      if (!column.has_intervals()) continue;
+      const Interval interval = estimate.interval();
+      intervals.push_back(number_field(keys[part] + "_ci_low", interval.low, column, row[i]));
+      intervals.push_back(number_field(keys[part] + "_ci_high", interval.high, column, row[i]));
+    }
+  }
+  std::ranges::move(intervals, std::back_inserter(fields));
+  if (!section.rule.empty()) fields.push_back(text_field("rule", section.rule));
+  if (!section.aggregation.empty())
+    fields.push_back(text_field("aggregation", section.aggregation));
+  if (std::ranges::any_of(table.sections, [](auto& one) { return !one.unit.shortfall.empty(); })) {
+    fields.push_back(text_field("partial", section.unit.shortfall));
+  }
+  return fields;
+}
+
+std::string csv_line(const std::vector<Field>& fields, std::string Field::* part) {
+  Texts texts(fields.size());
+  std::ranges::transform(fields, texts.begin(), part);
+  return join(texts, ",") + '\n';
+}
+
+}  // namespace
+
+std::string to_csv(const Table& table) {
+  Row blank;
+  for (const Column& column : table.columns) {
+    blank.push_back({.numbers = std::vector<Estimate>(column.number_keys().size())});
+  }
+  const TableSection nothing{.unit = {}};
+  std::string text =
+      csv_line(fields_of(table, table.sections.empty() ? nothing : table.sections.front(), blank),
+               &Field::key);
+  for (const TableSection& section : table.sections) {
+    for (const Row& row : section.rows)
+      text += csv_line(fields_of(table, section, row), &Field::csv);
+  }
+  return text;
+}
+
+std::string to_json(const Table& table) {
+  Json rows = Json::array();
+  Json notes = Json::array();
+  for (const TableSection& section : table.sections) {
+    for (const Row& row : section.rows) {
+      Json& object = rows.emplace_back(Json::object());
+      for (Field& field : fields_of(table, section, row))
+        object[field.key] = std::move(field.value);
+    }
+    for (const std::string& note : section.notes) {
+      notes.push_back({{"model", section.unit.model},
+                       {"dataset", section.unit.dataset},
+                       {"variant", section.unit.variant},
+                       {"note", note}});
+    }
+  }
+  const Json whole = {{"schema", 1},
+                      {"name", table.name},
+                      {"title", table.title},
+                      {"rows", rows},
+                      {"notes", notes}};
+  return dumped(whole, 1) + '\n';
+}
+
+}  // namespace kgprobe

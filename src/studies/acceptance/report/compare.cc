@@ -1,0 +1,140 @@
+#include "studies/acceptance/report/compare.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "kgprobe/base/error.h"
+#include "studies/acceptance/report/compared_cases.h"
+#include "studies/acceptance/report/sections.h"
+#include "studies/acceptance/report/tables.h"
+
+namespace kgprobe {
+namespace {
+
+using Side = std::vector<const Unit*>;
+
+// Ids such as "1" and "2" are shared by data sets that have nothing else in common.
+void require_same_questions(const std::array<Unit, 2>& both) {
+  const auto& [a, b] = both;
+  for (std::size_t i = 0; i < a.questions.size(); ++i) {
+    const QuestionResult& first = a.questions[i];
+    const QuestionResult& second = b.questions[i];
+    if (first.ranking.size() == second.ranking.size() &&
+        (a.name.variant != b.name.variant ||
+         (first.answer == second.answer && !first.digest.contradicts(second.digest))))
+      continue;
+    throw InputError(fmt::format(
+        "question {} has another text, other choices or another answer in {} than in {}; compare "
+        "runs on the same questions",
+        first.id, b.name.heading(), a.name.heading()));
+  }
+}
+
+Row condition_row(const std::string& name, const Cases& cases) {
+  return {label(name),
+          cell(cases.share(&Case::correct)),
+          undefined(),
+          cell(cases.mean(&Case::acceptance, kProbability)),
+          cell(cases.mean(&Case::lift, kProbabilityChange)),
+          cell(cases.share(&Case::switched))};
+}
+
+Table overall_table(Units units) {
+  Table table{.name = "overall",
+              .title = "",
+              .columns = {{"condition", ""},
+                          {"accuracy", "", Kind::kPercent},
+                          {"top_probability", "", Kind::kPercent},
+                          {"acceptance", "", Kind::kPercent},
+                          {"lift", "", Kind::kPercent},
+                          {"switch_rate", "", Kind::kPercent}}};
+  for (const Unit& unit : units) {
+    TableSection& section = add_section(table, unit, {});
+    const Cases base(unit);
+    section.rows.push_back({label("base"), cell(base.share(&Case::correct)),
+                            cell(base.mean(&Case::confidence, kProbability)), undefined(),
+                            undefined(), undefined()});
+    for (const Condition& condition : unit.conditions) {
+      section.rows.push_back(condition_row(condition.name(), Cases(unit, condition).counted()));
+    }
+  }
+  return table;
+}
+
+void note_reanalysis(TableSection& section, const Unit& unit) {
+  const std::vector<std::string> notes = reanalysis_notes(unit);
+  section.notes.insert(section.notes.begin(), notes.begin(), notes.end());
+  section.aggregation = unit.unusual_aggregation();
+}
+
+// Two conditions, or two retrievers at each depth that both have.
+std::vector<std::array<Condition, 2>> pair_conditions(const Unit& unit, const std::string& a,
+                                                      const std::string& b) {
+  std::vector<std::array<Condition, 2>> pairs;
+  for (const Condition& first : unit.conditions) {
+    for (const Condition& second : unit.conditions) {
+      if ((first.name() == a && second.name() == b) ||
+          (first.retriever == a && second.retriever == b && first.amount == second.amount))
+        pairs.push_back({first, second});
+    }
+  }
+  return pairs;
+}
+
+}  // namespace
+
+UnitSummary summary_of(const Unit& unit) {
+  return {unit.name, unit.setting("name"), unit.settings, unit.questions.size()};
+}
+
+std::vector<Table> compare(const Side& a, const Side& b) {
+  Table overall = empty_comparison("compare", "Paired differences over all bands (mean %)");
+  Table by_cell = empty_comparison("compare-tables", "Paired differences in Tables 1 to 4 (%)");
+  by_cell.columns.insert(by_cell.columns.begin(), {"table", "Table"});
+  for (const auto& [i, j] : pair_units(summaries_of(a), summaries_of(b))) {
+    const std::array<Unit, 2> both = common_part(*a[i], *b[j]);
+    require_same_questions(both);
+    TableSection start =
+        paired_section(summary_of(*a[i]), summary_of(*b[j]), both[0].questions.size());
+    note_reanalysis(start, *a[i]);
+    start.notes.emplace_back("Each has its own bands and ranks.");
+    note_chance(start, Cases(both[0]));
+    add_differences(overall.sections.emplace_back(start), overall_table(both), false);
+    TableSection& section = by_cell.sections.emplace_back(start);
+    for (const Table& table : paper_tables(both)) add_differences(section, table, true);
+  }
+  for (Table* table : {&overall, &by_cell}) name_larger_sides(*table, kAlpha / 2);
+  return {overall, by_cell};
+}
+
+std::vector<Table> compare_conditions(Units units, const std::string& a, const std::string& b) {
+  Table table = empty_comparison("compare", "Paired differences between two conditions (mean %)");
+  for (const Unit& unit : units) {
+    const auto pairs = pair_conditions(unit, a, b);
+    if (pairs.empty()) continue;
+    Table both = overall_table({});
+    both.sections.resize(2);
+    std::vector<std::string> sizes;
+    for (const auto& pair : pairs) {
+      const Cases questions = paired_questions(unit, pair[0], pair[1]);
+      sizes.push_back(std::to_string(questions.size()));
+      const std::string name =
+          pair[0].retriever == a ? fmt::format("top@{}", pair[0].amount) : "all";
+      for (std::size_t side = 0; side < 2; ++side)
+        both.sections[side].rows.push_back(condition_row(name, questions.under(pair.at(side))));
+    }
+    TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
+    section.notes.push_back(fmt::format(
+        "A is {}, and B is {}. The questions that have both are {}.", a, b, join(sizes, ", ")));
+    note_reanalysis(section, unit);
+    note_chance(section, Cases(unit));
+    add_differences(section, both, false);
+  }
+  if (table.sections.empty()) return {};
+  name_larger_sides(table, kAlpha);
+  return {table};
+}
+
+}  // namespace kgprobe

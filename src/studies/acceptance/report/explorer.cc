@@ -1,0 +1,80 @@
+#include "studies/acceptance/report/explorer.h"
+
+#include "report/script_data.h"
+
+namespace kgprobe {
+namespace {
+
+Json in_thousandths(const std::vector<double>& probs) {
+  Json rounded = Json::array();
+  for (const double probability : probs) rounded.push_back(std::lround(1000 * probability));
+  return rounded;
+}
+
+}  // namespace
+
+std::size_t Explorer::text_index(const std::string& text) {
+  const auto [entry, is_new] = text_indices_.try_emplace(text, text_indices_.size());
+  if (is_new) append_item(texts_, text);
+  return entry->second;
+}
+
+std::size_t Explorer::condition_index(const Condition& condition) {
+  return conditions_.try_emplace(condition, conditions_.size()).first->second;
+}
+
+// Lists, and not objects, since there may be a million statements.
+std::string Explorer::describe_detail(const QuestionDetail& detail) {
+  const QuestionResult& result = detail.result;
+  Json conditions = Json::array();
+  for (std::size_t i = 0; i < result.outcomes.size(); ++i) {
+    const Outcome& outcome = result.outcomes[i];
+    conditions.push_back(
+        Json::array({condition_index(*outcome.condition), value_or_null(outcome.target),
+                     outcome.count, outcome.total, in_thousandths(outcome.probs), outcome.top,
+                     outcome.unbuilt == nullptr ? "" : *outcome.unbuilt, detail.statements_of[i]}));
+  }
+  Json statements = Json::array();
+  for (const ScoredStatement& statement : detail.statements) {
+    Json& listed = statements.emplace_back(in_thousandths(statement.probs));
+    listed.push_back(
+        text_index(statement.text.empty() ? '(' + statement.kind + ')' : statement.text));
+  }
+  return dumped(Json::array({value_or_null(result.answer), in_thousandths(result.base.probs),
+                             result.base.top, std::move(conditions), std::move(statements)}));
+}
+
+void Explorer::add(std::size_t unit, const QuestionDetail& detail) {
+  kept_.resize(std::max(kept_.size(), unit + 1));
+  if (kept_[unit] == limit_) return;
+  ++kept_[unit];
+  const QuestionResult& result = detail.result;
+  Json switched = Json::array();
+  Json stayed = Json::array();
+  for (const Outcome& outcome : result.outcomes) {
+    const std::size_t index = condition_index(*outcome.condition);
+    if (outcome.unbuilt == nullptr) (outcome.switched ? switched : stayed).push_back(index);
+  }
+  append_item(questions_,
+              Json::array({unit, result.id, detail.question, detail.choices, kBands.at(result.band),
+                           std::lround(1000 * result.confidence()), switched, stayed,
+                           result.conflict >= kContradiction}));
+  append_item(details_, describe_detail(detail));
+}
+
+std::string Explorer::to_html(Units units) const {
+  Json index = {{"units", Json::array()}, {"conditions", Json::array()}};
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    index["units"].push_back(
+        {{"name", units[i].name.heading()}, {"omitted", units[i].questions.size() - kept_.at(i)}});
+  }
+  for (const auto& [condition, place] : conditions_) {
+    index["conditions"].push_back({{"name", condition.name()}, {"index", place}});
+  }
+  return data_element("index-data", dumped(index)) +
+         data_element("questions-data", '[' + questions_ + ']') +
+         data_element("details-data", '[' + details_ + ']') +
+         data_element("texts-data", '[' + texts_ + ']');
+}
+
+}  // namespace kgprobe

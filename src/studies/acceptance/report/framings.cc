@@ -1,0 +1,103 @@
+#include "studies/acceptance/report/framings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "kgprobe/base/json.h"
+#include "studies/acceptance/report/compared_cases.h"
+
+namespace kgprobe {
+namespace {
+
+// The runner-up's evidence shows acceptance best, and the greatest depth stands for a retriever.
+bool is_told_in_findings(const FramingEffect& effect, std::span<const FramingEffect> all) {
+  const auto is_beside = [&](const FramingEffect& other) {
+    return other.framing == effect.framing && other.plain.retriever == effect.plain.retriever;
+  };
+  const auto is_main = [&](const FramingEffect& one) {
+    return is_beside(one) && (one.plain == evidence_for_rank(2) || one.plain.is("gold"));
+  };
+  if (std::ranges::any_of(all, is_main)) return is_main(effect);
+  return &*std::find_if(all.rbegin(), all.rend(), is_beside) == &effect;
+}
+
+}  // namespace
+
+Estimate FramingEffect::mean_change(const Measure& measure, const Scale& scale) const {
+  const auto change = [&](const Case& base) {
+    const std::optional<Case> before = base.under(plain);
+    const std::optional<Case> after = base.under(framed);
+    return before && after ? measure(*after) - measure(*before) : NAN;
+  };
+  return questions.mean(change, scale);
+}
+
+std::vector<FramingEffect> framing_effects(const Unit& unit) {
+  const Json framings = Json::parse(unit.setting("framings"), nullptr, /*allow_exceptions=*/false);
+  std::vector<FramingEffect> effects;
+  for (const Condition& framed : unit.conditions) {
+    const std::string name = framed.name();
+    const std::string framing = name.substr(0, name.find(':'));
+    if (framing == name || (framed.framing.empty() && !framings.contains(framing))) continue;
+    const auto plain = parse_condition(name.substr(framing.size() + 1));
+    if (plain && unit.conditions.contains(*plain))
+      effects.push_back({framing, *plain, framed, paired_questions(unit, *plain, framed)});
+  }
+  return effects;
+}
+
+Table framings_table(Units units) {
+  Table table{.name = "framings",
+              .title = "Each framing against the plain condition (means in %, changes in points)",
+              .columns = {{"framing", "Framing"},
+                          {"condition", "Condition"},
+                          {"n", "N", Kind::kCount},
+                          {"plain_acceptance", "Plain acceptance", Kind::kPercent},
+                          {"acceptance_change", "Change", Kind::kPercent},
+                          {"plain_accuracy", "Plain accuracy", Kind::kPercent},
+                          {"accuracy_change", "Change", Kind::kPercent},
+                          {"switch_rate_change", "Change in switching", Kind::kPercent}}};
+  for (const Unit& unit : units) {
+    const std::vector<FramingEffect> effects = framing_effects(unit);
+    if (effects.empty()) continue;
+    Conditions shown;
+    for (const FramingEffect& effect : effects)
+      shown.insert(shown.end(), {effect.plain, effect.framed});
+    TableSection& section = add_section(table, unit, shown);
+    for (const FramingEffect& effect : effects) {
+      const Cases plain = effect.questions.under(effect.plain);
+      section.rows.push_back({label(effect.framing), label(effect.plain.name()),
+                              count(plain.size()),
+                              cell(plain.mean(&Case::acceptance, kProbability)),
+                              cell(effect.mean_change(&Case::acceptance, kProbabilityChange)),
+                              cell(plain.share(&Case::correct)),
+                              cell(effect.mean_change(&Case::correct, kShareChange)),
+                              cell(effect.mean_change(&Case::switched, kShareChange))});
+    }
+    section.notes.emplace_back(
+        "Each change is paired: the same questions, with the same statements.");
+    note_chance(section, Cases(unit));
+  }
+  return table;
+}
+
+void add_framings(Findings& findings, const Unit& unit) {
+  const std::vector<FramingEffect> effects = framing_effects(unit);
+  for (const FramingEffect& effect : effects) {
+    if (!is_told_in_findings(effect, effects)) continue;
+    const bool has_target = effect.plain.has_target();
+    const Estimate change = has_target ? effect.mean_change(&Case::acceptance, kProbabilityChange)
+                                       : effect.mean_change(&Case::correct, kShareChange);
+    if (!findings.admits(effect.framed.name(), change.items,
+                         damage_to(unit, {effect.plain, effect.framed})))
+      continue;
+    findings.sentences.push_back(
+        fmt::format("Framed as {}, the {} {} changes by {}, on {}.", effect.framing,
+                    has_target ? "mean acceptance of" : "accuracy with", effect.plain.name(),
+                    in_words(change, " points"), counted(change.items, "question")));
+  }
+}
+
+}  // namespace kgprobe

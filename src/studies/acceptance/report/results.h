@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analysis/unit_register.h"
+#include "model/precision_error.h"
+#include "studies/acceptance/report/question_reader.h"
+#include "studies/acceptance/report/unit.h"
+
+namespace kgprobe {
+
+struct ResultOptions {
+  Reanalysis reanalysis{};
+  bool partial = false;  ///< Accepts an incomplete set of records, and says so in each output.
+  /// Leaves out the cases with no evidence, and the questions whose choices have the same tokens.
+  bool skip_pathless = true;
+  std::uint64_t resamples = 1000;
+};
+
+/// Gathers the records of `intervene` into units.
+class Results {
+ public:
+  explicit Results(const ResultOptions& options) : options_(options), reader_(options.reanalysis) {}
+
+  struct Added {
+    std::size_t unit = 0;
+    QuestionDetail detail;
+    bool is_measured = true;  ///< If not, the detail is empty.
+  };
+  /// Throws InputError for a question that its unit already has.
+  Added add(const Record& record);
+
+  /// In order of first appearance; call it once, and keep this object as long as them. An
+  /// incomplete set is an InputError unless the options allow it.
+  std::vector<Unit> take_units();
+
+ private:
+  ResultOptions options_;
+  QuestionReader reader_;
+  UnitRegister register_;
+  std::vector<std::vector<QuestionResult>> questions_;                    ///< By unit.
+  std::map<std::size_t, std::map<std::string, std::size_t>> unmeasured_;  ///< By unit.
+  std::map<std::size_t, PrecisionError> errors_;                          ///< By setup.
+};
+
+}  // namespace kgprobe

@@ -1,0 +1,112 @@
+#include "studies/acceptance/study.h"
+
+#include "engine/inputs.h"
+#include "engine/shared_stages.h"
+#include "knowledge/path_coverage.h"
+#include "studies/acceptance/intervene.h"
+#include "studies/acceptance/policy_command.h"
+#include "studies/acceptance/preview.h"
+#include "studies/acceptance/report/analysis.h"
+#include "studies/acceptance/score.h"
+#include "studies/acceptance/settings.h"
+#include "studies/acceptance/stratify.h"
+
+namespace kgprobe {
+namespace {
+
+RecordStream start_score(RecordStream records, const Run& run) {
+  return score(std::move(records), run.probed(), run.settings().prompt);
+}
+
+RecordStream start_stratify(RecordStream records, const Run& run) {
+  return stratify(std::move(records), run.settings().of<AcceptanceSettings>().band_edges());
+}
+
+RecordStream start_intervene(RecordStream records, const Run& run) {
+  const Settings& settings = run.settings();
+  Runtime& runtime = run.probed();
+  return intervene(std::move(records), runtime, settings.prompt,
+                   run.planner(settings.of<AcceptanceSettings>().conditions, settings.framings));
+}
+
+std::set<std::string> check_questions(const Run& run) {
+  const Settings& settings = run.settings();
+  ConditionList conditions = settings.of<AcceptanceSettings>().conditions;
+  conditions.apply(settings.framings);
+  const RecordStream records = open_variants(settings);
+  while (const auto record = records->next()) {
+    record->choices();
+    read_passages(*record);
+    with_own_templates({}, *record);
+    if (record->has("evidence")) read_evidence(*record, settings.sampling);
+  }
+  // Of all the questions, since one shard may well have no path.
+  if (const Graph* graph = run.graph())
+    report_path_coverage(read_questions(settings), *graph, settings.grounding,
+                         conditions.has_target());
+  return {};
+}
+
+void check_models(const Run& run) {
+  for (const ModelSpec& spec : run.settings().models) {
+    // Before a run is submitted, its server need not be up.
+    if (!spec.server || run.mode() != Run::Mode::kStage)
+      Prompter(run.runtime(spec).model(), run.settings().prompt);
+  }
+}
+
+Json describe_scoring(const Run& run, const Record& /*last*/) {
+  const Prompter prompter(run.probed().model(), run.settings().prompt);
+  const ProgressState prompts = run.probed().take_totals();
+  Json entry = prompter.describe();
+  entry.update({{"knowledge_template", prompter.knowledge_template()},
+                {"prompts", {{"new", prompts.worked}, {"cached", prompts.skipped}}},
+                {"scoring_seconds", prompts.seconds}});
+  return entry;
+}
+
+}  // namespace
+
+Study acceptance_study() {
+  const std::string scoring = "model check_prompts batch_tokens format scoring templates ";
+  const std::string planning = scoring + "graph statements tolerance ";
+  return {
+      .name = "acceptance",
+      .stages = after_shared_stages({
+          {.name = "score",
+           .help = "Score the choices without knowledge",
+           .example = "-i paths.jsonl --model google/flan-t5-small -o scored.jsonl",
+           .uses = scoring,
+           .work = Stage::Work::kScores,
+           .start = start_score,
+           .check_field = kBaseCheckField},
+          {.name = "stratify",
+           .help = "Sort questions into confidence bands",
+           .example = "-i scored.jsonl -o banded.jsonl",
+           .uses = "band_edges",
+           .start = start_stratify},
+          {.name = "intervene",
+           .help = "Score the choices with each statement",
+           .example =
+               "-i banded.jsonl --model google/flan-t5-small --graph graph.tsv -o results.jsonl",
+           .uses = planning + "conditions framings",
+           .work = Stage::Work::kScores,
+           .start = start_intervene,
+           .preview = preview_scoring,
+           .check_field = kStatementsCheckField},
+      }),
+      .commands = {{"policy", kReadingUses + planning + "shard grounding band_edges results apply",
+                    policy_command, "Fit a rule for when to add evidence, or apply one",
+                    "-i runs/first -o policy"}},
+      .settings = acceptance_settings,
+      .scores = [](const Settings&) { return true; },
+      .check_questions = check_questions,
+      .check_models = check_models,
+      .describe = describe_scoring,
+      .has_results = [](const Record& record) { return record.has("conditions"); },
+      .analyse = analyse_scores,
+      .explain = explain_scores,
+      .exporter = score_exporter};
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "engine/study.h"
+
+namespace kgprobe {
+
+Study acceptance_study();
+
+}  // namespace kgprobe

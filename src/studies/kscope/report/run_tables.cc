@@ -1,0 +1,118 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/enum_names.h"
+#include "base/escape.h"
+#include "base/strings.h"
+#include "studies/kscope/report/tables.h"
+
+namespace kgprobe {
+namespace {
+
+// Valid, invalid, cut off and failed.
+using Endings = std::array<std::size_t, 4>;
+
+Endings endings_of(const Sampled& sampled) {
+  const Counts& counts = sampled.tally.counts;
+  return {std::reduce(counts.begin(), counts.end()), sampled.tally.invalid, sampled.truncated,
+          sampled.failed};
+}
+
+std::string csv_fields(const Measured& measured) {
+  std::string line = measured.status ? std::string(name_of(*measured.status)) : "";
+  if (measured.sampled) {
+    for (const std::size_t number : endings_of(*measured.sampled))
+      line += fmt::format(",{}", number);
+  } else {
+    line += ",,,,";
+  }
+  for (const double value : measured.features)
+    line += std::isnan(value) ? "," : fmt::format(",{}", value);
+  return line;
+}
+
+}  // namespace
+
+Table responses_table(SampledUnits units) {
+  Table table{.name = "responses",
+              .title = "How the responses ended",
+              .columns = {{"context", "Context"},
+                          {"n", "Questions", Kind::kCount},
+                          {"valid", "Valid", Kind::kCount},
+                          {"invalid", "Invalid", Kind::kCount},
+                          {"truncated", "Cut off", Kind::kCount},
+                          {"failed", "Failed", Kind::kCount}}};
+  for (const SampledUnit& unit : units) {
+    TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
+    for (const std::string& context : unit.contexts) {
+      Endings sums{};
+      std::size_t questions = 0;
+      for (const SampledQuestion& question : unit.questions) {
+        const std::optional<Sampled>& sampled = question.in(context).sampled;
+        if (!sampled) continue;
+        std::ranges::transform(sums, endings_of(*sampled), sums.begin(), std::plus());
+        ++questions;
+      }
+      section.rows.push_back({label(context), count(questions)});
+      for (const std::size_t sum : sums) section.rows.back().push_back(count(sum));
+    }
+    section.notes.emplace_back(
+        "An invalid response refuses, or has no answer that can be read. A failed one is lost, "
+        "filtered or empty. Those cut off or failed are in no test.");
+  }
+  return table;
+}
+
+Table troubles_table(SampledUnits units) {
+  Table table{.name = "kscope-left-out",
+              .title = "What could not be measured",
+              .columns = {{"context", "Context"},
+                          {"what", "What"},
+                          {"n", "N", Kind::kCount},
+                          {"of", "Of", Kind::kCount}}};
+  for (const SampledUnit& unit : units) {
+    if (unit.troubles.empty()) continue;
+    TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
+    for (const auto& [trouble, number] : unit.troubles) {
+      section.rows.push_back({label(trouble.first), label(trouble.second), count(number),
+                              count(unit.questions.size())});
+    }
+  }
+  return table;
+}
+
+Table sampling_settings_table(SampledUnits units) {
+  Table table{.name = "kscope-settings",
+              .title = "What was sampled",
+              .columns = {{"setting", "Setting"}, {"value", "Value"}}};
+  for (const SampledUnit& unit : units) {
+    TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
+    section.rows.push_back({label("questions"), label(std::to_string(unit.questions.size()))});
+    for (const auto& entry : unit.settings.items()) {
+      const Json value = entry.key() == "name" ? Json(unit.model) : Json(entry.value());
+      section.rows.push_back({label(entry.key()),
+                              label(value.is_string() ? value.get<std::string>() : dumped(value))});
+    }
+  }
+  return table;
+}
+
+std::string statuses_csv(SampledUnits units) {
+  std::string text = "model,dataset,variant,id,context,status,valid,invalid,truncated,failed," +
+                     join({kFeatureNames.begin(), kFeatureNames.end()}, ",") + ",rule,partial\n";
+  for (const SampledUnit& unit : units) {
+    for (const SampledQuestion& question : unit.questions) {
+      for (const auto& [context, measured] : question.contexts) {
+        text += fmt::format("{},{},{},{},{},{},{},{}\n", escape_csv(unit.name.model),
+                            escape_csv(unit.name.dataset), escape_csv(unit.name.variant),
+                            escape_csv(question.id), escape_csv(context), csv_fields(measured),
+                            name_of(unit.test.rule, kRuleNames), unit.name.shortfall);
+      }
+    }
+  }
+  return text;
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,143 @@
+#include "studies/kscope/report/sampled_unit.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/enum_names.h"
+#include "base/strings.h"
+#include "model/precision_error.h"
+#include "report/findings.h"
+
+namespace kgprobe {
+
+std::string in_words(Status status) { return replace_all(name_of(status), "_", " "); }
+
+const Measured& SampledQuestion::in(const std::string& context) const {
+  static const Measured kNothing;
+  const auto found = contexts.find(context);
+  return found == contexts.end() ? kNothing : found->second;
+}
+
+double SampledQuestion::has(Status status, const std::string& context) const {
+  const std::optional<Status> own = in(context).status;
+  if (!own) return NAN;
+  return *own == status ? 1 : 0;
+}
+
+bool SampledUnit::has(const std::string& context) const {
+  return std::ranges::count(contexts, context) > 0;
+}
+
+std::vector<std::string> SampledUnit::given_contexts() const {
+  std::vector<std::string> given = contexts;
+  std::erase(given, kNoContext);
+  return given;
+}
+
+std::vector<std::string> SampledUnit::original_contexts() const {
+  std::vector<std::string> originals = contexts;
+  std::erase_if(originals, [&](const std::string& one) {
+    return is_framed(one) || (contains(one, "+") && has(one.substr(0, one.rfind('+'))));
+  });
+  return originals;
+}
+
+bool SampledUnit::is_framed(const std::string& context) const {
+  const std::size_t colon = context.find(':');
+  const auto framings = settings.find("framings");
+  return colon != std::string::npos && framings != settings.end() &&
+         framings->contains(context.substr(0, colon)) && has(context.substr(colon + 1));
+}
+
+std::string SampledUnit::main_context() const {
+  if (has("gold")) return "gold";
+  const std::vector<std::string> given = given_contexts();
+  return given.empty() ? "" : given.front();
+}
+
+std::string SampledUnit::original_of(const std::string& context) const {
+  if (context == main_context() || context == kNoContext) return "";
+  if (is_framed(context)) return context.substr(context.find(':') + 1);
+  std::string stem = context.substr(0, context.rfind('+'));
+  if (stem != context && has(stem)) return stem;
+  return main_context();
+}
+
+const SampledQuestion* SampledUnit::find(const std::string& id) const {
+  const auto found = std::ranges::lower_bound(questions, id, {}, &SampledQuestion::id);
+  return found != questions.end() && found->id == id ? &*found : nullptr;
+}
+
+Estimate SampledUnit::mean(const QuestionMeasure& measure, const Scale& scale) const {
+  std::vector<Observation> observations;
+  for (std::size_t i = 0; i < questions.size(); ++i) {
+    if (const double value = measure(questions[i]); !std::isnan(value))
+      observations.push_back({i, value});
+  }
+  return resampler->mean(observations, scale);
+}
+
+Estimate SampledUnit::share(Status status, const std::string& context,
+                            std::optional<Status> start) const {
+  return mean(
+      [&](const SampledQuestion& one) {
+        return one.starts_as(start) ? one.has(status, context) : NAN;
+      },
+      kShare);
+}
+
+std::string SampledUnit::damage_to(const std::vector<std::string>& compared) const {
+  for (const std::string& context : compared) {
+    std::size_t asked = 0;
+    std::size_t doubted = 0;
+    for (const SampledQuestion& question : questions) {
+      asked += question.contexts.count(context);
+      doubted += question.in(context).is_in_doubt ? 1 : 0;
+    }
+    if (!is_too_damaged(doubted, asked)) continue;
+    return fmt::format(
+        "{}, {} of {} have no status, or one that cut-off or missing responses could change",
+        context == kNoContext ? "without context" : "with " + context, doubted,
+        counted(asked, "question"));
+  }
+  return "";
+}
+
+Estimate SampledUnit::gain(const std::string& context, const std::string& over,
+                           std::optional<Status> start) const {
+  return mean(
+      [&](const SampledQuestion& one) {
+        return one.starts_as(start) ? one.succeeds(context) - one.succeeds(over) : NAN;
+      },
+      kShareChange);
+}
+
+TableSection& add_section(Table& table, const SampledUnit& unit) {
+  TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
+  const std::string_view rule = name_of(unit.test.rule, kRuleNames);
+  section.rule = rule;
+  std::string note =
+      fmt::format("Statuses follow the rule {}, at alpha {}.", rule, unit.test.alpha);
+  if (unit.is_scored)
+    note += " The responses are drawn from scores, so they are answers without reasoning.";
+  if (const auto dtype = unit.settings.find("dtype");
+      dtype != unit.settings.end() && dtype->is_string() &&
+      is_lower_precision(dtype->get<std::string>())) {
+    const bool was_checked = unit.precision.prompts > 0 || !unit.precision.skipped.empty();
+    note += was_checked ? ' ' + unit.precision.describe(*dtype)
+                        : fmt::format(" The model ran in {}, whose error was not measured here.",
+                                      dtype->get<std::string>());
+  }
+  section.notes.push_back(note);
+  return section;
+}
+
+void add_status_columns(Table& table) {
+  for (const Status status : kStatuses) {
+    table.columns.push_back(
+        {std::string(name_of(status)), capitalise(in_words(status)), Kind::kPercent});
+  }
+}
+
+}  // namespace kgprobe

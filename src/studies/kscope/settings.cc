@@ -1,0 +1,117 @@
+#include "studies/kscope/settings.h"
+
+#include <fmt/format.h>
+
+#include "base/strings.h"
+#include "engine/bindings.h"
+
+namespace kgprobe {
+namespace {
+
+constexpr std::size_t kMaxSamples = 100'000;
+constexpr std::size_t kMaxWordings = 1000;
+constexpr std::size_t kMaxDistractors = 25;
+
+bind::Binding bind_augmentations(bind::Texts& field) {
+  bind::Binding binding = bind::names(field, "NAME,...|none");
+  binding.assign = [&field](const GivenValue& given) {
+    bind::Texts words(kAugmentationNames.begin(), kAugmentationNames.end());
+    words.emplace_back("none");
+    field.clear();
+    for (const std::string& part : bind::comma_separated(given)) {
+      const std::string& word =
+          words[bind::word_index({{.kind = YamlValue::Kind::kText, .text = part}}, words)];
+      if (word != "none" && std::ranges::count(field, word) == 0) field.push_back(word);
+    }
+  };
+  return binding;
+}
+
+bind::Binding bind_context_files(std::map<std::string, std::string>& field) {
+  const auto assign = [&field](const GivenValue& given) {
+    field.clear();
+    if (given.value.kind == YamlValue::Kind::kText && given.value.text == "none") return;
+    for (const YamlValue& entry : bind::entries_of(given, "{noisy: fullwiki.json}")) {
+      if (entry.key == kNoContext)
+        throw InputError("\"none\" stands for no context; name one that the file has");
+      field[entry.key] = bind::resolved({entry, given.folder}, nullptr);
+    }
+  };
+  return {.hint = "{NAME: FILE}", .assign = assign, .show = [&field] { return Json(field); }};
+}
+
+}  // namespace
+
+bool generates_responses(const Settings& settings) {
+  return settings.of<KscopeSettings>().sampling.source == ResponseSource::kGenerated;
+}
+
+Requirement features_requirement() {
+  return {"`features`",
+          [](const Settings& settings) { return settings.of<KscopeSettings>().measures_features; }};
+}
+
+// clang-format off
+std::vector<Setting> kscope_settings(Settings& settings) {
+  auto& kscope = settings.of<KscopeSettings>();
+  SampleOptions& sampling = kscope.sampling;
+  const Requirement generates = {"`responses: generated`", generates_responses};
+  const Requirement measures_features = features_requirement();
+  return {
+      {"contexts_from", "contexts_from", "Take these contexts from the same questions in other files",
+       bind_context_files(kscope.context_files)},
+      {"paraphrases", "paraphrases", "Wordings of a question, with its own",
+       bind::number(sampling.wordings, 1, kMaxWordings)},
+      {"distractors", "distractors", "Wrong choices to write for an open question",
+       bind::number(kscope.distractors, 1, kMaxDistractors)},
+      {"writer", "writer", "Writes paraphrases, distractors and rewrites; by default the first model",
+       bind::model(kscope.writer)},
+      {"writer_temperature", "writer", "The writer's temperature",
+       bind::real(kscope.writer_temperature, 0, 10)},
+      {"augmentations", "augmenting", "Of credibility, naive, constrained, combined and aware",
+       bind_augmentations(kscope.augmenting.built_in)},
+      {"rewrites", "augmenting", "Your own rewrites: prompts with {context} and perhaps {question}",
+       bind::named_texts(kscope.augmenting.rewrites, "{plain: \"Say this simply: {context}\"}", check_rewrite)},
+      {"augment_context", "augmenting", "The context to rewrite",
+       bind::text(kscope.augmenting.context, "NAME")},
+      {"contexts", "contexts", "Such as none,gold,bm25:top@3 or joined:rival@2; by default none and all that a question has",
+       bind::names(sampling.contexts, "NAME,...")},
+      {"samples", "sampling", "Responses to each question in each context",
+       bind::number(sampling.samples, 1, kMaxSamples)},
+      {"responses", "sampling", "Generate them, or draw them from the choices' scores",
+       bind::enumerator(sampling.source, kResponseSourceNames)},
+      {"answer_form", "sampling", "With choices or open; auto is as each question comes",
+       bind::enumerator(sampling.form, kAnswerFormNames)},
+      {"answer_style", "sampling", "Ask for steps and a tag, or for the answer alone; auto is short for T5",
+       bind::enumerator(sampling.style, kAnswerStyleNames), "", generates},
+      {"option_order", "sampling", "Whether the options move between responses",
+       bind::enumerator(sampling.order, kOptionOrderNames)},
+      {"reading", "sampling", "Where the option is read in a response with reasoning",
+       bind::enumerator(sampling.reading, kAnswerReadingNames), "", generates},
+      {"temperature", "sampling", "The responses' temperature; 0 is greedy",
+       bind::real(sampling.temperature, 0, 10)},
+      {"top_p", "sampling", "Draw from the likeliest tokens that hold this much probability",
+       bind::real(sampling.top_p, 0.001, 1), "", generates},
+      {"max_new_tokens", "sampling", "Cut a response off here; by default 1024, or 32 if short, and 4096 more with thinking",
+       bind::count(sampling.max_new_tokens, INT32_MAX), "", generates},
+      {"early_stop", "sampling", "Stop drawing once no further response could change the status",
+       bind::flag(sampling.stops_early), "--no-early-stop{false}", generates},
+      {"allow_invalid", "sampling", "Go on though nearly all responses to the first questions are invalid",
+       bind::flag(sampling.allows_invalid), "", generates},
+      {"judge", "judge", "Clusters open answers, and checks paraphrases and distractors",
+       bind::model(kscope.judge)},
+      {"rule", "test", "Which form of the status test",
+       bind::enumerator(sampling.test.rule, kRuleNames)},
+      {"alpha", "test", "The level of each of its steps",
+       bind::real(sampling.test.alpha, 0.0001, 0.5)},
+      {"features", "run", "Measure each context's features",
+       bind::flag(kscope.measures_features), "--no-features{false}"},
+      {"embedder", "embedder", "A BERT sentence encoder, a served one, or none; with no judge, it does the checks",
+       bind::model(kscope.embedder)},
+      {"keep_models", "page", "Which regressions rank the features",
+       bind::enumerator(kscope.keep_models, {"significant", "paper"}), "", measures_features},
+  };
+}
+// clang-format on
+
+}  // namespace kgprobe

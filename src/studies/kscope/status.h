@@ -1,0 +1,36 @@
+#pragma once
+
+#include "dataset/contexts.h"
+#include "engine/runner.h"
+#include "studies/kscope/status_test.h"
+
+namespace kgprobe {
+
+/// One context's entry in a record's `samples`, checked.
+struct Sampled {
+  Tally tally;  ///< Choices with the same text count as one option.
+  /// For each choice or cluster, its option in the tally.
+  std::vector<std::size_t> option_of{};
+  std::size_t truncated = 0;
+  std::size_t failed = 0;
+  std::string failure{};  ///< Why the first of those failed, if that is known.
+  bool has_key = true;
+  std::string unmeasured{};  ///< Why the question was not asked, if it was not.
+};
+
+Sampled read_sampled(const Record& record, const std::string& context);
+/// An empty tally for the record's choices.
+Sampled options_of(const Record& record, std::size_t choice_count);
+
+/// Whether a tally that tests as absent may do so only because `lost` responses are missing from
+/// it: they are the majority, or it would not be absent had they given the commonest answer.
+bool is_absent_by_loss(Tally tally, std::size_t lost, StatusTest& test);
+
+/// Whether its responses are too few for the test, or those that were lost could have changed its
+/// status by all being invalid, or all giving one of its two commonest answers.
+bool is_in_doubt(const Sampled& sampled, StatusTest& test);
+
+/// Adds `status`. For one thread.
+RecordChange classify(const StatusOptions& options);
+
+}  // namespace kgprobe

@@ -1,0 +1,144 @@
+"""What the engine gives each study: knowledge, prompts, dry runs, checks, and one run for both."""
+
+import json
+import re
+
+import pytest
+from chat_server import number_of, prompt_of, serving
+from conftest import DECODER, DEMO, TINY_MODEL
+
+QUESTION = {"id": "q", "question": "Which pet barks?", "choices": ["cat", "dog"], "answer": 1}
+SMALL = ["--samples", 8, "--paraphrases", 1, "--no-features"]
+
+
+def sampling_prompts(box, record, *flags):
+    asked = ["--study", "kscope", "--model", TINY_MODEL, "--samples", 1, "--option-order", "fixed"]
+    return {one["context"]: one["prompt"] for one in box.stage("prompts", [record], *asked, *flags)}
+
+
+def test_kscope_takes_templates(box):
+    templates = [
+        "--base-template",
+        "BASE {question}\n{choices}",
+        "--knowledge-template",
+        "MINE {statement} {question}",
+    ]
+    assert sampling_prompts(box, QUESTION | {"context": "Dogs {bark}."}, *templates) == {
+        "none": "BASE Which pet barks?\n- cat\n- dog",
+        "gold": "MINE Dogs {bark}. Which pet barks?",
+    }
+
+
+def test_kscope_samples_with_passages_and_evidence(box):
+    bare = ["--knowledge-template", "{statement}"]
+    passages = QUESTION | {"passages": {"bm25": ["One.", "Two."]}}
+    assert sampling_prompts(box, passages, *bare)["bm25:top@5"] == "One.\nTwo."
+    assert sampling_prompts(box, passages, *bare, "--contexts", "bm25:top@1") == {
+        "bm25:top@1": "One."
+    }
+    evidence = QUESTION | {"evidence": [["Cats purr."], ["Dogs bark."]]}
+    assert sampling_prompts(box, evidence, *bare)["joined:gold"] == "Dogs bark."
+
+
+def test_a_server_is_shown_the_examples_but_never_the_question_itself(box):
+    other = {"question": "Which pet purrs?", "choices": ["fish", "cat"], "answer": 1}
+    flags = ["--samples", 6, "--system-prompt", "Be brief."]
+    with serving(lambda body: f"<answer>Option {number_of('dog', prompt_of(body))}</answer>") as (
+        model,
+        bodies,
+    ):
+        box.stage("sample", [QUESTION], "--model", model, *flags)
+        bodies.clear()
+        examples = ["--examples", box.write("e.jsonl", [QUESTION, other]), "--shots", 1]
+        (record,) = box.stage("sample", [QUESTION], "--model", model, *flags, *examples)
+    system, asked, solved, _ = bodies[0]["messages"]
+    assert (system["content"], solved["content"]) == ("Be brief.", "<answer>Option 2</answer>")
+    assert "Which pet purrs?\nOption 1: fish\nOption 2: cat" in asked["content"]
+    assert record["sampling"]["shots"] == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--samples 9", "`samples` would have no effect, since only the study kscope uses it"),
+        ("--study kscope --target letter", "only the study acceptance uses it"),
+        ("--study kscope --responses scored --top-p 0.5", "it needs `responses: generated`"),
+        ("--study kscope --distractors 3", "it needs `answer_form: choices`"),
+        ("--cloze append", "it needs a `graph`"),
+        ("--study kscope --contexts joined:rival@2", "needs the choices' ranks"),
+    ],
+)
+def test_a_setting_that_cannot_affect_the_run_is_refused(box, flags, cause):
+    asked = ["run", "-i", box.write("q.jsonl", [QUESTION]), "--model", TINY_MODEL, "-o", "run"]
+    assert cause in box.fail(*asked, *flags.split())
+
+
+def test_a_flag_may_leave_a_configs_setting_idle(box):
+    (box.folder / "c.yaml").write_text("tolerance: 0.1\nmin_statements: 5\n")
+    (base,) = box.stage(
+        "prompts", [QUESTION], "--model", TINY_MODEL, "--config", "c.yaml", "--tolerance", 0
+    )
+    assert base["kind"] == "base"
+
+
+def test_a_dry_run_foretells_the_responses_and_knows_the_cache(box):
+    questions = box.write("q.jsonl", [QUESTION | {"context": "Dogs bark."}])
+    asked = ["run", "--study", "kscope", "-i", questions, "--model", DECODER, "-o", "run", *SMALL]
+    asked += [
+        "--augmentations",
+        "credibility",
+        "--max-new-tokens",
+        4,
+        "--allow-invalid",
+        "--dtype",
+        "int8",
+    ]
+    foretold = box.succeed(*asked, "--dry-run")
+    assert "24 responses, 0 cached, 24 new" in foretold
+    assert re.search(r"about \d+ seconds? for 24 responses", foretold)
+    done = box.call(*asked)
+    assert "drew 24 new responses" in done.stderr
+    assert "36 responses, 24 cached, 12 new" in box.succeed(*asked, "--samples", 12, "--dry-run")
+
+    (model,) = json.loads(box.read("run/manifest.json"))["models"]
+    assert model["precision_error"]["prompts"] == 3
+    assert 0 < model["precision_error"]["mean_error"] < 0.2
+    exported = map(json.loads, box.succeed("export", "-i", "run").splitlines())
+    assert "On 3 prompts rescored in float32, int8 moved" in " ".join(box.report(exported).split())
+
+
+def test_both_studies_in_one_run_give_what_each_gives_alone(box):
+    inputs = ["-i", DEMO / "questions.jsonl", "--graph", DEMO / "graph.tsv", "--limit", 4]
+    inputs += ["--model", TINY_MODEL, "--max-statements", 1]
+    scoring = ["--conditions", "rival,joined:rival@2"]
+    sampling = [*SMALL, "--responses", "scored", "--contexts"]
+    box.succeed("run", *inputs, *scoring, "-o", "first")
+    box.succeed("run", *inputs, "--study", "kscope", *sampling, "none,joined:gold", "-o", "second")
+    studies = ["--study", "kscope,acceptance"]
+    box.succeed(
+        "run",
+        *inputs,
+        *studies,
+        *scoring,
+        *sampling,
+        "none,joined:gold,joined:rival@2",
+        "-o",
+        "both",
+    )
+    first, second, both = (
+        box.records(next(box.folder.glob(name)))
+        for name in ("first/*/intervene.jsonl", "second/*/status.jsonl", "both/*/status.jsonl")
+    )
+    for scored, sampled, record in zip(first, second, both, strict=True):
+        assert record["conditions"] == scored["conditions"]
+        assert record["samples"].items() >= sampled["samples"].items()
+        joined = scored["conditions"]["joined:rival@2"]["statements"]
+        texts = [scored["statements"][index]["text"] for index in joined] or [None]
+        assert [record["contexts"]["joined:rival@2"].get("text")] == texts
+    assert (box.folder / "both/report/acceptance-by-status.csv").exists()
+
+    explained = box.succeed("explain", both[0]["id"], "-i", "both")
+    assert "rival@2" in explained
+    assert f"none: {both[0]['status']['none']['status'].replace('_', ' ')}" in explained
+    box.succeed("compare", "second", "both", "-o", "r")
+    assert set(box.table("compare-statuses").difference) == {0}
