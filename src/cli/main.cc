@@ -34,8 +34,22 @@ void add_operands(CLI::App& parser, const Command& command, Settings& settings) 
     if (name.empty()) continue;
     const bool is_optional = name.starts_with('[');
     const std::string bare(is_optional ? name.substr(1, name.size() - 2) : name);
-    parser.add_option_function<std::string>(bare, keep)->required(!is_optional);
+    parser.add_option_function<std::string>(bare, keep);
   }
+}
+
+// -i takes every word after it, as in `compare -i RUN A B`.
+void complete_operands(const Command& command, Settings& settings) {
+  std::vector<std::string_view> needed = split(command.operands, ' ');
+  std::erase_if(needed,
+                [](std::string_view name) { return name.empty() || name.starts_with('['); });
+  if (settings.operands.size() >= needed.size()) return;
+  const std::size_t missing = needed.size() - settings.operands.size();
+  if (settings.questions.size() <= missing)
+    throw InputError(std::string(needed[settings.operands.size()]) + " is required; see --help");
+  std::ranges::copy(std::span(settings.questions).last(missing),
+                    std::back_inserter(settings.operands));
+  settings.questions.resize(settings.questions.size() - missing);
 }
 
 GivenValue value_of(const CLI::Option& option, const Setting& setting) {
@@ -127,6 +141,7 @@ int run_program(int argc, char** argv) {
   for (const auto& [option, setting] : setting_of) {
     if (option->count() > 0) apply_setting(*setting, value_of(*option, *setting));
   }
+  complete_operands(command, settings);
   // A single stage may share a run's config, and has no flag that it does not use.
   if (command.name == "run" || command.name == "prompts")
     refuse_idle_settings(settings, from_config);

@@ -44,7 +44,7 @@ struct Command {
 };
 
 /// The settings of every command that reads records.
-constexpr const char* kReadingUses = "always working output questions reading ";
+constexpr const char* kReadingUses = "always working output questions layout ";
 
 /// One study's results, gathered from its records.
 class Analysis {

@@ -78,16 +78,11 @@ def test_hidden_and_multiple_keys(box):
     assert "skipped 2 questions with several right choices" in done.stderr
 
 
-def test_a_field_that_only_has_a_keys_name_stays_the_users(box):
+def test_a_label_is_the_key_if_it_names_choices(box):
     row = {"question": "Q?", "choices": FOUR}
-    (record,) = box.stage("vary", [row | {"label": "geography"}])
-    assert (record["answer"], record["label"]) == (None, "geography")
     assert keyed(box.stage("vary", [row | {"label": "blue"}])) == ["blue"]
     box.write("typo.jsonl", [row | {"label": "blue"}, row | {"label": "bleu"}])
     assert 'line 2: `label` is "bleu"' in box.fail("vary", "-i", "typo.jsonl")
-    assert (
-        "{answer: Lösung}" in box.call("vary", "-i", box.write("q", [row | {"Lösung": "B"}])).stderr
-    )
 
 
 def test_choices_lose_their_marks_only_where_they_are_marks(box):

@@ -34,7 +34,7 @@ def test_two_models_of_one_run(box):
     box.write("both", WEAK + STRONG)
     by_name = box.succeed("compare", "-i", "both", "weak", "strong")
     assert by_name == box.succeed("compare", box.write("a", WEAK), box.write("b", STRONG))
-    assert "strong, weak" in box.fail("compare", "-i", "both", "weak", "stronk")
+    assert "strong, support@1, weak" in box.fail("compare", "-i", "both", "weak", "stronk")
 
 
 def test_two_runs_pair_their_models_by_name(box):

@@ -1,4 +1,3 @@
-import json
 import subprocess
 import time
 from collections import Counter
@@ -159,9 +158,6 @@ def test_a_server_that_refuses_the_further_settings_or_a_long_prompt(box):
 
     record = QUESTION | {"contexts": QUESTION["contexts"] | {"blank": " "}}
     with serving(answer) as (model, _):
-        asked = ["sample", "-i", box.write("q.jsonl", [record]), "--model", model]
-        assert "takes no top_k and lists no tokens" in box.fail(*asked)
-        model = json.dumps(json.loads(model) | {"extra": {"top_k": None}})
         samples = box.stage("sample", [record], "--model", model, "--samples", 5)[0]["samples"]
     assert samples["none"]["counts"] == [0, 5, 0]
     assert samples["gold"] == {"unmeasured": "the prompt is beyond the model's window"}

@@ -115,17 +115,20 @@ def test_a_reasoning_model_gets_the_fields_that_it_takes(box):
         return reply(DOG, completion_tokens_details={"reasoning_tokens": 64})
 
     with serving(chat) as server:
-        record = sample(box, server.model(), "--max-new-tokens", 900)
+        assert "takes no top_k and lists no tokens" in fail_to_sample(box, server.model())
+        model = server.model(extra={"top_k": None})
+        record = sample(box, model, "--max-new-tokens", 900)
         assert record["samples"]["none"]["readings"] == [1]
         assert record["sampling"]["thinking"] is True
         assert [body["max_completion_tokens"] for body in server.work()] == [900]
-        assert "'temperature'" in fail_to_sample(box, server.model(), "--temperature", 0.5)
-        assert "'top_p'" in fail_to_sample(box, server.model(), "--top-p", 0.9)
+        assert "'temperature'" in fail_to_sample(box, model, "--temperature", 0.5)
+        assert "'top_p'" in fail_to_sample(box, model, "--top-p", 0.9)
 
 
 def test_a_server_that_does_not_say_which_field_it_refuses(box):
-    samples, _ = responses(box, lambda body: refusal("Bad") if "min_p" in body else reply(DOG))
-    assert samples["readings"] == [1]
+    with serving(lambda body: refusal("Bad") if "min_p" in body else reply(DOG)) as server:
+        record = sample(box, server.model(extra={"top_k": None}))
+    assert record["samples"]["none"]["readings"] == [1]
 
 
 @pytest.mark.parametrize("top_p", [1, 0.5])

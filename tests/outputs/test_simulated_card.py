@@ -267,7 +267,8 @@ def test_kscope_loads_its_model_once_for_every_stage(box):
     done = box.call("run", "--study", "kscope", *inputs, *flags, "--resamples", 100, "-o", "run")
     assert done.returncode == 0, done.stderr
     assert done.stderr.count("loading ") == done.stderr.count("the tuned kernels passed") == 1
-    assert {one["kind"] for one in passes(box)} == {"prefill", "step", "text"}
+    checking = {"batch", "streamed batch"}
+    assert {one["kind"] for one in passes(box)} == {"prefill", "step", "text"} | checking
     for model in json.loads(box.read("run/manifest.json"))["models"]:
         assert model["gpus"][0]["kernels"] == "tuned"
 

@@ -10,6 +10,7 @@ from chat_server import serving
 from conftest import DECODER, DEMO, PROGRAM, TINY_MODEL
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+BRIEF = "--max-new-tokens 4"
 
 
 def run_with(box, threads, *flags):
@@ -109,14 +110,17 @@ def test_a_stalled_pipe_holds_back_no_cached_record(box):
 @pytest.mark.parametrize(
     ("model", "more"),
     [
-        (DECODER, f"--embedder {EMBEDDER} --augmentations credibility --contexts none,gold"),
-        (TINY_MODEL, "--embedder none --augmentations naive --answer-form open"),
-        (DECODER, "--embedder none --augmentations none --responses scored"),
+        (
+            DECODER,
+            f"--embedder {EMBEDDER} --augmentations credibility --contexts none,gold {BRIEF}",
+        ),
+        (TINY_MODEL, f"--embedder none --augmentations naive --answer-form open {BRIEF}"),
+        (DECODER, "--embedder none --augmentations none --responses scored --dtype int8"),
     ],
 )
 def test_sampling(box, model, more):
     flags = ["--study", "kscope", "-i", DEMO / "contexts.jsonl", "--model", model]
-    flags += f"--limit 3 --samples 8 --answer-style short --max-new-tokens 4 {more}".split()
+    flags += f"--limit 3 --samples 8 --answer-style short {more}".split()
     assert run_with(box, 4, *flags) == run_with(box, 1, *flags)
 
 

@@ -35,7 +35,6 @@ class QuestionPrompts {
   std::size_t wording(std::size_t response) const {
     return wording_order_[response % wordings_.size()];
   }
-  std::size_t wording_count() const { return wordings_.size(); }
   std::uint64_t seed(std::size_t response) const { return seed_ + response; }
   const std::string& question(std::size_t response) const { return wordings_[wording(response)]; }
   std::string prompt(std::size_t response) const;

@@ -56,6 +56,8 @@ std::vector<Setting> kscope_settings(Settings& settings) {
   auto& kscope = settings.of<KscopeSettings>();
   SampleOptions& sampling = kscope.sampling;
   const Requirement generates = {"`responses: generated`", generates_responses};
+  const Requirement allows_its_style = {generates.what, [](const Settings& given) {
+    return generates_responses(given) || given.of<KscopeSettings>().sampling.style == AnswerStyle::kShort; }};
   const Requirement measures_features = features_requirement();
   return {
       {"contexts_from", "contexts_from", "Take these contexts from the same questions in other files",
@@ -83,7 +85,7 @@ std::vector<Setting> kscope_settings(Settings& settings) {
       {"answer_form", "sampling", "With choices or open; auto is as each question comes",
        bind::enumerator(sampling.form, kAnswerFormNames)},
       {"answer_style", "sampling", "Ask for steps and a tag, or for the answer alone; auto is short for T5",
-       bind::enumerator(sampling.style, kAnswerStyleNames), "", generates},
+       bind::enumerator(sampling.style, kAnswerStyleNames), "", allows_its_style},
       {"option_order", "sampling", "Whether the options move between responses",
        bind::enumerator(sampling.order, kOptionOrderNames)},
       {"reading", "sampling", "Where the option is read in a response with reasoning",

@@ -40,7 +40,7 @@ class ContextSupplier {
   std::vector<std::string> usual_names(const Record& record, const Json& contexts) const {
     std::vector<std::string> names;
     for (const auto& [name, context] : contexts.items()) {
-      if (!was_supplied(context)) names.push_back(name);
+      if (!was_supplied(context) && !context.contains("failed")) names.push_back(name);
     }
     if (record.has("passages")) read_passages(record);
     for (const auto& entry : member(record.fields, "passages").items()) {
