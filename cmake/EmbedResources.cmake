@@ -14,4 +14,6 @@ function(kgprobe_embed_resources target)
   endforeach()
   configure_file("${PROJECT_SOURCE_DIR}/src/base/resources.cc.in" resources.cc @ONLY)
   target_sources(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/resources.cc")
+  set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/resources.cc"
+    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

@@ -76,6 +76,8 @@ void reject_leftovers(const CLI::App& parser) {
     throw InputError("`" + parser.get_name() + "` has no flag " + word + "; did you mean " +
                      nearest(word.substr(0, word.find('=')), known) + "?");
   }
+  if (word == "true" || word == "false")
+    throw InputError("a switch takes no value after a space; write --NAME, or --NAME=" + word);
   if (parser.get_parent() != nullptr) {
     throw InputError("`" + parser.get_name() + "` does not expect \"" + word +
                      "\"; name an input with -i, and a config with --config");

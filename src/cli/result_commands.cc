@@ -82,6 +82,7 @@ std::vector<Record> find_question(const RecordStream& records, const std::string
                     wanted, example));
   }
   std::vector<std::string> ids;
+  ids.reserve(found.size());
   for (const auto& entry : found) ids.push_back(entry.first);
   throw InputError(fmt::format("several ids start with \"{}\", such as {}; give more of it", wanted,
                                join(ids, ", ")));

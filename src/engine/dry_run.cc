@@ -149,8 +149,7 @@ void describe_work(const Run& run, const Preview& preview, const Model& model) {
   };
   const Run trial = run.as_trial();
   const auto say_count = [&](const Preview::Count& count, const char* noun, auto time) {
-    say(fmt::format("{}{}, {} cached, {} new",
-                    count.is_exact && preview.pending().empty() ? "" : "at most ",
+    say(fmt::format("{}{}, {} cached, {} new", count.is_exact ? "" : "at most ",
                     counted(count.total, noun), count.cached, count.total - count.cached));
     if (count.sure == 0) return;
     const std::string obstacle = obstacle_to_trial(model);
@@ -161,7 +160,7 @@ void describe_work(const Run& run, const Preview& preview, const Model& model) {
   if (!has_scoring_study(run.settings()) || preview.responses().total > 0)
     say_count(preview.responses(), "response", time_responses);
   std::vector<std::string> stages;
-  for (const auto& entry : preview.pending()) stages.push_back('`' + entry.first + '`');
+  for (const std::string& stage : preview.pending()) stages.push_back('`' + stage + '`');
   if (!stages.empty())
     say("that leaves out what has yet to be written in " + join(stages, " and "));
 }

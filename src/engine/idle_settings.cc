@@ -2,11 +2,19 @@
 
 #include <fmt/format.h>
 
-#include "engine/chain.h"
 #include "engine/config.h"
+#include "engine/study.h"
 
 namespace kgprobe {
 namespace {
+
+const Requirement* unmet_for(const Setting& setting, const Stage& stage, const Settings& settings) {
+  if (!stage.needs.is_met(settings)) return &stage.needs;
+  for (const auto& [uses, needs] : stage.only_if) {
+    if (setting.is_among(uses) && !needs.is_met(settings)) return &needs;
+  }
+  return nullptr;
+}
 
 // Empty if it has an effect.
 std::string why_idle(const Setting& setting, const Settings& settings) {
@@ -16,18 +24,18 @@ std::string why_idle(const Setting& setting, const Settings& settings) {
   const auto lacks = [](const Requirement& needs) {
     return fmt::format("it needs {}; give that too, or leave it out", needs.what);
   };
-  const auto uses_it = [&](const Stage* stage) { return setting.is_among(stage->uses); };
   if (!setting.study.empty() && std::ranges::count(settings.studies, setting.study) == 0)
     return only_for(setting.study);
   if (!setting.needs.is_met(settings)) return lacks(setting.needs);
-  const Studies chosen = chosen_studies(settings);
-  if (std::ranges::any_of(chain_of(chosen, settings), uses_it)) return "";
   std::string reason;
   for (const Study& study : all_studies()) {
+    const bool is_chosen = std::ranges::count(settings.studies, study.name) > 0;
     for (const Stage& stage : study.stages) {
-      if (!uses_it(&stage)) continue;
-      if (std::ranges::count(chosen, &study) > 0) return lacks(stage.needs);
-      reason = only_for(study.name);
+      if (!setting.is_among(stage.uses)) continue;
+      const Requirement* unmet = unmet_for(setting, stage, settings);
+      if (is_chosen && unmet == nullptr) return "";
+      if (is_chosen) reason = lacks(*unmet);
+      if (reason.empty()) reason = only_for(study.name);
     }
   }
   return reason;

@@ -39,11 +39,16 @@ class Preview {
   void add_responses(const Record& record, std::vector<SampleRequest> new_ones, std::size_t cached,
                      bool is_certain);
   /// A stage has yet to change a question that others then ask.
-  void add_pending(const std::string& stage) { ++pending_[stage]; }
+  void add_pending(const std::string& stage) {
+    pending_.insert(stage);
+    note_stand_in();
+  }
+  /// Some requests are not those that the run will make.
+  void note_stand_in() { prompts_.is_exact = responses_.is_exact = false; }
 
   const Count& prompts() const { return prompts_; }
   const Count& responses() const { return responses_; }
-  const std::map<std::string, std::size_t>& pending() const { return pending_; }
+  const std::set<std::string>& pending() const { return pending_; }
   const std::map<Hash128, Question>& sample() const { return sample_; }
 
  private:
@@ -55,7 +60,7 @@ class Preview {
   std::set<Hash128> seen_;
   Count prompts_;
   Count responses_;
-  std::map<std::string, std::size_t> pending_;
+  std::set<std::string> pending_;
   std::map<Hash128, Question> sample_;
 };
 

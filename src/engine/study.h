@@ -24,6 +24,8 @@ struct Stage {
   std::string help;
   std::string example;  ///< What follows the command's name.
   std::string uses;     ///< The keys and topics of its settings, with spaces between.
+  /// Those of them that it uses only if more holds.
+  std::vector<std::pair<std::string, Requirement>> only_if{};
   Phase phase = Phase::kMeasures;
   Work work = Work::kLight;
   Requirement needs{};  ///< To be in a run.

@@ -9,11 +9,6 @@
 
 namespace kgprobe {
 
-std::uint32_t NameIds::id_of(std::string_view name) {
-  make_room(1);
-  return find_or_add(name, static_cast<std::uint32_t>(hash64(name)));
-}
-
 std::vector<std::uint32_t> NameIds::ids_of(std::span<const std::string> names) {
   make_room(names.size());
   std::vector<std::uint32_t> hashes(names.size());

@@ -13,7 +13,6 @@ namespace kgprobe {
 /// memory several times a name. This one takes many names at once, so that the waits overlap.
 class NameIds {
  public:
-  std::uint32_t id_of(std::string_view name);
   std::vector<std::uint32_t> ids_of(std::span<const std::string> names);
 
   /// By id.

@@ -135,6 +135,19 @@ bool ConditionList::has_retrieval() const {
   return std::ranges::any_of(listed_, &Condition::is_retrieval);
 }
 
+bool ConditionList::takes_tolerance() const {
+  const auto takes_it = [](const Condition& one) {
+    return !one.has_one_prompt() && !kind_of(one).has(ConditionKind::kIgnoresTolerance);
+  };
+  return std::ranges::any_of(listed_, takes_it) || std::ranges::any_of(at_every_rank_, takes_it);
+}
+
+std::size_t ConditionList::last_rank() const {
+  double last = 0;
+  for (const Condition& one : listed_) last = std::max(last, one.targets_a_rank() ? one.amount : 0);
+  return static_cast<std::size_t>(last);
+}
+
 bool ConditionList::has_target() const {
   return !at_every_rank_.empty() || std::ranges::any_of(listed_, &Condition::has_target);
 }

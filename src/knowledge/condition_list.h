@@ -28,6 +28,10 @@ class ConditionList {
   bool has_retrieval() const;
   /// Whether any is built from a choice's evidence.
   bool has_target() const;
+  /// Whether a tolerance could shorten any.
+  bool takes_tolerance() const;
+  /// The lowest rank that is named; 0 if none is.
+  std::size_t last_rank() const;
   bool is_default() const { return is_default_; }
   const std::vector<std::string>& names() const { return names_; }
 

@@ -49,7 +49,8 @@ std::vector<ScoreQueue::Ticket> Runtime::score(std::vector<ScoreRequest> request
 
 std::optional<Logprobs> Runtime::cached_scores(const ScoreRequest& request) {
   const std::scoped_lock lock(opening_);
-  if (!presumed_scope_) presumed_scope_ = model().presumed_cache_scope();
+  if (!presumed_scope_)
+    presumed_scope_ = std::make_unique<std::string>(model().presumed_cache_scope());
   std::optional<Logprobs> scores = cache().find(score_key(*presumed_scope_, request));
   if (scores) UnlistedLetters::take_from(*scores, request.targets.size());
   return scores;

@@ -64,7 +64,7 @@ class Runtime {
   std::optional<Model> model_;
   std::shared_ptr<Embedder> embedder_;
   std::optional<ScoreCache> cache_;
-  std::optional<std::string> presumed_scope_;
+  std::unique_ptr<std::string> presumed_scope_;
   std::shared_ptr<Scorer> scorer_;
   std::unique_ptr<Sampler> sampler_;
   std::atomic<std::size_t> new_replies_ = 0;

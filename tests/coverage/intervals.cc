@@ -149,11 +149,12 @@ void add_importances(Tallies& tallies, const SampledUnit& population, std::size_
   for (std::uint64_t seed = 0; seed < studies && !whole.empty(); ++seed) {
     const SampledUnit study = draw_study(population, size, seed);
     for (const Regression& own : fit_regressions({&study, 1}, KeepModels::kPaper)) {
-      if (!own.fit) continue;
+      const std::vector<Estimate> importances = own.fit.value_or(Attribution()).importances;
+      if (importances.empty()) continue;
       const std::vector<double> truths =
           true_importances(*std::ranges::find(whole, own.start, &Regression::start), own);
       for (std::size_t i = 0; i < truths.size(); ++i) {
-        tallies.add({{"", {"KScope: Feature importances", own.fit->importances[i]}}},
+        tallies.add({{"", {"KScope: Feature importances", importances[i]}}},
                     {{"", {"", {truths[i]}}}});
       }
     }

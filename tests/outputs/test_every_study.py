@@ -64,6 +64,9 @@ def test_a_server_is_shown_the_examples_but_never_the_question_itself(box):
         ("--study kscope --target letter", "only the study acceptance uses it"),
         ("--study kscope --responses scored --top-p 0.5", "it needs `responses: generated`"),
         ("--study kscope --distractors 3", "it needs `answer_form: choices`"),
+        ("--conditions joined:gold --tolerance 0.1", "a condition that draws its statements"),
+        ("--conditions rival@3", "no question has so many choices"),
+        ("--study kscope --knowledge-template {statement}", "no question has a context"),
         ("--cloze append", "it needs a `graph`"),
         ("--study kscope --contexts joined:rival@2", "needs the choices' ranks"),
     ],
@@ -115,16 +118,9 @@ def test_both_studies_in_one_run_give_what_each_gives_alone(box):
     box.succeed("run", *inputs, *scoring, "-o", "first")
     box.succeed("run", *inputs, "--study", "kscope", *sampling, "none,joined:gold", "-o", "second")
     studies = ["--study", "kscope,acceptance"]
-    box.succeed(
-        "run",
-        *inputs,
-        *studies,
-        *scoring,
-        *sampling,
-        "none,joined:gold,joined:rival@2",
-        "-o",
-        "both",
-    )
+    together = [*inputs, *studies, *scoring, *sampling, "none,joined:gold,joined:rival@2"]
+    box.succeed("run", *together, "-o", "both")
+    assert " cached, 0 new" in box.succeed("run", *together, "--dry-run")
     first, second, both = (
         box.records(next(box.folder.glob(name)))
         for name in ("first/*/intervene.jsonl", "second/*/status.jsonl", "both/*/status.jsonl")

@@ -82,6 +82,9 @@ def test_a_finding_names_the_depth_reached_and_no_cutoff_at_the_datas_edge(box):
     assert "no confidence at which it stops paying" in said
     assert list(box.table("retrieval-cutoff").cutoff) == [100, 100]
 
+    said = findings(box, retrieved(40, lambda _: (True, False)))
+    assert "no confidence at which it clearly helps" in said
+
     said = findings(box, retrieved(80, lambda index: (index >= 40, index < 40)))
     assert "stops paying above a confidence of 74.4%" in said
 

@@ -22,6 +22,13 @@ struct PreviewedPrompt {
   bool is_drawn = true;    // False if a tolerance may end its conditions before they draw it.
 };
 
+Probs known_probs(const ScoreRequest& request, const Prompter& prompter, Runtime& runtime) {
+  auto scores = runtime.cached_scores(request);
+  if (!scores) return std::nullopt;
+  if (prompter.takes_mean()) divide_by_target_lengths(*scores, request);
+  return softmax(*scores);
+}
+
 // The true ranking, or else its rotations, which between them put every choice at every rank.
 std::vector<std::vector<std::size_t>> possible_rankings(const ScoreRequest& base,
                                                         const Probs& probs) {
@@ -62,12 +69,6 @@ std::vector<PreviewedPrompt> preview_prompts(const Record& record, const Prompte
   std::vector<PreviewedPrompt> prompts = {{.prompt = question.prompt(std::nullopt)}};
   if (planner == nullptr) return prompts;
 
-  const auto known_probs = [&](const ScoreRequest& request) -> Probs {
-    auto scores = runtime.cached_scores(request);
-    if (!scores) return std::nullopt;
-    if (prompter.takes_mean()) divide_by_target_lengths(*scores, request);
-    return softmax(*scores);
-  };
   std::map<std::string, Prompt> tokenised;
   const auto prompt_with = [&](const std::string& text) -> const Prompt& {
     const auto [entry, is_new] = tokenised.try_emplace(text);
@@ -79,15 +80,15 @@ std::vector<PreviewedPrompt> preview_prompts(const Record& record, const Prompte
     std::set<std::size_t> rankings{};
   };
   std::map<std::string, Use> uses;
-  const auto rankings =
-      possible_rankings(prompts[0].prompt.request, known_probs(prompts[0].prompt.request));
+  const auto rankings = possible_rankings(
+      prompts[0].prompt.request, known_probs(prompts[0].prompt.request, prompter, runtime));
   for (std::size_t i = 0; i < rankings.size(); ++i) {
     StatementSampler sampler(
         planner->plan(record, rankings[i], std::bind_front(&QuestionPrompter::fits, &question)),
         planner->sampling());
     const std::vector<PlannedStatement>& planned = sampler.plan().statements;
     const Drawing drawing = draw_known(sampler, [&](std::size_t statement) {
-      return known_probs(prompt_with(planned[statement].statement.text).request);
+      return known_probs(prompt_with(planned[statement].statement.text).request, prompter, runtime);
     });
     for (std::size_t statement = 0; statement < planned.size(); ++statement) {
       const bool is_drawn = drawing.statements.contains(statement);
@@ -128,11 +129,16 @@ RecordStream preview_scoring(RecordStream records, const Run& run) {
                planner = run.planner(conditions, run.settings().framings),
                notices = Notices()](Record& record) mutable {
     const bool has_knowledge = record.has("evidence") || has_passages(record) || !is_default;
+    // For the stages that follow.
+    const Prompter& prompter = *prompters.for_record(record);
+    if (const Probs base =
+            known_probs(prompter.prompt(record, std::nullopt).request, prompter, runtime))
+      record.fields["ranking"] = rank_descending(*base);
     if (!has_knowledge)
       notices.give_once(record.origin,
                         "with no graph and no `evidence`, there is only the base prompt");
-    for (const PreviewedPrompt& one : preview_prompts(
-             record, *prompters.for_record(record), has_knowledge ? &planner : nullptr, runtime)) {
+    for (const PreviewedPrompt& one :
+         preview_prompts(record, prompter, has_knowledge ? &planner : nullptr, runtime)) {
       if (preview.add_prompt(record, one.prompt.request, one.is_certain, one.is_drawn) &&
           preview.prints())
         preview.print(record, describe_prompt(one));

@@ -29,16 +29,26 @@ RecordStream start_intervene(RecordStream records, const Run& run) {
                    run.planner(settings.of<AcceptanceSettings>().conditions, settings.framings));
 }
 
+bool draws_statements(const Settings& settings) {
+  return settings.of<AcceptanceSettings>().conditions.takes_tolerance();
+}
+
 std::set<std::string> check_questions(const Run& run) {
   const Settings& settings = run.settings();
   ConditionList conditions = settings.of<AcceptanceSettings>().conditions;
   conditions.apply(settings.framings);
+  std::size_t most_choices = 0;
   const RecordStream records = open_variants(settings);
   while (const auto record = records->next()) {
-    record->choices();
+    most_choices = std::max(most_choices, record->choices().size());
     read_passages(*record);
     with_own_templates({}, *record);
     if (record->has("evidence")) read_evidence(*record, settings.sampling);
+  }
+  if (conditions.last_rank() > most_choices && !settings.cluster.shard) {
+    throw InputError(
+        "`conditions` names rank " + std::to_string(conditions.last_rank()) +
+        ", and no question has so many choices; leave it out, or name the whole family");
   }
   // Of all the questions, since one shard may well have no path.
   if (const Graph* graph = run.graph())
@@ -90,6 +100,9 @@ Study acceptance_study() {
            .example =
                "-i banded.jsonl --model google/flan-t5-small --graph graph.tsv -o results.jsonl",
            .uses = planning + "conditions framings",
+           .only_if = {{"tolerance",
+                        {"a condition that draws its statements, such as `rival`",
+                         draws_statements}}},
            .work = Stage::Work::kScores,
            .start = start_intervene,
            .preview = preview_scoring,

@@ -1,5 +1,6 @@
 #include "studies/kscope/preview.h"
 
+#include "base/log.h"
 #include "studies/kscope/response_sampler.h"
 
 namespace kgprobe {
@@ -29,13 +30,16 @@ RecordStream preview_sampling(RecordStream records, Runtime& runtime, const Prom
                               const SampleOptions& options, Preview& preview) {
   const PromptSetup setup(prompt, suited_to(runtime.model(), options));
   const std::shared_ptr<ResponseSampler> sampler = make_response_sampler(runtime, setup);
-  return transform_records(std::move(records), [setup, sampler, &preview](Record& record) {
+  return transform_records(std::move(records), [setup, sampler, &preview,
+                                                notices = Notices()](Record& record) mutable {
     const SampleOptions& sampling = setup.sampling;
     if (!is_open(record, sampling) && !record.has("choices") &&
         preview.pending().contains("distract"))
       return;
     check_for_sampling(record, sampling);
     for (const Context& context : contexts_to_sample(record, sampling)) {
+      if (!context.unusable.empty() && !sampling.contexts.empty())
+        notices.give_once(record.origin, '`' + context.name + "` is left out: " + context.unusable);
       if (!context.unusable.empty() || (!is_open(record, sampling) && !record.has("choices")))
         continue;
       const QuestionPrompts prompts(record, context, setup);

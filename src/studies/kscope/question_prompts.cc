@@ -125,7 +125,7 @@ std::size_t QuestionPrompts::rotation(std::size_t response) const {
 }
 
 std::size_t QuestionPrompts::choice_at(std::size_t response, std::size_t place) const {
-  return (place + rotation(response)) % choices_.size();
+  return (place + rotation(response)) % std::max<std::size_t>(choices_.size(), 1);
 }
 
 std::vector<std::string> QuestionPrompts::shown(std::size_t response) const {

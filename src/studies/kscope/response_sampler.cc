@@ -12,7 +12,7 @@
 namespace kgprobe {
 namespace {
 
-using Kind = Response::Kind;
+using Ending = Response::Kind;
 
 constexpr std::size_t kReasoningTokens = 1024;
 constexpr std::size_t kShortTokens = 32;
@@ -40,7 +40,7 @@ class GeneratedResponses final : public ResponseSampler {
       const std::size_t index = first + responses.size();
       Response& response =
           responses.emplace_back(read(reply, prompts.shown(index), prompts.question(index)));
-      if (response.kind == Kind::kValid)
+      if (response.kind == Ending::kValid)
         response.choice = prompts.choice_at(index, response.choice);
       if (reply.end != Reply::End::kFailed) response.text = std::move(reply.text);
     }
@@ -86,24 +86,24 @@ class GeneratedResponses final : public ResponseSampler {
   // A reply that was cut off counts only if its answer is one that comes first.
   Response read(const Reply& reply, const std::vector<std::string>& options,
                 const std::string& question) const {
-    if (reply.end == Reply::End::kFailed) return {.kind = Kind::kFailed, .failure = reply.text};
+    if (reply.end == Reply::End::kFailed) return {.kind = Ending::kFailed, .failure = reply.text};
     const bool is_whole = reply.end == Reply::End::kFinished;
     if (is_whole && without_thoughts(reply.text).empty())
-      return {.kind = Kind::kFailed,
+      return {.kind = Ending::kFailed,
               .failure =
                   reply.text.empty() ? "the response is empty" : "the response is only a thought"};
-    if (options.empty()) return {is_whole ? Kind::kInvalid : Kind::kTruncated};
+    if (options.empty()) return {is_whole ? Ending::kInvalid : Ending::kTruncated};
     std::optional<std::size_t> place;
     if (is_short_) {
       place = read_short_answer(reply.text, options, question, !is_whole);
     } else if (reading_ == AnswerReading::kLastTag) {
       if (is_whole) place = read_last_tag(reply.text, options, question);
     } else if (const auto number = first_option_number(reply.text)) {
-      if (*number == 0 || *number > options.size()) return {Kind::kInvalid};
+      if (*number == 0 || *number > options.size()) return {Ending::kInvalid};
       place = *number - 1;
     }
-    if (place) return {Kind::kValid, *place};
-    return {is_whole ? Kind::kInvalid : Kind::kTruncated};
+    if (place) return {Ending::kValid, *place};
+    return {is_whole ? Ending::kInvalid : Ending::kTruncated};
   }
 
   Responder responder_;
@@ -140,7 +140,7 @@ class ScoredResponses final : public ResponseSampler {
     for (std::size_t i = first; i < first + count; ++i) {
       const std::size_t place = draw_place(tickets[distinct.places[i - first]].get(), temperature_,
                                            Random(prompts.seed(i)).uniform());
-      responses.push_back({Kind::kValid, prompts.choice_at(i, place)});
+      responses.push_back({Ending::kValid, prompts.choice_at(i, place)});
     }
     return {std::move(responses)};
   }

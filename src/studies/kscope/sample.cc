@@ -14,7 +14,7 @@
 namespace kgprobe {
 namespace {
 
-using Kind = Response::Kind;
+using Ending = Response::Kind;
 using Responses = std::vector<Response>;
 
 // Enough that the model never waits while one question's last responses end.
@@ -157,10 +157,10 @@ class QuestionSampler {
                                   early_stop_.next_draws(sampled.tally, remaining));
       if (!more.obstacle.empty()) return more;
       for (const Response& response : more.responses) {
-        if (response.kind == Kind::kValid) {
+        if (response.kind == Ending::kValid) {
           ++sampled.tally.counts[sampled.option_of[response.choice]];
         } else {
-          ++(response.kind == Kind::kInvalid ? sampled.tally.invalid : lost);
+          ++(response.kind == Ending::kInvalid ? sampled.tally.invalid : lost);
         }
         responses.push_back(response);
       }
@@ -175,20 +175,20 @@ class QuestionSampler {
     Json readings = Json::array();
     Json wordings = Json::array();
     for (const Response& response : responses) {
-      const bool is_valid = response.kind == Kind::kValid;
+      const bool is_valid = response.kind == Ending::kValid;
       if (is_valid) ++counts[response.choice];
       wordings.push_back(prompts.wording(readings.size()));
       readings.push_back(is_valid ? Json(response.choice)
                                   : Json(name_of(response.kind, kKindNames)));
       if (options_.source == ResponseSource::kGenerated) texts.push_back(response.text);
     }
-    const auto number_of = [&](Kind kind) {
+    const auto number_of = [&](Ending kind) {
       return std::ranges::count(responses, kind, &Response::kind);
     };
     Json entry = {{"counts", counts},
-                  {"invalid", number_of(Kind::kInvalid)},
-                  {"truncated", number_of(Kind::kTruncated)},
-                  {"failed", number_of(Kind::kFailed)},
+                  {"invalid", number_of(Ending::kInvalid)},
+                  {"truncated", number_of(Ending::kTruncated)},
+                  {"failed", number_of(Ending::kFailed)},
                   {"responses", std::move(texts)},
                   {"readings", std::move(readings)},
                   {"wordings", std::move(wordings)}};

@@ -134,6 +134,18 @@ RecordStream start_features(RecordStream records, const Run& run) {
                    with_framings(own_settings(run).sampling.contexts, settings.framings)));
 }
 
+bool has_rewrites(const Settings& settings) {
+  return !settings.of<KscopeSettings>().augmenting.is_empty();
+}
+
+bool samples_knowledge(const Settings& settings) {
+  return settings.of<KscopeSettings>().sampling.contexts != std::vector<std::string>{kNoContext};
+}
+
+bool may_reason(const Settings& settings) {
+  return !settings.of<KscopeSettings>().sampling.is_short();
+}
+
 bool asks_with_choices(const Settings& settings) {
   const AnswerForm form = settings.of<KscopeSettings>().sampling.form;
   return form == AnswerForm::kChoices || form == AnswerForm::kBoth;
@@ -188,6 +200,7 @@ std::vector<Stage> kscope_stages() {
        .help = "KScope: add rewrites of a context",
        .example = "-i choices.jsonl --augmentations credibility -o augmented.jsonl",
        .uses = writing + "augmenting",
+       .only_if = {{"augment_context", {"`augmentations` or `rewrites`", has_rewrites}}},
        .phase = kQuestions,
        .work = Stage::Work::kAlone,
        .start = start_augment},
@@ -197,6 +210,9 @@ std::vector<Stage> kscope_stages() {
            "-i augmented.jsonl --model google/flan-t5-small --answer-style short -o sampled.jsonl",
        .uses = "model check_prompts batch_tokens batch_samples format templates graph statements "
                "framings contexts_from paraphrases contexts sampling judge test",
+       .only_if = {{"framings knowledge_template",
+                    {"other `contexts` than none", samples_knowledge}},
+                   {"reading", {"`answer_style: reasoning`", may_reason}}},
        .work = Stage::Work::kAlone,
        .start = start_sample,
        .preview = start_sample,

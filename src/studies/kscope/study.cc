@@ -78,6 +78,7 @@ std::set<std::string> check_kscope_questions(const Run& run) {
   SampleOptions options = sample_options(run);
   std::set<std::string> skipped = {"distract"};
   std::set<std::string> known = {kNoContext};
+  bool has_evidence = !settings.graph.empty();
   std::set<std::size_t> tested_sizes;
   const RecordStream records = open_all_questions(settings);
   while (const auto record = records->next()) {
@@ -86,11 +87,19 @@ std::set<std::string> check_kscope_questions(const Run& run) {
     for (const auto& entry : member(record->fields, "passages").items())
       known.insert(entry.key() + ":top@K");
     with_own_templates({}, *record);
+    has_evidence |= record->has("evidence") || record->has("noise");
     if (!record->has("choices")) skipped.clear();
     for (const AnswerForm form : forms_of(settings)) {
       options.form = form;
       check_design(*record, options, tested_sizes);
     }
+  }
+  if (known.size() == 1 && !has_evidence &&
+      (!settings.framings.empty() || settings.prompt.knowledge_template)) {
+    throw InputError(
+        fmt::format("`{}` would have no effect, since no question has a context, passages or "
+                    "evidence; add some, or leave it out",
+                    settings.framings.empty() ? "knowledge_template" : "framings"));
   }
   const bool has_original =
       known.contains(augmenting.context) || condition_for_context(augmenting.context);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/strings.h"
+#include "engine/preview.h"
 #include "studies/kscope/question.h"
 
 namespace kgprobe {
@@ -74,10 +75,15 @@ class ContextSupplier {
           planners_.emplace(condition, run_->planner(ConditionList({condition.name()}))).first;
     std::vector<std::size_t> ranking(record.has("choices") ? record.choices().size() : 0);
     std::iota(ranking.begin(), ranking.end(), 0);
-    // A preview has no scores, so it takes the choices in their order.
-    if (condition.targets_a_rank() &&
-        (record.has("ranking") || run_->mode() != Run::Mode::kPreview))
-      ranking = read_ranking(record);
+    if (condition.targets_a_rank()) {
+      if (record.has("ranking") || run_->mode() != Run::Mode::kPreview) {
+        ranking = read_ranking(record);
+      } else if (run_->preview().prints()) {
+        return {.name = "", .unusable = "its rank is not known until the base scores are cached"};
+      } else {
+        run_->preview().note_stand_in();  // The choices' own order.
+      }
+    }
     const InterventionPlan plan =
         planner->second.plan(record, ranking, [](const std::string&) { return true; });
     if (plan.statements.empty()) return {.name = "", .unusable = "the question has nothing for it"};

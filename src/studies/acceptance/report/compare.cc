@@ -32,12 +32,12 @@ void require_same_questions(const std::array<Unit, 2>& both) {
   }
 }
 
-Row condition_row(const std::string& name, const Cases& cases) {
+Row condition_row(const std::string& name, const Cases& cases, bool shows_lift = true) {
   return {label(name),
           cell(cases.share(&Case::correct)),
           undefined(),
           cell(cases.mean(&Case::acceptance, kProbability)),
-          cell(cases.mean(&Case::lift, kProbabilityChange)),
+          shows_lift ? cell(cases.mean(&Case::lift, kProbabilityChange)) : undefined(),
           cell(cases.share(&Case::switched))};
 }
 
@@ -122,8 +122,13 @@ std::vector<Table> compare_conditions(Units units, const std::string& a, const s
       sizes.push_back(std::to_string(questions.size()));
       const std::string name =
           pair[0].retriever == a ? fmt::format("top@{}", pair[0].amount) : "all";
+      // For one target, the difference in lift is that in acceptance.
+      const bool shows_lift = questions.count([&](const Case& base) {
+        return base.question->find(pair[0])->target != base.question->find(pair[1])->target;
+      }) > 0;
       for (std::size_t side = 0; side < 2; ++side)
-        both.sections[side].rows.push_back(condition_row(name, questions.under(pair.at(side))));
+        both.sections[side].rows.push_back(
+            condition_row(name, questions.under(pair.at(side)), shows_lift));
     }
     TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
     section.notes.push_back(fmt::format(

@@ -106,17 +106,22 @@ class FigureMaker {
       if (place == list.size()) list.push_back(name);
       return place;
     };
-    for (const Unit* unit : units_) {
-      Panel panel{title_of(*unit)};
+    const auto add_panel = [&](const Unit* unit, bool has_target) {
+      Panel panel{.title = title_of(*unit),
+                  .subtitle = has_target ? "Mean acceptance" : "Accuracy"};
       for (const FramingEffect& effect : framing_effects(*unit)) {
+        if (effect.plain.has_target() != has_target) continue;
         const std::size_t series = place_in(names, effect.framing);
         panel.series.resize(names.size());
-        panel.series[series].push_back(point_at(
-            place_in(panel.categories, effect.plain.name()),
-            effect.plain.has_target() ? effect.mean_change(&Case::acceptance, kProbabilityChange)
-                                      : effect.mean_change(&Case::correct, kShareChange)));
+        panel.series[series].push_back(
+            point_at(place_in(panel.categories, effect.plain.name()),
+                     has_target ? effect.mean_change(&Case::acceptance, kProbabilityChange)
+                                : effect.mean_change(&Case::correct, kShareChange)));
       }
       if (!panel.series.empty()) figure.panels.push_back(std::move(panel));
+    };
+    for (const Unit* unit : units_) {
+      for (const bool has_target : {true, false}) add_panel(unit, has_target);
     }
     figure.keys = distinct_keys(names);
     return figure;

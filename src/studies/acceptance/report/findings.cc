@@ -128,23 +128,29 @@ void add_gold(Findings& findings, const Unit& unit) {
       rescued(gold.front()), wrong.size(), diluted));
 }
 
-std::string cutoff_clause(const Estimate& cutoff, double alpha) {
-  if (!shows_a_cutoff(cutoff, alpha))
-    return "These data show no confidence at which it stops paying";
+std::string cutoff_clause(const Cases& cases, double alpha) {
+  const Estimate cutoff = retrieval_cutoff(cases);
+  if (!shows_a_cutoff(cutoff, alpha)) {
+    return std::string("These data show no confidence at which it ") +
+           (cases.mean(&Case::gain, kShareChange).value > 0 ? "stops paying" : "clearly helps");
+  }
   return "It stops paying above a confidence of " + in_words(cutoff);
 }
 
 // At each retriever's greatest depth, since the best one would flatter it.
 void add_retrieval(Findings& findings, const Unit& unit, double alpha) {
   const std::optional<Cases> common = retrieval_questions(unit);
-  const auto depth_of = [&](const Condition& one) {
-    return depth_reached(retrieval_cases(unit, common, one));
-  };
+  std::map<std::string, std::size_t> depths;
   std::map<std::string, Condition> deepest;
   std::map<std::string, Condition> last;
   for (const Condition& condition : unit.conditions_where(&Condition::is_retrieval)) {
     Condition& known = deepest.try_emplace(condition.retriever, condition).first->second;
-    if (depth_of(condition) > depth_of(known)) known = condition;
+    std::size_t& reached = depths[condition.retriever];
+    if (const std::size_t depth = depth_reached(retrieval_cases(unit, common, condition));
+        depth > reached) {
+      known = condition;
+      reached = depth;
+    }
     last[condition.retriever] = condition;
   }
   for (const auto& [retriever, condition] : deepest) {
@@ -154,15 +160,15 @@ void add_retrieval(Findings& findings, const Unit& unit, double alpha) {
       continue;
     findings.admits("more passages from " + retriever, with_passages,
                     damage_to(unit, {last.at(retriever)}));
-    const std::size_t depth = depth_reached(cases);
+    const std::size_t depth = depths.at(retriever);
     const bool is_even = cases.count([&](auto& one) { return one.outcome->parts < depth; }) == 0;
-    findings.sentences.push_back(fmt::format(
-        "With {}{} from {}{}, its accuracy on {} changes by {}. {}.", is_even ? "" : "up to ",
-        counted(depth, "passage"), retriever,
-        cases.pathless() == 0 ? "" : fmt::format(" (none for {})", cases.pathless()),
-        counted(cases.size(), "question"),
-        in_words(cases.mean(&Case::gain, kShareChange), " points"),
-        cutoff_clause(retrieval_cutoff(cases), alpha / static_cast<double>(deepest.size()))));
+    findings.sentences.push_back(
+        fmt::format("With {}{} from {}{}, its accuracy on {} changes by {}. {}.",
+                    is_even ? "" : "up to ", counted(depth, "passage"), retriever,
+                    cases.pathless() == 0 ? "" : fmt::format(" (none for {})", cases.pathless()),
+                    counted(cases.size(), "question"),
+                    in_words(cases.mean(&Case::gain, kShareChange), " points"),
+                    cutoff_clause(cases, alpha / static_cast<double>(deepest.size()))));
   }
 }
 

@@ -20,7 +20,7 @@ bool is_told_in_findings(const FramingEffect& effect, std::span<const FramingEff
     return is_beside(one) && (one.plain == evidence_for_rank(2) || one.plain.is("gold"));
   };
   if (std::ranges::any_of(all, is_main)) return is_main(effect);
-  return &*std::find_if(all.rbegin(), all.rend(), is_beside) == &effect;
+  return std::ranges::none_of(all.subspan(&effect - all.data() + 1), is_beside);
 }
 
 }  // namespace
