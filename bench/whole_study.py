@@ -104,15 +104,18 @@ def main() -> None:
     parser.add_argument(
         "--exact-cache", type=Path, default=BUILD / "exact-cache", help="keeps the exact scores"
     )
-    kept = parser.parse_args().exact_cache
+    parser.add_argument("--limit", type=int, help="time only the first N questions, from 300 up")
+    arguments = parser.parse_args()
+    kept = arguments.exact_cache
+    timed = ["--limit", arguments.limit] if arguments.limit else []
     limit = ["--limit", COMPARED_QUESTIONS]
     print(f"{study_inputs()[0].name}, {MODEL}; {describe_machine()}\n", flush=True)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        foretold = measure(kgprobe("run", folder / "empty", "--dry-run")).stdout
-        quick = measure(kgprobe("run", folder / "cache", "-o", folder / "quick"))
+        foretold = measure(kgprobe("run", folder / "empty", *timed, "--dry-run")).stdout
+        quick = measure(kgprobe("run", folder / "cache", *timed, "-o", folder / "quick"))
         rate = study_rate(folder, limit)
-        counted = measure(kgprobe("run", folder / "empty", *EXACT, "--dry-run")).stdout
+        counted = measure(kgprobe("run", folder / "empty", *EXACT, *timed, "--dry-run")).stdout
         total = int(re.findall(r"(\d+) prompts", counted)[0])
         print(f"--dry-run says:\n{foretold}\n{quick.stderr.splitlines()[-2]}")
         print(f"quick.yaml, from start to exit with an empty cache: {quick.seconds:.0f} s")

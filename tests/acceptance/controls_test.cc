@@ -173,11 +173,12 @@ TEST(Passages, ThatAreMissingOrMisshapenAreRefused) {
 }
 
 TEST(ConditionNames, ReadBackAsTheyAreWritten) {
-  for (const std::string name : {"empty", "near-miss", "mention@1", "joined:gold",
-                                 "joined-last:gold+noise@0.5", "a:b@c:top@7"}) {
+  for (const std::string name :
+       {"empty", "near-miss", "mention@1", "joined:gold", "joined-last:gold+noise@0.5",
+        "a:b@c:top@7", "rumour:gold", "rumour:joined:rival@2"}) {
     EXPECT_EQ(parse_condition(name).value_or(Condition()).name(), name);
   }
-  for (const char* name : {"empty@1", "mention", "top@3", "joined-last:gold", "bm25:gold"}) {
+  for (const char* name : {"empty@1", "mention", "top@3", "joined-last:gold", "a:b:gold"}) {
     EXPECT_FALSE(parse_condition(name)) << name;
   }
 }

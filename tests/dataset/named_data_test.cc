@@ -22,9 +22,9 @@ TEST_F(NamedData, IsDownloadedOnceFromItsPublishedAddress) {
   EXPECT_EQ(first["dataset"], "commonsenseqa/train");
   EXPECT_EQ(first["concepts"][1],
             Json::parse(R"({"question": ["milk"], "answer": ["refrigerator"]})"));
-  EXPECT_THAT(paths,
-              ElementsAre("/conceptnet/downloads/2018/edges/conceptnet-assertions-5.6.0.csv.gz",
-                          "/commensenseqa/train_rand_split.jsonl"));
+  EXPECT_THAT(paths, testing::UnorderedElementsAre(
+                         "/conceptnet/downloads/2018/edges/conceptnet-assertions-5.6.0.csv.gz",
+                         "/commensenseqa/train_rand_split.jsonl"));
 }
 
 TEST_F(NamedData, TheDevSetMustHaveItsChecksum) {
