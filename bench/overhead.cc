@@ -11,8 +11,8 @@
 #include "base/output_file.h"
 #include "dataset/reader.h"
 #include "graph/import.h"
-#include "studies/acceptance/intervene.h"
 #include "studies/acceptance/intervention_task.h"
+#include "studies/acceptance/study.h"
 #include "timing.h"
 
 namespace kgprobe {

@@ -1,4 +1,4 @@
-// KScope's explorer. src/report/kscope/response_explorer.cc writes its data.
+// KScope's explorer. src/studies/kscope/report/explain.cc writes its data.
 
 const { units, statuses, omitted } = readData("sampled-index");
 const details = once(() => readData("sampled-details"));

@@ -7,7 +7,7 @@
 
 #include "base/enum_names.h"
 #include "base/strings.h"
-#include "report/cells.h"
+#include "report/table.h"
 
 namespace kgprobe {
 namespace {

@@ -12,50 +12,46 @@
 namespace kgprobe {
 namespace {
 
-using Summaries = std::span<const UnitSummary>;
-
-std::string listed(Summaries side, const std::set<const UnitSummary*>& left_out = {}) {
+std::string listed(const UnitHeads& side, const std::set<const UnitHead*>& left_out = {}) {
   std::vector<std::string> headings;
-  for (const UnitSummary& unit : side) {
-    if (!left_out.contains(&unit)) headings.push_back(unit.name.heading());
+  for (const UnitHead* unit : side) {
+    if (!left_out.contains(unit)) headings.push_back(unit->name.heading());
   }
   return join(headings, "; ");
 }
 
-std::string differing_settings(const UnitSummary& a, const UnitSummary& b) {
-  std::vector<std::pair<std::string, std::string>> unshared;
-  std::ranges::set_symmetric_difference(a.settings, b.settings, std::back_inserter(unshared));
-  std::set<std::string> keys;
-  for (const auto& entry : unshared) keys.insert(entry.first);
+std::string differing_settings(const UnitHead& a, const UnitHead& b) {
+  UnitSettings either = a.settings;
+  either.update(b.settings);
+  std::vector<std::string> keys;
+  for (const auto& entry : either.items()) {
+    if (a.setting(entry.key()) != b.setting(entry.key())) keys.push_back(entry.key());
+  }
   return keys.empty() ? "Their settings are the same."
-                      : "Their settings differ in " + join({keys.begin(), keys.end()}, ", ") + '.';
+                      : "Their settings differ in " + join(keys, ", ") + '.';
 }
 
 }  // namespace
 
-std::set<std::string> UnitSummary::names() const {
-  return {model, name.model, name.variant.empty() ? "original" : name.variant};
-}
-
 // A trait has to match only if it tells one side's units apart.
-std::vector<std::array<std::size_t, 2>> pair_units(Summaries a, Summaries b) {
-  using Trait = std::string (*)(const UnitSummary&);
-  std::vector<Trait> traits = {[](const UnitSummary& unit) { return unit.model; },
-                               [](const UnitSummary& unit) { return unit.name.dataset; },
-                               [](const UnitSummary& unit) { return unit.name.variant; }};
+std::vector<std::array<std::size_t, 2>> pair_units(const UnitHeads& a, const UnitHeads& b) {
+  using Trait = std::string (*)(const UnitHead*);
+  std::vector<Trait> traits = {[](const UnitHead* unit) { return unit->setting("name"); },
+                               [](const UnitHead* unit) { return unit->name.dataset; },
+                               [](const UnitHead* unit) { return unit->name.variant; }};
   std::erase_if(traits, [&](Trait trait) {
-    const auto is_uniform = [&](Summaries side) {
+    const auto is_uniform = [&](const UnitHeads& side) {
       return std::ranges::count(side, trait(side.front()), trait) == std::ssize(side);
     };
     return is_uniform(a) && is_uniform(b);
   });
   std::vector<std::array<std::size_t, 2>> pairs;
-  std::set<const UnitSummary*> paired;
+  std::set<const UnitHead*> paired;
   for (std::size_t i = 0; i < a.size(); ++i) {
     for (std::size_t j = 0; j < b.size(); ++j) {
       if (std::ranges::any_of(traits, [&](Trait trait) { return trait(a[i]) != trait(b[j]); }))
         continue;
-      paired.insert({&a[i], &b[j]});
+      paired.insert({a[i], b[j]});
       pairs.push_back({i, j});
     }
   }
@@ -82,7 +78,7 @@ Table empty_comparison(std::string name, std::string title) {
                       {"larger", "Larger"}}};
 }
 
-TableSection paired_section(const UnitSummary& a, const UnitSummary& b, std::size_t common) {
+TableSection paired_section(const UnitHead& a, const UnitHead& b, std::size_t common) {
   if (common == 0) {
     throw InputError(
         fmt::format("{} and {} have no question id in common; compare runs on the same questions",
@@ -98,8 +94,8 @@ TableSection paired_section(const UnitSummary& a, const UnitSummary& b, std::siz
   return {.unit = {either(&UnitName::model), either(&UnitName::dataset), either(&UnitName::variant),
                    either(&UnitName::shortfall)},
           .notes = {fmt::format("A is {}, with {}. B is {}, with {}. They have {} in common.",
-                                a.name.heading(), counted(a.questions, "question"),
-                                b.name.heading(), b.questions, common),
+                                a.name.heading(), counted(a.size, "question"), b.name.heading(),
+                                b.size, common),
                     differing_settings(a, b)}};
 }
 

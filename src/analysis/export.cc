@@ -14,7 +14,7 @@ bool has_only_numbers(const Json& value) {
 }
 
 bool is_kept(const Record& record, const KeptField& field) {
-  const Json& value = member(record.fields, field.name);
+  const Json& value = record[field.name];
   const auto has_key = [&](std::string_view key) {
     return key == "#" ? has_only_numbers(value) : value.contains(key);
   };
@@ -28,7 +28,7 @@ Json identity_of(const Record& record) {
   Json kept = Json::object();
   const auto copy = [&](std::initializer_list<KeptField> fields) {
     for (const KeptField& field : fields) {
-      if (is_kept(record, field)) kept[field.name] = record.fields.at(field.name);
+      if (is_kept(record, field)) kept[field.name] = record[field.name];
     }
   };
   copy({{"schema"}, {"dataset"}, {"id"}, {"index"}, {"of"}});

@@ -14,10 +14,10 @@ bool QuestionDigest::contradicts(const QuestionDigest& other) const {
 
 QuestionDigest digest_of(const Record& record) {
   const auto stored = [&](std::size_t place) {
-    const Json& part = item_or_null(member(record.fields, "digest"), place);
+    const Json& part = item_or_null(record["digest"], place);
     return static_cast<std::uint32_t>(as_count(part).value_or(0));
   };
-  const Json& question = member(record.fields, "question");
+  const Json& question = record["question"];
   if (!question.is_string()) return {stored(0), stored(1)};
   QuestionDigest digest{static_cast<std::uint32_t>(hash64(trim_white_space(record.question())))};
   if (!record.has("choices") || record.has("answers")) return digest;

@@ -12,7 +12,7 @@
 namespace kgprobe {
 namespace {
 
-std::string briefly(const UnitRegister::Settings& value) {
+std::string briefly(const UnitSettings& value) {
   constexpr std::size_t kLongest = 15;
   constexpr std::size_t kHashDigits = 6;
   const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
@@ -21,10 +21,11 @@ std::string briefly(const UnitRegister::Settings& value) {
 
 }  // namespace
 
-std::size_t UnitRegister::add(const Record& record, const Settings& settings,
-                              const Settings& setup) {
+std::size_t UnitRegister::add(const Record& record, const UnitSettings& settings,
+                              const UnitSettings& setup,
+                              std::initializer_list<const Field<PrecisionError>*> checks) {
   const std::string dataset = record.text("dataset");
-  const std::string variant = record.has("variant") ? record.text("variant") : "";
+  const std::string variant = record.variant();
   const auto is_its_group = [&](const Group& group) {
     return group.dataset == dataset && group.variant == variant && group.settings == settings;
   };
@@ -42,8 +43,9 @@ std::size_t UnitRegister::add(const Record& record, const Settings& settings,
         "one of them its own `variant`",
         record.id(), settings.at("name").get<std::string>(), first->second));
   }
-  const std::string inputs = dumped(member(member(record.fields, "shard"), "inputs"));
+  const std::string inputs = dumped(member(record["shard"], "inputs"));
   ++setups_[group.setup].arrivals[{record.count("of"), inputs}][record.count("index")];
+  for (const auto* field : checks) setups_[group.setup].precision.add_check(record, *field);
   return unit;
 }
 
@@ -66,7 +68,7 @@ std::string UnitRegister::label_of(const Group& group) const {
           // A variant's own name accounts for its wording.
           return other.settings.at("name") == name &&
                  (other.variant == group.variant || !is_template_setting(entry.key())) &&
-                 other.settings.value(entry.key(), Settings()) != entry.value();
+                 other.settings.value(entry.key(), UnitSettings()) != entry.value();
         })) {
       differences.push_back(entry.key() + " " + briefly(entry.value()));
     }
@@ -74,8 +76,7 @@ std::string UnitRegister::label_of(const Group& group) const {
   return differences.empty() ? name : fmt::format("{} ({})", name, join(differences, ", "));
 }
 
-std::optional<std::size_t> UnitRegister::original(std::size_t unit) const {
-  const Group& group = groups_[unit];
+std::optional<std::size_t> UnitRegister::original_of(const Group& group) const {
   std::vector<std::size_t> candidates;
   for (std::size_t i = 0; i < groups_.size() && !group.variant.empty(); ++i) {
     const Group& other = groups_[i];
@@ -87,11 +88,14 @@ std::optional<std::size_t> UnitRegister::original(std::size_t unit) const {
   return candidates.size() == 1 ? std::optional(candidates.front()) : std::nullopt;
 }
 
-UnitName UnitRegister::name(std::size_t unit, bool may_be_partial) const {
-  const Group& group = groups_[unit];
+void UnitRegister::describe(std::size_t place, bool may_be_partial, UnitHead& unit) const {
+  const Group& group = groups_[place];
   const Setup& own = setups_[group.setup];
-  UnitName name{label_of(group), group.dataset, group.variant, shortfall_of(own)};
-  if (name.shortfall.empty() || may_be_partial) return name;
+  const UnitName& name =
+      unit.name = {label_of(group), group.dataset, group.variant, shortfall_of(own)};
+  unit.original = original_of(group);
+  unit.precision = own.precision;
+  if (name.shortfall.empty() || may_be_partial) return;
   const auto is_of_this_model = [&](const Setup& other) {
     return other.settings.at("name") == own.settings.at("name");
   };

@@ -17,6 +17,12 @@ struct Context {
   std::string text{};
   std::vector<std::string> sources{};
   std::string unusable{};  ///< Why it has no text to use, if so.
+
+  /// As an entry of `contexts`.
+  Json to_json() const {
+    if (!unusable.empty()) return {{"failed", unusable}};
+    return {{"text", text}, {"sources", sources}};
+  }
 };
 
 /// From `contexts`; a lone `context` counts as "gold".

@@ -2,66 +2,48 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
+#include <utility>
 
 #include "kgprobe/base/error.h"
 
 namespace kgprobe {
 namespace {
 
-struct StageField {
-  std::string_view name;
-  std::string_view stage;
-  std::array<std::string_view, 3> computed_from{};
-};
+const StageField* last_declared = nullptr;
 
-// Each field comes after those that it is computed from.
-constexpr auto kStageFields = std::to_array<StageField>({
-    {.name = "concepts", .stage = "ground"},
-    {.name = "grounding", .stage = "ground", .computed_from = {"concepts"}},
-    {.name = "evidence", .stage = "extract-paths"},
-    {.name = "extraction", .stage = "extract-paths", .computed_from = {"evidence"}},
-    {.name = "evidence_total", .stage = "extract-paths", .computed_from = {"evidence"}},
-    {.name = "model", .stage = "score"},
-    {.name = "base", .stage = "score", .computed_from = {"model"}},
-    {.name = "base_check", .stage = "score", .computed_from = {"base"}},
-    {.name = "band", .stage = "stratify", .computed_from = {"base"}},
-    {.name = "band_edges", .stage = "stratify", .computed_from = {"base"}},
-    {.name = "confidence", .stage = "stratify", .computed_from = {"base"}},
-    {.name = "ranking", .stage = "stratify", .computed_from = {"base"}},
-    {.name = "intervention", .stage = "intervene", .computed_from = {"base", "evidence"}},
-    {.name = "statements", .stage = "intervene", .computed_from = {"intervention"}},
-    {.name = "conditions", .stage = "intervene", .computed_from = {"intervention"}},
-    {.name = "prediction", .stage = "policy", .computed_from = {"intervention"}},
-    {.name = "statements_check", .stage = "intervene", .computed_from = {"intervention"}},
-    {.name = "paraphrasing", .stage = "paraphrase", .computed_from = {"paraphrases"}},
-    {.name = "distraction", .stage = "distract"},
-    {.name = "augmentation", .stage = "augment", .computed_from = {"contexts"}},
-    {.name = "sampling",
-     .stage = "sample",
-     .computed_from = {"paraphrases", "distraction", "contexts"}},
-    {.name = "samples", .stage = "sample", .computed_from = {"sampling"}},
-    {.name = "samples_check", .stage = "sample", .computed_from = {"sampling"}},
-    {.name = "status", .stage = "status", .computed_from = {"samples"}},
-    {.name = "features", .stage = "features", .computed_from = {"contexts"}},
-    {.name = "feature_models", .stage = "features", .computed_from = {"features"}},
-});
+const StageField* stage_field(std::string_view name) {
+  const StageField* field = last_declared;
+  while (field != nullptr && field->name != name) field = field->declared_before;
+  return field;
+}
 
 void erase_dependants(Json& fields, std::string_view changed) {
-  for (const StageField& field : kStageFields) {
-    if (std::ranges::count(field.computed_from, changed) > 0 && fields.erase(field.name) > 0) {
-      erase_dependants(fields, field.name);
-    }
+  for (const StageField* field = last_declared; field != nullptr; field = field->declared_before) {
+    if (std::ranges::count(split(field->computed_from, ' '), changed) > 0 &&
+        fields.erase(field->name) > 0)
+      erase_dependants(fields, field->name);
   }
+}
+
+void make_room(Json::object_t& object) {
+  if (object.size() < object.capacity()) return;
+  Json::object_t roomier;
+  roomier.reserve(2 * object.size());
+  for (auto& [key, value] : object) roomier.emplace_back(key, std::move(value));
+  object.swap(roomier);
 }
 
 }  // namespace
 
+StageField::StageField(const char* own_name, const char* its_stage, const char* sources) noexcept
+    : name(own_name),
+      stage(its_stage),
+      computed_from(sources),
+      declared_before(std::exchange(last_declared, this)) {}
+
 bool is_reserved_field(std::string_view name) {
   return name == "schema" || name == "index" || name == "of" || name == "twins" ||
-         name == "shard" || name == "digest" ||
-         std::ranges::count(kStageFields, name, &StageField::name) > 0;
+         name == "shard" || name == "digest" || stage_field(name) != nullptr;
 }
 
 void Record::reject(std::string_view problem) const {
@@ -72,33 +54,21 @@ void Record::reject_field(std::string_view field, std::string_view expected) con
   reject(fmt::format("`{}` must be {}", field, expected));
 }
 
-bool Record::has(std::string_view field) const { return !member(fields, field).is_null(); }
-
 const Json& Record::require(std::string_view field) const {
   if (has(field)) return member(fields, field);
-  const auto* const made = std::ranges::find(kStageFields, field, &StageField::name);
+  const StageField* const made = stage_field(field);
   if (field == "choices" && has("answers"))
     reject("the question has no choices; run `kgprobe distract` first");
-  if (made == kStageFields.end()) reject(fmt::format("the field `{}` is missing; add it", field));
+  if (made == nullptr) reject(fmt::format("the field `{}` is missing; add it", field));
   reject(fmt::format("the field `{}` is missing; run `kgprobe {}` first{}", field, made->stage,
                      field == "evidence" ? " (it needs a graph), or write your own evidence" : ""));
 }
 
 void Record::set(const std::string& field, Json value) {
   if (fields.contains(field)) erase_dependants(fields, field);
+  // An object that outgrows its room copies all that it holds, since its keys are const.
+  if (fields.is_object()) make_room(fields.get_ref<Json::object_t&>());
   fields[field] = std::move(value);
-}
-
-std::string Record::text(std::string_view field) const {
-  const Json& value = require(field);
-  if (!value.is_string()) reject_field(field, "a string");
-  return value;
-}
-
-std::size_t Record::count(std::string_view field) const {
-  const auto value = as_count(require(field));
-  if (!value) reject_field(field, "a whole number from 0 up");
-  return *value;
 }
 
 std::vector<std::string> Record::strings(const Json& value, std::string_view field) const {
@@ -127,15 +97,10 @@ std::vector<std::string> Record::accepted_answers() const {
 
 Twins Record::twins(std::size_t choice_count) const {
   if (!has("twins")) return {};
-  const auto is_choice = [&](const Json& index) {
-    return as_count(index).value_or(choice_count) < choice_count;
-  };
-  const auto is_group = [&](const Json& group) {
-    return group.is_array() && !group.empty() && std::ranges::all_of(group, is_choice);
-  };
-  const Json& groups = fields.at("twins");
-  if (!groups.is_array() || !std::ranges::all_of(groups, is_group)) {
-    reject_field("twins", "lists of choice indices");
+  auto groups = get<Twins>("twins");
+  for (const auto& group : groups) {
+    if (group.empty() || std::ranges::max(group) >= choice_count)
+      reject_field("twins", "lists of choice indices");
   }
   return groups;
 }

@@ -1,12 +1,6 @@
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "kgprobe/base/json.h"
+#include "base/codec.h"
 
 namespace kgprobe {
 
@@ -14,6 +8,26 @@ constexpr std::size_t kRecordSchema = 1;
 
 /// Groups of choices with the same text, as indices.
 using Twins = std::vector<std::vector<std::size_t>>;
+
+/// A field that a stage writes. Declaring one reserves its name, and has it dropped when one that
+/// it is computed from is set anew. It must last as long as the program.
+struct StageField {
+  /// `sources` are fields' names, with spaces between.
+  StageField(const char* own_name, const char* its_stage, const char* sources = "") noexcept;
+  StageField(const StageField&) = delete;
+  StageField& operator=(const StageField&) = delete;
+
+  const char* name;
+  const char* stage;
+  const char* computed_from;
+  const StageField* declared_before;
+};
+
+/// One of Json holds settings: any keys, which are only compared and shown.
+template <typename T>
+struct Field : StageField {
+  using StageField::StageField;
+};
 
 /// One question and all that the stages have added to it. docs/records.md lists the fields.
 ///
@@ -26,19 +40,46 @@ struct Record {
   /// Rejects the record because `field` is not `expected`, such as "a list of numbers".
   [[noreturn]] void reject_field(std::string_view field, std::string_view expected) const;
 
+  /// Null if it is missing.
+  const Json& operator[](std::string_view field) const { return member(fields, field); }
+  const Json& operator[](const StageField& field) const { return (*this)[field.name]; }
   /// False for a null, too.
-  bool has(std::string_view field) const;
+  bool has(const auto& field) const { return !(*this)[field].is_null(); }
   /// If the field is missing, the error names the stage that makes it.
   const Json& require(std::string_view field) const;
   /// Sets a stage's field and drops those computed from its old value, which would now be wrong.
   void set(const std::string& field, Json value);
 
-  std::string text(std::string_view field) const;
-  std::size_t count(std::string_view field) const;
+  template <typename T>
+  void set(const Field<T>& field, std::type_identity_t<T> value) {
+    set(field.name, encode(value));
+  }
+  template <typename T>
+  T get(std::string_view field) const {
+    try {
+      return decode<T>(require(field));
+    } catch (const WrongForm& wrong) {
+      reject_field(std::string(field) + wrong.path, wrong.expected);
+    }
+  }
+  template <typename T>
+  T get(const Field<T>& field) const {
+    return get<T>(field.name);
+  }
+  /// Empty if it is missing or of another form, since a user's own field may have that name.
+  template <typename T>
+  T get_if_ours(const Field<T>& field) const {
+    return decode_or_empty<T>((*this)[field]);
+  }
+
+  std::string text(std::string_view field) const { return get<std::string>(field); }
+  std::size_t count(std::string_view field) const { return get<std::size_t>(field); }
   /// `value`, found at `field`, as a list of strings.
   std::vector<std::string> strings(const Json& value, std::string_view field) const;
 
   std::string id() const { return text("id"); }
+  /// Empty for an original.
+  std::string variant() const { return has("variant") ? text("variant") : ""; }
   std::string question() const { return text("question"); }
   std::vector<std::string> choices() const { return strings(require("choices"), "choices"); }
   std::optional<std::size_t> answer(std::size_t choice_count) const;

@@ -60,7 +60,7 @@ void run_branch(const Branch& branch, const Chain& chain, RecordStream records, 
   while (auto record = records->next()) {
     folder.add_result(*record);
     for (const Stage* stage : chain) {
-      if (!stage->check_field.empty()) error.add_check(*record, stage->check_field);
+      if (stage->check_field != nullptr) error.add_check(*record, *stage->check_field);
     }
     last = std::move(*record);
   }

@@ -18,7 +18,7 @@ void Preview::print(const Record& record, const Json& fields) const {
 Preview::Question* Preview::sampled(const Record& record) {
   constexpr std::size_t kTrialQuestions = 8;
   Hasher identity = Hasher().add(record.text("dataset")).add(record.id());
-  if (record.has("variant")) identity.add(record.text("variant"));
+  if (record.has("variant")) identity.add(record.variant());
   const Hash128 hash = identity.finish();
   if (const auto kept = sample_.find(hash); kept != sample_.end()) return &kept->second;
   if (sample_.size() == kTrialQuestions) {

@@ -22,11 +22,8 @@ Report::Report(Settings settings)
     : settings_(std::move(settings)), analyses_(all_studies().size()) {}
 
 void Report::require_same_question(const Record& record) {
-  const Hash128 name = Hasher()
-                           .add(record.text("dataset"))
-                           .add(record.id())
-                           .add(dumped(member(record.fields, "variant")))
-                           .finish();
+  const Hash128 name =
+      Hasher().add(record.text("dataset")).add(record.id()).add(dumped(record["variant"])).finish();
   const QuestionDigest digest = digest_of(record);
   const auto& first = questions_.try_emplace(name, digest, record.origin).first->second;
   if (!first.first.contradicts(digest)) return;

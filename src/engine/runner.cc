@@ -60,7 +60,7 @@ class StageRunner final : public RecordSource {
     waiting_.pop_front();
     if (waiting_.empty()) last_warnings_.release();
     if (work_.check && work_.check->is_needed() && waiting_.empty() && !start_next_record())
-      record.set(work_.check_field, work_.check->measure().to_json());
+      record.set(*work_.check_field, work_.check->measure());
     return record;
   }
 

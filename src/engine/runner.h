@@ -48,14 +48,15 @@ struct StageWork {
   std::size_t at_once = 1;
   /// If it is needed, the last record gets its result as `check_field`.
   std::shared_ptr<PrecisionCheck> check{};
-  std::string check_field{};
+  const Field<PrecisionError>* check_field = nullptr;
 };
 
-inline StageWork scored_by(Runtime& runtime, std::string name, std::string check_field) {
+inline StageWork scored_by(Runtime& runtime, std::string name,
+                           const Field<PrecisionError>& check_field) {
   return {.name = std::move(name),
           .scorer = &runtime,
           .check = std::make_shared<PrecisionCheck>(runtime),
-          .check_field = std::move(check_field)};
+          .check_field = &check_field};
 }
 
 RecordStream run_tasks(RecordStream input, StageWork work, TaskPlanner plan);

@@ -32,7 +32,8 @@ struct Stage {
   Start* start = nullptr;
   /// Stands in for `start` in a dry run and in `prompts`. Without one, a measure is left out there.
   Start* preview = nullptr;
-  std::string check_field{};  ///< Where its last record has the error of a lower precision.
+  /// Where its last record has the error of a lower precision.
+  const Field<PrecisionError>* check_field = nullptr;
 };
 
 struct Command {

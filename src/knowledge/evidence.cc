@@ -16,16 +16,19 @@ Statement read_statement(const Record& record, const Json& item, const std::stri
   const auto text = passage_text(item);
   if (!text || trim(*text).empty())
     record.reject(list + " holds an item without text; give a string, or remove the item");
-  return {.text = with_title(member(item, "title"), *text), .path = member(item, "path")};
+  Statement statement{with_title(member(item, "title"), *text)};
+  if (const Json& path = member(item, "path"); !path.is_null())
+    statement.path = decode_or_empty<StatementPath>(path);
+  return statement;
 }
 
 }  // namespace
 
-void require_same_graph(const Record& record, const Graph& graph, const char* field) {
-  const Json& earlier = member(member(record.fields, field), "graph");
+void require_same_graph(const Record& record, const Graph& graph, const Field<Json>& field) {
+  const Json& earlier = member(record[field], "graph");
   if (earlier.is_null() || earlier == graph.fingerprint()) return;
   record.reject(fmt::format(
-      "its `{}` is from another graph; give every stage the same graph and preset", field));
+      "its `{}` is from another graph; give every stage the same graph and preset", field.name));
 }
 
 ConceptId concept_id(const Record& record, const Graph& graph, std::string_view term) {
@@ -34,33 +37,26 @@ ConceptId concept_id(const Record& record, const Graph& graph, std::string_view 
       "the concept \"{}\" is not in the graph; give every stage the same graph and preset", term));
 }
 
-std::vector<ConceptId> concept_ids(const Record& record, const Graph& graph, const Json& of_choice,
-                                   const char* side) {
-  const auto terms = record.strings(member(of_choice, side), fmt::format("concepts[].{}", side));
-  std::vector<ConceptId> ids;
-  ids.reserve(terms.size());
-  for (const std::string& term : terms) ids.push_back(concept_id(record, graph, term));
-  return ids;
+std::vector<GraphPath> paths_between(const Record& record, const Graph& graph,
+                                     const ChoiceConcepts& concepts) {
+  const auto ids_of = [&](const std::vector<std::string>& terms) {
+    std::vector<ConceptId> ids;
+    ids.reserve(terms.size());
+    for (const std::string& term : terms) ids.push_back(concept_id(record, graph, term));
+    return ids;
+  };
+  return find_paths(graph, ids_of(concepts.question), ids_of(concepts.answer));
 }
 
 Statement describe_path(const Graph& graph, const GraphPath& path, const StatementStyle& style) {
-  Json::array_t concepts;
-  Json::array_t relations;
-  Json::array_t weights;
-  concepts.emplace_back(graph.term(path.start));
+  StatementPath named{.concepts = {std::string(graph.term(path.start))}};
   for (const Edge& step : path.steps) {
-    concepts.emplace_back(graph.term(step.neighbour));
-    relations.emplace_back(fmt::format("{}{}", step.is_inverse() ? kInverseMark : "",
-                                       graph.relation(step.relation())));
-    weights.emplace_back(static_cast<double>(step.weight));
+    named.concepts.emplace_back(graph.term(step.neighbour));
+    named.relations.push_back(fmt::format("{}{}", step.is_inverse() ? kInverseMark : "",
+                                          graph.relation(step.relation())));
+    named.weights.push_back(step.weight);
   }
-  // Key by key, since a braced list builds each pair as an array first.
-  Json::object_t fields;
-  fields.reserve(3);
-  fields.emplace("concepts", std::move(concepts));
-  fields.emplace("relations", std::move(relations));
-  fields.emplace("weights", std::move(weights));
-  return {.text = style.verbalise(graph, path), .path = std::move(fields)};
+  return {style.verbalise(graph, path), std::move(named)};
 }
 
 Hash128 sampling_rank(std::string_view text, std::uint64_t seed, const std::string& question_id) {
@@ -89,8 +85,7 @@ bool has_own_evidence(const Record& record) {
   const auto has_string = [](const Json& list) {
     return std::ranges::any_of(list, &Json::is_string);
   };
-  return !record.has("evidence_total") ||
-         std::ranges::any_of(record.require("evidence"), has_string);
+  return !record.has(kTotals) || std::ranges::any_of(record.require("evidence"), has_string);
 }
 
 std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementSampling& sampling) {
@@ -102,7 +97,7 @@ std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementS
                                                 "for a choice that has none)",
                                                 choice_count));
   }
-  const Json& totals = member(record.fields, "evidence_total");
+  const std::vector<std::size_t> totals = record.get_if_ours(kTotals);
   std::vector<ChoiceEvidence> evidence;
   for (std::size_t choice = 0; choice < choice_count; ++choice) {
     std::vector<Statement> statements;
@@ -113,7 +108,7 @@ std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementS
     for (const Json& item : lists[choice]) statements.push_back(read_statement(record, item, name));
     auto& kept =
         evidence.emplace_back(sample_evidence(std::move(statements), sampling, record.id()));
-    kept.total = std::max(kept.total, as_count(item_or_null(totals, choice)).value_or(0));
+    if (choice < totals.size()) kept.total = std::max(kept.total, totals[choice]);
   }
   return evidence;
 }
@@ -123,8 +118,7 @@ bool has_passages(const Record& record) {
 }
 
 bool is_context_name(const Record& record, const std::string& retriever) {
-  return retriever.starts_with(kContextRetriever) &&
-         !member(record.fields, "passages").contains(retriever);
+  return retriever.starts_with(kContextRetriever) && !record["passages"].contains(retriever);
 }
 
 Passages read_passages(const Record& record) {

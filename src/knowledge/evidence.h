@@ -12,21 +12,58 @@
 
 namespace kgprobe {
 
+struct StatementPath {
+  std::vector<std::string> concepts{};
+  std::vector<std::string> relations{};
+  std::vector<double> weights{};
+
+  void keys(auto&& key) {
+    key("concepts", concepts);
+    key("relations", relations);
+    key("weights", weights);
+  }
+};
+
 /// A sentence to put into a prompt.
 struct Statement {
   std::string text;
-  Json path{};  ///< {concepts, relations, weights}, or null if it is not from a graph.
+  std::optional<StatementPath> path{};  ///< If it is from a graph.
+
+  void keys(auto&& key) {
+    key("text", text);
+    key("path", path);
+  }
 };
+
+/// The graph's terms in a question with one choice put into it, and in that choice.
+struct ChoiceConcepts {
+  std::vector<std::string> question;
+  std::vector<std::string> answer;
+
+  void keys(auto&& key) {
+    key("question", question, Key::kRequired);
+    key("answer", answer, Key::kRequired);
+  }
+};
+
+inline const Field<std::vector<ChoiceConcepts>> kConcepts{"concepts", "ground"};
+inline const Field<Json> kGrounding{"grounding", "ground", "concepts"};
+/// Users write it too, in looser forms, so it is read by `read_evidence`.
+inline const Field<std::vector<std::vector<Statement>>> kEvidence{"evidence", "extract-paths"};
+inline const Field<std::vector<std::size_t>> kTotals{"evidence_total", "extract-paths", "evidence"};
+inline const Field<Json> kExtraction{"extraction", "extract-paths", "evidence"};
+/// The choices from the base's best down.
+inline const Field<std::vector<std::size_t>> kRanking{"ranking", "stratify", "base"};
 
 Statement describe_path(const Graph& graph, const GraphPath& path, const StatementStyle& style);
 
 /// Rejects the record if the stage whose settings are in `field` had another graph.
-void require_same_graph(const Record& record, const Graph& graph, const char* field);
+void require_same_graph(const Record& record, const Graph& graph, const Field<Json>& field);
 /// Rejects the record if the graph lacks the term.
 ConceptId concept_id(const Record& record, const Graph& graph, std::string_view term);
-/// The "question" or "answer" side of one entry of the record's `concepts`.
-std::vector<ConceptId> concept_ids(const Record& record, const Graph& graph, const Json& of_choice,
-                                   const char* side);
+/// Those that join one choice's concepts.
+std::vector<GraphPath> paths_between(const Record& record, const Graph& graph,
+                                     const ChoiceConcepts& concepts);
 
 struct StatementSampling {
   std::optional<std::size_t> max_statements{};

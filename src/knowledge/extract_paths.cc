@@ -19,16 +19,13 @@ Json describe_extraction(const Graph& graph, const StatementStyle& style,
 
 void add_paths(Record& record, const Graph& graph, const StatementStyle& style,
                const StatementSampling& sampling) {
-  const Json& concepts = record.require("concepts");
-  if (!concepts.is_array() || concepts.size() != record.choices().size()) {
+  const std::vector<ChoiceConcepts> concepts = record.get(kConcepts);
+  if (concepts.size() != record.choices().size())
     record.reject_field("concepts", "a list with one entry for each choice");
-  }
-  Json evidence = Json::array();
-  Json totals = Json::array();
-  for (const Json& of_choice : concepts) {
-    const std::vector<GraphPath> paths =
-        find_paths(graph, concept_ids(record, graph, of_choice, "question"),
-                   concept_ids(record, graph, of_choice, "answer"));
+  std::vector<std::vector<Statement>> evidence;
+  std::vector<std::size_t> totals;
+  for (const ChoiceConcepts& of_choice : concepts) {
+    const std::vector<GraphPath> paths = paths_between(record, graph, of_choice);
     if (paths.size() > kMaxPathsPerChoice) {
       record.reject("a choice has over " + std::to_string(kMaxPathsPerChoice) +
                     " paths; prune the graph's hubs, or shorten the question");
@@ -39,14 +36,11 @@ void add_paths(Record& record, const Graph& graph, const StatementStyle& style,
       statements.push_back(describe_path(graph, path, style));
     }
     ChoiceEvidence kept = sample_evidence(std::move(statements), sampling, record.id());
-    Json& list = evidence.emplace_back(Json::array());
-    for (Statement& statement : kept.statements) {
-      list.push_back({{"text", std::move(statement.text)}, {"path", std::move(statement.path)}});
-    }
+    evidence.push_back(std::move(kept.statements));
     totals.push_back(kept.total);
   }
-  record.set("evidence", std::move(evidence));
-  record.set("evidence_total", std::move(totals));
+  record.set(kEvidence, std::move(evidence));
+  record.set(kTotals, std::move(totals));
 }
 
 }  // namespace
@@ -61,10 +55,10 @@ RecordStream extract_paths(RecordStream input, const Graph& graph, const Stateme
           notices.give_once(record.origin,
                             "a question with its own `evidence` keeps it, and gets no paths");
         } else {
-          require_same_graph(record, graph, "grounding");
+          require_same_graph(record, graph, kGrounding);
           add_paths(record, graph, style, sampling);
         }
-        record.set("extraction", settings);
+        record.set(kExtraction, settings);
       });
 }
 

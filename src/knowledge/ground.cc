@@ -3,6 +3,7 @@
 #include "base/enum_names.h"
 #include "base/strings.h"
 #include "graph/cloze.h"
+#include "knowledge/evidence.h"
 
 namespace kgprobe {
 namespace {
@@ -24,14 +25,14 @@ RecordStream ground(RecordStream input, const Graph& graph, const GroundOptions&
       std::move(input), [grounder = Grounder(graph), options, settings](Record& record) {
         const bool appends = appends_choice(record, options.cloze);
         const std::string stem = appends ? record.question() + ' ' : make_cloze(record.question());
-        Json concepts = Json::array();
+        std::vector<ChoiceConcepts> concepts;
         for (const std::string& choice : record.choices()) {
           const Grounding found = grounder.ground(
               appends ? stem + choice : fill_cloze(stem, choice), choice, options.answer_concepts);
-          concepts.push_back({{"question", found.question}, {"answer", found.answer}});
+          concepts.push_back({found.question, found.answer});
         }
-        record.set("concepts", std::move(concepts));
-        record.set("grounding", settings);
+        record.set(kConcepts, std::move(concepts));
+        record.set(kGrounding, settings);
       });
 }
 

@@ -41,13 +41,11 @@ void report_path_coverage(RecordStream questions, const Graph& graph, const Grou
       found.has_own_evidence = true;
       continue;
     }
-    for (const Json& concepts : record->require("concepts")) {
-      const auto starts = concept_ids(*record, graph, concepts, "question");
-      const auto ends = concept_ids(*record, graph, concepts, "answer");
-      found.has_question_concept |= !starts.empty();
-      found.has_answer_concept |= !ends.empty();
+    for (const ChoiceConcepts& concepts : record->get(kConcepts)) {
+      found.has_question_concept |= !concepts.question.empty();
+      found.has_answer_concept |= !concepts.answer.empty();
       ++found.choices;
-      if (!find_paths(graph, starts, ends).empty()) ++found.with_path;
+      if (!paths_between(*record, graph, concepts).empty()) ++found.with_path;
     }
   }
   if (found.choices == 0) return;

@@ -102,17 +102,15 @@ void shuffle_noise(std::span<std::size_t> noise, std::uint64_t seed, const std::
 }
 
 bool shows_context(const Record& record) {
-  const Json& wording = member(
-      member(record.fields, record.has("templates") ? "templates" : "model"), "base_template");
+  const Json& wording =
+      member(record[record.has("templates") ? "templates" : "model"], "base_template");
   return wording.is_string() && PromptTemplate(wording.get<std::string>()).has_context();
 }
 
 }  // namespace
 
 std::vector<std::size_t> read_ranking(const Record& record) {
-  const Json& given = record.require("ranking");
-  std::vector<std::size_t> ranking;
-  for (const Json& index : given) ranking.push_back(as_count(index).value_or(SIZE_MAX));
+  std::vector<std::size_t> ranking = record.get(kRanking);
   if (!std::ranges::is_permutation(ranking,
                                    std::views::iota(std::size_t{0}, record.choices().size()))) {
     record.reject_field("ranking", "a list of every choice's index; run `kgprobe stratify` again");
@@ -134,7 +132,7 @@ Planner::Planner(ConditionList conditions, StatementSampling sampling, const Gra
 Json Planner::describe(const Record& record) const {
   Json settings = {{"seed", sampling_.seed}};
   if (graph_ != nullptr) {
-    require_same_graph(record, *graph_, "extraction");
+    require_same_graph(record, *graph_, kExtraction);
     settings.update({{"graph", graph_->fingerprint()}, {"style", style_.name()}});
   }
   if (std::set<std::string> names(conditions_.names().begin(), conditions_.names().end());
@@ -142,9 +140,9 @@ Json Planner::describe(const Record& record) const {
     settings["conditions"] = join({names.begin(), names.end()}, ",");
   }
   if (!framings_.empty()) settings["framings"] = framings_;
-  const std::size_t most = std::min(
-      sampling_.max_statements.value_or(SIZE_MAX),
-      as_count(member(member(record.fields, "extraction"), "max_statements")).value_or(SIZE_MAX));
+  const std::size_t most =
+      std::min(sampling_.max_statements.value_or(SIZE_MAX),
+               as_count(member(record[kExtraction], "max_statements")).value_or(SIZE_MAX));
   if (most != SIZE_MAX) settings["max_statements"] = most;
   if (sampling_.tolerance) {
     settings.update(

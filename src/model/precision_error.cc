@@ -22,23 +22,25 @@ void PrecisionError::add_prompt(std::span<const double> probs,
   top_changed += argmax(probs) == argmax(exact_probs) ? 0 : 1;
 }
 
-void PrecisionError::add_check(const Record& record, std::string_view field) {
+void PrecisionError::add_check(const Record& record, const Field<PrecisionError>& field) {
   if (!record.has(field)) return;
-  const Json& check = record.require(field);
-  if (const Json& reason = member(check, "skipped"); reason.is_string()) {
-    skipped = printable(reason.get<std::string>());
-    return;
-  }
-  const auto count = as_count(member(check, "prompts"));
-  const auto changed = as_count(member(check, "top_changed"));
-  if (!count || !changed || !member(check, "mean_error").is_number() ||
-      !member(check, "largest_error").is_number()) {
-    record.reject_field(field, "as kgprobe wrote it, or absent");
-  }
-  prompts += *count;
-  sum += check.at("mean_error").get<double>() * static_cast<double>(*count);
-  largest = std::max(largest, check.at("largest_error").get<double>());
-  top_changed += *changed;
+  const PrecisionError check = record.get(field);
+  if (!check.skipped.empty()) skipped = check.skipped;
+  prompts += check.prompts;
+  sum += check.sum;
+  largest = std::max(largest, check.largest);
+  top_changed += check.top_changed;
+}
+
+PrecisionError PrecisionError::from_json(const Json& json) {
+  if (const Json& reason = member(json, "skipped"); reason.is_string())
+    return {.skipped = printable(reason.get<std::string>())};
+  const auto number = [&](const char* key) { return decode_part<double>(member(json, key), key); };
+  const auto count = [&](const char* key) {
+    return decode_part<std::size_t>(member(json, key), key);
+  };
+  return {count("prompts"), number("mean_error") * number("prompts"), number("largest_error"),
+          count("top_changed")};
 }
 
 Json PrecisionError::to_json() const {

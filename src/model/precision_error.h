@@ -18,10 +18,11 @@ struct PrecisionError {
 
   void add_prompt(std::span<const double> probs, std::span<const double> exact_probs);
   /// Pools the check that a stage left in that field of its last record, if this is that one.
-  void add_check(const Record& record, std::string_view field);
+  void add_check(const Record& record, const Field<PrecisionError>& field);
 
   double mean() const { return sum / static_cast<double>(prompts); }
   Json to_json() const;
+  static PrecisionError from_json(const Json& json);
   /// A sentence about a run in that precision.
   std::string describe(const std::string& dtype) const;
 };

@@ -49,7 +49,7 @@ Prompters::Prompters(const Model& model, PromptOptions options)
       prompter_(std::make_shared<Prompter>(model, options_)) {}
 
 const std::shared_ptr<const Prompter>& Prompters::for_record(const Record& record) {
-  if (const Json& own = member(record.fields, "templates"); own != templates_) {
+  if (const Json& own = record["templates"]; own != templates_) {
     prompter_ = std::make_shared<Prompter>(*model_, with_own_templates(options_, record));
     templates_ = own;
   }

@@ -9,6 +9,9 @@
 
 namespace kgprobe {
 
+/// Its name and fingerprint, and with scores the prompt settings.
+inline const Field<Json> kModel{"model", "score"};
+
 /// Fills what `options` leaves unset from the record's `model`, as `score` wrote it.
 PromptOptions inherit_options(PromptOptions options, const Record& record);
 

@@ -65,7 +65,7 @@ Record variant_of(Record record, const std::string& name, std::size_t places) {
   std::iota(order.begin(), order.end(), 0);
   record.fields["choice_order"] = order;
   for (const char* field : {"choices", "choice_order", "concepts", "evidence", "evidence_total"}) {
-    if (!member(record.fields, field).is_array() || record.fields[field].size() != count) continue;
+    if (!record[field].is_array() || record.fields[field].size() != count) continue;
     auto& list = record.fields[field].get_ref<Json::array_t&>();
     std::ranges::rotate(list, list.begin() + static_cast<std::ptrdiff_t>(places));
   }

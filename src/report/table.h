@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/output_file.h"
+#include "report/table.h"
 #include "stats/estimate.h"
 
 namespace kgprobe {
@@ -83,5 +84,13 @@ std::string to_html(const Table& table);
 
 /// Adds the table to `outputs` as CSV, Markdown, JSON and LaTeX.
 void write_table(const Table& table, const Path& folder, OutputSet& outputs);
+
+// What the rows of either study's tables are made of.
+using Kind = Column::Kind;
+
+inline Cell label(std::string_view text) { return {.label = std::string(text)}; }
+inline Cell count(std::size_t number) { return {.numbers = {{static_cast<double>(number)}}}; }
+inline Cell cell(Estimate estimate) { return {.numbers = {std::move(estimate)}}; }
+inline Cell undefined() { return cell({}); }
 
 }  // namespace kgprobe

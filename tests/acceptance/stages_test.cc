@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "studies/acceptance/stratify.h"
+#include "studies/acceptance/study.h"
 #include "support/support.h"
 
 namespace kgprobe {

@@ -73,7 +73,7 @@ bool compares_falsely(const Populations& populations, std::size_t size, std::uin
   for (std::size_t i = 0; i < size; ++i) {
     if (heads(random)) std::swap(a.questions[i], b.questions[i]);
   }
-  return std::ranges::any_of(compare({&a}, {&b}), [](const Table& table) {
+  return std::ranges::any_of(compare_units({&a}, {&b}), [](const Table& table) {
     return std::ranges::any_of(table.sections.front().rows, [](const Row& row) {
       return row.back().label == "A" || row.back().label == "B";
     });

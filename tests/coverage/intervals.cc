@@ -73,7 +73,7 @@ Quantities of_scored(const Unit& unit) {
 
 Quantities of_pair(const std::array<Unit, 2>& pair) {
   Quantities found;
-  for (const Table& table : compare({&pair.front()}, {&pair.back()})) add_table(found, table);
+  for (const Table& table : compare_units({&pair.front()}, {&pair.back()})) add_table(found, table);
   return found;
 }
 

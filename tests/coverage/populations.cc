@@ -33,7 +33,8 @@ void Populations::make_retrieval() {
     retrievers_.push_back(make_condition("top", 1));
     retrievers_.back().retriever = fmt::format("rank{}", rank);
   }
-  retrieval = {.name = scored.front().name, .questions = scored.front().questions};
+  retrieval.name = scored.front().name;
+  retrieval.questions = scored.front().questions;
   for (QuestionResult& question : retrieval.questions) {
     std::vector<Outcome> outcomes;
     for (std::size_t rank = 1; rank <= kRetrievers; ++rank) {
@@ -46,17 +47,21 @@ void Populations::make_retrieval() {
 }
 
 Unit draw_study(const Unit& population, std::size_t size, std::uint64_t seed) {
-  Unit study{.name = population.name, .questions = draw_questions(population, size, seed)};
+  Unit study;
+  study.name = population.name;
+  study.questions = draw_questions(population, size, seed);
   study.prepare(ResultOptions().resamples);
   return study;
 }
 
 SampledUnit draw_study(const SampledUnit& population, std::size_t size, std::uint64_t seed) {
-  return {.name = population.name,
-          .model = population.model,
-          .contexts = population.contexts,
-          .questions = draw_questions(population, size, seed),
-          .resampler = std::make_shared<Resampler>(size, ResultOptions().resamples, 0)};
+  SampledUnit study;
+  study.name = population.name;
+  study.model = population.model;
+  study.contexts = population.contexts;
+  study.questions = draw_questions(population, size, seed);
+  study.resampler = std::make_shared<Resampler>(size, ResultOptions().resamples, 0);
+  return study;
 }
 
 }  // namespace kgprobe

@@ -13,8 +13,7 @@ BuiltStatements build_corrupt(QuestionMaterial& material, const Condition& /*con
     Statement negated = real;
     negated.text.replace(real.text.size() - ending.size(), ending.size(),
                          material.style().negated_step_text(*step));
-    Json& relation = negated.path["relations"].back();
-    relation = "not " + relation.get<std::string>();
+    if (negated.path) negated.path->relations.back().insert(0, "not ");
     return negated;
   };
   return match_evidence(evidence,

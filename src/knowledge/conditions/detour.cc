@@ -15,8 +15,8 @@ BuiltStatements build_detour(QuestionMaterial& material, const Condition& /*cond
     const ConceptId end = concept_id(material.record(), graph, step->term);
     if (!walkers.contains(end)) {
       // A detour through another choice would name that one too.
-      std::set<ConceptId> avoided = material.concepts(graph, "question");
-      avoided.merge(material.concepts(graph, "answer"));
+      std::set<ConceptId> avoided = material.concepts(graph, &ChoiceConcepts::question);
+      avoided.merge(material.concepts(graph, &ChoiceConcepts::answer));
       walkers.try_emplace(end, graph, end, std::move(avoided));
     }
     const AvoidingWalker& walker = walkers.at(end);

@@ -18,7 +18,7 @@ JoinedStatements join_all(const QuestionMaterial& material, Joining order, State
        {order == Joining::kLast ? noise : own, order == Joining::kLast ? own : noise}) {
     for (const Statement& statement : group) {
       // T5 reads a new line as a space, which would run two paths into one.
-      parts.push_back(statement.text + (statement.path.is_null() || is_alone ? "" : "."));
+      parts.push_back(statement.text + (!statement.path || is_alone ? "" : "."));
     }
   }
   if (order == Joining::kShuffled) material.random("joined").shuffle(parts);

@@ -24,11 +24,10 @@ const ChoiceEvidence& QuestionMaterial::evidence(std::size_t choice) {
   return evidence_[choice];
 }
 
-std::set<ConceptId> QuestionMaterial::concepts(const Graph& in, const char* side) const {
+std::set<ConceptId> QuestionMaterial::concepts(const Graph& in, Side side) const {
   std::set<ConceptId> found;
-  for (const Json& of_choice : record_->require("concepts")) {
-    const std::vector<ConceptId> ids = concept_ids(*record_, in, of_choice, side);
-    found.insert(ids.begin(), ids.end());
+  for (const ChoiceConcepts& of_choice : record_->get(kConcepts)) {
+    for (const std::string& term : of_choice.*side) found.insert(concept_id(*record_, in, term));
   }
   return found;
 }
@@ -48,15 +47,10 @@ void QuestionMaterial::sort_for_drawing(std::vector<Statement>& statements) cons
 }
 
 std::optional<NamedStep> last_step(const Statement& statement) {
-  const auto last_of = [&](std::string_view key) -> const std::string* {
-    const Json& list = member(statement.path, key);
-    return list.is_array() && !list.empty() ? list.back().get_ptr<const std::string*>() : nullptr;
-  };
-  const std::string* term = last_of("concepts");
-  const std::string* relation = last_of("relations");
-  if (term == nullptr || relation == nullptr) return std::nullopt;
-  const std::string_view name = without_direction(*relation);
-  return NamedStep{.relation = name, .is_inverse = name != *relation, .term = *term};
+  const std::optional<StatementPath>& path = statement.path;
+  if (!path || path->concepts.empty() || path->relations.empty()) return std::nullopt;
+  const std::string_view name = without_direction(path->relations.back());
+  return NamedStep{name, name != path->relations.back(), path->concepts.back()};
 }
 
 bool has_paths(const ChoiceEvidence& evidence) {

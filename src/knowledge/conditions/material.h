@@ -24,8 +24,9 @@ class QuestionMaterial {
 
   /// With a tolerance, in the order of drawing.
   const ChoiceEvidence& evidence(std::size_t choice);
-  /// The "question" or the "answer" concepts of all the choices.
-  std::set<ConceptId> concepts(const Graph& in, const char* side) const;
+  using Side = std::vector<std::string> ChoiceConcepts::*;
+  /// Of all the choices.
+  std::set<ConceptId> concepts(const Graph& in, Side side) const;
 
   /// Depends on the run's seed, the question's id and `purpose` alone.
   std::uint64_t seed(std::string_view purpose) const;

@@ -8,9 +8,9 @@ BuiltStatements build_near_miss(QuestionMaterial& material, const Condition& /*c
   constexpr std::size_t kWalks = 10;
   if (!material.record().has("concepts")) return {.unbuilt = "the question is not grounded"};
   const Graph& graph = material.graph("near-miss");
-  const std::set<ConceptId> answers = material.concepts(graph, "answer");
+  const std::set<ConceptId> answers = material.concepts(graph, &ChoiceConcepts::answer);
   std::vector<AvoidingWalker> walkers;
-  for (const ConceptId start : material.concepts(graph, "question")) {
+  for (const ConceptId start : material.concepts(graph, &ChoiceConcepts::question)) {
     AvoidingWalker walker(graph, start, answers);
     if (walker.can_walk() && !answers.contains(start)) walkers.push_back(std::move(walker));
   }

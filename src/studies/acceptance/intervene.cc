@@ -1,12 +1,9 @@
-#include "studies/acceptance/intervene.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "studies/acceptance/intervention_task.h"
-#include "studies/acceptance/score.h"
-#include "studies/acceptance/stratify.h"
+#include "studies/acceptance/study.h"
 
 namespace kgprobe {
 namespace {
@@ -42,9 +39,9 @@ class UnmeasuredTask final : public Task {
   explicit UnmeasuredTask(Json settings) : settings_(std::move(settings)) {}
 
   void finish(Record& record, Shortfalls& /*shortfalls*/) override {
-    record.set("intervention", std::move(settings_));
-    record.set("statements", Json::array());
-    record.set("conditions", Json::object());
+    record.set(kIntervention, std::move(settings_));
+    record.set(kStatements, {});
+    record.set(kConditions, {});
   }
 
  private:
@@ -64,7 +61,7 @@ class Intervener {
     }
     base_distribution(record);
     std::vector<std::size_t> ranking = read_ranking(record);
-    if (model_->server_differs_from(member(record.require("base"), "server_probe"))) {
+    if (model_->server_differs_from(record.get(kBase).server_probe)) {
       record.reject(model_->name() +
                     " no longer behaves as it did when the base was scored; run `score` again");
     }
@@ -75,7 +72,7 @@ class Intervener {
 
  private:
   std::shared_ptr<const Prompter> prompter_for(const Record& record) {
-    const Json& templates = member(record.fields, "templates");
+    const Json& templates = record["templates"];
     if (!prompter_ || record.require("model") != scored_by_ || templates != templates_) {
       prompter_ = std::make_shared<Prompter>(
           *model_, inherit_options(with_own_templates(options_, record), record));
@@ -98,7 +95,7 @@ class Intervener {
 
 RecordStream intervene(RecordStream input, Runtime& runtime, const PromptOptions& options,
                        Planner planner) {
-  return run_tasks(std::move(input), scored_by(runtime, "intervene", kStatementsCheckField),
+  return run_tasks(std::move(input), scored_by(runtime, "intervene", kStatementsCheck),
                    Intervener(runtime.model(), options, std::move(planner)));
 }
 

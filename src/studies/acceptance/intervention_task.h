@@ -2,6 +2,7 @@
 
 #include "engine/runner.h"
 #include "prompt/prompter.h"
+#include "studies/acceptance/fields.h"
 #include "studies/acceptance/statement_sampler.h"
 
 namespace kgprobe {
@@ -22,8 +23,9 @@ class InterventionTask final : public Task {
 
  private:
   void add_scores(std::size_t statement, PromptScores scores);
-  Json describe_condition(const PlannedCondition& planned, const std::vector<double>& base,
-                          const std::vector<std::size_t>& places) const;
+  ConditionScores describe_condition(const PlannedCondition& planned,
+                                     const std::vector<double>& base,
+                                     const std::vector<std::size_t>& places) const;
 
   std::shared_ptr<const Prompter> prompter_;
   QuestionPrompter question_;

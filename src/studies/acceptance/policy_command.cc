@@ -1,16 +1,12 @@
-#include "studies/acceptance/policy_command.h"
-
 #include <fmt/format.h>
 
 #include "base/file_list.h"
 #include "base/strings.h"
 #include "engine/chain.h"
 #include "engine/inputs.h"
-#include "studies/acceptance/intervene.h"
 #include "studies/acceptance/policy_file.h"
-#include "studies/acceptance/score.h"
 #include "studies/acceptance/settings.h"
-#include "studies/acceptance/stratify.h"
+#include "studies/acceptance/study.h"
 
 namespace kgprobe {
 namespace {
@@ -80,19 +76,14 @@ void apply_policy(const Settings& given) {
       intervene(std::move(records), run.probed(), settings.prompt, planner_for(saved.rule, run));
   QuestionReader reader({});
   Notices notices;
-  write_records(transform_records(std::move(records),
-                                  [&](Record& record) {
-                                    warn_of_other_settings(record, saved.settings, notices);
-                                    if (is_base_unmeasured(record)) return;
-                                    const PolicyAnswer answer =
-                                        follow_rule(reader.read(record).result, saved.rule);
-                                    record.set("prediction",
-                                               {{"choice", answer.choice},
-                                                {"text", record.choices()[answer.choice]},
-                                                {"probs", answer.probs},
-                                                {"prompts", answer.prompts}});
-                                  }),
-                settings);
+  const auto predict = [&](Record& record) {
+    warn_of_other_settings(record, saved.settings, notices);
+    if (is_base_unmeasured(record)) return;
+    Prediction answer = follow_rule(reader.read(record).result, saved.rule);
+    answer.text = record.choices()[answer.choice];
+    record.set(kPrediction, std::move(answer));
+  };
+  write_records(transform_records(std::move(records), predict), settings);
   run.rest();
 }
 

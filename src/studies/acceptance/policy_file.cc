@@ -39,13 +39,11 @@ std::string policy_file_text(Units units, std::span<const PolicyRule> rules) {
   Json entries = Json::array();
   for (std::size_t i = 0; i < units.size(); ++i) {
     if (units[i].original) continue;
-    Json settings = Json::object();
-    for (const auto& [key, value] : units[i].settings) settings[key] = Json::parse(value);
     entries.push_back({{"dataset", units[i].name.dataset},
                        {"questions", units[i].questions.size()},
                        {"threshold", rules[i].threshold},
                        {"ranks", rules[i].ranks},
-                       {"settings", settings}});
+                       {"settings", units[i].settings}});
   }
   return dumped({{"schema", kPolicySchema}, {"rules", entries}}, 2) + '\n';
 }

@@ -1,14 +1,14 @@
-#include "studies/acceptance/preview.h"
+#include "engine/preview.h"
 
 #include <algorithm>
 #include <map>
 #include <numeric>
 
-#include "engine/preview.h"
 #include "prompt/prompter.h"
 #include "stats/distribution.h"
 #include "studies/acceptance/settings.h"
 #include "studies/acceptance/statement_sampler.h"
+#include "studies/acceptance/study.h"
 
 namespace kgprobe {
 namespace {
@@ -133,7 +133,7 @@ RecordStream preview_scoring(RecordStream records, const Run& run) {
     const Prompter& prompter = *prompters.for_record(record);
     if (const Probs base =
             known_probs(prompter.prompt(record, std::nullopt).request, prompter, runtime))
-      record.fields["ranking"] = rank_descending(*base);
+      record.fields[kRanking.name] = rank_descending(*base);
     if (!has_knowledge)
       notices.give_once(record.origin,
                         "with no graph and no `evidence`, there is only the base prompt");

@@ -17,8 +17,7 @@ Setting::Binding bind_band_edges(std::optional<BandEdges>& field) {
     field = BandEdges{.low = edges[0], .high = edges[1]};
   };
   return {.shape = Setting::Shape::kList, .hint = "LOW,HIGH", .assign = assign, .show = [&field] {
-            const BandEdges edges = field.value_or(BandEdges());
-            return Json{edges.low, edges.high};
+            return field.value_or(BandEdges()).to_json();
           }};
 }
 

@@ -3,13 +3,8 @@
 #include "engine/inputs.h"
 #include "engine/shared_stages.h"
 #include "knowledge/path_coverage.h"
-#include "studies/acceptance/intervene.h"
-#include "studies/acceptance/policy_command.h"
-#include "studies/acceptance/preview.h"
 #include "studies/acceptance/report/analysis.h"
-#include "studies/acceptance/score.h"
 #include "studies/acceptance/settings.h"
-#include "studies/acceptance/stratify.h"
 
 namespace kgprobe {
 namespace {
@@ -89,7 +84,7 @@ Study acceptance_study() {
            .uses = scoring,
            .work = Stage::Work::kScores,
            .start = start_score,
-           .check_field = kBaseCheckField},
+           .check_field = &kBaseCheck},
           {.name = "stratify",
            .help = "Sort questions into confidence bands",
            .example = "-i scored.jsonl -o banded.jsonl",
@@ -106,7 +101,7 @@ Study acceptance_study() {
            .work = Stage::Work::kScores,
            .start = start_intervene,
            .preview = preview_scoring,
-           .check_field = kStatementsCheckField},
+           .check_field = &kStatementsCheck},
       }),
       .commands = {{"policy", kReadingUses + planning + "shard grounding band_edges results apply",
                     policy_command, "Fit a rule for when to add evidence, or apply one",
@@ -116,7 +111,7 @@ Study acceptance_study() {
       .check_questions = check_questions,
       .check_models = check_models,
       .describe = describe_scoring,
-      .has_results = [](const Record& record) { return record.has("conditions"); },
+      .has_results = [](const Record& record) { return record.has(kConditions); },
       .analyse = analyse_scores,
       .explain = explain_scores,
       .exporter = score_exporter};

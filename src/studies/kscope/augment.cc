@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "studies/kscope/fields.h"
 #include "studies/kscope/question.h"
 #include "studies/kscope/text_statistics.h"
 
@@ -77,19 +78,19 @@ std::map<std::string, Reply> write_summaries(const std::map<std::string, std::st
   return summaries;
 }
 
-Json check_summary(const std::string& summary, const std::string& original,
-                   const std::string& question) {
-  return {{"length_ratio", static_cast<double>(character_count(summary)) /
-                               static_cast<double>(character_count(original))},
-          {"question_words_kept", value_or_null(share_of_words_kept(question, original, summary))}};
+Rewrite check_summary(const std::string& summary, const std::string& original,
+                      const std::string& question) {
+  return {.length_ratio = static_cast<double>(character_count(summary)) /
+                          static_cast<double>(character_count(original)),
+          .words_kept = share_of_words_kept(question, original, summary)};
 }
 
 void add_contexts(Record& record, Writer& writer, const AugmentOptions& options,
                   Shortfalls& shortfalls) {
   const Context original = choose_contexts(record, {options.context}).at(0);
   Json contexts = contexts_by_name(record);
-  for (const auto& earlier : member(member(record.fields, "augmentation"), "rewrites").items())
-    contexts.erase(earlier.key());
+  for (const auto& earlier : record.get_if_ours(kAugmentation).rewrites)
+    contexts.erase(earlier.first);
 
   std::vector<std::string> names = options.names();
   std::erase_if(
@@ -97,28 +98,31 @@ void add_contexts(Record& record, Writer& writer, const AugmentOptions& options,
   const auto summaries =
       write_summaries(prompts_for(names, options), original, record.question(), writer);
 
-  Json rewrites = Json::object();
+  Augmentation done;
+  if (!summaries.empty()) done.writer = writer.name();
   for (const std::string& name : names) {
     const std::string full_name = options.context_for(name);
     const auto summary = summaries.find(summary_for(name));
     const bool is_summary = summary != summaries.end();
     if (const std::string failure = is_summary ? failure_of(summary->second) : original.unusable;
         !failure.empty()) {
-      rewrites[full_name] = contexts[full_name] = {{"failed", failure}};
+      done.rewrites[full_name].failed = failure;
+      contexts[full_name] = Context{.name = name, .unusable = failure}.to_json();
       shortfalls.push_back(fmt::format("no `{}`: {}", full_name, failure));
       continue;
     }
     const std::string header =
         name == "credibility" || name == "combined" ? credibility_header(original) : "";
-    contexts[full_name] = {{"text", header + (is_summary ? summary->second.text : original.text)},
-                           {"sources", original.sources}};
-    rewrites[full_name] =
+    contexts[full_name] =
+        Context{name, header + (is_summary ? summary->second.text : original.text),
+                original.sources}
+            .to_json();
+    done.rewrites[full_name] =
         is_summary ? check_summary(summary->second.text, original.text, record.question())
-                   : Json::object();
+                   : Rewrite();
   }
   record.set("contexts", std::move(contexts));
-  record.set("augmentation", {{"writer", summaries.empty() ? Json() : Json(writer.name())},
-                              {"rewrites", std::move(rewrites)}});
+  record.set(kAugmentation, std::move(done));
 }
 
 }  // namespace

@@ -19,11 +19,6 @@ QuestionKey key_of(const Record& record) {
   return {record.id(), std::string(trim(record.question()))};
 }
 
-Json as_field(const Context& context) {
-  if (!context.unusable.empty()) return {{"failed", context.unusable}};
-  return {{"text", context.text}, {"sources", context.sources}};
-}
-
 std::map<QuestionKey, Context> read_lent_contexts(const std::string& name, const RecordFile& file) {
   std::map<QuestionKey, Context> lent;
   const RecordStream records = read_records({file});
@@ -51,14 +46,14 @@ RecordStream borrow_context(RecordStream questions, const std::string& name,
           "a file that has it, or give --contexts-from none",
           name, path));
     }
-    Json contexts = member(record.fields, "contexts");
+    Json contexts = record["contexts"];
     if (!contexts.is_object()) {
       contexts = Json::object();
-      for (const Context& context : own) contexts[context.name] = as_field(context);
+      for (const Context& context : own) contexts[context.name] = context.to_json();
     }
-    contexts[name] = as_field(found->second);
+    contexts[name] = found->second.to_json();
     // In a pipe, each stage may borrow it again, and must not drop an earlier one's fields.
-    if (contexts != member(record.fields, "contexts")) record.set("contexts", std::move(contexts));
+    if (contexts != record["contexts"]) record.set("contexts", std::move(contexts));
   };
   return transform_records(std::move(questions), std::move(change));
 }

@@ -1,15 +1,10 @@
 #pragma once
 
+#include "studies/kscope/fields.h"
 #include "studies/kscope/judge.h"
 #include "studies/kscope/response_sampler.h"
 
 namespace kgprobe {
-
-/// Open answers that mean the same.
-struct Cluster {
-  std::string text;  ///< The shortest of them.
-  bool is_correct = false;
-};
 
 struct OpenQuestion {
   std::string question;

@@ -9,6 +9,7 @@
 #include "graph/lexicon.h"
 #include "studies/kscope/answer_reading.h"
 #include "studies/kscope/answer_words.h"
+#include "studies/kscope/fields.h"
 #include "studies/kscope/question.h"
 
 namespace kgprobe {
@@ -67,7 +68,7 @@ bool overlaps(const std::string& line, const Texts& answers) {
 }
 
 Texts own_distractors(const Record& record, const Texts& answers) {
-  Texts own = record.strings(record.fields.at("distractors"), "distractors");
+  Texts own = record.strings(record["distractors"], "distractors");
   for (const std::string& one : own) {
     if (trim(one).empty() ||
         std::ranges::count(answers, normalised_answer(one), normalised_answer) > 0) {
@@ -79,7 +80,7 @@ Texts own_distractors(const Record& record, const Texts& answers) {
 }
 
 Texts written_distractors(const Record& record, Writer& writer, MeaningCheck& check,
-                          std::size_t count, Json& distraction) {
+                          std::size_t count, Writing& distraction) {
   const Texts answers = record.accepted_answers();
   Texts choices;
   std::size_t refuted = 0;
@@ -96,11 +97,7 @@ Texts written_distractors(const Record& record, Writer& writer, MeaningCheck& ch
   };
   const std::size_t rejected = writer.collect(prompt_for(record.question(), answers.front()), count,
                                               12 + (answers.front().size() / 2), accept);
-  distraction = {{"writer", writer.name()},
-                 {"checker", check.name()},
-                 {"rejected", rejected},
-                 {"refuted", refuted},
-                 {"missing", count - choices.size()}};
+  distraction = {writer.name(), check.name(), rejected, refuted, count - choices.size()};
   return choices;
 }
 
@@ -108,9 +105,9 @@ void add_choices(Record& record, Writer& writer, MeaningCheck& check, std::size_
                  Shortfalls& shortfalls) {
   const Texts answers = record.accepted_answers();
   const std::string polarity = normalised_answer(answers.front());
-  Json distraction = {{"writer", nullptr}, {"rejected", 0}, {"missing", 0}};
+  Writing distraction;
   Texts choices;
-  if (!member(record.fields, "distractors").empty()) {
+  if (!record["distractors"].empty()) {
     choices = own_distractors(record, answers);
   } else if (polarity == "yes" || polarity == "no") {
     choices = {polarity == "yes" ? "no" : "yes", "maybe"};
@@ -125,7 +122,7 @@ void add_choices(Record& record, Writer& writer, MeaningCheck& check, std::size_
           fmt::format("the writer found {} of {} distractors", choices.size(), count));
   }
   for (const char* field : {"choices", "answer", "twins"}) record.fields.erase(field);
-  record.set("distraction", std::move(distraction));
+  record.set(kDistraction, std::move(distraction));
   if (choices.empty()) return;
 
   choices.push_back(answers.front());
@@ -142,7 +139,7 @@ void add_choices(Record& record, Writer& writer, MeaningCheck& check, std::size_
 RecordChange distract(const std::shared_ptr<Writer>& writer,
                       const std::shared_ptr<MeaningCheck>& check, std::size_t count) {
   return [writer, check, count](Record& record, Shortfalls& shortfalls) {
-    if (!record.has("choices") || record.has("distraction"))
+    if (!record.has("choices") || record.has(kDistraction))
       add_choices(record, *writer, *check, count, shortfalls);
   };
 }

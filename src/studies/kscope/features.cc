@@ -7,45 +7,16 @@
 #include "base/strings.h"
 #include "model/perplexity.h"
 #include "model/similarity.h"
-#include "studies/kscope/feature_names.h"
+#include "studies/kscope/fields.h"
 #include "studies/kscope/question.h"
 #include "studies/kscope/text_statistics.h"
 
 namespace kgprobe {
 namespace {
 
-// One context's features, in the order of their names.
-class FeatureEntry {
- public:
-  FeatureEntry() {
-    for (const std::string_view name : kFeatureNames) entry_[name] = nullptr;
-  }
-
-  void set(std::string_view name, double value, std::string_view reason_if_not = "") {
-    if (std::isfinite(value)) {
-      entry_[name] = value;
-    } else {
-      reasons_[name] = reason_if_not.empty() ? "it is too large for a number" : reason_if_not;
-    }
-  }
-
-  void set_count(std::string_view name, std::size_t count) { entry_[name] = count; }
-
-  void set_predictability(std::string_view text_name, const Predictability& measured) {
-    set(fmt::format("{}_perplexity", text_name), measured.perplexity, measured.reason);
-    set(fmt::format("{}_entropy", text_name), measured.entropy, measured.reason);
-    if (measured.is_cut) entry_["cut"] = true;
-  }
-
-  Json finish() {
-    if (!reasons_.empty()) entry_["reasons"] = reasons_;
-    return entry_;
-  }
-
- private:
-  Json entry_ = Json::object();
-  Json reasons_ = Json::object();
-};
+ContextFeatures::Value& feature(ContextFeatures& features, std::string_view name) {
+  return features.values.at(std::ranges::find(kFeatureNames, name) - kFeatureNames.begin());
+}
 
 class FeatureMeter {
  public:
@@ -56,47 +27,60 @@ class FeatureMeter {
 
   void operator()(Record& record, Shortfalls& shortfalls) {
     ComparedText question{record.question()};
-    const Json& probed = member(member(record.fields, "sampling"), "name");
+    const Json& probed = member(record[kSampling], "name");
     if (meter_ && !probed.is_null() && probed != meter_->name()) {
       shortfalls.emplace_back("perplexity and entropy come from another model than the responses");
     }
-    Json features = Json::object();
+    ByName<ContextFeatures> features;
     for (const Context& context : choose_contexts(record, contexts_)) {
-      const Json& entry = features[context.name] = measure(question, context);
+      const ContextFeatures& entry = features[context.name] = measure(question, context);
       std::set<std::string> reasons;
-      for (const Json& reason : member(entry, "reasons")) reasons.insert(reason.get<std::string>());
+      for (const auto& reason : entry.reasons) reasons.insert(reason.second);
       for (const std::string& reason : reasons)
         shortfalls.push_back(fmt::format("null features for `{}`: {}", context.name, reason));
-      if (entry.contains("cut"))
+      if (entry.is_cut)
         shortfalls.push_back(fmt::format(
             "`{}` is beyond the model's window, so only its start has a perplexity and an entropy",
             context.name));
     }
-    record.set("features", std::move(features));
-    record.set("feature_models", {{"model", meter_ ? Json(meter_->name()) : Json()},
-                                  {"embedder", embedder_ ? Json(embedder_->name()) : Json()}});
+    record.set(kFeatures, std::move(features));
+    record.set(kFeatureModels, {{"model", meter_ ? Json(meter_->name()) : Json()},
+                                {"embedder", embedder_ ? Json(embedder_->name()) : Json()}});
   }
 
  private:
-  Json measure(ComparedText& question, const Context& context) {
-    FeatureEntry entry;
+  ContextFeatures measure(ComparedText& question, const Context& context) {
+    ContextFeatures entry;
+    const auto set = [&](const std::string& name, double value, const std::string& if_not = "") {
+      if (std::isfinite(value)) {
+        feature(entry, name).number = value;
+      } else {
+        entry.reasons[name] = if_not.empty() ? "it is too large for a number" : if_not;
+      }
+    };
     if (!context.unusable.empty()) {
-      for (const std::string_view name : kFeatureNames) entry.set(name, NAN, context.unusable);
-      return entry.finish();
+      for (const std::string_view name : kFeatureNames)
+        set(std::string(name), NAN, context.unusable);
+      return entry;
     }
-    entry.set_count("length", character_count(context.text));
-    entry.set("readability", readability(context.text).value_or(NAN), "the context has no words");
-    entry.set_count("unique_tokens", unique_tokens(context.text));
-    entry.set("similarity", embedder_ ? embedder_->between(question, context.text) : NAN,
-              embedder_ ? "a text has no tokens" : "no embedder was named");
+    feature(entry, "length") = {static_cast<double>(character_count(context.text)), true};
+    set("readability", readability(context.text).value_or(NAN), "the context has no words");
+    feature(entry, "unique_tokens") = {static_cast<double>(unique_tokens(context.text)), true};
+    set("similarity", embedder_ ? embedder_->between(question, context.text) : NAN,
+        embedder_ ? "a text has no tokens" : "no embedder was named");
     const Rouge rouge = rouge2(question.text, context.text);
-    entry.set("rouge2_recall", rouge.recall);
-    entry.set("rouge2_precision", rouge.precision);
-    entry.set("rouge2_f1", rouge.f1);
-    const Predictability unknown{.reason = "no model was named"};
-    entry.set_predictability("question", meter_ ? meter_->measure(question.text) : unknown);
-    entry.set_predictability("context", meter_ ? meter_->measure(context.text) : unknown);
-    return entry.finish();
+    set("rouge2_recall", rouge.recall);
+    set("rouge2_precision", rouge.precision);
+    set("rouge2_f1", rouge.f1);
+    for (const std::string name : {"question", "context"}) {
+      const Predictability measured =
+          meter_ ? meter_->measure(name == "question" ? question.text : context.text)
+                 : Predictability{.reason = "no model was named"};
+      set(name + "_perplexity", measured.perplexity, measured.reason);
+      set(name + "_entropy", measured.entropy, measured.reason);
+      entry.is_cut |= measured.is_cut;
+    }
+    return entry;
   }
 
   std::vector<std::string> contexts_;

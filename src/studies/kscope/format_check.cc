@@ -8,6 +8,7 @@
 
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
+#include "studies/kscope/fields.h"
 
 namespace kgprobe {
 namespace {
@@ -47,8 +48,8 @@ class FormatCheck final : public RecordSource {
            held_.size() < kMaxHeld) {
       std::optional<Record> record = input_->next();
       if (!record) break;
-      for (const Json& entry : held_.emplace_back(std::move(*record)).require("samples"))
-        count(entry);
+      for (const auto& entry : held_.emplace_back(std::move(*record)).get(kSamples))
+        count(entry.second);
     }
     if (held_.size() < kLeastQuestions || responses_ < kLeastResponses ||
         static_cast<double>(invalid_) < kNearlyAll * static_cast<double>(invalid_ + valid_) ||
@@ -66,16 +67,12 @@ class FormatCheck final : public RecordSource {
         join({examples_.begin(), examples_.end()}, "")));
   }
 
-  void count(const Json& entry) {
-    for (std::size_t i = 0; const Json& reading : member(entry, "readings")) {
-      ++responses_;
-      if (reading.is_number()) ++valid_;
-      if (reading == "invalid") {
-        ++invalid_;
-        if (examples_.size() < kShownResponses)
-          examples_.insert(shown_start(entry.at("responses").at(i)));
-      }
-      ++i;
+  void count(const ContextSamples& entry) {
+    responses_ += entry.readings.size();
+    valid_ += entry.readings.size() - entry.invalid - entry.truncated - entry.failed;
+    invalid_ += entry.invalid;
+    for (std::size_t i = 0; i < entry.responses.size() && examples_.size() < kShownResponses; ++i) {
+      if (entry.readings[i].is_invalid()) examples_.insert(shown_start(entry.responses[i]));
     }
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "studies/kscope/answer_reading.h"
+#include "studies/kscope/fields.h"
 #include "studies/kscope/question.h"
 
 namespace kgprobe {
@@ -48,11 +49,8 @@ void write_wordings(Record& record, Writer& writer, MeaningCheck& check, std::si
   if (check.name().is_null())
     shortfalls.emplace_back("with no judge and no embedder, only the wordings' words were checked");
   record.set("paraphrases", wordings);
-  record.set("paraphrasing", {{"writer", writer.name()},
-                              {"checker", check.name()},
-                              {"rejected", rejected},
-                              {"refuted", refuted},
-                              {"missing", wanted - wordings.size()}});
+  record.set(kParaphrasing,
+             {writer.name(), check.name(), rejected, refuted, wanted - wordings.size()});
 }
 
 }  // namespace
@@ -60,7 +58,7 @@ void write_wordings(Record& record, Writer& writer, MeaningCheck& check, std::si
 RecordChange paraphrase(const std::shared_ptr<Writer>& writer,
                         const std::shared_ptr<MeaningCheck>& check, std::size_t wordings) {
   return [writer, check, wordings](Record& record, Shortfalls& shortfalls) {
-    const bool has_own = read_wordings(record).size() > 1 && !record.has("paraphrasing");
+    const bool has_own = read_wordings(record).size() > 1 && !record.has(kParaphrasing);
     if (has_own) {
       record.fields["paraphrases"] = read_wordings(record);
     } else if (wordings == 1) {

@@ -21,7 +21,7 @@ std::vector<Context> choose_contexts(const Record& record, const std::vector<std
 }
 
 Json contexts_by_name(const Record& record) {
-  const Json& contexts = member(record.fields, "contexts");
+  const Json& contexts = record["contexts"];
   if (contexts.is_object()) return contexts;
   if (contexts.is_null() && !record.has("context")) return Json::object();
   return {{"gold", read_contexts(record).at(0).text}};
@@ -30,7 +30,7 @@ Json contexts_by_name(const Record& record) {
 std::vector<std::string> read_wordings(const Record& record) {
   std::vector<std::string> wordings = {record.question()};
   if (!record.has("paraphrases")) return wordings;
-  for (std::string& wording : record.strings(record.fields.at("paraphrases"), "paraphrases")) {
+  for (std::string& wording : record.strings(record["paraphrases"], "paraphrases")) {
     if (!trim(wording).empty() && std::ranges::count(wordings, trim(wording), trim) == 0) {
       wordings.push_back(std::move(wording));
     }

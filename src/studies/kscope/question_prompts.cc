@@ -21,7 +21,7 @@ std::string default_template(const Record& record, bool has_context, bool is_sho
                        has_context ? "{statement}\n\n" : "",
                        is_open ? "" : "Options:\n{choices}\n");
   }
-  const Json& given = member(record.fields, "role");
+  const Json& given = record["role"];
   const std::string role = given.is_string() ? given.get<std::string>() : "helpful assistant";
   return fmt::format(
       "You are a {}. {}\n\nQuestion: {{question}}\n{}\nReason briefly, step by step. Then give {}",

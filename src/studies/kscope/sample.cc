@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/enum_names.h"
+#include "prompt/prompter.h"
 #include "studies/kscope/clustering.h"
 #include "studies/kscope/design.h"
 #include "studies/kscope/early_stop.h"
@@ -21,7 +22,7 @@ using Responses = std::vector<Response>;
 constexpr std::size_t kSampledAtOnce = 8;
 constexpr auto kKindNames = std::to_array<std::string_view>({"", "invalid", "truncated", "failed"});
 
-Json unmeasured(std::string_view reason) { return {{"unmeasured", reason}}; }
+ContextSamples unmeasured(std::string reason) { return {.unmeasured = std::move(reason)}; }
 
 class QuestionSampler {
  public:
@@ -41,21 +42,20 @@ class QuestionSampler {
 
   void operator()(Record& record, Shortfalls& shortfalls) {
     check_for_sampling(record, options_);
-    Json samples = Json::object();
+    ByName<ContextSamples> samples;
     for (const Context& context : contexts_to_sample(record, options_)) {
-      const Json& entry = samples[context.name] = sample_in(record, context);
-      if (entry.contains("unmeasured")) {
-        shortfalls.push_back(fmt::format(
-            "`{}` was not sampled: {}{}", context.name, entry.at("unmeasured").get<std::string>(),
-            entry.at("unmeasured") == kTooLong ? "; shorten it, or raise --max-tokens" : ""));
-      } else if (entry.at("failed") != 0) {
+      const ContextSamples& entry = samples[context.name] = sample_in(record, context);
+      if (!entry.unmeasured.empty()) {
         shortfalls.push_back(
-            entry.contains("failure")
-                ? fmt::format("some responses for `{}` are in no test: {}", context.name,
-                              entry.at("failure").get<std::string>())
-                : fmt::format("some requests for `{}` failed; run again to retry them",
-                              context.name));
-      } else if (2 * entry.at("truncated").get<std::size_t>() > options_.samples) {
+            fmt::format("`{}` was not sampled: {}{}", context.name, entry.unmeasured,
+                        entry.unmeasured == kTooLong ? "; shorten it, or raise --max-tokens" : ""));
+      } else if (!entry.failure.empty()) {
+        shortfalls.push_back(
+            fmt::format("some responses for `{}` are in no test: {}", context.name, entry.failure));
+      } else if (entry.failed > 0) {
+        shortfalls.push_back(
+            fmt::format("some requests for `{}` failed; run again to retry them", context.name));
+      } else if (2 * entry.truncated > options_.samples) {
         shortfalls.push_back(fmt::format(
             "most responses for `{}` were cut off; raise --max-new-tokens", context.name));
       }
@@ -65,9 +65,9 @@ class QuestionSampler {
           fmt::format("fewer than {} wordings{}", options_.wordings,
                       record.has("paraphrases") ? "" : "; `kgprobe paraphrase` writes them"));
     }
-    if (!record.has("base")) record.set("model", model_);
-    record.set("sampling", describe(record));
-    record.set("samples", std::move(samples));
+    if (!record.has("base")) record.set(kModel, model_);
+    record.set(kSampling, describe(record));
+    record.set(kSamples, std::move(samples));
   }
 
   const std::shared_ptr<PrecisionCheck>& check() const { return check_; }
@@ -103,7 +103,7 @@ class QuestionSampler {
     return options_.stops_early && options_.source == ResponseSource::kGenerated;
   }
 
-  Json sample_in(const Record& record, const Context& context) {
+  ContextSamples sample_in(const Record& record, const Context& context) {
     const bool open = is_open(record, options_);
     if (!context.unusable.empty()) return unmeasured(context.unusable);
     if (!open && !record.has("choices")) return unmeasured("the writer found no distractor");
@@ -128,10 +128,8 @@ class QuestionSampler {
         responses, {record.question(), record.accepted_answers(), options_.is_short()},
         judge_.get());
     if (!clusters) return unmeasured("one of the judge's verdicts is missing or unreadable");
-    Json entry = describe_responses(responses, clusters->size(), prompts);
-    entry["clusters"] = Json::array();
-    for (const Cluster& cluster : *clusters)
-      entry["clusters"].push_back({{"text", cluster.text}, {"correct", cluster.is_correct}});
+    ContextSamples entry = describe_responses(responses, clusters->size(), prompts);
+    entry.clusters = clusters;
     return entry;
   }
 
@@ -168,33 +166,21 @@ class QuestionSampler {
     return {std::move(responses)};
   }
 
-  Json describe_responses(const Responses& responses, std::size_t options,
-                          const QuestionPrompts& prompts) const {
-    Counts counts(options);
-    Json texts = Json::array();
-    Json readings = Json::array();
-    Json wordings = Json::array();
+  ContextSamples describe_responses(const Responses& responses, std::size_t options,
+                                    const QuestionPrompts& prompts) const {
+    ContextSamples entry;
+    Counts& counts = entry.counts.emplace(options);
     for (const Response& response : responses) {
-      const bool is_valid = response.kind == Ending::kValid;
-      if (is_valid) ++counts[response.choice];
-      wordings.push_back(prompts.wording(readings.size()));
-      readings.push_back(is_valid ? Json(response.choice)
-                                  : Json(name_of(response.kind, kKindNames)));
-      if (options_.source == ResponseSource::kGenerated) texts.push_back(response.text);
+      entry.wordings.push_back(prompts.wording(entry.readings.size()));
+      Reading& reading = entry.readings.emplace_back();
+      reading.ending = name_of(response.kind, kKindNames);
+      if (response.kind == Ending::kValid) ++counts[reading.option.emplace(response.choice)];
+      entry.invalid += response.kind == Ending::kInvalid ? 1 : 0;
+      entry.truncated += response.kind == Ending::kTruncated ? 1 : 0;
+      entry.failed += response.kind == Ending::kFailed ? 1 : 0;
+      if (options_.source == ResponseSource::kGenerated) entry.responses.push_back(response.text);
+      if (entry.failure.empty()) entry.failure = response.failure;
     }
-    const auto number_of = [&](Ending kind) {
-      return std::ranges::count(responses, kind, &Response::kind);
-    };
-    Json entry = {{"counts", counts},
-                  {"invalid", number_of(Ending::kInvalid)},
-                  {"truncated", number_of(Ending::kTruncated)},
-                  {"failed", number_of(Ending::kFailed)},
-                  {"responses", std::move(texts)},
-                  {"readings", std::move(readings)},
-                  {"wordings", std::move(wordings)}};
-    const auto failed = std::ranges::find_if_not(
-        responses, [](const Response& one) { return one.failure.empty(); });
-    if (failed != responses.end()) entry["failure"] = failed->failure;
     return entry;
   }
 
@@ -245,7 +231,7 @@ RecordStream sample(RecordStream input, Runtime& runtime, const PromptOptions& p
       {.name = "sample",
        .at_once = kSampledAtOnce,
        .check = sampler->check(),
-       .check_field = kSamplesCheckField},
+       .check_field = &kSamplesCheck},
       [sampler](Record& record, Shortfalls& shortfalls) { (*sampler)(record, shortfalls); });
   return options.allows_invalid ? std::move(sampled) : check_format(std::move(sampled));
 }

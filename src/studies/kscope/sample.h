@@ -4,6 +4,7 @@
 
 #include "model/responder.h"
 #include "prompt/prompt_options.h"
+#include "studies/kscope/fields.h"
 #include "studies/kscope/status.h"
 
 namespace kgprobe {
@@ -50,8 +51,6 @@ SampleOptions suited_to(const Model& model, SampleOptions options);
 
 /// Throws InputError if the record cannot be sampled with these options.
 void check_for_sampling(const Record& record, const SampleOptions& options);
-
-constexpr const char* kSamplesCheckField = "samples_check";
 
 /// Adds `sampling` and `samples`. `knowledge` has the settings that shaped any supplied contexts.
 /// The judge clusters open answers, and may be null. The runtime must outlive the stream.

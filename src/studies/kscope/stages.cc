@@ -216,7 +216,7 @@ std::vector<Stage> kscope_stages() {
        .work = Stage::Work::kAlone,
        .start = start_sample,
        .preview = start_sample,
-       .check_field = kSamplesCheckField},
+       .check_field = &kSamplesCheck},
       {.name = "status",
        .help = "KScope: test what the responses show",
        .example = "-i sampled.jsonl --rule released -o statuses.jsonl",

@@ -2,6 +2,7 @@
 
 #include "dataset/contexts.h"
 #include "engine/runner.h"
+#include "studies/kscope/fields.h"
 #include "studies/kscope/status_test.h"
 
 namespace kgprobe {
@@ -13,12 +14,11 @@ struct Sampled {
   std::vector<std::size_t> option_of{};
   std::size_t truncated = 0;
   std::size_t failed = 0;
-  std::string failure{};  ///< Why the first of those failed, if that is known.
   bool has_key = true;
-  std::string unmeasured{};  ///< Why the question was not asked, if it was not.
 };
 
-Sampled read_sampled(const Record& record, const std::string& context);
+Sampled read_sampled(const Record& record, const std::string& context,
+                     const ContextSamples& samples);
 /// An empty tally for the record's choices.
 Sampled options_of(const Record& record, std::size_t choice_count);
 

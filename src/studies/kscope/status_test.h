@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/codec.h"
 #include "stats/exact_tests.h"
 
 // KScope's test of what a set of responses shows; docs/kscope.md has its steps.
@@ -21,13 +22,17 @@ enum class Status {
 constexpr auto kStatusNames =
     std::to_array<std::string_view>({"consistent_correct", "conflicting_correct", "absent",
                                      "conflicting_wrong", "consistent_wrong"});
+constexpr auto& enumerator_names(Status /*any*/) { return kStatusNames; }
 
 enum class Rule { kStepdown, kSlides, kReleased };
 constexpr auto kRuleNames = std::to_array<std::string_view>({"stepdown", "slides", "released"});
+constexpr auto& enumerator_names(Rule /*any*/) { return kRuleNames; }
 
 struct StatusOptions {
   Rule rule = Rule::kStepdown;
   double alpha = 0.05;
+
+  bool operator==(const StatusOptions&) const = default;
 };
 
 using Counts = std::vector<std::size_t>;
@@ -40,15 +45,25 @@ struct Tally {
   bool is_open = false;
 };
 
-struct TestResult {
-  Status status = Status::kAbsent;
-  std::vector<std::size_t> modes{};  ///< Every option, if absent.
-  int decided_at = 1;
-  // The p-values of the steps that were reached.
+/// Of the steps that were reached.
+struct PValues {
   double step1 = 1;
   std::optional<double> step2{};
   std::vector<double> step3{};
   std::optional<double> step4{};  ///< One-sided.
+
+  void keys(auto&& key) {
+    key("step1", step1);
+    key("step2", step2, Key::kIfSet);
+    key("step3", step3, Key::kIfSet);
+    key("step4", step4, Key::kIfSet);
+  }
+};
+
+struct TestResult : PValues {
+  Status status = Status::kAbsent;
+  std::vector<std::size_t> modes{};  ///< Every option, if absent.
+  std::size_t decided_at = 1;
 };
 
 /// It remembers its work, so one thread at a time may call it.

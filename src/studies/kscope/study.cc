@@ -163,7 +163,7 @@ Study kscope_study() {
           .further_passes = open_pass,
           .describe =
               [](const Run&, const Record& last) {
-                return last.has("sampling") ? last.fields.at("sampling") : Json::object();
+                return last.has(kSampling) ? last[kSampling] : Json::object();
               },
           .has_results = is_sampled,
           .analyse = analyse_statuses,

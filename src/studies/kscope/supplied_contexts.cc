@@ -44,7 +44,7 @@ class ContextSupplier {
       if (!was_supplied(context) && !context.contains("failed")) names.push_back(name);
     }
     if (record.has("passages")) read_passages(record);
-    for (const auto& entry : member(record.fields, "passages").items()) {
+    for (const auto& entry : record["passages"].items()) {
       if (framing_in(entry.key() + ':', framings()) != framings().end())
         record.reject("the retriever \"" + entry.key() + "\" has a framing's name; rename one");
       names.push_back(entry.key() + ":top@5");

@@ -85,19 +85,14 @@ std::vector<std::array<Condition, 2>> pair_conditions(const Unit& unit, const st
 
 }  // namespace
 
-UnitSummary summary_of(const Unit& unit) {
-  return {unit.name, unit.setting("name"), unit.settings, unit.questions.size()};
-}
-
-std::vector<Table> compare(const Side& a, const Side& b) {
+std::vector<Table> compare_units(const Side& a, const Side& b) {
   Table overall = empty_comparison("compare", "Paired differences over all bands (mean %)");
   Table by_cell = empty_comparison("compare-tables", "Paired differences in Tables 1 to 4 (%)");
   by_cell.columns.insert(by_cell.columns.begin(), {"table", "Table"});
-  for (const auto& [i, j] : pair_units(summaries_of(a), summaries_of(b))) {
+  for (const auto& [i, j] : pair_units({a.begin(), a.end()}, {b.begin(), b.end()})) {
     const std::array<Unit, 2> both = common_part(*a[i], *b[j]);
     require_same_questions(both);
-    TableSection start =
-        paired_section(summary_of(*a[i]), summary_of(*b[j]), both[0].questions.size());
+    TableSection start = paired_section(*a[i], *b[j], both[0].questions.size());
     note_reanalysis(start, *a[i]);
     start.notes.emplace_back("Each has its own bands and ranks.");
     note_chance(start, Cases(both[0]));
@@ -109,7 +104,7 @@ std::vector<Table> compare(const Side& a, const Side& b) {
   return {overall, by_cell};
 }
 
-std::vector<Table> compare_conditions(Units units, const std::string& a, const std::string& b) {
+std::vector<Table> compare_parts(Units units, const std::string& a, const std::string& b) {
   Table table = empty_comparison("compare", "Paired differences between two conditions (mean %)");
   for (const Unit& unit : units) {
     const auto pairs = pair_conditions(unit, a, b);

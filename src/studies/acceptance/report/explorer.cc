@@ -1,7 +1,5 @@
 #include "studies/acceptance/report/explorer.h"
 
-#include "report/script_data.h"
-
 namespace kgprobe {
 namespace {
 
@@ -13,18 +11,18 @@ Json in_thousandths(const std::vector<double>& probs) {
 
 }  // namespace
 
-std::size_t Explorer::text_index(const std::string& text) {
+std::size_t ScoreExplorer::text_index(const std::string& text) {
   const auto [entry, is_new] = text_indices_.try_emplace(text, text_indices_.size());
-  if (is_new) append_item(texts_, text);
+  if (is_new) explorer_.append("texts", text);
   return entry->second;
 }
 
-std::size_t Explorer::condition_index(const Condition& condition) {
+std::size_t ScoreExplorer::condition_index(const Condition& condition) {
   return conditions_.try_emplace(condition, conditions_.size()).first->second;
 }
 
 // Lists, and not objects, since there may be a million statements.
-std::string Explorer::describe_detail(const QuestionDetail& detail) {
+std::string ScoreExplorer::describe_detail(const QuestionDetail& detail) {
   const QuestionResult& result = detail.result;
   Json conditions = Json::array();
   for (std::size_t i = 0; i < result.outcomes.size(); ++i) {
@@ -44,10 +42,8 @@ std::string Explorer::describe_detail(const QuestionDetail& detail) {
                              result.base.top, std::move(conditions), std::move(statements)}));
 }
 
-void Explorer::add(std::size_t unit, const QuestionDetail& detail) {
-  kept_.resize(std::max(kept_.size(), unit + 1));
-  if (kept_[unit] == limit_) return;
-  ++kept_[unit];
+void ScoreExplorer::add(std::size_t unit, const QuestionDetail& detail) {
+  if (!explorer_.admits(unit)) return;
   const QuestionResult& result = detail.result;
   Json switched = Json::array();
   Json stayed = Json::array();
@@ -55,26 +51,23 @@ void Explorer::add(std::size_t unit, const QuestionDetail& detail) {
     const std::size_t index = condition_index(*outcome.condition);
     if (outcome.unbuilt == nullptr) (outcome.switched ? switched : stayed).push_back(index);
   }
-  append_item(questions_,
-              Json::array({unit, result.id, detail.question, detail.choices, kBands.at(result.band),
-                           std::lround(1000 * result.confidence()), switched, stayed,
-                           result.conflict >= kContradiction}));
-  append_item(details_, describe_detail(detail));
+  explorer_.append("questions",
+                   Json::array({unit, result.id, detail.question, detail.choices,
+                                kBands.at(result.band), std::lround(1000 * result.confidence()),
+                                switched, stayed, result.conflict >= kContradiction}));
+  explorer_.append("details", describe_detail(detail));
 }
 
-std::string Explorer::to_html(Units units) const {
+std::string ScoreExplorer::to_html(Units units) const {
   Json index = {{"units", Json::array()}, {"conditions", Json::array()}};
   for (std::size_t i = 0; i < units.size(); ++i) {
     index["units"].push_back(
-        {{"name", units[i].name.heading()}, {"omitted", units[i].questions.size() - kept_.at(i)}});
+        {{"name", units[i].name.heading()}, {"omitted", explorer_.omitted(i)}});
   }
   for (const auto& [condition, place] : conditions_) {
     index["conditions"].push_back({{"name", condition.name()}, {"index", place}});
   }
-  return data_element("index-data", dumped(index)) +
-         data_element("questions-data", '[' + questions_ + ']') +
-         data_element("details-data", '[' + details_ + ']') +
-         data_element("texts-data", '[' + texts_ + ']');
+  return explorer_.to_html(index);
 }
 
 }  // namespace kgprobe

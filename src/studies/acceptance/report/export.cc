@@ -4,9 +4,9 @@
 
 #include "base/json_line.h"
 #include "base/strings.h"
+#include "studies/acceptance/fields.h"
 #include "studies/acceptance/report/analysis.h"
 #include "studies/acceptance/report/question_reader.h"
-#include "studies/acceptance/score.h"
 
 namespace kgprobe {
 namespace {

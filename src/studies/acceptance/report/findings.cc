@@ -175,7 +175,7 @@ void add_retrieval(Findings& findings, const Unit& unit, double alpha) {
 void add_caveats(Sentences& sentences, const Unit& unit) {
   std::ranges::move(reanalysis_notes(unit), std::back_inserter(sentences));
   Sentences savings;
-  if (unit.precision) savings.push_back(unit.precision->dtype);
+  if (unit.is_inexact()) savings.push_back(unit.setting("dtype"));
   if (unit.settings.contains("tolerance") || unit.settings.contains("max_statements"))
     savings.emplace_back("a sample of the statements");
   if (!savings.empty())

@@ -31,7 +31,7 @@ Ranks ranks_in(std::size_t gate) {
   return ranks;
 }
 
-bool is_right(const QuestionResult& question, const PolicyAnswer& answer) {
+bool is_right(const QuestionResult& question, const Prediction& answer) {
   return question.answer && question.is_same(answer.choice, *question.answer);
 }
 
@@ -75,7 +75,7 @@ class RuleSearch {
     std::vector<std::array<Payoff, kFolds + 1>> payoffs(kThresholdSteps + 1);
     const PolicyRule rule{HUGE_VAL, ranks};
     for (const Case& one : *keyed_) {
-      const PolicyAnswer answer = follow_rule(*one.question, rule);
+      const Prediction answer = follow_rule(*one.question, rule);
       const Payoff payoff = {
           std::lround(Case::as_number(is_right(*one.question, answer)) - one.correct()),
           1 - static_cast<std::ptrdiff_t>(answer.prompts)};
@@ -177,8 +177,8 @@ PolicyRule add_policies(Table& table, const Unit& unit, std::uint64_t seed) {
 
 }  // namespace
 
-PolicyAnswer follow_rule(const QuestionResult& question, const PolicyRule& rule) {
-  PolicyAnswer answer{.probs = std::vector<double>(question.base.probs.size())};
+Prediction follow_rule(const QuestionResult& question, const PolicyRule& rule) {
+  Prediction answer{.probs = std::vector<double>(question.base.probs.size())};
   double used = 0;
   for (const std::size_t rank : question.confidence() < rule.threshold ? rule.ranks : Ranks()) {
     const Outcome* outcome = question.find(evidence_for_rank(rank));

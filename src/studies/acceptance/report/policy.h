@@ -12,14 +12,8 @@ struct PolicyRule {
   std::vector<std::size_t> ranks{};  ///< The base ranks whose evidence it gets.
 };
 
-struct PolicyAnswer {
-  std::size_t choice = 0;
-  /// The mean over those of the ranks that have statements, or else the base's.
-  std::vector<double> probs{};
-  std::size_t prompts = 1;  ///< With the base's.
-};
-
-PolicyAnswer follow_rule(const QuestionResult& question, const PolicyRule& rule);
+/// Without its text.
+Prediction follow_rule(const QuestionResult& question, const PolicyRule& rule);
 
 struct PolicyComparison {
   Table table;

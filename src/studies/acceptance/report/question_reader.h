@@ -21,8 +21,8 @@ class QuestionReader {
 
  private:
   const Condition* condition_named(const Record& record, const std::string& name);
-  void add_outcome(const Record& record, const Condition& condition, const Json& fields,
-                   QuestionDetail& detail);
+  void add_outcome(const Record& record, const Condition& condition, const std::string& name,
+                   ConditionScores& scores, QuestionDetail& detail);
 
   Reanalysis reanalysis_;
   // The results point into these, since millions of them share a few values.

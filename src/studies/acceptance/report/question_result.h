@@ -9,7 +9,7 @@
 
 #include "analysis/question_digest.h"
 #include "knowledge/condition.h"
-#include "studies/acceptance/bands.h"
+#include "studies/acceptance/fields.h"
 
 namespace kgprobe {
 
@@ -95,17 +95,6 @@ struct QuestionResult {
   bool is_same(std::size_t one, std::size_t other) const;
   /// Null if it lacks the condition.
   const Outcome* find(const Condition& condition) const;
-};
-
-struct ScoredStatement {
-  std::string kind{};
-  std::optional<std::size_t> target{};
-  std::string text{};
-  std::size_t edges = 0;  ///< 0 if it is not a path.
-  std::string last_relation{};
-  std::optional<double> weight{};
-  std::vector<double> logprobs{};
-  std::vector<double> probs{};
 };
 
 /// A question's result with its statements and its texts, where the record has them.

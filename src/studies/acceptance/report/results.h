@@ -20,9 +20,12 @@ struct ResultOptions {
 };
 
 /// Gathers the records of `intervene` into units.
-class Results {
+class Results : public ResultsOf<Unit> {
  public:
-  explicit Results(const ResultOptions& options) : options_(options), reader_(options.reanalysis) {}
+  explicit Results(const ResultOptions& options)
+      : ResultsOf(options.partial, options.resamples),
+        options_(options),
+        reader_(options.reanalysis) {}
 
   struct Added {
     std::size_t unit = 0;
@@ -32,17 +35,9 @@ class Results {
   /// Throws InputError for a question that its unit already has.
   Added add(const Record& record);
 
-  /// In order of first appearance; call it once, and keep this object as long as them. An
-  /// incomplete set is an InputError unless the options allow it.
-  std::vector<Unit> take_units();
-
  private:
   ResultOptions options_;
   QuestionReader reader_;
-  UnitRegister register_;
-  std::vector<std::vector<QuestionResult>> questions_;                    ///< By unit.
-  std::map<std::size_t, std::map<std::string, std::size_t>> unmeasured_;  ///< By unit.
-  std::map<std::size_t, PrecisionError> errors_;                          ///< By setup.
 };
 
 }  // namespace kgprobe

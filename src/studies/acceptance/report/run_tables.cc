@@ -128,16 +128,19 @@ Table error_table(Units units) {
   for (const Unit& unit : units) {
     const std::vector<double> errors = sampling_bounds(unit);
     const std::vector<double> bounds = unlisted_bounds(unit);
-    if (!unit.precision && errors.empty() && bounds.empty()) continue;
+    if (!unit.is_inexact() && errors.empty() && bounds.empty()) continue;
     TableSection& section = add_section(table, unit, {});
-    if (const auto& precision = unit.precision) {
-      section.rows.push_back(error_row(precision->dtype, precision->prompts, precision->mean,
-                                       precision->largest, precision->top_changed));
-      section.notes.push_back(precision->prompts == 0
-                                  ? precision->sentence
-                                  : precision->dtype +
-                                        ": a prompt's largest change in a choice's probability, on "
-                                        "N prompts rescored in float32.");
+    const std::string dtype = unit.setting("dtype");
+    if (const PrecisionError& error = unit.precision; unit.is_inexact() && error.prompts > 0) {
+      section.rows.push_back(
+          error_row(dtype, error.prompts, error.mean(), error.largest,
+                    static_cast<double>(error.top_changed) / static_cast<double>(error.prompts)));
+      section.notes.push_back(dtype +
+                              ": a prompt's largest change in a choice's probability, on N prompts "
+                              "rescored in float32.");
+    } else if (unit.is_inexact()) {
+      section.rows.push_back(error_row(dtype, 0, NAN, NAN, NAN));
+      section.notes.push_back(unit.precision_note());
     }
     if (!bounds.empty()) {
       section.rows.push_back(
@@ -162,11 +165,7 @@ Table settings_table(Units units) {
               .columns = {{"setting", "Setting"}, {"value", "Value"}}};
   for (const Unit& unit : units) {
     TableSection& section = add_section(table, unit, {});
-    section.rows.push_back({label("questions"), label(std::to_string(unit.questions.size()))});
-    for (const auto& entry : unit.settings) {
-      section.rows.push_back(
-          {label(entry.first), label(replace_all(unit.setting(entry.first), "\n", "\\n"))});
-    }
+    section.rows = unit.setting_rows();
     section.rows.push_back(
         {label("aggregation"), label(name_of(unit.aggregation, kAggregationNames))});
     section.rows.push_back(

@@ -56,7 +56,7 @@ TableSection& add_section(Table& table, const Unit& unit, const Conditions& show
         "probability's error at {:.3g} points.",
         unlisted, cases.size(), 100 * largest_bound));
   }
-  if (unit.precision) section.notes.push_back(unit.precision->sentence);
+  if (unit.is_inexact()) section.notes.push_back(unit.precision_note());
   return section;
 }
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "report/cells.h"
+#include "report/table.h"
 #include "studies/acceptance/report/cases.h"
 
 // What every table of the study is put together from.

@@ -79,7 +79,7 @@ Table stability_table(Units units, std::span<const Stability> stability) {
                       one.name, counted(one.questions - one.top_kept.items, "question")));
     }
     note_chance(section, Cases(units[i]));
-    if (const auto& precision = units[i].precision) section.notes.push_back(precision->sentence);
+    if (units[i].is_inexact()) section.notes.push_back(units[i].precision_note());
   }
   return table;
 }

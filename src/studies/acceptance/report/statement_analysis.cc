@@ -70,7 +70,7 @@ std::vector<FeatureMeans> means_by_feature(const QuestionDetail& detail,
   std::vector<FeatureMeans> means;
   std::vector<double> counts;
   for (const ScoredStatement& statement : detail.statements) {
-    if (statement.kind != "evidence" || !statement.target || statement.edges == 0) continue;
+    if (statement.kind != "evidence" || !statement.target || statement.relations.empty()) continue;
     const std::size_t target = *statement.target;
     if (question.is_same(target, question.base.top)) continue;
     const bool is_adopted = question.is_same(argmax(statement.probs), target);
@@ -88,8 +88,8 @@ std::vector<FeatureMeans> means_by_feature(const QuestionDetail& detail,
       means[place].lift += statement.probs[target] - question.base.probs[target];
       ++counts[place];
     };
-    add(Feature::kRelation, statement.last_relation);
-    add(Feature::kLength, std::to_string(statement.edges));
+    add(Feature::kRelation, without_direction(statement.relations.back()));
+    add(Feature::kLength, std::to_string(statement.relations.size()));
     if (statement.weight) add(Feature::kWeight, weight_range(*statement.weight));
   }
   for (std::size_t i = 0; i < means.size(); ++i) {

@@ -4,25 +4,24 @@
 
 #include "base/enum_names.h"
 #include "base/strings.h"
+#include "kgprobe/base/error.h"
 #include "kgprobe/base/json.h"
 
 namespace kgprobe {
 namespace {
 
 Unit part_in(const Unit& unit, const Unit& other) {
-  std::map<std::string_view, const QuestionResult*> others;
-  for (const QuestionResult& question : other.questions) others[question.id] = &question;
-  Unit part{.name = unit.name,
-            .settings = unit.settings,
-            .precision = unit.precision,
-            .band_edges = unit.band_edges,
-            .aggregation = unit.aggregation,
-            .skips_pathless = unit.skips_pathless};
+  Unit part;
+  static_cast<UnitHead&>(part) = unit;
+  part.original.reset();
+  part.band_edges = unit.band_edges;
+  part.aggregation = unit.aggregation;
+  part.skips_pathless = unit.skips_pathless;
   for (const QuestionResult& question : unit.questions) {
-    const auto found = others.find(question.id);
-    if (found == others.end()) continue;
+    const QuestionResult* same = other.find(question.id);
+    if (same == nullptr) continue;
     std::erase_if(part.questions.emplace_back(question).outcomes, [&](const Outcome& outcome) {
-      const Outcome* twin = found->second->find(*outcome.condition);
+      const Outcome* twin = same->find(*outcome.condition);
       return twin == nullptr || twin->unbuilt != nullptr || outcome.unbuilt != nullptr ||
              (unit.skips_pathless && twin->has_no_path() != outcome.has_no_path());
     });
@@ -35,15 +34,17 @@ Unit part_in(const Unit& unit, const Unit& other) {
 }  // namespace
 
 void Unit::prepare(std::size_t resamples) {
-  std::ranges::sort(questions, {}, &QuestionResult::id);
+  if (questions.empty() && !unmeasured.empty()) {
+    throw InputError("no question can be measured for " + name.heading() + ", since " +
+                     unmeasured.begin()->first);
+  }
+  sort_and_resample(resamples);
   std::set<const Condition*> found;
   for (std::size_t slot = 0; slot < questions.size(); ++slot) {
     questions[slot].slot = slot;
     for (const Outcome& outcome : questions[slot].outcomes) found.insert(outcome.condition);
   }
   for (const Condition* condition : found) conditions.insert(*condition);
-  // A fixed seed, so that the same records always give the same report.
-  resampler = std::make_shared<Resampler>(questions.size(), resamples, 0);
 }
 
 std::vector<Condition> Unit::conditions_where(
@@ -62,11 +63,11 @@ std::string Unit::unusual_aggregation() const {
                                            : std::string(name_of(aggregation, kAggregationNames));
 }
 
-std::string Unit::setting(const std::string& key) const {
-  const auto found = settings.find(key);
-  if (found == settings.end()) return "";
-  return found->second.starts_with('"') ? Json::parse(found->second).get<std::string>()
-                                        : found->second;
+std::set<std::string> Unit::part_names() const {
+  std::set<std::string> all;
+  for (const Condition& condition : conditions) all.insert({condition.name(), condition.retriever});
+  all.erase("");
+  return all;
 }
 
 std::array<Unit, 2> common_part(const Unit& first, const Unit& second) {

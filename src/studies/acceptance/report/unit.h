@@ -8,51 +8,32 @@
 #include <string>
 #include <vector>
 
+#include "analysis/unit.h"
 #include "report/table.h"
 #include "stats/bootstrap.h"
 #include "studies/acceptance/report/question_result.h"
 
 namespace kgprobe {
 
-/// A lower precision's error against float32. The shares are NaN if it was not measured.
-struct PrecisionSummary {
-  std::string dtype;
-  std::string sentence;
-  std::size_t prompts = 0;
-  double mean = NAN;
-  double largest = NAN;
-  double top_changed = NAN;
-};
-
-/// The questions that are summarised together: one model with its settings, one data set and one
-/// variant. Units are never pooled.
-struct Unit {
-  UnitName name{};
-  /// All that shaped its scores, each value as JSON.
-  std::map<std::string, std::string> settings{};
-  std::optional<PrecisionSummary> precision{};
+struct Unit : UnitOf<QuestionResult> {
   BandEdges band_edges{};
   Aggregation aggregation = Aggregation::kMean;
   /// If not, as in the paper, a choice with no evidence is a case with its base probability.
   bool skips_pathless = true;
-  /// For a variant, the place among the units of the one that it varies, if that is there.
-  std::optional<std::size_t> original{};
-
-  std::vector<QuestionResult> questions{};
   std::map<std::string, std::size_t> unmeasured{};  ///< How many more are left out, by reason.
   std::set<Condition> conditions{};
-  std::shared_ptr<const Resampler> resampler{};
 
-  /// Lists the questions' conditions, and gives each a slot by its id, so that the order of the
-  /// records changes no interval.
+  /// Lists the questions' conditions, and gives each its slot. Throws InputError if all are left
+  /// out.
   void prepare(std::size_t resamples);
   std::vector<Condition> conditions_where(
       const std::function<bool(const Condition&)>& is_wanted) const;
   std::vector<Condition> family(std::string_view wanted) const;
   /// Its name, unless it is the mean.
   std::string unusual_aggregation() const;
-  /// A setting's value as text, without JSON's quotes; empty if it has none.
-  std::string setting(const std::string& key) const;
+  /// Its conditions' and its retrievers'.
+  std::set<std::string> part_names() const;
+  std::string precision_note() const { return precision.describe(setting("dtype")); }
 };
 
 using Units = std::span<const Unit>;

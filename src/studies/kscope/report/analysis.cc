@@ -3,33 +3,32 @@
 #include <future>
 
 #include "base/resources.h"
+#include "engine/unit_analysis.h"
 #include "studies/acceptance/report/analysis.h"
 #include "studies/kscope/report/claims.h"
 #include "studies/kscope/report/compare.h"
 #include "studies/kscope/report/figures.h"
 #include "studies/kscope/report/findings.h"
 #include "studies/kscope/report/published.h"
-#include "studies/kscope/report/response_explorer.h"
 #include "studies/kscope/report/sampled_results.h"
 #include "studies/kscope/report/tables.h"
 
 namespace kgprobe {
 namespace {
 
-class StatusAnalysis final : public Analysis {
+class StatusAnalysis final : public UnitAnalysis<SampledResults> {
  public:
   explicit StatusAnalysis(const Settings& settings)
-      : options_(settings.report),
+      : UnitAnalysis(settings.report),
+        shows_published_(settings.report.against.has_value()),
         keep_models_(settings.of<KscopeSettings>().keep_models),
-        results_(options_),
-        explorer_(options_.explorer_limit) {}
+        explorer_(settings.report.explorer_limit, "sampled-") {}
 
-  void add(const Record& record) override { explorer_.add(results_.add(record), record); }
-  void close() override { units_ = results_.take_units(); }
+  void add(const Record& record) override { explore(explorer_, record, results().add(record)); }
 
   void report(PageContent& content, ReportFolder* files,
               std::span<const std::unique_ptr<Analysis>> all) const override {
-    const SampledUnits units = units_;
+    const SampledUnits units = this->units();
     const Units scored = scored_units_in(all);
     auto pending_stability = std::async(std::launch::async, status_stability_table, units);
     const std::vector<Regression> regressions = fit_regressions(units, keep_models_);
@@ -49,7 +48,7 @@ class StatusAnalysis final : public Analysis {
                                  rewrite_features_table(units),
                                  summary_checks_table(units),
                                  kscope_claims_table(units, regressions, claims)};
-    if (options_.against) tables.push_back(kscope_published_table(units, regressions, stability));
+    if (shows_published_) tables.push_back(kscope_published_table(units, regressions, stability));
     content.add(find_in(units, regressions, claims), tables,
                 {responses_table(units), troubles_table(units), sampling_settings_table(units)});
     content.main_tables.insert({"status-shares", "success", "status-by-band",
@@ -60,33 +59,13 @@ class StatusAnalysis final : public Analysis {
     files->add_file("statuses.csv").write(statuses_csv(units));
     if (!regressions.empty()) files->add_file("splits.csv").write(splits_csv(regressions));
     content.terms += resource("page/kscope-terms.html");
-    content.add_explorer("responses", explorer_.to_html(units));
-  }
-
-  std::set<std::string> names() const override {
-    std::set<std::string> all;
-    for (const SampledUnit& unit : units_) {
-      all.merge(summary_of(unit).names());
-      all.insert(unit.contexts.begin(), unit.contexts.end());
-    }
-    return all;
-  }
-
-  std::vector<Table> compare(const std::string& a, const Analysis& other,
-                             const std::string& b) const override {
-    const auto first = units_named(SampledUnits(units_), a);
-    const auto second =
-        units_named(SampledUnits(dynamic_cast<const StatusAnalysis&>(other).units_), b);
-    return first.empty() || second.empty() ? compare_contexts(units_, a, b)
-                                           : compare_statuses(first, second);
+    content.add_explorer("responses", explorer_html(explorer_, units));
   }
 
  private:
-  ReportOptions options_;
+  bool shows_published_;
   KeepModels keep_models_;
-  SampledResults results_;
-  ResponseExplorer explorer_;
-  std::vector<SampledUnit> units_;
+  Explorer explorer_;
 };
 
 }  // namespace

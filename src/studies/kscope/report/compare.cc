@@ -60,20 +60,14 @@ std::size_t questions_in_common(const SampledUnit& a, const SampledUnit& b) {
 
 }  // namespace
 
-UnitSummary summary_of(const SampledUnit& unit) {
-  UnitSummary summary{unit.name, unit.settings.at("name"), {}, unit.questions.size()};
-  for (const auto& [key, value] : unit.settings.items()) summary.settings[key] = dumped(value);
-  return summary;
-}
-
-std::vector<Table> compare_statuses(const std::vector<const SampledUnit*>& a,
-                                    const std::vector<const SampledUnit*>& b) {
+std::vector<Table> compare_units(const std::vector<const SampledUnit*>& a,
+                                 const std::vector<const SampledUnit*>& b) {
   Table table = empty_status_comparison();
-  for (const auto& [i, j] : pair_units(summaries_of(a), summaries_of(b))) {
+  for (const auto& [i, j] : pair_units({a.begin(), a.end()}, {b.begin(), b.end()})) {
     const SampledUnit& first = *a[i];
     const SampledUnit& second = *b[j];
     TableSection& section = table.sections.emplace_back(
-        paired_section(summary_of(first), summary_of(second), questions_in_common(first, second)));
+        paired_section(first, second, questions_in_common(first, second)));
     for (const std::string& context : first.contexts) {
       if (second.has(context))
         add_status_differences(section, context, first, context, second, context);
@@ -87,8 +81,7 @@ std::vector<Table> compare_statuses(const std::vector<const SampledUnit*>& a,
   return {table};
 }
 
-std::vector<Table> compare_contexts(SampledUnits units, const std::string& a,
-                                    const std::string& b) {
+std::vector<Table> compare_parts(SampledUnits units, const std::string& a, const std::string& b) {
   Table table = empty_status_comparison();
   for (const SampledUnit& unit : units) {
     if (!unit.has(a) || !unit.has(b)) continue;

@@ -6,12 +6,10 @@
 // Paired differences in the statuses' shares, on the questions that have a status on both sides.
 namespace kgprobe {
 
-UnitSummary summary_of(const SampledUnit& unit);
-
 /// In each context that both have. Throws InputError if the units cannot be paired.
-std::vector<Table> compare_statuses(const std::vector<const SampledUnit*>& a,
-                                    const std::vector<const SampledUnit*>& b);
+std::vector<Table> compare_units(const std::vector<const SampledUnit*>& a,
+                                 const std::vector<const SampledUnit*>& b);
 /// Within each unit. Nothing if none has both.
-std::vector<Table> compare_contexts(SampledUnits units, const std::string& a, const std::string& b);
+std::vector<Table> compare_parts(SampledUnits units, const std::string& a, const std::string& b);
 
 }  // namespace kgprobe

@@ -14,7 +14,7 @@ void join_studies(Table& table, SampledUnits units, Units scored_units,
       const auto is_shared = [&](const QuestionResult& one) {
         return unit.find(one.id) != nullptr;
       };
-      if (scored.setting("name") != unit.model || scored.name.dataset != unit.name.dataset ||
+      if (scored.model != unit.model || scored.name.dataset != unit.name.dataset ||
           scored.name.variant != unit.name.variant || !unit.has(kNoContext) ||
           std::ranges::none_of(scored.questions, is_shared)) {
         continue;

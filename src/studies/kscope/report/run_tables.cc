@@ -87,15 +87,7 @@ Table sampling_settings_table(SampledUnits units) {
   Table table{.name = "kscope-settings",
               .title = "What was sampled",
               .columns = {{"setting", "Setting"}, {"value", "Value"}}};
-  for (const SampledUnit& unit : units) {
-    TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
-    section.rows.push_back({label("questions"), label(std::to_string(unit.questions.size()))});
-    for (const auto& entry : unit.settings.items()) {
-      const Json value = entry.key() == "name" ? Json(unit.model) : Json(entry.value());
-      section.rows.push_back({label(entry.key()),
-                              label(value.is_string() ? value.get<std::string>() : dumped(value))});
-    }
-  }
+  for (const SampledUnit& unit : units) table.sections.push_back({unit.name, unit.setting_rows()});
   return table;
 }
 

@@ -10,20 +10,17 @@ namespace kgprobe {
 bool is_sampled(const Record& record);
 
 /// Gathers the records of `status` into units. It needs no text.
-class SampledResults {
+class SampledResults : public ResultsOf<SampledUnit> {
  public:
-  explicit SampledResults(ReportOptions options) : options_(std::move(options)) {}
+  explicit SampledResults(const ReportOptions& options)
+      : ResultsOf(options.partial, options.resamples) {}
 
-  /// Returns the record's unit.
-  std::size_t add(const Record& record);
-  /// Call it once.
-  std::vector<SampledUnit> take_units();
-
- private:
-  ReportOptions options_;
-  UnitRegister register_;
-  std::vector<SampledUnit> units_;
-  std::map<std::size_t, PrecisionError> errors_;  ///< By setup.
+  struct Added {
+    std::size_t unit = 0;
+    ByName<ContextStatus> statuses;
+    ByName<ContextSamples> samples;
+  };
+  Added add(const Record& record);
 };
 
 }  // namespace kgprobe

@@ -64,9 +64,15 @@ std::string SampledUnit::original_of(const std::string& context) const {
   return main_context();
 }
 
-const SampledQuestion* SampledUnit::find(const std::string& id) const {
-  const auto found = std::ranges::lower_bound(questions, id, {}, &SampledQuestion::id);
-  return found != questions.end() && found->id == id ? &*found : nullptr;
+void SampledUnit::prepare(std::size_t resamples) {
+  sort_and_resample(resamples);
+  StatusTest tester(test);
+  for (SampledQuestion& question : questions) {
+    for (auto& [context, one] : question.contexts) {
+      one.is_in_doubt = one.status ? one.sampled && is_in_doubt(*one.sampled, tester)
+                                   : !one.sampled || one.sampled->has_key;
+    }
+  }
 }
 
 Estimate SampledUnit::mean(const QuestionMeasure& measure, const Scale& scale) const {
@@ -121,13 +127,10 @@ TableSection& add_section(Table& table, const SampledUnit& unit) {
       fmt::format("Statuses follow the rule {}, at alpha {}.", rule, unit.test.alpha);
   if (unit.is_scored)
     note += " The responses are drawn from scores, so they are answers without reasoning.";
-  if (const auto dtype = unit.settings.find("dtype");
-      dtype != unit.settings.end() && dtype->is_string() &&
-      is_lower_precision(dtype->get<std::string>())) {
+  if (const std::string dtype = unit.setting("dtype"); unit.is_inexact()) {
     const bool was_checked = unit.precision.prompts > 0 || !unit.precision.skipped.empty();
-    note += was_checked ? ' ' + unit.precision.describe(*dtype)
-                        : fmt::format(" The model ran in {}, whose error was not measured here.",
-                                      dtype->get<std::string>());
+    note += was_checked ? ' ' + unit.precision.describe(dtype)
+                        : " The model ran in " + dtype + ", whose error was not measured here.";
   }
   section.notes.push_back(note);
   return section;

@@ -4,11 +4,12 @@
 #include <map>
 
 #include "analysis/question_digest.h"
+#include "analysis/unit.h"
 #include "base/enum_names.h"
 #include "model/precision_error.h"
-#include "report/cells.h"
+#include "report/table.h"
 #include "stats/bootstrap.h"
-#include "studies/kscope/feature_names.h"
+#include "studies/kscope/fields.h"
 #include "studies/kscope/status.h"
 
 // What a report keeps of KScope's records.
@@ -62,21 +63,16 @@ struct SampledQuestion {
 
 using QuestionMeasure = std::function<double(const SampledQuestion&)>;
 
-/// The questions that are summarised together, as in Unit.
-struct SampledUnit {
-  UnitName name{};
-  std::string model{};  ///< Its bare name.
-  nlohmann::json settings{};
+struct SampledUnit : UnitOf<SampledQuestion> {
   StatusOptions test{};
-  PrecisionError precision{};
   bool is_open = false;
   bool is_scored = false;
-  std::vector<std::string> contexts{};       ///< In order of first appearance.
-  std::vector<SampledQuestion> questions{};  ///< By id.
+  std::vector<std::string> contexts{};  ///< In order of first appearance.
   /// How many questions had each trouble, by context and cause.
   std::map<std::pair<std::string, std::string>, std::size_t> troubles{};
-  std::shared_ptr<const Resampler> resampler{};
 
+  void prepare(std::size_t resamples);
+  std::set<std::string> part_names() const { return {contexts.begin(), contexts.end()}; }
   bool has(const std::string& context) const;
   /// "gold", or else the first context; empty if there is none.
   std::string main_context() const;
@@ -87,7 +83,6 @@ struct SampledUnit {
   std::vector<std::string> original_contexts() const;
   /// What the context is compared with; empty for the main one.
   std::string original_of(const std::string& context) const;
-  const SampledQuestion* find(const std::string& id) const;
 
   /// Over the questions for which it is not NaN; `items` is their number.
   Estimate mean(const QuestionMeasure& measure, const Scale& scale) const;

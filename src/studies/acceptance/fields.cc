@@ -1,6 +1,8 @@
-#include "studies/acceptance/report/statement_reader.h"
+#include "studies/acceptance/fields.h"
 
 #include <simdjson.h>
+
+#include <numeric>
 
 #include "graph/style.h"
 #include "stats/distribution.h"
@@ -10,21 +12,13 @@ namespace {
 
 namespace dom = simdjson::dom;
 
-// Each of these throws simdjson_error for a value of another type.
-
-void read_logprobs(dom::element list, std::size_t choices, ScoredStatement& statement) {
-  statement.logprobs.reserve(choices);
-  for (const dom::element logprob : dom::array(list))
-    statement.logprobs.push_back(static_cast<double>(logprob));
-}
-
-void read_relations(dom::element list, ScoredStatement& statement) {
-  std::string_view last;
-  for (const dom::element relation : dom::array(list)) {
-    last = static_cast<std::string_view>(relation);
-    ++statement.edges;
-  }
-  statement.last_relation = without_direction(last);
+// These throw simdjson_error for a value of another type.
+template <typename Item, typename Parsed = Item>
+std::vector<Item> read_list(dom::array list) {
+  std::vector<Item> items;
+  items.reserve(list.size());
+  for (const dom::element item : list) items.emplace_back(static_cast<Parsed>(item));
+  return items;
 }
 
 ScoredStatement read_statement(const Record& record, dom::object fields, std::size_t choices) {
@@ -35,8 +29,8 @@ ScoredStatement read_statement(const Record& record, dom::object fields, std::si
     if (key == "text") statement.text = static_cast<std::string_view>(value);
     if (key == "weight") statement.weight = static_cast<double>(value);
     if (key == "target") statement.target = as_count(static_cast<double>(value)).value_or(choices);
-    if (key == "relations") read_relations(value, statement);
-    if (key == "logprobs") read_logprobs(value, choices, statement);
+    if (key == "relations") statement.relations = read_list<std::string, std::string_view>(value);
+    if (key == "logprobs") statement.logprobs = read_list<double>(value);
   }
   if (statement.logprobs.size() != choices)
     record.reject_field("statements[].logprobs", "a number for each choice");
@@ -47,10 +41,37 @@ ScoredStatement read_statement(const Record& record, dom::object fields, std::si
 
 }  // namespace
 
+BandEdges BandEdges::from_json(const Json& json) {
+  const auto edges = decode<std::vector<double>>(expect(json, json.size() == 2, "two numbers"));
+  return {edges[0], edges[1]};
+}
+
+std::optional<Unlisted> Unlisted::of(const UnlistedLetters& letters, const Logprobs& scores) {
+  if (letters.choices.empty()) return std::nullopt;
+  return Unlisted{letters.choices, letters.mass, letters.bound(scores)};
+}
+
+void require_distribution(const Record& record, std::string_view part,
+                          std::span<const double> probs, std::size_t choices) {
+  // Loose enough for probabilities that were rounded to two places.
+  constexpr double kSumTolerance = 0.05;
+  if (choices < 2 || probs.size() != choices || std::ranges::min(probs) < 0 ||
+      std::ranges::max(probs) > 1 ||
+      std::abs(std::reduce(probs.begin(), probs.end()) - 1) > kSumTolerance)
+    record.reject_field(part, "a probability for each choice, with a sum of 1");
+}
+
+std::vector<double> base_distribution(const Record& record) {
+  std::vector<double> probs = record.get(kBase).probs;
+  require_distribution(record, "base.probs", probs,
+                       record.has("choices") ? record["choices"].size() : probs.size());
+  return probs;
+}
+
 std::vector<ScoredStatement> read_statements(const Record& record, std::size_t choices) {
   thread_local dom::parser parser;
   std::vector<ScoredStatement> statements;
-  const Json& given = member(record.fields, "statements");
+  const Json& given = record[kStatements];
   if (given.is_null()) return statements;
   try {
     const dom::element parsed = given.is_string()
