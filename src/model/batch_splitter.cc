@@ -1,8 +1,7 @@
-#include "model/batch_splitter.h"
-
 #include <algorithm>
 
 #include "base/strings.h"
+#include "model/token_budget.h"
 
 namespace kgprobe {
 namespace {

@@ -1,8 +1,7 @@
-#include "model/calibration.h"
-
 #include <algorithm>
 
 #include "base/resources.h"
+#include "model/local_models.h"
 
 namespace kgprobe {
 

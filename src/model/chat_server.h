@@ -1,7 +1,6 @@
 #pragma once
 
-#include "model/cut_watch.h"
-#include "model/model_listing.h"
+#include "model/chat_endpoint.h"
 #include "model/server_behaviour.h"
 
 namespace kgprobe {
@@ -56,5 +55,9 @@ class ChatServer {
 
 /// All that tells a served model from another without asking its server, as a hash.
 std::string served_subject(const ServerClient& client, const std::string& name);
+
+/// Scores requests that have a `chat`, from the likeliest first tokens that the server lists.
+/// Throws InputError if the model begins with a thought.
+std::unique_ptr<Scorer> make_letter_scorer(std::shared_ptr<ChatServer> server);
 
 }  // namespace kgprobe

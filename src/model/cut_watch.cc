@@ -1,6 +1,6 @@
-#include "model/cut_watch.h"
-
 #include <algorithm>
+
+#include "model/chat_endpoint.h"
 
 namespace kgprobe {
 

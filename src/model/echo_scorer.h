@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/model_listing.h"
 #include "model/server_behaviour.h"
 
 namespace kgprobe {

@@ -1,3 +1,5 @@
+#include "model/embedder.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,7 +9,6 @@
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 #include "model/chat_server.h"
-#include "model/embedders.h"
 
 namespace kgprobe {
 namespace {

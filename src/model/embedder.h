@@ -24,4 +24,10 @@ class Embedder {
 /// InputError for one that cannot be used.
 std::unique_ptr<Embedder> open_embedder(const ModelSpec& spec, const ModelOptions& options);
 
+std::unique_ptr<Embedder> load_bert_embedder(const std::string& folder_or_name,
+                                             ModelOptions options);
+
+/// Empty for no vectors.
+std::vector<double> mean_direction(const std::vector<std::vector<double>>& vectors);
+
 }  // namespace kgprobe

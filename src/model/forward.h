@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 
+#include "kgprobe/model/sampler.h"
 #include "kgprobe/model/scorer.h"
 #include "model/kernels/kernels.h"
 
@@ -88,5 +89,19 @@ void check_requests(std::span<const ScoreRequest> requests, std::int64_t vocab_s
 /// `picked` holds every token of every target, in the requests' order.
 std::vector<Logprobs> sum_by_target(std::span<const ScoreRequest> requests,
                                     const std::vector<float>& picked);
+
+// What is made of whole next-token distributions, on any device.
+
+/// How one row's token is chosen.
+struct Draw {
+  const Decoding* decoding = nullptr;
+  double uniform = 0;  ///< A random number from 0 up to, but not, 1.
+};
+
+/// A token for each row of `logits`, which are overwritten.
+TokenIds draw_tokens(const at::Tensor& logits, std::span<const Draw> draws);
+
+/// As Scorer::measure. Only a tile of the logits exists at a time.
+TextMeasure measure_text(Forward& forward, const ScoreRequest& text);
 
 }  // namespace kgprobe

@@ -2,14 +2,10 @@
 
 #include <future>
 
-#include "model/cuda/self_check.h"
+#include "model/cuda/tuned_kernels.h"
 #include "model/local_models.h"
 
 namespace kgprobe {
-
-namespace cuda {
-class Program;
-}
 
 // In all of these, the options' device and dtype are no longer "auto".
 

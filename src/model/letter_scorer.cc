@@ -1,5 +1,3 @@
-#include "model/letter_scorer.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <ranges>
 
 #include "base/strings.h"
+#include "model/chat_server.h"
 
 namespace kgprobe {
 namespace {

@@ -25,6 +25,10 @@ struct LocalModel {
   bool streams_weights = false;           ///< See make_streamed_kernels.
 };
 
+/// The built-in prompts on which int8 is calibrated. They depend on nothing but the tokenizer, so a
+/// model is quantised the same way in every run, whatever its questions and settings.
+std::vector<ScoreRequest> calibration_requests(const Vocabulary& vocabulary);
+
 class LocalNetwork;
 
 std::unique_ptr<Scorer> make_local_scorer(std::shared_ptr<const LocalNetwork> network);

@@ -7,8 +7,8 @@
 
 #include "kgprobe/model/machine.h"
 #include "model/cuda/driver.h"
-#include "model/decoder/forward.h"
-#include "model/t5/forward.h"
+#include "model/decoder/weights.h"
+#include "model/t5/weights.h"
 
 namespace kgprobe {
 

@@ -8,11 +8,11 @@
 #include <shared_mutex>
 
 #include "base/strings.h"
-#include "model/batch_splitter.h"
 #include "model/cuda/driver.h"
+#include "model/forward.h"
 #include "model/local_network.h"
-#include "model/logits.h"
 #include "model/memory_plan.h"
+#include "model/token_budget.h"
 
 namespace kgprobe {
 namespace {

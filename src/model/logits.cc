@@ -1,5 +1,3 @@
-#include "model/logits.h"
-
 #include <ATen/ops/_softmax.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/searchsorted.h>
@@ -8,6 +6,7 @@
 
 #include <algorithm>
 
+#include "model/forward.h"
 #include "model/kernels/upload.h"
 
 namespace kgprobe {

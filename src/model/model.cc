@@ -10,7 +10,7 @@
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/model/machine.h"
-#include "model/calibration.h"
+#include "model/local_models.h"
 #include "model/local_network.h"
 #include "model/memory_plan.h"
 #include "model/score_cache.h"

@@ -1,6 +1,5 @@
-#include "model/model_listing.h"
-
 #include "base/strings.h"
+#include "model/server_behaviour.h"
 
 namespace kgprobe {
 namespace {

@@ -1,11 +1,10 @@
-#include "model/sampling_probe.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/strings.h"
+#include "model/served_sampler.h"
 
 namespace kgprobe {
 namespace {

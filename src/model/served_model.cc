@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/log.h"
-#include "model/letter_scorer.h"
+#include "model/chat_server.h"
 
 namespace kgprobe {
 

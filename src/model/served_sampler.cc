@@ -8,7 +8,6 @@
 #include "base/log.h"
 #include "kgprobe/base/hash.h"
 #include "model/sample_workers.h"
-#include "model/sampling_probe.h"
 
 namespace kgprobe {
 namespace {

@@ -1,5 +1,4 @@
-#include "model/batch_splitter.h"
-
+#include "model/token_budget.h"
 #include "support/support.h"
 
 namespace kgprobe {

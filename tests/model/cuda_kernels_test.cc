@@ -2,7 +2,6 @@
 
 #include "base/random.h"
 #include "kgprobe/model/machine.h"
-#include "model/cuda/self_check.h"
 #include "model/cuda/tile_plan.h"
 #include "model/cuda/tuned_kernels.h"
 #include "support/support.h"

@@ -1,3 +1,5 @@
+#include "model/kernels/matmul.h"
+
 #include <bit>
 #include <cmath>
 #include <map>
@@ -5,7 +7,6 @@
 
 #include "model/backends.h"
 #include "model/kernels/packed_matrix.h"
-#include "model/kernels/packing.h"
 #include "model/kernels/quantisation.h"
 #include "model/random_rows.h"
 

@@ -1,3 +1,5 @@
+#include "model/embedder.h"
+
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/gelu.h>
@@ -8,7 +10,6 @@
 #include "kgprobe/base/hash.h"
 #include "kgprobe/model/machine.h"
 #include "model/bert/config.h"
-#include "model/embedders.h"
 #include "model/forward.h"
 #include "model/kernel_choice.h"
 #include "model/weight_loader.h"

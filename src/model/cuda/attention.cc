@@ -1,10 +1,9 @@
-#include "model/cuda/attention.h"
-
 #include <ATen/ops/empty.h>
 
 #include <map>
 
 #include "model/cuda/tile_plan.h"
+#include "model/cuda/tuned_kernels.h"
 #include "model/kernels/upload.h"
 
 namespace kgprobe::cuda {

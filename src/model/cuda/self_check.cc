@@ -1,5 +1,3 @@
-#include "model/cuda/self_check.h"
-
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/randn.h>
@@ -8,6 +6,8 @@
 
 #include <array>
 #include <cmath>
+
+#include "model/cuda/tuned_kernels.h"
 
 namespace kgprobe::cuda {
 namespace {

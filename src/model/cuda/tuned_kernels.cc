@@ -6,7 +6,6 @@
 
 #include <numeric>
 
-#include "model/cuda/attention.h"
 #include "model/kernels/upload.h"
 
 namespace kgprobe::cuda {

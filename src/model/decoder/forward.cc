@@ -1,10 +1,9 @@
-#include "model/decoder/forward.h"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <utility>
 
+#include "model/decoder/weights.h"
 #include "model/kernels/upload.h"
 
 namespace kgprobe {

@@ -1,5 +1,3 @@
-#include "model/decoder/rope.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include <numbers>
 
 #include "kgprobe/base/error.h"
+#include "model/decoder/config.h"
 
 namespace kgprobe {
 namespace {

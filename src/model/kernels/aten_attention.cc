@@ -1,5 +1,3 @@
-#include "model/kernels/aten_attention.h"
-
 #include <ATen/ATen.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "model/kernels/attention.h"
 #include "model/kernels/upload.h"
 
 namespace kgprobe {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/kernels/aten_attention.h"
+#include "model/kernels/attention.h"
 #include "model/kernels/kernels.h"
 #include "model/kernels/upload.h"
 

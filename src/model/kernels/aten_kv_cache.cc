@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/kernels/aten_attention.h"
+#include "model/kernels/attention.h"
 #include "model/kernels/kv_cache.h"
 #include "model/kernels/upload.h"
 

@@ -58,4 +58,9 @@ class Attention {
                      const at::Tensor& out) = 0;
 };
 
+/// Pads segments of like size to one, a bounded number at a time, for ATen's fused attention in
+/// `dtype`.
+std::unique_ptr<Attention> make_aten_attention(const AttentionPattern& pattern, at::Device device,
+                                               at::ScalarType dtype);
+
 }  // namespace kgprobe

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "model/kernels/matmul.h"
-#include "model/kernels/packing.h"
 #include "model/kernels/quantisation.h"
 
 namespace kgprobe {

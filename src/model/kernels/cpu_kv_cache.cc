@@ -3,7 +3,6 @@
 #include "model/kernels/cpu_attention.h"
 #include "model/kernels/kv_cache.h"
 #include "model/kernels/matmul.h"
-#include "model/kernels/packing.h"
 #include "model/kernels/row_ops.h"
 
 namespace kgprobe {

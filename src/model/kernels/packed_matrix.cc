@@ -4,7 +4,7 @@
 #include <cmath>
 #include <future>
 
-#include "model/kernels/packing.h"
+#include "model/kernels/matmul.h"
 #include "model/kernels/quantisation.h"
 #include "model/kernels/row_ops.h"
 

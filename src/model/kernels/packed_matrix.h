@@ -1,15 +1,27 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "model/kernels/main_directions.h"
 #include "model/kernels/matmul.h"
 #include "model/kernels/smoothing.h"
-#include "model/kernels/weight_arena.h"
 
 namespace kgprobe {
+
+/// Hands out memory in huge pages. Every batch reads all the weights, and with small pages it would
+/// miss the TLB every 4 KB.
+class WeightArena {
+ public:
+  /// Starts on a cache line, and may outlive the arena.
+  std::shared_ptr<float> take(std::size_t floats);
+
+ private:
+  std::shared_ptr<float> rest_;
+  std::size_t floats_left_ = 0;
+};
 
 /// A linear layer as its checkpoint has it. It is read in slices, so that no whole copy is made.
 struct StoredMatrix {

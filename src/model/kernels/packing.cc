@@ -1,4 +1,3 @@
-#include "model/kernels/packing.h"
 
 // Four lanes are enough to keep up with the memory, and every processor has them.
 #include <hwy/highway.h>

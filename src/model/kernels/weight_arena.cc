@@ -1,10 +1,9 @@
-#include "model/kernels/weight_arena.h"
-
 #include <algorithm>
 #include <new>
 #include <utility>
 
 #include "base/huge_pages.h"
+#include "model/kernels/packed_matrix.h"
 #include "model/kernels/rows.h"
 
 namespace kgprobe {

@@ -1,10 +1,9 @@
-#include "model/t5/forward.h"
-
 #include <ATen/ops/cat.h>
 
 #include <algorithm>
 
 #include "model/t5/cross_attention.h"
+#include "model/t5/weights.h"
 
 namespace kgprobe {
 namespace {

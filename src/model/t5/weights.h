@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "model/forward.h"
 #include "model/t5/config.h"
 #include "model/weight_loader.h"
 
@@ -49,5 +50,11 @@ struct T5Weights {
 };
 
 T5Weights load_weights(const T5Config& config, const WeightLoader& loader);
+
+/// A prompt is encoded once for all its targets, and those form a trie in the decoder, so that
+/// their start token and common prefixes are computed once too.
+///
+/// The weights must outlive the result, and have been packed by kernels of the same kind.
+std::unique_ptr<Forward> make_forward(const T5Weights& weights, std::unique_ptr<Kernels> kernels);
 
 }  // namespace kgprobe
