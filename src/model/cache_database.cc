@@ -101,14 +101,13 @@ void CacheDatabase::create_schema() const {
     return;
   }
   if (version != 0) throw DamagedCache(file_name_);
-  const std::string script =
-      "BEGIN IMMEDIATE; CREATE TABLE models (id INTEGER PRIMARY KEY, name TEXT);";
   constexpr const char* kColumns =
       "key BLOB PRIMARY KEY, value BLOB, checksum INTEGER, model INTEGER, day INTEGER";
-  execute(script +
-          fmt::format("CREATE TABLE scores ({0}) WITHOUT ROWID; CREATE TABLE replies ({0});"
-                      "PRAGMA user_version = {1}; COMMIT",
-                      kColumns, kCacheVersion));
+  execute(
+      fmt::format("BEGIN IMMEDIATE; CREATE TABLE models (id INTEGER PRIMARY KEY, name TEXT);"
+                  "CREATE TABLE scores ({0}) WITHOUT ROWID; CREATE TABLE replies ({0});"
+                  "PRAGMA user_version = {1}; COMMIT",
+                  kColumns, kCacheVersion));
 }
 
 void CacheDatabase::start_anew() const {
