@@ -49,13 +49,10 @@ std::string first_line_in(const Path& file) {
   return fs::exists(file) ? std::string(trim(read_text_file(file))) : "";
 }
 
-Path with_home_expanded(const std::string& path) {
+Path path_in(const char* variable, const Path& otherwise) {
+  const std::string path = environment_variable(variable).value_or(otherwise);
   const auto home = environment_variable("HOME");
   return home && (path == "~" || path.starts_with("~/")) ? *home + path.substr(1) : path;
-}
-
-Path path_in(const char* variable, const Path& otherwise) {
-  return with_home_expanded(environment_variable(variable).value_or(otherwise));
 }
 
 // A proxy or a mirror in trouble also says 404, but without these.

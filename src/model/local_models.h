@@ -19,17 +19,15 @@ inline double parameter_count(const NetworkConfig& config) {
 
 struct LocalModel {
   NetworkConfig config;
-  std::vector<Path> weight_files;
-  ModelOptions options;                   ///< Its device and dtype are no longer "auto".
-  std::vector<ScoreRequest> calibration;  ///< Scored first, unless it is empty; int8 needs one.
-  bool streams_weights = false;           ///< See make_streamed_kernels.
+  std::vector<Path> weight_files{};
+  ModelOptions options;                     ///< Its device and dtype are no longer "auto".
+  std::vector<ScoreRequest> calibration{};  ///< Scored first, unless it is empty; int8 needs one.
+  bool streams_weights = false;             ///< See make_streamed_kernels.
 };
 
 /// The built-in prompts on which int8 is calibrated. They depend on nothing but the tokenizer, so a
 /// model is quantised the same way in every run, whatever its questions and settings.
 std::vector<ScoreRequest> calibration_requests(const Vocabulary& vocabulary);
-
-class LocalNetwork;
 
 std::unique_ptr<Scorer> make_local_scorer(std::shared_ptr<const LocalNetwork> network);
 std::unique_ptr<Sampler> make_local_sampler(std::shared_ptr<const LocalNetwork> network,

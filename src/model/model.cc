@@ -75,7 +75,9 @@ Model::Model(ModelSpec spec, ModelOptions options)
     : spec_(std::move(spec)), source_(spec_.name), options_(std::move(options)) {
   if (!options_.loaded) options_.loaded = std::make_shared<LoadedModels>();
   if (spec_.server) {
-    open_served(*spec_.server);
+    served_ = std::make_shared<ServedModel>(spec_, *spec_.server, options_);
+    options_.device = served_->client().base_url();
+    options_.dtype = "served";
   } else {
     open_local();
   }
@@ -106,12 +108,6 @@ void Model::open_local() {
         name(), trained_length));
   }
   vocabulary_ = read_decoder_vocabulary(*checkpoint_, reader.json());
-}
-
-void Model::open_served(const ServerSpec& server) {
-  served_ = std::make_shared<ServedModel>(spec_, server, options_);
-  options_.device = served_->client().base_url();
-  options_.dtype = "served";
 }
 
 const Vocabulary& Model::vocabulary() const {
@@ -251,11 +247,7 @@ void Model::log_loading() const {
 }
 
 LocalModel Model::local_model() const {
-  return {.config = network_->config,
-          .weight_files = {},
-          .options = options_,
-          .calibration = {},
-          .streams_weights = streams_weights_};
+  return {.config = network_->config, .options = options_, .streams_weights = streams_weights_};
 }
 
 std::shared_ptr<const LocalNetwork> Model::load_network() const {

@@ -19,15 +19,6 @@ namespace {
       fmt::format("{} is cut off or damaged ({}); delete it and download it again", file, problem));
 }
 
-std::optional<at::ScalarType> float_type(const std::string& name) {
-  static const std::map<std::string, at::ScalarType> kTypes = {
-      {"F64", at::kDouble},    {"F32", at::kFloat},           {"F16", at::kHalf},
-      {"BF16", at::kBFloat16}, {"F8_E5M2", at::kFloat8_e5m2}, {"F8_E4M3", at::kFloat8_e4m3fn}};
-  const auto found = kTypes.find(name);
-  if (found == kTypes.end()) return std::nullopt;
-  return found->second;
-}
-
 }  // namespace
 
 Safetensors::Safetensors(const std::vector<Path>& files) : folder_(files.at(0).parent_path()) {
@@ -77,8 +68,10 @@ at::Tensor Safetensors::view(const std::string& name, at::IntArrayRef shape) con
                     folder_, name));
   }
   const Entry& entry = entries_.at(name);
-  const auto type = float_type(entry.dtype);
-  if (!type) {
+  static const std::map<std::string, at::ScalarType> kTypes = {
+      {"F64", at::kDouble},    {"F32", at::kFloat},           {"F16", at::kHalf},
+      {"BF16", at::kBFloat16}, {"F8_E5M2", at::kFloat8_e5m2}, {"F8_E4M3", at::kFloat8_e4m3fn}};
+  if (!kTypes.contains(entry.dtype)) {
     throw InputError(fmt::format("{}: {} has the type {}; use weights that are stored as floats",
                                  entry.file, name, entry.dtype));
   }
@@ -88,15 +81,16 @@ at::Tensor Safetensors::view(const std::string& name, at::IntArrayRef shape) con
                     "config that belongs to these weights",
                     entry.file, name, entry.shape, shape.vec()));
   }
-  const std::size_t item_size = at::elementSize(*type);
+  const at::ScalarType type = kTypes.at(entry.dtype);
+  const std::size_t item_size = at::elementSize(type);
   if (entry.bytes.size() != c10::multiply_integers(shape) * item_size) {
     reject_file(entry.file, name + " has the wrong size");
   }
   if (reinterpret_cast<std::uintptr_t>(entry.bytes.data()) % item_size == 0) {
-    return at::from_blob(const_cast<char*>(entry.bytes.data()), shape, *type);
+    return at::from_blob(const_cast<char*>(entry.bytes.data()), shape, type);
   }
   // Early writers did not pad the header, which leaves the data unaligned.
-  at::Tensor aligned = at::empty(shape, *type);
+  at::Tensor aligned = at::empty(shape, type);
   std::memcpy(aligned.data_ptr(), entry.bytes.data(), entry.bytes.size());
   return aligned;
 }

@@ -14,27 +14,17 @@ Matrix WeightLoader::pack_parts(MatrixParts parts) const {
   return kernels_->pack(parts);
 }
 
-MatrixParts WeightLoader::parts_of(const std::vector<Linear>& layers, std::int64_t inputs,
-                                   bool has_bias) const {
+Matrix WeightLoader::fuse(const std::vector<Linear>& layers, std::int64_t inputs, bool has_bias,
+                          bool is_gated) const {
   std::vector<at::Tensor> weights;
   std::vector<at::Tensor> biases;
   for (const Linear& layer : layers) {
     weights.push_back(view(layer.name, {layer.outputs, inputs}));
     if (has_bias) biases.push_back(keep(tensors_->view(layer.name + ".bias", {layer.outputs})));
   }
-  return {.weights = weights, .bias = has_bias ? at::cat(biases) : at::Tensor()};
-}
-
-Matrix WeightLoader::fuse(const std::vector<Linear>& layers, std::int64_t inputs,
-                          bool has_bias) const {
-  return pack_parts(parts_of(layers, inputs, has_bias));
-}
-
-Matrix WeightLoader::feed_forward_input(const std::vector<Linear>& layers, std::int64_t inputs,
-                                        bool has_bias) const {
-  MatrixParts parts = parts_of(layers, inputs, has_bias);
-  parts.is_gated = layers.size() == 2;
-  return pack_parts(std::move(parts));
+  return pack_parts({.weights = weights,
+                     .bias = has_bias ? at::cat(biases) : at::Tensor(),
+                     .is_gated = is_gated});
 }
 
 }  // namespace kgprobe

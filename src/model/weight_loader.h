@@ -45,14 +45,12 @@ class WeightLoader {
     std::int64_t outputs = 0;
   };
 
-  /// One matrix for layers that share their input, with their outputs side by side.
-  Matrix fuse(const std::vector<Linear>& layers, std::int64_t inputs, bool has_bias = false) const;
-  /// A feed-forward block's first layer, or its gated pair.
-  Matrix feed_forward_input(const std::vector<Linear>& layers, std::int64_t inputs,
-                            bool has_bias = false) const;
+  /// One matrix for layers that share their input, with their outputs side by side. With
+  /// `is_gated`, they are a feed-forward block's gated pair.
+  Matrix fuse(const std::vector<Linear>& layers, std::int64_t inputs, bool has_bias = false,
+              bool is_gated = false) const;
 
  private:
-  MatrixParts parts_of(const std::vector<Linear>& layers, std::int64_t inputs, bool has_bias) const;
   Matrix pack_parts(MatrixParts parts) const;
   const Safetensors* tensors_;
   const Kernels* kernels_;

@@ -129,7 +129,6 @@ class Model {
   void open_local();
   LocalModel local_model() const;
   std::shared_ptr<const LocalNetwork> load_network() const;
-  void open_served(const ServerSpec& server);
   Hash128 last_scope_key() const;
 
   ModelSpec spec_;

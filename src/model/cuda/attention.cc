@@ -129,8 +129,7 @@ class DeviceKvCache final : public KvCache {
                                     keys.stride(0), values.stride(0), written_,
                                     static_cast<int>(layer), static_cast<int>(width_)},
                      {keys.size(0)}, threads_for_row<StoreArguments>(width_));
-    const AttentionPattern pattern{.segments = {},
-                                   .heads = shape_.heads,
+    const AttentionPattern pattern{.heads = shape_.heads,
                                    .heads_per_key = shape_.heads / shape_.key_heads,
                                    .window = window,
                                    .score_cap = shape_.score_cap,

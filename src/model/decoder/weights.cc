@@ -30,12 +30,12 @@ DecoderWeights::Layer load_layer(const DecoderConfig& config, const WeightLoader
           loader.fuse({{name("self_attn.o_proj"), config.width}}, queries, config.has_output_bias),
       .feed_forward_norm =
           norm(config.is_gemma ? "pre_feedforward_layernorm" : "post_attention_layernorm"),
-      .feed_forward = {.in = loader.feed_forward_input(
-                           {{name("mlp.gate_proj"), hidden}, {name("mlp.up_proj"), hidden}},
-                           config.width, config.has_feed_forward_bias),
-                       .out = loader.fuse({{name("mlp.down_proj"), config.width}}, hidden,
-                                          config.has_feed_forward_bias),
-                       .activation = config.activation}};
+      .feed_forward = {
+          .in = loader.fuse({{name("mlp.gate_proj"), hidden}, {name("mlp.up_proj"), hidden}},
+                            config.width, config.has_feed_forward_bias, /*is_gated=*/true),
+          .out = loader.fuse({{name("mlp.down_proj"), config.width}}, hidden,
+                             config.has_feed_forward_bias),
+          .activation = config.activation}};
   if (config.has_head_norms) {
     layer.query_norm = loader.gain(name("self_attn.q_norm"), config.head_width);
     layer.key_norm = loader.gain(name("self_attn.k_norm"), config.head_width);
@@ -59,8 +59,6 @@ DecoderWeights load_weights(const DecoderConfig& config, const WeightLoader& loa
   const std::string head = stored("lm_head", "model.embed_tokens");
   const at::Tensor table = sensitive.view(embedding, {config.vocab_size, config.width});
   DecoderWeights weights{.config = config,
-                         .embedding = {},
-                         .layers = {},
                          .final_norm = load_norm(config, sensitive, "model.norm"),
                          .head = sensitive.pack(sensitive.view(head, table.sizes()))};
   weights.embedding = embedding == head ? sensitive.tied_embedding(table, weights.head)

@@ -23,8 +23,8 @@ struct DecoderWeights {
   };
 
   DecoderConfig config;
-  at::Tensor embedding;
-  std::vector<Layer> layers;
+  at::Tensor embedding{};
+  std::vector<Layer> layers{};
   at::Tensor final_norm;
   Matrix head;
 };

@@ -40,8 +40,7 @@ class AtenKvCache final : public KvCache {
   }
 
   void prepare(std::span<const Extension> extensions) override {
-    pattern_ = {.segments = {},
-                .heads = shape_.heads,
+    pattern_ = {.heads = shape_.heads,
                 .heads_per_key = shape_.heads / shape_.key_heads,
                 .score_cap = shape_.score_cap,
                 .position_bias = shape_.position_bias};

@@ -21,7 +21,7 @@ struct AttentionPattern {
     RowRange keys;
   };
 
-  std::vector<Segment> segments;  ///< Together they cover the queries, in order.
+  std::vector<Segment> segments{};  ///< Together they cover the queries, in order.
   std::int64_t heads = 1;
   std::int64_t heads_per_key = 1;  ///< More than one in grouped-query attention.
   /// If set, the rows are its nodes, and a segment's queries are also its keys. A query then sees

@@ -84,8 +84,7 @@ class T5Forward final : public Forward {
 
   void prefill(std::deque<Prefix>& prefixes, std::size_t first_new) override {
     for (std::size_t next = first_new; next < prefixes.size();) {
-      AttentionPattern pattern{.segments = {},
-                               .heads = weights_->config.heads,
+      AttentionPattern pattern{.heads = weights_->config.heads,
                                .position_bias = weights_->encoder.position_bias};
       TokenIds ids;
       for (std::size_t i = next; i < prefixes.size() && ids.size() < prefill_tokens(*kernels_);

@@ -111,7 +111,7 @@ class T5Loader : private WeightLoader {
     const std::int64_t hidden = config_.d_ff;
     std::vector<Linear> inputs = {{name + (config_.is_gated ? "wi_0" : "wi"), hidden}};
     if (config_.is_gated) inputs.emplace_back(name + "wi_1", hidden);
-    return {.in = feed_forward_input(inputs, config_.d_model),
+    return {.in = fuse(inputs, config_.d_model, /*has_bias=*/false, config_.is_gated),
             .out = pack(view(name + "wo", {config_.d_model, hidden})),
             .activation = config_.activation};
   }
