@@ -4,7 +4,6 @@
 
 #include <utility>
 
-#include "kgprobe/base/hash.h"
 #include "model/chat_server.h"
 
 namespace kgprobe {

@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "base/strings.h"
-#include "kgprobe/base/error.h"
 #include "model/chat_server.h"
 
 namespace kgprobe {

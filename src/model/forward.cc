@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kgprobe/base/error.h"
 #include "model/kernels/rows.h"
 
 namespace kgprobe {

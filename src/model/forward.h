@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <memory>
 
 #include "kgprobe/model/sampler.h"
 #include "kgprobe/model/scorer.h"

@@ -8,9 +8,7 @@
 #include <chrono>
 
 #include "base/log.h"
-#include "kgprobe/model/machine.h"
 #include "model/cuda/driver.h"
-#include "model/cuda/tuned_kernels.h"
 
 namespace kgprobe {
 namespace {

@@ -5,7 +5,6 @@
 #include <c10/core/impl/VirtualGuardImpl.h>
 #include <fmt/format.h>
 
-#include "kgprobe/model/machine.h"
 #include "model/cuda/driver.h"
 #include "model/decoder/weights.h"
 #include "model/t5/weights.h"

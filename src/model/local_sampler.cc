@@ -9,7 +9,6 @@
 #include "base/random.h"
 #include "base/strings.h"
 #include "model/cuda/driver.h"
-#include "model/forward.h"
 #include "model/local_network.h"
 #include "model/memory_plan.h"
 #include "model/sample_workers.h"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kgprobe/model/machine.h"
 #include "model/cuda/tuned_kernels.h"
 #include "model/kernel_choice.h"
 #include "model/kernels/quantisation.h"

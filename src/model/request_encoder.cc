@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "kgprobe/base/error.h"
 
 namespace kgprobe {
 namespace {

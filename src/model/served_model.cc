@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/log.h"
-#include "model/chat_server.h"
 
 namespace kgprobe {
 

@@ -6,7 +6,6 @@
 #include <atomic>
 
 #include "base/log.h"
-#include "kgprobe/base/hash.h"
 #include "model/sample_workers.h"
 
 namespace kgprobe {

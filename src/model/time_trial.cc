@@ -5,8 +5,6 @@
 #include <chrono>
 #include <future>
 
-#include "kgprobe/model/machine.h"
-
 namespace kgprobe {
 namespace {
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kgprobe/model/checkpoint.h"
-#include "model/kernels/activation.h"
 
 namespace kgprobe {
 

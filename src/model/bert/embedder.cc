@@ -7,8 +7,6 @@
 #include <c10/core/InferenceMode.h>
 #include <fmt/format.h>
 
-#include "kgprobe/base/hash.h"
-#include "kgprobe/model/machine.h"
 #include "model/bert/config.h"
 #include "model/forward.h"
 #include "model/kernel_choice.h"

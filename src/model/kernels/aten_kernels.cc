@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "model/kernels/attention.h"
 #include "model/kernels/kernels.h"
 #include "model/kernels/upload.h"
 

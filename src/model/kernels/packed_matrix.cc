@@ -4,7 +4,6 @@
 #include <cmath>
 #include <future>
 
-#include "model/kernels/matmul.h"
 #include "model/kernels/quantisation.h"
 #include "model/kernels/row_ops.h"
 

@@ -1,4 +1,3 @@
-
 // Four lanes are enough to keep up with the memory, and every processor has them.
 #include <hwy/highway.h>
 
