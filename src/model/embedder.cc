@@ -1,3 +1,5 @@
+#include "model/embedder.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -5,9 +7,7 @@
 #include <numeric>
 
 #include "base/strings.h"
-#include "kgprobe/base/error.h"
 #include "model/chat_server.h"
-#include "model/embedders.h"
 
 namespace kgprobe {
 namespace {

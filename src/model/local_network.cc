@@ -5,10 +5,9 @@
 #include <c10/core/impl/VirtualGuardImpl.h>
 #include <fmt/format.h>
 
-#include "kgprobe/model/machine.h"
 #include "model/cuda/driver.h"
-#include "model/decoder/forward.h"
-#include "model/t5/forward.h"
+#include "model/decoder/weights.h"
+#include "model/t5/weights.h"
 
 namespace kgprobe {
 

@@ -10,7 +10,6 @@
 #include "base/strings.h"
 #include "model/cuda/driver.h"
 #include "model/local_network.h"
-#include "model/logits.h"
 #include "model/memory_plan.h"
 #include "model/sample_workers.h"
 #include "model/token_budget.h"

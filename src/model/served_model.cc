@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/log.h"
-#include "model/letter_scorer.h"
 
 namespace kgprobe {
 

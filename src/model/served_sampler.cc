@@ -6,9 +6,7 @@
 #include <atomic>
 
 #include "base/log.h"
-#include "kgprobe/base/hash.h"
 #include "model/sample_workers.h"
-#include "model/sampling_probe.h"
 
 namespace kgprobe {
 namespace {

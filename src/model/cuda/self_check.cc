@@ -1,13 +1,12 @@
-#include "model/cuda/self_check.h"
-
 #include <ATen/CPUGeneratorImpl.h>
-#include <ATen/ops/cat.h>
 #include <ATen/ops/randn.h>
 #include <ATen/ops/tensor.h>
 #include <fmt/format.h>
 
 #include <array>
 #include <cmath>
+
+#include "model/cuda/tuned_kernels.h"
 
 namespace kgprobe::cuda {
 namespace {

@@ -21,7 +21,7 @@ struct AttentionPattern {
     RowRange keys;
   };
 
-  std::vector<Segment> segments;  ///< Together they cover the queries, in order.
+  std::vector<Segment> segments{};  ///< Together they cover the queries, in order.
   std::int64_t heads = 1;
   std::int64_t heads_per_key = 1;  ///< More than one in grouped-query attention.
   /// If set, the rows are its nodes, and a segment's queries are also its keys. A query then sees
@@ -57,5 +57,10 @@ class Attention {
   virtual void apply(const at::Tensor& queries, const at::Tensor& keys, const at::Tensor& values,
                      const at::Tensor& out) = 0;
 };
+
+/// Pads segments of like size to one, a bounded number at a time, for ATen's fused attention in
+/// `dtype`.
+std::unique_ptr<Attention> make_aten_attention(const AttentionPattern& pattern, at::Device device,
+                                               at::ScalarType dtype);
 
 }  // namespace kgprobe
