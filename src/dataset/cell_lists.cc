@@ -1,5 +1,3 @@
-#include "dataset/cell_lists.h"
-
 #include <algorithm>
 #include <charconv>
 
@@ -7,6 +5,7 @@
 #include "base/limits.h"
 #include "base/strings.h"
 #include "dataset/record.h"
+#include "dataset/row_fields.h"
 
 namespace kgprobe {
 namespace {

@@ -1,5 +1,3 @@
-#include "dataset/context_layouts.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 
 #include "base/strings.h"
 #include "dataset/contexts.h"
+#include "dataset/known_layouts.h"
 #include "dataset/row_fields.h"
 
 namespace kgprobe {

@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "dataset/context_layouts.h"
-
 namespace kgprobe {
 namespace {
 

@@ -1,14 +1,13 @@
-#include "dataset/nested_rows.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/limits.h"
 #include "base/strings.h"
-#include "dataset/cell_lists.h"
 #include "dataset/columns.h"
+#include "dataset/formats/rows.h"
 #include "dataset/own_records.h"
+#include "dataset/row_fields.h"
 
 namespace kgprobe {
 namespace {

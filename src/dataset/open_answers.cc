@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "dataset/row_answers.h"
+#include "dataset/question_row.h"
 #include "dataset/row_fields.h"
 
 namespace kgprobe {

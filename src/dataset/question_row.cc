@@ -6,8 +6,7 @@
 #include <array>
 
 #include "base/strings.h"
-#include "dataset/context_layouts.h"
-#include "dataset/row_answers.h"
+#include "dataset/known_layouts.h"
 #include "dataset/row_fields.h"
 
 namespace kgprobe {

@@ -8,7 +8,6 @@
 #include "base/log.h"
 #include "base/strings.h"
 #include "dataset/formats/rows.h"
-#include "dataset/nested_rows.h"
 #include "dataset/own_records.h"
 #include "dataset/question_file.h"
 #include "kgprobe/base/error.h"

@@ -1,11 +1,10 @@
-#include "dataset/row_answers.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/random.h"
 #include "base/strings.h"
+#include "dataset/question_row.h"
 #include "dataset/row_fields.h"
 #include "kgprobe/base/hash.h"
 

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "dataset/cell_lists.h"
 #include "dataset/choices.h"
 #include "dataset/columns.h"
 
 namespace kgprobe {
+
+/// The list or the object in one cell: as JSON, as Python or numpy print it, or as "(A) one (B)
+/// other". A null value if it is none of these.
+Json list_in_cell(const std::string& cell);
 
 /// Null if the row has none.
 inline Json take_field(Record& row, const std::string& name) {

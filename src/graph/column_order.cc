@@ -1,5 +1,3 @@
-#include "graph/column_order.h"
-
 #include <algorithm>
 #include <array>
 #include <utility>

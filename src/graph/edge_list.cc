@@ -6,7 +6,6 @@
 #include "base/delimited.h"
 #include "base/log.h"
 #include "base/strings.h"
-#include "graph/column_order.h"
 #include "graph/columns.h"
 #include "graph/conceptnet.h"
 #include "graph/readers.h"

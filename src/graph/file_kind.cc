@@ -1,11 +1,10 @@
-#include "graph/file_kind.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
 #include "base/strings.h"
+#include "graph/readers.h"
 #include "kgprobe/base/error.h"
 
 namespace kgprobe {

@@ -1,5 +1,3 @@
-#include "graph/naming.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,7 +9,7 @@
 #include "base/log.h"
 #include "base/strings.h"
 #include "graph/columns.h"
-#include "graph/file_kind.h"
+#include "graph/readers.h"
 #include "graph/triples.h"
 #include "kgprobe/base/error.h"
 

@@ -7,7 +7,6 @@
 
 #include "base/log.h"
 #include "base/strings.h"
-#include "graph/file_kind.h"
 #include "graph/readers.h"
 #include "graph/triples.h"
 

@@ -8,7 +8,7 @@
 #include "base/escape.h"
 #include "base/strings.h"
 #include "cli/command_table.h"
-#include "dataset/cell_lists.h"
+#include "dataset/row_fields.h"
 #include "engine/config.h"
 #include "graph/cloze.h"
 #include "graph/index_format.h"

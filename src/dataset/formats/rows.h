@@ -33,4 +33,8 @@ CellRows read_workbook(const Path& path);
 enum class ArrowFormat { kParquet, kFile, kStream };
 RecordStream read_arrow_rows(const Path& path, ArrowFormat format);
 
+/// Gives a row for each question, where a row holds several: in lists under any keys as in SQuAD,
+/// by id as in PubMedQA, or side by side as in RACE and in pandas's columns.
+RecordStream unnest_rows(RecordStream rows, const RowLayout& layout);
+
 }  // namespace kgprobe

@@ -6,9 +6,9 @@
 
 #include "base/limits.h"
 #include "base/strings.h"
-#include "dataset/cell_lists.h"
 #include "dataset/columns.h"
 #include "dataset/formats/rows.h"
+#include "dataset/row_fields.h"
 #include "kgprobe/base/error.h"
 
 namespace kgprobe {
