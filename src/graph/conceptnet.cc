@@ -3,15 +3,22 @@
 #include <algorithm>
 #include <array>
 #include <unordered_map>
+#include <utility>
 
 #include "base/strings.h"
 #include "graph/lexicon.h"
+#include "graph/triples.h"
 
 namespace kgprobe::conceptnet {
 namespace {
 
-// ConceptNet's relations in lower case. One that is dropped has no merged name.
-const std::unordered_map<std::string_view, MergedRelation>& relations() {
+struct MergedRelation {
+  std::string_view name;  // One of the 17, or empty if the relation is dropped.
+  bool swaps_ends = false;
+};
+
+// Null unless it is one of ConceptNet's.
+const MergedRelation* find_relation(std::string_view relation) {
   static const auto kTable = [] {
     std::unordered_map<std::string_view, MergedRelation> table;
     const auto merge = [&](std::string_view merged, std::string_view names) {
@@ -37,36 +44,27 @@ const std::unordered_map<std::string_view, MergedRelation>& relations() {
           "symbolof obstructedby nothasproperty notusedfor");
     return table;
   }();
-  return kTable;
+  const auto found = kTable.find(ascii_lower(relation.substr(relation.rfind('/') + 1)));
+  return found == kTable.end() ? nullptr : &found->second;
 }
 
-}  // namespace
-
-bool is_relation(std::string_view name) {
-  return relations().contains(ascii_lower(name.substr(name.rfind('/') + 1)));
-}
-
-std::optional<MergedRelation> merge_relation(std::string_view name) {
-  const auto found = relations().find(ascii_lower(name.substr(name.rfind('/') + 1)));
-  if (found == relations().end() || found->second.name.empty()) return std::nullopt;
-  return found->second;
-}
-
-std::optional<std::string> clean_term(std::string_view term) {
+// The term in lower case with underscores, or empty unless it is made of letters.
+std::string clean_term(std::string_view term) {
   std::string cleaned = lower(term);
   std::ranges::replace(cleaned, ' ', '_');
   bool has_letter = false;
   for (std::size_t offset = 0; offset < cleaned.size();) {
     const char32_t character = next_character(cleaned, offset);
     if (character == '_' || character == '-') continue;
-    if (!is_letter(character)) return std::nullopt;
+    if (!is_letter(character)) return "";
     has_letter = true;
   }
-  if (!has_letter) return std::nullopt;
+  if (!has_letter) return "";
   return cleaned;
 }
 
-bool is_pruned_relation(std::string_view merged_name) { return merged_name == "hascontext"; }
+// Edges of this relation, or at a hub, leave the graph. Their ends stay in the vocabulary.
+constexpr std::string_view kPrunedRelation = "hascontext";
 
 bool is_hub(std::string_view term) {
   constexpr auto kHubs =
@@ -74,11 +72,71 @@ bool is_hub(std::string_view term) {
   return std::ranges::count(kHubs, term) > 0;
 }
 
+// Whether the study drops the concept: two characters or fewer, or stop words only.
 bool is_trivial_concept(std::string_view term) {
   if (character_count(term) <= 2) return true;
   // The first word nearly always settles it, with no list of words made.
   return is_broad_stop_word(term.substr(0, term.find('_'))) &&
          std::ranges::all_of(split(term, '_'), is_broad_stop_word);
+}
+
+struct TermFate {
+  bool is_clean = false;
+  bool is_trivial = false;
+  bool is_hub = false;
+  bool is_met = false;  // In a row of a merged relation and two clean terms.
+};
+
+TermFate clean_in_place(std::string& term, GraphPreset preset) {
+  term = clean_term(term);
+  if (term.empty()) return {};
+  return {.is_clean = true,
+          .is_trivial = preset == GraphPreset::kConceptNet && is_trivial_concept(term),
+          .is_hub = is_hub(term)};
+}
+
+}  // namespace
+
+bool is_relation(std::string_view name) { return find_relation(name) != nullptr; }
+
+bool has_unmerged_relations(const EdgeTable& table) {
+  bool would_change = false;
+  for (const std::string& name : table.relations) {
+    const MergedRelation* merged = find_relation(name);
+    if (merged == nullptr) return false;
+    would_change |= merged->name != name;
+  }
+  return would_change;
+}
+
+void prune(EdgeTable& table, GraphPreset preset) {
+  std::vector<TermFate> fates;
+  fates.reserve(table.terms.size());
+  for (std::string& term : table.terms) fates.push_back(clean_in_place(term, preset));
+  std::vector<const MergedRelation*> merged;
+  merged.reserve(table.relations.size());
+  for (std::string& name : table.relations)
+    merged.push_back(find_relation(std::exchange(name, {})));
+
+  std::size_t kept = 0;
+  for (EdgeTable::Row row : table.rows) {
+    const MergedRelation* relation = merged[row.relation];
+    TermFate& head = fates[row.head];
+    TermFate& tail = fates[row.tail];
+    if (relation == nullptr || relation->name.empty() || !head.is_clean || !tail.is_clean) continue;
+    // The vocabulary is fixed before edges are pruned, so a concept may end up with none.
+    head.is_met = tail.is_met = true;
+    if (head.is_trivial || tail.is_trivial || head.is_hub || tail.is_hub) continue;
+    if (relation->name == kPrunedRelation) continue;
+    if (relation->swaps_ends) std::swap(row.head, row.tail);
+    if (table.relations[row.relation].empty()) table.relations[row.relation] = relation->name;
+    table.rows[kept++] = row;
+  }
+  table.rows.resize(kept);
+  for (std::size_t id = 0; id < fates.size(); ++id) {
+    if (!fates[id].is_met || fates[id].is_trivial) table.terms[id].clear();
+  }
+  merge_equal_names(table);
 }
 
 }  // namespace kgprobe::conceptnet

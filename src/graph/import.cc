@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <random>
 #include <system_error>
 
@@ -11,7 +10,6 @@
 #include "base/strings.h"
 #include "graph/conceptnet.h"
 #include "graph/index_format.h"
-#include "graph/pruning.h"
 #include "graph/readers.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
@@ -40,16 +38,6 @@ EdgeTable read_named_edges(const Path& graph_file, GraphFileKind kind, const Gra
   if (kind != GraphFileKind::kAssertions || !layout.name_files.empty())
     give_names(table, labels, layout, graph_file);
   return table;
-}
-
-// Whether they are all ConceptNet's, and a preset would change one.
-bool has_unmerged_relations(const EdgeTable& table) {
-  const auto is_merged = [](const std::string& name) {
-    const auto merged = conceptnet::merge_relation(name);
-    return merged && merged->name == name;
-  };
-  return std::ranges::all_of(table.relations, conceptnet::is_relation) &&
-         !std::ranges::all_of(table.relations, is_merged);
 }
 
 Graph compile(const Path& graph_file, GraphPreset preset, const GraphLayout& layout,
@@ -122,13 +110,13 @@ EdgeTable import_edges(const Path& graph_file, GraphPreset preset, const GraphLa
   EdgeTable table = read_named_edges(graph_file, kind, layout);
   if (preset == GraphPreset::kNone) return table;
   if (preset == GraphPreset::kAuto && kind != GraphFileKind::kAssertions) {
-    if (has_unmerged_relations(table)) {
+    if (conceptnet::has_unmerged_relations(table)) {
       log_info(graph_file.string() +
                ": kept as written; --graph-preset conceptnet would merge and prune its relations");
     }
     return table;
   }
-  prune_conceptnet(table, preset == GraphPreset::kAuto ? GraphPreset::kConceptNet : preset);
+  conceptnet::prune(table, preset == GraphPreset::kAuto ? GraphPreset::kConceptNet : preset);
   if (table.rows.empty()) {
     throw InputError(graph_file.string() +
                      ": ConceptNet's pruning leaves no edge; use --graph-preset none");

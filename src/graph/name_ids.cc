@@ -9,6 +9,13 @@
 
 namespace kgprobe {
 
+template <typename Predicate>
+NameIds::Slot& NameIds::probe(std::uint32_t hash, Predicate is_wanted) {
+  std::size_t place = wrapped(hash);
+  while (slots_[place].id != kNone && !is_wanted(slots_[place])) place = wrapped(place + 1);
+  return slots_[place];
+}
+
 std::vector<std::uint32_t> NameIds::ids_of(std::span<const std::string> names) {
   make_room(names.size());
   std::vector<std::uint32_t> hashes(names.size());
@@ -17,12 +24,20 @@ std::vector<std::uint32_t> NameIds::ids_of(std::span<const std::string> names) {
     __builtin_prefetch(&slots_[wrapped(hashes[i])]);
   }
   for (const std::uint32_t hash : hashes) {
-    std::size_t place = wrapped(hash);
-    while (slots_[place].id != kNone && slots_[place].hash != hash) place = wrapped(place + 1);
-    if (slots_[place].id != kNone) __builtin_prefetch(&names_[slots_[place].id]);
+    const Slot& slot = probe(hash, [&](const Slot& one) { return one.hash == hash; });
+    if (slot.id != kNone) __builtin_prefetch(&names_[slot.id]);
   }
   std::vector<std::uint32_t> ids(names.size());
-  for (std::size_t i = 0; i < names.size(); ++i) ids[i] = find_or_add(names[i], hashes[i]);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    Slot& slot = probe(hashes[i], [&](const Slot& one) {
+      return one.hash == hashes[i] && names_[one.id] == names[i];
+    });
+    if (slot.id == kNone) {
+      slot = {.hash = hashes[i], .id = static_cast<std::uint32_t>(names_.size())};
+      names_.push_back(names[i]);
+    }
+    ids[i] = slot.id;
+  }
   return ids;
 }
 
@@ -30,24 +45,10 @@ void NameIds::make_room(std::size_t more_names) {
   const std::size_t needed = 2 * (names_.size() + more_names);
   if (needed <= slots_.size()) return;
   for (const Slot& slot : std::exchange(slots_, fill_huge_pages<Slot>(std::bit_ceil(needed)))) {
-    if (slot.id == kNone) continue;
-    std::size_t place = wrapped(slot.hash);
-    while (slots_[place].id != kNone) place = wrapped(place + 1);
-    slots_[place] = slot;
+    if (slot.id != kNone) probe(slot.hash, [](const Slot&) { return false; }) = slot;
   }
   auto names = std::exchange(names_, reserve_in_huge_pages<std::string>(slots_.size() / 2));
   std::ranges::move(names, std::back_inserter(names_));
-}
-
-std::uint32_t NameIds::find_or_add(std::string_view name, std::uint32_t hash) {
-  for (std::size_t place = wrapped(hash);; place = wrapped(place + 1)) {
-    Slot& slot = slots_[place];
-    if (slot.id == kNone) {
-      slot = {.hash = hash, .id = static_cast<std::uint32_t>(names_.size())};
-      names_.emplace_back(name);
-    }
-    if (slot.hash == hash && names_[slot.id] == name) return slot.id;
-  }
 }
 
 }  // namespace kgprobe

@@ -27,7 +27,9 @@ class NameIds {
 
   std::size_t wrapped(std::size_t place) const { return place & (slots_.size() - 1); }
   void make_room(std::size_t more_names);
-  std::uint32_t find_or_add(std::string_view name, std::uint32_t hash);
+  /// The first slot for the hash that is wanted or free.
+  template <typename Predicate>
+  Slot& probe(std::uint32_t hash, Predicate is_wanted);
 
   std::vector<std::string> names_;
   std::vector<Slot> slots_;  // A power of two, at most half full, and probed in order.
