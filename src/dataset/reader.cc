@@ -53,27 +53,18 @@ void complete(Record& record, const std::string& dataset) {
 }
 
 // The rows of a file, or of all the files of a folder.
-class FileRows final : public RecordSource {
- public:
-  FileRows(const RecordFile& file, const UnparsedKeys& unparsed)
-      : paths_(data_files_in(file.path)), layout_(file.layout), unparsed_(&unparsed) {}
-
-  std::optional<Record> next() override {
+RecordStream file_rows(const RecordFile& file, const UnparsedKeys& unparsed) {
+  return records_from([paths = data_files_in(file.path), layout = file.layout, unparsed,
+                       opened = std::size_t{0},
+                       rows = RecordStream()]() mutable -> std::optional<Record> {
     while (true) {
-      if (auto row = rows_ ? rows_->next() : std::nullopt) return row;
-      rows_.reset();
-      if (opened_ == paths_.size()) return std::nullopt;
-      rows_ = open_rows(paths_[opened_++], layout_, *unparsed_);
+      if (auto row = rows ? rows->next() : std::nullopt) return row;
+      rows.reset();
+      if (opened == paths.size()) return std::nullopt;
+      rows = open_rows(paths[opened++], layout, unparsed);
     }
-  }
-
- private:
-  std::vector<Path> paths_;
-  RowLayout layout_;
-  const UnparsedKeys* unparsed_;
-  std::size_t opened_ = 0;
-  RecordStream rows_;
-};
+  });
+}
 
 class RecordReader final : public RecordSource {
  public:
@@ -106,7 +97,7 @@ class RecordReader final : public RecordSource {
   // Returns the first record of a stage's output. A file of questions is held instead.
   std::optional<Record> open_next_file() {
     const RecordFile& file = files_[files_opened_++];
-    rows_ = unnest_rows(std::make_unique<FileRows>(file, unparsed_), file.layout);
+    rows_ = unnest_rows(file_rows(file, unparsed_), file.layout);
     dataset_ = dataset_name(file);
     auto row = rows_->next();
     if (row && is_numbered(*row)) return row;

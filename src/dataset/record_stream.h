@@ -19,6 +19,18 @@ class RecordSource {
 /// the few records that it is working on.
 using RecordStream = std::unique_ptr<RecordSource>;
 
+/// The stream whose `next` is this function, which may own other streams.
+template <typename Produce>
+RecordStream records_from(Produce produce) {
+  struct Source final : RecordSource {
+    explicit Source(Produce&& given) : function(std::move(given)) {}
+    std::optional<Record> next() override { return function(); }
+
+    Produce function;
+  };
+  return std::make_unique<Source>(std::move(produce));
+}
+
 /// Applies `change` to each record as it passes.
 RecordStream transform_records(RecordStream input, std::function<void(Record&)> change);
 

@@ -28,43 +28,6 @@ std::optional<Shard> shard_of(const Record& record) {
   return shard;
 }
 
-class ShardFilter final : public RecordSource {
- public:
-  ShardFilter(RecordStream input, Shard shard, std::string inputs)
-      : input_(std::move(input)), shard_(shard), inputs_(std::move(inputs)) {}
-
-  std::optional<Record> next() override {
-    while (auto record = input_->next()) {
-      // A pipe cannot be hashed before it is read, but every shard sees its first question.
-      if (inputs_.empty())
-        inputs_ = Hasher()
-                      .add(record->id())
-                      .add(dumped(member(record->fields, "question")))
-                      .finish()
-                      .hex();
-      if (const auto own = shard_of(*record)) {
-        if (own->index == shard_.index && own->of == shard_.of) return record;
-        record->reject(
-            fmt::format("this is already shard {}/{}; leave out --shard, or merge the shards first",
-                        own->index, own->of));
-      }
-      if (record->count("of") < shard_.of) {
-        throw InputError(fmt::format("{} questions cannot fill {} shards; use fewer",
-                                     record->count("of"), shard_.of));
-      }
-      if (record->count("index") % shard_.of != shard_.index) continue;
-      record->fields["shard"] = {{"index", shard_.index}, {"of", shard_.of}, {"inputs", inputs_}};
-      return record;
-    }
-    return std::nullopt;
-  }
-
- private:
-  RecordStream input_;
-  Shard shard_;
-  std::string inputs_;
-};
-
 class MergedShards final : public RecordSource {
  public:
   explicit MergedShards(std::vector<RecordStream> streams) {
@@ -190,7 +153,32 @@ class MergedShards final : public RecordSource {
 }  // namespace
 
 RecordStream take_shard(RecordStream input, Shard shard, std::string inputs) {
-  return std::make_unique<ShardFilter>(std::move(input), shard, std::move(inputs));
+  return records_from([input = std::move(input), shard,
+                       inputs = std::move(inputs)]() mutable -> std::optional<Record> {
+    while (auto record = input->next()) {
+      // A pipe cannot be hashed before it is read, but every shard sees its first question.
+      if (inputs.empty())
+        inputs = Hasher()
+                     .add(record->id())
+                     .add(dumped(member(record->fields, "question")))
+                     .finish()
+                     .hex();
+      if (const auto own = shard_of(*record)) {
+        if (own->index == shard.index && own->of == shard.of) return record;
+        record->reject(
+            fmt::format("this is already shard {}/{}; leave out --shard, or merge the shards first",
+                        own->index, own->of));
+      }
+      if (record->count("of") < shard.of) {
+        throw InputError(fmt::format("{} questions cannot fill {} shards; use fewer",
+                                     record->count("of"), shard.of));
+      }
+      if (record->count("index") % shard.of != shard.index) continue;
+      record->fields["shard"] = {{"index", shard.index}, {"of", shard.of}, {"inputs", inputs}};
+      return record;
+    }
+    return std::nullopt;
+  });
 }
 
 std::size_t shard_count(const Record& record) { return shard_of(record).value_or(Shard()).of; }

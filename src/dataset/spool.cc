@@ -5,30 +5,6 @@
 #include "base/json_line.h"
 
 namespace kgprobe {
-namespace {
-
-class SpoolReader final : public RecordSource {
- public:
-  explicit SpoolReader(std::shared_ptr<std::fstream> file) : file_(std::move(file)) {}
-
-  std::optional<Record> next() override {
-    std::string origin;
-    std::string line;
-    file_->clear();
-    if (!std::getline(std::getline(file_->seekg(offset_), origin, '\0'), line)) {
-      if (file_->bad()) throw_file_error("read", "a temporary file");
-      return std::nullopt;
-    }
-    offset_ = file_->tellg();
-    return Record{.fields = parse_json_line(line), .origin = std::move(origin)};
-  }
-
- private:
-  std::shared_ptr<std::fstream> file_;
-  std::streampos offset_ = 0;
-};
-
-}  // namespace
 
 Spool::Spool(RecordStream records, const Path& folder) {
   std::filesystem::create_directories(folder);
@@ -43,6 +19,19 @@ Spool::Spool(RecordStream records, const Path& folder) {
   records.reset();
 }
 
-RecordStream Spool::read() const { return std::make_unique<SpoolReader>(file_); }
+RecordStream Spool::read() const {
+  return records_from(
+      [file = file_, offset = std::streampos(0)]() mutable -> std::optional<Record> {
+        std::string origin;
+        std::string line;
+        file->clear();
+        if (!std::getline(std::getline(file->seekg(offset), origin, '\0'), line)) {
+          if (file->bad()) throw_file_error("read", "a temporary file");
+          return std::nullopt;
+        }
+        offset = file->tellg();
+        return Record{.fields = parse_json_line(line), .origin = std::move(origin)};
+      });
+}
 
 }  // namespace kgprobe
