@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <optional>
 
 #include "base/limits.h"
 #include "base/strings.h"
@@ -120,11 +119,8 @@ char choose_separator(LineReader& lines, std::optional<ListDialect> list) {
 
 }  // namespace
 
-DelimitedReader::DelimitedReader(LineReader& lines)
-    : lines_(&lines), separator_(choose_separator(lines, std::nullopt)) {}
-
-DelimitedReader::DelimitedReader(LineReader& lines, ListDialect dialect)
-    : lines_(&lines), separator_(choose_separator(lines, dialect)), is_list_(true) {}
+DelimitedReader::DelimitedReader(LineReader& lines, std::optional<ListDialect> list)
+    : lines_(&lines), separator_(choose_separator(lines, list)), is_list_(list.has_value()) {}
 
 bool DelimitedReader::close_cell(std::string_view& rest) {
   row_ = std::string(rest);  // Reading on moves the line.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,8 +19,7 @@ struct ListDialect {
 class DelimitedReader {
  public:
   /// Goes on from where `lines` is, which must outlive it.
-  explicit DelimitedReader(LineReader& lines);
-  DelimitedReader(LineReader& lines, ListDialect dialect);
+  explicit DelimitedReader(LineReader& lines, std::optional<ListDialect> list = std::nullopt);
 
   /// False at the end. The cells are trimmed, and have no empty ones at their end.
   bool next(std::vector<std::string>& cells);
@@ -39,7 +39,7 @@ class DelimitedReader {
 
   LineReader* lines_;
   char separator_;
-  bool is_list_ = false;
+  bool is_list_;
   bool is_comment_ = false;
   std::string row_;  ///< What is left of a row that has several lines.
   std::size_t line_number_ = 0;

@@ -7,22 +7,19 @@
 namespace kgprobe {
 namespace {
 
-HeldWarnings*& current_holder() {
-  thread_local HeldWarnings* holder = nullptr;
-  return holder;
-}
+thread_local HeldWarnings* current_holder = nullptr;
 
 }  // namespace
 
 void HeldWarnings::hold_during(const std::function<void()>& work) {
-  HeldWarnings* const outer = std::exchange(current_holder(), this);
+  HeldWarnings* const outer = std::exchange(current_holder, this);
   try {
     work();
   } catch (...) {
-    current_holder() = outer;
+    current_holder = outer;
     throw;
   }
-  current_holder() = outer;
+  current_holder = outer;
 }
 
 // A later stage may be reading this one's records ahead of their turn too.
@@ -31,8 +28,8 @@ void HeldWarnings::release() {
 }
 
 void HeldWarnings::in_turn(std::function<void()> warn) {
-  if (HeldWarnings* const holder = current_holder()) {
-    holder->held_.push_back(std::move(warn));
+  if (current_holder != nullptr) {
+    current_holder->held_.push_back(std::move(warn));
   } else {
     warn();
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <simdjson.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -24,12 +25,6 @@ bool is_ascii(std::string_view text) {
   unsigned char bits = 0;  // With no early exit, the loop is vectorised.
   for (const char byte : text) bits |= static_cast<unsigned char>(byte);
   return bits < 0x80;
-}
-
-// Returns the number of bytes read, or a negative number if they are not UTF-8.
-std::ptrdiff_t decode(std::string_view text, utf8proc_int32_t& character) {
-  return utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
-                          &character);
 }
 
 void append(std::string& text, utf8proc_int32_t character) {
@@ -126,14 +121,7 @@ std::string composed(std::string_view text, Composition form) {
 }
 
 bool is_valid_utf8(std::string_view text) {
-  if (is_ascii(text)) return true;
-  while (!text.empty()) {
-    utf8proc_int32_t character = 0;
-    const std::ptrdiff_t length = decode(text, character);
-    if (length < 0) return false;
-    text.remove_prefix(length);
-  }
-  return true;
+  return is_ascii(text) || simdjson::validate_utf8(text.data(), text.size());
 }
 
 std::string mended_utf8(std::string_view text) {
@@ -150,7 +138,9 @@ char32_t next_character(std::string_view text, std::size_t& offset) {
   if (offset < text.size() && static_cast<unsigned char>(text[offset]) < 0x80)
     return static_cast<unsigned char>(text[offset++]);
   utf8proc_int32_t character = 0;
-  const std::ptrdiff_t length = decode(text.substr(offset), character);
+  const std::string_view rest = text.substr(offset);
+  const std::ptrdiff_t length = utf8proc_iterate(
+      reinterpret_cast<const utf8proc_uint8_t*>(rest.data()), std::ssize(rest), &character);
   offset += length > 0 ? length : 1;
   return length > 0 ? static_cast<char32_t>(character) : kReplacementCharacter;
 }

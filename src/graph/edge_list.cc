@@ -59,7 +59,7 @@ std::vector<std::string> comment_words(const std::vector<std::string>& cells) {
 class EdgeListReader {
  public:
   EdgeListReader(LineReader& lines, const std::vector<std::string>& setting)
-      : name_(lines.name()), rules_(setting), rows_(lines, {.least_cells = kEdgeCells}) {
+      : name_(lines.name()), rules_(setting), rows_(lines, ListDialect{.least_cells = kEdgeCells}) {
     if (rules_.in_order()) columns_ = *rules_.in_order();
   }
 

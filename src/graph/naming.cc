@@ -200,7 +200,7 @@ class GraphNamer {
 
   // OpenKE has the name before the id, so both orders are tried.
   void read_rows(LineReader& lines, Found& by_first, Found& by_second) const {
-    DelimitedReader rows(lines, {.least_cells = 2});
+    DelimitedReader rows(lines, ListDialect{.least_cells = 2});
     std::optional<std::pair<std::size_t, std::size_t>> columns;
     for (std::vector<std::string> cells; rows.next(cells);) {
       if (cells.size() < 2) continue;  // A title, a count, or an id with no name.

@@ -1,7 +1,6 @@
 #include "graph/paths.h"
 
 #include <algorithm>
-#include <optional>
 
 namespace kgprobe {
 namespace {
