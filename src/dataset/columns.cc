@@ -113,20 +113,18 @@ ColumnNames match_given(const Names& names, const RowLayout& layout, std::string
 }
 
 Names take_choices(FreeColumns& free, const KnownLayout& known, std::string& problem) {
-  const UsualNames& usual = usual_names();
   if (!known.choices.empty()) return free.take(known.choices);
   if (free.has_all("choices")) return free.take("choices");
-  std::vector<std::string_view> stems = words_in(usual.choice_stems);
+  std::vector<std::string_view> stems = words_in(kUsualNames.choice_stems);
   stems.emplace_back();
   Names series = free.take_series(stems, 2, problem);
-  return series.empty() ? free.take(usual.choice_list, 1) : series;
+  return series.empty() ? free.take(kUsualNames.choice_list, 1) : series;
 }
 
 Names take_wrong(FreeColumns& free, const KnownLayout& known, std::string& problem) {
-  const UsualNames& usual = usual_names();
   if (!known.wrong.empty()) return free.take(known.wrong);
-  Names series = free.take_series(words_in(usual.wrong_stems), 1, problem);
-  return series.empty() ? free.take(usual.wrong_list) : series;
+  Names series = free.take_series(words_in(kUsualNames.wrong_stems), 1, problem);
+  return series.empty() ? free.take(kUsualNames.wrong_list) : series;
 }
 
 std::optional<KeyStyle> usual_keys(const Columns& columns, const KnownLayout& known) {
@@ -143,7 +141,7 @@ void find_contexts(Columns& columns, FreeColumns& free, const KnownLayout& known
     if (std::string column = free.take_one(parts[1]); !column.empty())
       columns.contexts.emplace_back(parts[0], std::move(column));
   }
-  if (named.empty() && !free.has_all("contexts")) named = free.take(usual_names().context);
+  if (named.empty() && !free.has_all("contexts")) named = free.take(kUsualNames.context);
   for (const std::string& column : named) columns.contexts.emplace_back("", column);
 }
 
@@ -163,7 +161,6 @@ Names names_of(const Json& row) {
 
 Columns find_columns(const Names& names, const RowLayout& layout) {
   static constexpr KnownLayout kUnknown{};
-  const UsualNames& usual = usual_names();
   Columns columns;
   FreeColumns free(names);
   const auto fitting = std::ranges::find_if(
@@ -179,8 +176,8 @@ Columns find_columns(const Names& names, const RowLayout& layout) {
   };
 
   std::string unused;
-  columns.question =
-      join(given_or("question", known.question.empty() ? usual.question : known.question, 1), "");
+  columns.question = join(
+      given_or("question", known.question.empty() ? kUsualNames.question : known.question, 1), "");
   columns.wordings = given_or("paraphrases", "paraphrases");
   if (!columns.has_question()) columns.wordings = free.take_series({"question"}, 2, unused);
   if (given.contains("choices")) {
@@ -189,16 +186,16 @@ Columns find_columns(const Names& names, const RowLayout& layout) {
     columns.choices = take_choices(free, known, columns.problem);
     if (columns.choices.empty()) columns.wrong = take_wrong(free, known, columns.problem);
   }
-  columns.keys = given_or("answer", known.key.empty() ? usual.key : known.key);
+  columns.keys = given_or("answer", known.key.empty() ? kUsualNames.key : known.key);
   columns.sure_keys = columns.keys.size();
   if (!given.contains("answer") && known.key.empty())
-    std::ranges::copy(free.take(usual.loose_key), std::back_inserter(columns.keys));
+    std::ranges::copy(free.take(kUsualNames.loose_key), std::back_inserter(columns.keys));
   columns.usual_keys = usual_keys(columns, known);
-  columns.answers = given_or("answers", given.contains("answer") ? "" : usual.answers, 1);
+  columns.answers = given_or("answers", given.contains("answer") ? "" : kUsualNames.answers, 1);
   columns.distractors = given_or("distractors", "distractors");
-  columns.passages = given_or("passages", usual.passages);
+  columns.passages = given_or("passages", kUsualNames.passages);
   find_contexts(columns, free, known, given["context"]);
-  for (const auto& [field, list] : {std::pair<const char*, std::string_view>{"id", usual.id},
+  for (const auto& [field, list] : {std::pair<const char*, std::string_view>{"id", kUsualNames.id},
                                     {"dataset", "dataset"},
                                     {"variant", "variant"},
                                     {"title", "title"}}) {

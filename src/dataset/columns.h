@@ -43,6 +43,7 @@ class ColumnFinder {
   explicit ColumnFinder(RowLayout layout) : layout_(std::move(layout)) {}
   /// The result lasts until the next call.
   const Columns& operator()(const Json& row);
+  const RowLayout& layout() const { return layout_; }
 
  private:
   RowLayout layout_;

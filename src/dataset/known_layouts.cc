@@ -3,9 +3,6 @@
 #include <array>
 
 namespace kgprobe {
-namespace {
-
-using enum KeyStyle;
 
 constexpr UsualNames kUsualNames = {
     .id = "id qid questionid queryid recordid",
@@ -24,6 +21,10 @@ constexpr UsualNames kUsualNames = {
     .passages =
         "passages positivectxs ctxs documents retrievedcontext retrievedcontexts retrievalresult",
 };
+
+namespace {
+
+using enum KeyStyle;
 
 // clang-format off
 constexpr auto kKnownLayouts = std::to_array<KnownLayout>({
@@ -62,8 +63,6 @@ constexpr auto kKnownLayouts = std::to_array<KnownLayout>({
 // clang-format on
 
 }  // namespace
-
-const UsualNames& usual_names() { return kUsualNames; }
 
 std::span<const KnownLayout> known_layouts() { return kKnownLayouts; }
 

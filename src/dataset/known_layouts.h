@@ -23,7 +23,7 @@ struct UsualNames {
   std::string_view context;
   std::string_view passages;
 };
-const UsualNames& usual_names();
+extern const UsualNames kUsualNames;
 
 /// A published data set, and where it departs from the usual names.
 struct KnownLayout {

@@ -1,9 +1,11 @@
 #include "dataset/named_data.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/download.h"
 #include "base/strings.h"
@@ -32,12 +34,6 @@ constexpr auto kNamedData = std::to_array<NamedData>({
 
 }  // namespace
 
-std::vector<std::string> data_names() {
-  std::vector<std::string> names(kNamedData.size());
-  std::ranges::transform(kNamedData, names.begin(), &NamedData::name);
-  return names;
-}
-
 bool is_data_name(std::string_view name) {
   return std::ranges::count(kNamedData, name, &NamedData::name) > 0;
 }
@@ -46,7 +42,8 @@ Path fetch_named_data(std::string_view name, const Path& cache_folder, std::stri
   const auto* const data = std::ranges::find(kNamedData, name, &NamedData::name);
   if (data == kNamedData.end()) {
     throw InputError(
-        fmt::format("no data is named \"{}\"; use one of {}", name, join(data_names(), ", ")));
+        fmt::format("no data is named \"{}\"; use one of {}", name,
+                    fmt::join(kNamedData | std::views::transform(&NamedData::name), ", ")));
   }
   const Path folder = cache_folder / "data" / name;
   const Download download{

@@ -8,8 +8,7 @@
 
 namespace kgprobe {
 
-/// Names such as "commonsenseqa/dev" and "conceptnet/5.6".
-std::vector<std::string> data_names();
+/// Such as "commonsenseqa/dev" and "conceptnet/5.6".
 bool is_data_name(std::string_view name);
 
 /// Downloads the named file into the cache unless it is there. A non-empty `mirror` replaces the

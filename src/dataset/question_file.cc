@@ -2,14 +2,27 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/log.h"
 #include "base/strings.h"
 #include "dataset/own_records.h"
 #include "kgprobe/base/error.h"
 
 namespace kgprobe {
+namespace {
 
 constexpr std::string_view kSayThereIsNoKey = "if there is no key, give --columns '{answer: []}'";
+
+bool has_key_column(const Record& row, const Columns& columns) {
+  const auto is_filled = [&](const std::string& name) {
+    return !is_blank(member(row.fields, name));
+  };
+  return std::ranges::any_of(columns.keys, is_filled) ||
+         std::ranges::any_of(columns.answers, is_filled);
+}
+
+}  // namespace
 
 Path labels_beside(const Path& questions) {
   const Path plain = questions.extension() == ".gz" ? questions.stem() : questions.filename();
@@ -22,7 +35,7 @@ QuestionFile::QuestionFile(const RecordFile& file, std::size_t limit)
     : file_(file),
       name_(file.path == "-" ? "standard input" : file.path.string()),
       limit_(limit),
-      reader_(file.layout),
+      finder_(file.layout),
       keys_(file.layout.answers_from) {}
 
 bool QuestionFile::may_have_unread_choices() const {
@@ -36,7 +49,7 @@ bool QuestionFile::wants_rows() const {
 
 std::optional<std::string> QuestionFile::next_label(const Record& row) {
   if (rows_ == 0) {
-    if (file_.labels.empty() && !reader_.has_key_column(row))
+    if (file_.labels.empty() && !has_key_column(row, finder_(row.fields)))
       file_.labels = labels_beside(file_.path);
     if (!file_.labels.empty()) labels_.emplace(file_.labels, file_.layout.encoding);
   }
@@ -56,7 +69,7 @@ void QuestionFile::add(Record row) {
     question = {.record = std::move(row), .has_own_id = true};
   } else {
     const auto label = next_label(row);
-    question = reader_.read(std::move(row), label);
+    question = read_question_row(std::move(row), finder_, label);
     if (question.skipped.empty()) tally(question);
   }
   ++rows_;

@@ -47,7 +47,7 @@ class QuestionFile {
   RecordFile file_;
   std::string name_;
   std::size_t limit_;
-  QuestionRowReader reader_;
+  ColumnFinder finder_;
   std::optional<LineReader> labels_;
   HeldRecords held_;
   std::deque<Pending> pending_;

@@ -85,20 +85,12 @@ void read_own_contexts(Record& row, const Columns& columns) {
 
 }  // namespace
 
-bool QuestionRowReader::has_key_column(const Record& row) {
-  const Columns& columns = finder_(row.fields);
-  const auto is_filled = [&](const std::string& name) {
-    return !is_blank(member(row.fields, name));
-  };
-  return std::ranges::any_of(columns.keys, is_filled) ||
-         std::ranges::any_of(columns.answers, is_filled);
-}
-
-QuestionRow QuestionRowReader::read(Record row, const std::optional<std::string>& label) {
+QuestionRow read_question_row(Record row, ColumnFinder& finder,
+                              const std::optional<std::string>& label) {
   lift_stem(row);
-  const KnownLayout* const known = finder_(row.fields).known;
+  const KnownLayout* const known = finder(row.fields).known;
   if (known != nullptr && known->lift != nullptr && !row.has("contexts")) known->lift(row);
-  const Columns& columns = finder_(row.fields);
+  const Columns& columns = finder(row.fields);
   if (!columns.problem.empty()) row.reject(columns.problem);
 
   QuestionRow question{.record = std::move(row)};
@@ -117,7 +109,7 @@ QuestionRow QuestionRowReader::read(Record row, const std::optional<std::string>
     return question;
   }
   read_own_contexts(record, columns);
-  read_answers(question, columns, layout_, label);
+  read_answers(question, columns, finder.layout(), label);
   if (!question.skipped.empty()) return question;
   if (!columns.passages.empty()) lift_retrieved(record, columns.passages);
   if (known != nullptr && !known->role.empty() && !record.has("role"))

@@ -24,18 +24,9 @@ struct QuestionRow {
   std::optional<std::string> unread_choices{};
 };
 
-class QuestionRowReader {
- public:
-  explicit QuestionRowReader(const RowLayout& layout) : layout_(layout), finder_(layout) {}
-
-  /// `label` is its key from a file of labels, if it has one.
-  QuestionRow read(Record row, const std::optional<std::string>& label);
-  bool has_key_column(const Record& row);
-
- private:
-  RowLayout layout_;
-  ColumnFinder finder_;
-};
+/// `label` is its key from a file of labels, if it has one.
+QuestionRow read_question_row(Record row, ColumnFinder& finder,
+                              const std::optional<std::string>& label);
 
 /// Gives the record its `choices` and notes its key, or else the `answers` of an open question.
 void read_answers(QuestionRow& question, const Columns& columns, const RowLayout& layout,

@@ -2,15 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <map>
-
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/strings.h"
 #include "dataset/formats/rows.h"
 #include "dataset/own_records.h"
 #include "dataset/question_file.h"
-#include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
 
 namespace kgprobe {
@@ -52,9 +49,9 @@ void complete(Record& record, const std::string& dataset) {
   record.fields = std::move(fields);
 }
 
-// The rows of a file, or of all the files of a folder.
+// The rows of a file, or of all the files of a folder. `unparsed` must outlive them.
 RecordStream file_rows(const RecordFile& file, const UnparsedKeys& unparsed) {
-  return records_from([paths = data_files_in(file.path), layout = file.layout, unparsed,
+  return records_from([paths = data_files_in(file.path), layout = file.layout, &unparsed,
                        opened = std::size_t{0},
                        rows = RecordStream()]() mutable -> std::optional<Record> {
     while (true) {

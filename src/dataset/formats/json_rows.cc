@@ -5,7 +5,6 @@
 #include "base/limits.h"
 #include "base/strings.h"
 #include "dataset/formats/rows.h"
-#include "kgprobe/base/error.h"
 
 namespace kgprobe {
 namespace {
