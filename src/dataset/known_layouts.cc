@@ -2,12 +2,7 @@
 
 #include <array>
 
-#include "dataset/context_layouts.h"
-
 namespace kgprobe {
-namespace {
-
-using enum KeyStyle;
 
 constexpr UsualNames kUsualNames = {
     .id = "id qid questionid queryid recordid",
@@ -26,6 +21,10 @@ constexpr UsualNames kUsualNames = {
     .passages =
         "passages positivectxs ctxs documents retrievedcontext retrievedcontexts retrievalresult",
 };
+
+namespace {
+
+using enum KeyStyle;
 
 // clang-format off
 constexpr auto kKnownLayouts = std::to_array<KnownLayout>({
@@ -64,8 +63,6 @@ constexpr auto kKnownLayouts = std::to_array<KnownLayout>({
 // clang-format on
 
 }  // namespace
-
-const UsualNames& usual_names() { return kUsualNames; }
 
 std::span<const KnownLayout> known_layouts() { return kKnownLayouts; }
 

@@ -6,7 +6,6 @@
 #include "base/delimited.h"
 #include "base/log.h"
 #include "base/strings.h"
-#include "graph/column_order.h"
 #include "graph/columns.h"
 #include "graph/conceptnet.h"
 #include "graph/readers.h"
@@ -60,7 +59,7 @@ std::vector<std::string> comment_words(const std::vector<std::string>& cells) {
 class EdgeListReader {
  public:
   EdgeListReader(LineReader& lines, const std::vector<std::string>& setting)
-      : name_(lines.name()), rules_(setting), rows_(lines, {.least_cells = kEdgeCells}) {
+      : name_(lines.name()), rules_(setting), rows_(lines, ListDialect{.least_cells = kEdgeCells}) {
     if (rules_.in_order()) columns_ = *rules_.in_order();
   }
 
