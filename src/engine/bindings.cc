@@ -17,87 +17,92 @@ namespace {
 using Kind = YamlValue::Kind;
 using Shape = Setting::Shape;
 
+template <typename Field>
+Json shown(const Field& field) {
+  return Json(field);
+}
+template <typename Value>
+Json shown(const std::optional<Value>& field) {
+  return value_or_null(field);
+}
+Json shown(const std::string& field) { return field.empty() ? Json() : Json(field); }
+
+// Sets the field to what `read` makes of the given value.
+template <typename Field, typename Read>
+Binding read_into(Field& field, Shape shape, std::string hint, Read read) {
+  auto assign = [&field, parse = std::move(read)](const GivenValue& given) {
+    field = parse(given);
+  };
+  return {.shape = shape, .hint = std::move(hint), .assign = std::move(assign), .show = [&field] {
+            return shown(field);
+          }};
+}
+
+template <typename Field>
+Binding whole_between(Field& field, std::uint64_t least, std::uint64_t most) {
+  return read_into(field, Shape::kOne, "N",
+                   [=](const GivenValue& given) { return whole_number(given, least, most); });
+}
+
 // `check` throws InputError for text that will not do.
-Binding checked_text(std::optional<std::string>& field, std::string hint,
-                     std::function<void(const std::string&)> check) {
-  auto assign = [&field, check_text = std::move(check)](const GivenValue& given) {
-    const std::string written = text_of(given);
+template <typename Check>
+Binding checked_text(std::optional<std::string>& field, std::string hint, Check check) {
+  return read_into(field, Shape::kOne, std::move(hint), [check](const GivenValue& given) {
+    std::string written = text_of(given);
     if (!is_valid_utf8(written)) throw InputError("write it as UTF-8 text");
-    check_text(written);
+    check(written);
     if (contains(written, "\\n") && !contains(written, "\n")) {
       log_warning(
           given.value.where +
           ": \\n is two characters here; for a new line use \"…\" in YAML, or $'…' in bash");
     }
-    field = written;
-  };
-  return {.hint = std::move(hint), .assign = std::move(assign), .show = [&field] {
-            return value_or_null(field);
-          }};
+    return written;
+  });
 }
 
 }  // namespace
 
 std::string word_hint(const Texts& words) { return join(words, "|"); }
 
-Binding flag(bool& field) {
-  return {.shape = Shape::kSwitch,
-          .assign = [&field](const GivenValue& given) { field = truth_of(given); },
-          .show = [&field] { return Json(field); }};
-}
-
-Binding flag(std::optional<bool>& field) {
-  return {.shape = Shape::kSwitch,
-          .assign = [&field](const GivenValue& given) { field = truth_of(given); },
-          .show = [&field] { return value_or_null(field); }};
-}
+Binding flag(bool& field) { return read_into(field, Shape::kSwitch, "", truth_of); }
+Binding flag(std::optional<bool>& field) { return read_into(field, Shape::kSwitch, "", truth_of); }
 
 Binding text(std::string& field, std::string hint) {
-  return {.hint = std::move(hint),
-          .assign = [&field](const GivenValue& given) { field = text_of(given); },
-          .show = [&field] { return field.empty() ? Json() : Json(field); }};
+  return read_into(field, Shape::kOne, std::move(hint), text_of);
 }
 
 Binding count(std::optional<std::size_t>& field, std::size_t most) {
-  return {
-      .hint = "N",
-      .assign = [&field, most](const GivenValue& given) { field = whole_number(given, 1, most); },
-      .show = [&field] { return value_or_null(field); }};
+  return whole_between(field, 1, most);
+}
+
+Binding amount(std::optional<std::size_t>& field, std::size_t most) {
+  return whole_between(field, 0, most);
 }
 
 Binding number(std::uint64_t& field, std::uint64_t least, std::uint64_t most) {
-  return {.hint = "N",
-          .assign = [&field, least,
-                     most](const GivenValue& given) { field = whole_number(given, least, most); },
-          .show = [&field] { return Json(field); }};
+  return whole_between(field, least, most);
 }
 
 Binding real(double& field, double least, double most) {
-  const auto assign = [&field, least, most](const GivenValue& given) {
+  return read_into(field, Shape::kOne, "X", [=](const GivenValue& given) {
     const auto value = parse_number(text_of(given));
     if (!value || *value < least || *value > most) {
       throw InputError(fmt::format("\"{}\" will not do; give a number from {} to {}",
                                    text_of(given), least, most));
     }
-    field = *value;
-  };
-  return {.hint = "X", .assign = assign, .show = [&field] { return Json(field); }};
+    return *value;
+  });
 }
 
 Binding names(Texts& field, std::string hint) {
-  return {.shape = Shape::kList,
-          .hint = std::move(hint),
-          .assign = [&field](const GivenValue& given) { field = comma_separated(given); },
-          .show = [&field] { return Json(field); }};
+  return read_into(field, Shape::kList, std::move(hint), comma_separated);
 }
 
 Binding encoding(std::string& field) {
-  Binding binding = text(field, "NAME");
-  binding.assign = [&field](const GivenValue& given) {
-    field = text_of(given);
-    check_encoding(field);
-  };
-  return binding;
+  return read_into(field, Shape::kOne, "NAME", [](const GivenValue& given) {
+    check_encoding(text_of(given));
+    return text_of(given);
+  });
 }
 
 Binding key_style(std::optional<KeyStyle>& field) {
@@ -130,13 +135,6 @@ Binding columns(ColumnNames& field) {
   return {.hint = "{FIELD: COLUMN}", .assign = assign, .show = [&field] { return Json(field); }};
 }
 
-Binding amount(std::optional<std::size_t>& field, std::size_t most) {
-  return {
-      .hint = "N",
-      .assign = [&field, most](const GivenValue& given) { field = whole_number(given, 0, most); },
-      .show = [&field] { return value_or_null(field); }};
-}
-
 Binding shard(std::optional<Shard>& field) {
   const auto assign = [&field](const GivenValue& given) {
     const std::string written = text_of(given);
@@ -158,70 +156,57 @@ Binding shard(std::optional<Shard>& field) {
 }
 
 Binding options(Texts& field) {
-  Binding binding = names(field, "'--OPTION ...'");
-  binding.assign = [&field](const GivenValue& given) {
-    field.clear();
-    for (const GivenValue& item : items_of(given)) field.push_back(text_of(item));
-    if (field.size() > 1) return;
-    const std::string whole = std::exchange(field, {}).front();
+  return read_into(field, Shape::kList, "'--OPTION ...'", [](const GivenValue& given) {
+    Texts words;
+    for (const GivenValue& item : items_of(given)) words.push_back(text_of(item));
+    if (words.size() > 1) return words;
+    const std::string whole = std::exchange(words, {}).front();
     for (const std::string_view word : split(whole, ' ')) {
-      if (!word.empty()) field.emplace_back(word);
+      if (!word.empty()) words.emplace_back(word);
     }
-  };
-  return binding;
+    return words;
+  });
 }
 
 Binding fraction(std::optional<double>& field) {
-  const auto assign = [&field](const GivenValue& given) {
+  return read_into(field, Shape::kOne, "E", [](const GivenValue& given) {
     const double value = parse_number(text_of(given)).value_or(-1);
     if (value < 0 || value >= 1) {
       throw InputError(
           fmt::format("\"{}\" will not do; give a probability below 1, such as 0.05, or 0 for none",
                       text_of(given)));
     }
-    field = value == 0 ? std::nullopt : std::optional(value);
-  };
-  return {.hint = "E", .assign = assign, .show = [&field] { return value_or_null(field); }};
+    return value == 0 ? std::nullopt : std::optional(value);
+  });
 }
 
 Binding word(std::optional<std::string>& field, const Texts& words) {
-  return {.hint = word_hint(words),
-          .assign =
-              [&field, words](const GivenValue& given) {
-                field = words[word_index(given, words)];
-                if (field == "auto") field.reset();
-              },
-          .show = [&field] { return value_or_null(field); }};
+  return read_into(field, Shape::kOne, word_hint(words), [words](const GivenValue& given) {
+    const std::string& chosen = words[word_index(given, words)];
+    return chosen == "auto" ? std::nullopt : std::optional(chosen);
+  });
 }
 
 Binding path(std::string& field, std::string hint, IsName is_name) {
-  Binding binding = text(field, std::move(hint));
-  binding.assign = [&field, is_name](const GivenValue& given) { field = resolved(given, is_name); };
-  return binding;
+  return read_into(field, Shape::kOne, std::move(hint),
+                   [is_name](const GivenValue& given) { return resolved(given, is_name); });
 }
 
 Binding paths(Texts& field, std::string hint, IsName is_name) {
-  return {.shape = Shape::kList,
-          .hint = std::move(hint),
-          .assign =
-              [&field, is_name](const GivenValue& given) {
-                field.clear();
-                for (const GivenValue& item : items_of(given))
-                  field.push_back(resolved(item, is_name));
-              },
-          .show = [&field] { return Json(field); }};
+  return read_into(field, Shape::kList, std::move(hint), [is_name](const GivenValue& given) {
+    Texts found;
+    for (const GivenValue& item : items_of(given)) found.push_back(resolved(item, is_name));
+    return found;
+  });
 }
 
 Binding names_or_paths(Texts& field, std::string hint, IsName is_name) {
-  Binding binding = paths(field, std::move(hint), is_name);
-  binding.assign = [&field, is_name](const GivenValue& given) {
-    field.clear();
-    for (std::string& part : comma_separated(given)) {
-      field.push_back(
-          resolved({{.kind = Kind::kText, .text = std::move(part)}, given.folder}, is_name));
-    }
-  };
-  return binding;
+  return read_into(field, Shape::kList, std::move(hint), [is_name](const GivenValue& given) {
+    Texts parts = comma_separated(given);
+    for (std::string& part : parts)
+      part = resolved({{.kind = Kind::kText, .text = part}, given.folder}, is_name);
+    return parts;
+  });
 }
 
 Binding wording(std::optional<std::string>& field) {

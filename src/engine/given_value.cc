@@ -9,11 +9,8 @@
 #include "kgprobe/base/error.h"
 
 namespace kgprobe::bind {
-namespace {
 
 using Kind = YamlValue::Kind;
-
-}  // namespace
 
 bool truth_of(const GivenValue& given) {
   const std::string word = text_of(given);
