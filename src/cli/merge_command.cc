@@ -43,20 +43,6 @@ std::vector<Path> shard_folders(const std::vector<std::string>& inputs) {
   return folders;
 }
 
-Json files_by_model(const Json& manifest) {
-  Json lists = Json::array();
-  for (const Json& model : member(manifest, "models")) lists.push_back(member(model, "files"));
-  return lists;
-}
-
-void require_same_run(const Json& own, const Path& folder, const Json& first,
-                      const Path& first_folder) {
-  const std::string difference = first_difference(first, own);
-  if (difference.empty()) return;
-  throw InputError(fmt::format("{} differs from {} in {}; make every shard with the same settings",
-                               folder.string(), first_folder.string(), difference));
-}
-
 // Each kind of GPU and kernels that any shard had is listed once.
 void add_gpus(Json& models, const Json& shard_models) {
   for (std::size_t i = 0; Json& model : models) {
@@ -75,7 +61,11 @@ void merge_runs(const Settings& settings) {
     const Json own = read_manifest(folder);
     if (!member(own, "config").is_object())
       throw InputError((folder / kManifestFile).string() + " has no `config`; run the shard again");
-    require_same_run(own, folder, manifest, folders.front());
+    if (const std::string difference = first_difference(manifest, own); !difference.empty()) {
+      throw InputError(
+          fmt::format("{} differs from {} in {}; make every shard with the same settings",
+                      folder.string(), folders.front().string(), difference));
+    }
     add_gpus(manifest["models"], member(own, "models"));
     shards.push_back({{"shard", member(member(own, "config"), "shard")},
                       {"started", member(own, "started")},
@@ -87,15 +77,15 @@ void merge_runs(const Settings& settings) {
     for (const char* of_one_shard : {"prompts", "scoring_seconds", "precision_error"})
       model.erase(of_one_shard);
   }
-  const Json lists = files_by_model(manifest);
   manifest["shards"] = std::move(shards);
 
   const Path output = output_folder(settings);
   if (output.empty() && settings.questions.size() > 1)
     throw InputError("no output folder is named; give -o FOLDER");
-  RunFolder run(output.empty() ? Path(settings.questions.front()) : output,
-                Manifest::from_fields(manifest), settings);
-  for (const Json& names : lists) {
+  RunFolder run(output.empty() ? Path(settings.questions.front()) : output, Manifest(manifest),
+                settings);
+  for (const Json& model : member(manifest, "models")) {
+    const Json& names = member(model, "files");
     for (const Json& name : names) {
       std::vector<Path> files(folders.size());
       std::ranges::transform(folders, files.begin(),

@@ -1,4 +1,6 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <ranges>
 
 #include "analysis/export.h"
 #include "base/file_list.h"
@@ -81,11 +83,8 @@ std::vector<Record> find_question(const RecordStream& records, const std::string
         fmt::format(R"(no question has the id "{}"; give one from the records, such as "{}")",
                     wanted, example));
   }
-  std::vector<std::string> ids;
-  ids.reserve(found.size());
-  for (const auto& entry : found) ids.push_back(entry.first);
   throw InputError(fmt::format("several ids start with \"{}\", such as {}; give more of it", wanted,
-                               join(ids, ", ")));
+                               fmt::join(std::views::keys(found), ", ")));
 }
 
 }  // namespace

@@ -123,12 +123,6 @@ std::string Manifest::text() const {
   return dumped(shown, 2) + '\n';
 }
 
-Manifest Manifest::from_fields(Json fields) {
-  Manifest manifest;
-  manifest.fields_ = std::move(fields);
-  return manifest;
-}
-
 Json read_manifest(const Path& folder) {
   const std::string file = folder / kManifestFile;
   Json manifest = read_json_object(file);

@@ -14,7 +14,7 @@ class Manifest {
  public:
   /// Hashes the input files.
   explicit Manifest(const Settings& settings);
-  static Manifest from_fields(Json fields);
+  explicit Manifest(Json fields) : fields_(std::move(fields)) {}
 
   /// `entry` has the study's own settings and counts. `files` are the stages' outputs in order,
   /// relative to the run folder.
@@ -27,7 +27,6 @@ class Manifest {
   std::string text() const;
 
  private:
-  Manifest() = default;
   Json fields_;
 };
 

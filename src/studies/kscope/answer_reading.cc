@@ -110,9 +110,7 @@ std::optional<std::size_t> read_option(const std::string& text, const Candidates
   }
   // A refusal may name what it refuses to speak of.
   const bool goes_on =
-      std::ranges::any_of(said.words({0, said.size()}), [](const AnswerWord& word) {
-        return is_among(word.text, "but however though so therefore guess think");
-      });
+      has_word(said.words({0, said.size()}), "but however though so therefore guess think");
   if (said.size() > 0 && !goes_on && said.announcements().empty() &&
       is_refusal(said.written(said.sentence(0))) && std::ranges::none_of(options, is_refusal))
     return std::nullopt;

@@ -225,6 +225,11 @@ bool is_among(std::string_view word, std::string_view list) {
   return false;
 }
 
+bool has_word(std::span<const AnswerWord> words, std::string_view list) {
+  return std::ranges::any_of(words,
+                             [&](const AnswerWord& one) { return is_among(one.text, list); });
+}
+
 std::span<const AnswerWord> without_article(std::span<const AnswerWord> words) {
   const bool has_article = words.size() > 1 && is_among(words[0].text, "a an the") &&
                            words[1].gap == Gap::kSpace && words[1].kind != WordKind::kSymbol &&

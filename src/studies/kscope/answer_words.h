@@ -36,6 +36,7 @@ struct AnswerWords {
 
 /// Whether the word is among those, which spaces separate.
 bool is_among(std::string_view word, std::string_view list);
+bool has_word(std::span<const AnswerWord> words, std::string_view list);
 std::span<const AnswerWord> without_article(std::span<const AnswerWord> words);
 /// The same for all answers that are written alike.
 std::string spelling_of(std::span<const AnswerWord> words);

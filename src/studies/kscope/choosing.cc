@@ -96,8 +96,8 @@ class Chooser {
     for (std::size_t previous = 0; const auto& [at, one] : findings) {
       const bool differs = last.mention != nullptr && one.mention != nullptr &&
                            last.mention->option != one.mention->option;
-      if (differs &&
-          !has_any({previous, at}, "wait actually final correction but however so therefore"))
+      if (differs && !has_word(said_->words({previous, at}),
+                               "wait actually final correction but however so therefore"))
         return {true};
       last = one;
       previous = at;
@@ -181,11 +181,6 @@ class Chooser {
         return true;
     }
     return false;
-  }
-
-  bool has_any(WordRange range, std::string_view list) const {
-    return std::ranges::any_of(said_->words(range),
-                               [&](const AnswerWord& word) { return is_among(word.text, list); });
   }
 
   // A name or a number, as `like` is, that comes where an answer would.

@@ -36,11 +36,6 @@ constexpr auto kOpposites = std::to_array<std::array<std::string_view, 2>>({
     {"east eastern", "west western"},
 });
 
-bool has_word(const WordList& words, std::string_view list) {
-  return std::ranges::any_of(words,
-                             [&](const AnswerWord& one) { return is_among(one.text, list); });
-}
-
 // "One" is more often a pronoun than a number.
 std::set<std::string> numbers_in(const WordList& words) {
   std::set<std::string> numbers;
@@ -57,7 +52,7 @@ std::string_view kind_asked(const WordList& words) {
   if (is_among(first, "who whom whose")) return "who";
   if (is_among(first, "when where why")) return first;
   const auto start = std::span(words).first(std::min<std::size_t>(words.size(), 3));
-  if (has_word({start.begin(), start.end()}, "year date")) return "when";
+  if (has_word(start, "year date")) return "when";
   const bool is_polar = is_among(first, "is are was were do does did") && !has_word(words, "or");
   return is_polar ? "whether" : "";
 }

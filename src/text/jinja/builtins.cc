@@ -95,21 +95,15 @@ Builtin unary(Function function) {
           [=](const Json& value, const Listed&) { return Json(std::invoke(function, value)); }};
 }
 
-// For changes of case, which beyond ASCII differ between libraries.
-std::string ascii_text(const Json& value) {
-  std::string text = to_text(value);
+// Beyond ASCII, changes of case differ between libraries.
+std::string lowered(const Json& value) {
+  const std::string text = to_text(value);
   if (character_count(text) != text.size())
     throw TemplateError("it changes the case of non-ASCII text");
-  return text;
+  return ascii_lower(text);
 }
 
-Builtin lowering() {
-  return unary([](const Json& value) { return ascii_lower(ascii_text(value)); });
-}
-
-Builtin capitalising() {
-  return unary([](const Json& value) { return capitalise(ascii_lower(ascii_text(value))); });
-}
+std::string capitalised(const Json& value) { return capitalise(lowered(value)); }
 
 Json numbers_in(const Listed& listed) {
   constexpr std::int64_t kLongest = 100'000;
@@ -135,7 +129,7 @@ std::string format_date(const std::string& today, const std::string& pattern) {
 
 Json apply_filter(const std::string& name, const Json& value, const Arguments& arguments) {
   static const Builtins kFilters = {
-      {"capitalize", capitalising()},
+      {"capitalize", unary(capitalised)},
       {"default",
        {1, 2,
         [](const Json& given, const Listed& listed) {
@@ -148,7 +142,7 @@ Json apply_filter(const std::string& name, const Json& value, const Arguments& a
       {"last", unary([](const Json& given) { return item_of(to_list(given), -1); })},
       {"length", unary([](const Json& given) { return to_list(given).size(); })},
       {"list", unary(to_list)},
-      {"lower", lowering()},
+      {"lower", unary(lowered)},
       {"rejectattr", selecting(false)},
       {"replace", {2, 2, replace_text}},
       {"selectattr", selecting(true)},
@@ -185,13 +179,13 @@ bool apply_test(const std::string& name, const Json& value, const Arguments& arg
 
 Json call_method(const std::string& name, const Json& value, const Arguments& arguments) {
   static const Builtins kOfStrings = {
-      {"capitalize", capitalising()},
+      {"capitalize", unary(capitalised)},
       {"endswith",
        {1, 1,
         [](const Json& text, const Listed& listed) {
           return to_text(text).ends_with(to_text(listed[0]));
         }}},
-      {"lower", lowering()},
+      {"lower", unary(lowered)},
       {"lstrip", stripping(Ends::kStart)},
       {"replace", {2, 2, replace_text}},
       {"rstrip", stripping(Ends::kEnd)},
