@@ -1,7 +1,6 @@
 #include "cli/command_table.h"
 
 #include "cli/commands.h"
-#include "cli/slurm.h"
 #include "engine/chain.h"
 #include "engine/dry_run.h"
 #include "engine/inputs.h"

@@ -13,6 +13,10 @@ void compare_command(const Settings& settings);
 void explain_command(const Settings& settings);
 void export_command(const Settings& settings);
 
+/// Submits the run as a job array of shards, and a job that merges them once all have succeeded.
+/// The jobs repeat the command line, in this folder.
+void submit_to_slurm(const Settings& settings);
+
 /// Describes the machine and the build, and whether each model can be used. It loads no weights.
 void doctor_command(const Settings& settings);
 /// Joins shards' files into one, or their run folders into one with its report.

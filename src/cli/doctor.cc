@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "engine/chain.h"
 #include "engine/inputs.h"
-#include "engine/versions.h"
+#include "engine/manifest.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/model/machine.h"
 #include "model/responder.h"

@@ -8,9 +8,8 @@
 #include "base/strings.h"
 #include "cli/command_table.h"
 #include "engine/config.h"
-#include "engine/idle_settings.h"
+#include "engine/manifest.h"
 #include "engine/user_files.h"
-#include "engine/versions.h"
 #include "kgprobe/base/error.h"
 
 namespace kgprobe {

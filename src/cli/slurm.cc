@@ -1,5 +1,3 @@
-#include "cli/slurm.h"
-
 #include <fmt/format.h>
 
 #include <array>
@@ -8,6 +6,7 @@
 #include "base/file_list.h"
 #include "base/resources.h"
 #include "base/strings.h"
+#include "cli/commands.h"
 #include "engine/chain.h"
 #include "engine/config.h"
 #include "engine/inputs.h"

@@ -11,6 +11,10 @@ void apply_config(const Path& file, Settings& settings);
 /// Sets one value. Throws InputError that starts with where it was written.
 void apply_setting(const Setting& setting, const GivenValue& given);
 
+/// Throws InputError for a setting that differs from its default and cannot affect the run, unless
+/// it could before flags overrode the config.
+void refuse_idle_settings(Settings settings, const Settings& from_config);
+
 /// Every setting by its config key. Null stands for a default that depends on the model or machine.
 Json describe_settings(Settings settings);
 

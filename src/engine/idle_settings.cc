@@ -1,5 +1,3 @@
-#include "engine/idle_settings.h"
-
 #include <fmt/format.h>
 
 #include "engine/config.h"

@@ -9,7 +9,6 @@
 #include "engine/chain.h"
 #include "engine/config.h"
 #include "engine/user_files.h"
-#include "engine/versions.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/model/machine.h"

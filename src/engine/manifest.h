@@ -9,6 +9,11 @@ namespace kgprobe {
 
 constexpr const char* kManifestFile = "manifest.json";
 
+/// Such as "0.1.0".
+std::string version();
+/// kgprobe's own version and those of its main libraries, by name.
+Json library_versions();
+
 /// What a run was given and what it did: enough to repeat it.
 class Manifest {
  public:

@@ -1,5 +1,3 @@
-#include "engine/versions.h"
-
 #include <cairo/cairo.h>
 #include <curl/curl.h>
 #include <fmt/format.h>
@@ -8,6 +6,7 @@
 #include <utf8proc.h>
 #include <zlib.h>
 
+#include "engine/manifest.h"
 #include "kgprobe/model/machine.h"
 
 namespace kgprobe {

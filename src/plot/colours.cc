@@ -1,8 +1,8 @@
-#include "plot/colours.h"
-
 #include <algorithm>
 #include <array>
 #include <span>
+
+#include "plot/canvas.h"
 
 namespace kgprobe::plot {
 namespace {

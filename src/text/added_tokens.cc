@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "base/strings.h"
-#include "text/token_id.h"
+#include "text/tokenizer_file.h"
 
 namespace kgprobe {
 

@@ -13,7 +13,6 @@
 #include "text/bpe.h"
 #include "text/opening_thought.h"
 #include "text/text_steps.h"
-#include "text/token_id.h"
 #include "text/tokenizer_file.h"
 #include "text/word_cache.h"
 

@@ -9,7 +9,6 @@
 #include "text/added_tokens.h"
 #include "text/tokenizer_file.h"
 #include "text/unigram.h"
-#include "text/unigram_proto.h"
 #include "text/word_cache.h"
 
 namespace kgprobe {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "kgprobe/base/json.h"
 #include "kgprobe/text/tokenizer.h"
 
 namespace kgprobe {
@@ -35,5 +36,11 @@ class Unigram {
   double lowest_score_ = 0;
   TokenId unknown_id_;
 };
+
+/// Turns a tokenizer.json of T5's kind into a serialised SentencePiece model. Recent transformers
+/// save only the JSON, and SentencePiece reads only its own format.
+///
+/// Throws std::invalid_argument, naming the part, for a pipeline that would give other ids.
+std::string unigram_model_proto(const Json& tokenizer);
 
 }  // namespace kgprobe

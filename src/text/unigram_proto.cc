@@ -1,5 +1,3 @@
-#include "text/unigram_proto.h"
-
 #include <openssl/evp.h>
 
 #include <set>
@@ -7,7 +5,8 @@
 
 #include "base/strings.h"
 #include "text/text_steps.h"
-#include "text/token_id.h"
+#include "text/tokenizer_file.h"
+#include "text/unigram.h"
 
 namespace kgprobe {
 namespace {

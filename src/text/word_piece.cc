@@ -8,7 +8,6 @@
 #include "base/json_line.h"
 #include "base/strings.h"
 #include "kgprobe/base/json.h"
-#include "text/token_id.h"
 #include "text/tokenizer_file.h"
 
 namespace kgprobe {

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/strings.h"
-#include "studies/kscope/choosing.h"
+#include "studies/kscope/mentions.h"
 
 namespace kgprobe {
 namespace {

@@ -1,9 +1,8 @@
-#include "studies/kscope/choosing.h"
-
 #include <algorithm>
 
 #include "graph/lexicon.h"
 #include "studies/kscope/answer_reading.h"
+#include "studies/kscope/mentions.h"
 
 namespace kgprobe {
 namespace {

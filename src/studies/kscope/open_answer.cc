@@ -4,7 +4,7 @@
 #include "base/strings.h"
 #include "graph/lexicon.h"
 #include "studies/kscope/answer_reading.h"
-#include "studies/kscope/choosing.h"
+#include "studies/kscope/mentions.h"
 
 namespace kgprobe {
 namespace {

@@ -1,6 +1,4 @@
-#include "text/jinja/budget.h"
-
-#include "text/jinja/lexer.h"
+#include "text/jinja/expression.h"
 
 namespace kgprobe::jinja {
 namespace {
