@@ -6,7 +6,6 @@
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "engine/chain.h"
-#include "engine/inputs.h"
 #include "engine/manifest.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/model/machine.h"

@@ -8,7 +8,6 @@
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "engine/chain.h"
-#include "engine/config.h"
 #include "engine/inputs.h"
 #include "engine/run_folder.h"
 

@@ -1,14 +1,10 @@
 #include "engine/user_files.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "base/output_file.h"
 #include "base/strings.h"
-#include "dataset/named_data.h"
 #include "engine/inputs.h"
-#include "engine/manifest.h"
 #include "graph/index_format.h"
 #include "kgprobe/base/error.h"
 

@@ -1,7 +1,6 @@
 #include "studies/kscope/text_statistics.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 

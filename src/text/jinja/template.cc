@@ -1,7 +1,5 @@
 #include "text/jinja/template.h"
 
-#include <algorithm>
-
 #include "text/jinja/expression.h"
 
 namespace kgprobe::jinja {
