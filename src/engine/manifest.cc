@@ -9,7 +9,6 @@
 #include "engine/chain.h"
 #include "engine/config.h"
 #include "engine/user_files.h"
-#include "engine/versions.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
 #include "kgprobe/model/machine.h"
@@ -121,12 +120,6 @@ std::string Manifest::text() const {
   Json shown = fields_;
   remove_secrets(shown, "");
   return dumped(shown, 2) + '\n';
-}
-
-Manifest Manifest::from_fields(Json fields) {
-  Manifest manifest;
-  manifest.fields_ = std::move(fields);
-  return manifest;
 }
 
 Json read_manifest(const Path& folder) {

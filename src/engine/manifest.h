@@ -9,12 +9,17 @@ namespace kgprobe {
 
 constexpr const char* kManifestFile = "manifest.json";
 
+/// Such as "0.1.0".
+std::string version();
+/// kgprobe's own version and those of its main libraries, by name.
+Json library_versions();
+
 /// What a run was given and what it did: enough to repeat it.
 class Manifest {
  public:
   /// Hashes the input files.
   explicit Manifest(const Settings& settings);
-  static Manifest from_fields(Json fields);
+  explicit Manifest(Json fields) : fields_(std::move(fields)) {}
 
   /// `entry` has the study's own settings and counts. `files` are the stages' outputs in order,
   /// relative to the run folder.
@@ -27,7 +32,6 @@ class Manifest {
   std::string text() const;
 
  private:
-  Manifest() = default;
   Json fields_;
 };
 
