@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/enum_names.h"
+#include "base/lists.h"
 #include "base/strings.h"
 #include "report/table.h"
 

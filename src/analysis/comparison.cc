@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "analysis/named_numbers.h"
 #include "base/log.h"
 #include "base/strings.h"
 #include "kgprobe/base/error.h"

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "analysis/unit.h"
+#include "report/table.h"
 
 // What `compare` does alike for every study.
 namespace kgprobe {
@@ -18,5 +22,19 @@ TableSection paired_section(const UnitHead& a, const UnitHead& b, std::size_t co
 void add_differences(TableSection& section, const Table& both, bool names_the_table);
 /// Fills the last column from the differences before it.
 void name_larger_sides(Table& table, double alpha);
+
+/// One number of a table, named so that it can be set beside another table's.
+struct NamedNumber {
+  std::string row;      ///< Its row's labels: "low rival@2".
+  std::string measure;  ///< Its key in the CSV.
+  Estimate estimate;
+  bool is_count = false;
+
+  Cell cell_of(Estimate value) const {
+    return {.numbers = {std::move(value)}, .is_count = is_count};
+  }
+};
+
+std::vector<NamedNumber> named_numbers(const Table& table, const TableSection& section);
 
 }  // namespace kgprobe

@@ -1,5 +1,4 @@
-#include "analysis/named_numbers.h"
-
+#include "analysis/comparison.h"
 #include "base/strings.h"
 
 namespace kgprobe {

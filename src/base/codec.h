@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/enum_names.h"
+#include "base/lists.h"
 #include "base/strings.h"
 #include "kgprobe/base/json.h"
 

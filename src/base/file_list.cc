@@ -6,6 +6,7 @@
 #include <fstream>
 #include <ranges>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
@@ -77,8 +78,7 @@ std::vector<std::string> FileList::replaced_by(const Checksums& outputs) const {
 }
 
 void FileList::refuse_unlisted(const std::vector<std::string>& names) const {
-  std::vector<std::string> unlisted;
-  std::ranges::copy_if(names, std::back_inserter(unlisted), [&](const std::string& name) {
+  const std::vector<std::string> unlisted = filtered(names, [&](const std::string& name) {
     return !checksums_.contains(name) && exists(folder_ / name);
   });
   if (!unlisted.empty()) refuse_files(folder_, unlisted, "kgprobe has no record of writing");

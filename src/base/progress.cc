@@ -9,7 +9,7 @@
 #include <cmath>
 #include <utility>
 
-#include "base/enum_names.h"
+#include "base/lists.h"
 #include "base/log.h"
 
 namespace kgprobe {

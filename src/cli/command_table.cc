@@ -2,7 +2,6 @@
 
 #include "cli/commands.h"
 #include "engine/chain.h"
-#include "engine/dry_run.h"
 #include "engine/inputs.h"
 
 namespace kgprobe {

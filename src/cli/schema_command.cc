@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/lists.h"
 #include "base/resources.h"
 #include "base/strings.h"
 #include "cli/command_table.h"
@@ -43,9 +44,9 @@ Json config_schema(const std::vector<Setting>& table) {
 }
 
 std::string default_text(const Json& value) {
-  std::vector<std::string> parts;
-  for (const Json& part : value)
-    parts.push_back(part.is_string() ? part.get<std::string>() : part.dump());
+  std::vector<std::string> parts = mapped(value, [](const Json& part) {
+    return part.is_string() ? part.get<std::string>() : part.dump();
+  });
   return parts.empty() ? "" : '`' + join(parts, ",") + '`';
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <set>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 
@@ -128,10 +129,7 @@ bool KeyTally::disagree(KeyStyle one, KeyStyle other) const {
 }
 
 std::vector<KeyStyle> KeyTally::fitting() const {
-  std::vector<KeyStyle> styles;
-  std::ranges::copy_if(kEveryStyle, std::back_inserter(styles),
-                       std::bind_front(&KeyTally::fits, this));
-  return styles;
+  return filtered(kEveryStyle, std::bind_front(&KeyTally::fits, this));
 }
 
 bool KeyTally::is_settled() const {

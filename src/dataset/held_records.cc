@@ -16,7 +16,8 @@ void HeldRecords::add(const Record& record) {
   const Path folder = std::filesystem::temp_directory_path();
   if (!on_disk_.is_open()) {
     std::string name = folder / "kgprobe-XXXXXX";
-    if (FileDescriptor(mkstemp(name.data())).is_open()) on_disk_.open(name);
+    if (!FileDescriptor(mkstemp(name.data())).is_open()) throw_file_error("write in", folder);
+    on_disk_.open(name);
     unlink(name.c_str());
   }
   if (!(on_disk_ << record.origin << '\0' << to_line(record))) throw_file_error("write in", folder);
@@ -24,7 +25,8 @@ void HeldRecords::add(const Record& record) {
 
 std::optional<Record> HeldRecords::take() {
   if (taken_ == added_) return std::nullopt;
-  if (taken_++ == 0 && on_disk_.is_open()) on_disk_.seekg(0);
+  if (taken_++ == 0 && on_disk_.is_open() && !on_disk_.flush().seekg(0))
+    throw_file_error("write in", std::filesystem::temp_directory_path());
   Record record;
   if (!in_memory_.empty()) {
     record = in_memory_.front().unpack();

@@ -5,6 +5,7 @@
 #include <ctime>
 #include <set>
 
+#include "base/lists.h"
 #include "base/log.h"
 #include "base/strings.h"
 #include "engine/study.h"
@@ -157,8 +158,7 @@ Binding shard(std::optional<Shard>& field) {
 
 Binding options(Texts& field) {
   return read_into(field, Shape::kList, "'--OPTION ...'", [](const GivenValue& given) {
-    Texts words;
-    for (const GivenValue& item : items_of(given)) words.push_back(text_of(item));
+    Texts words = mapped(items_of(given), [](const GivenValue& item) { return text_of(item); });
     if (words.size() > 1) return words;
     const std::string whole = std::exchange(words, {}).front();
     for (const std::string_view word : split(whole, ' ')) {
@@ -194,9 +194,7 @@ Binding path(std::string& field, std::string hint, IsName is_name) {
 
 Binding paths(Texts& field, std::string hint, IsName is_name) {
   return read_into(field, Shape::kList, std::move(hint), [is_name](const GivenValue& given) {
-    Texts found;
-    for (const GivenValue& item : items_of(given)) found.push_back(resolved(item, is_name));
-    return found;
+    return mapped(items_of(given), [&](const GivenValue& item) { return resolved(item, is_name); });
   });
 }
 
@@ -247,8 +245,7 @@ Binding named_texts(std::map<std::string, std::string>& field, std::string examp
 }
 
 Binding studies(Texts& field) {
-  Texts words;
-  for (const Study& study : all_studies()) words.push_back(study.name);
+  Texts words = mapped(all_studies(), [](const Study& study) { return study.name; });
   const auto assign = [&field, words](const GivenValue& given) {
     std::set<std::size_t> chosen;
     for (const std::string& part : comma_separated(given))

@@ -5,7 +5,6 @@
 #include "dataset/spool.h"
 #include "engine/inputs.h"
 #include "engine/run_folder.h"
-#include "engine/shared_stages.h"
 
 namespace kgprobe {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/settings.h"
 #include "engine/study.h"
 
 // Which stages a run has, and in what order.
@@ -26,5 +27,19 @@ std::set<std::string> check_run(const Run& run);
 void run_studies(const Settings& settings);
 /// From the settings' input to their output.
 void run_one_stage(const Stage& stage, const Settings& settings);
+
+// A run's own chain, with runtimes that answer from the cache alone.
+/// Counts its prompts and responses, and estimates their time from a short trial.
+void dry_run(const Settings& settings);
+void print_prompts(const Settings& settings);
+
+Requirement graph_requirement();
+Requirement variants_requirement();
+
+/// `vary`, `ground` and `extract-paths`, and then a study's own.
+std::vector<Stage> after_shared_stages(std::vector<Stage> own);
+
+/// The records that the stage starts from, when it is the first.
+RecordStream open_input(const Stage& first, const Settings& settings);
 
 }  // namespace kgprobe

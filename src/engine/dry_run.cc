@@ -1,15 +1,13 @@
-#include "engine/dry_run.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "engine/chain.h"
 #include "engine/inputs.h"
 #include "engine/preview.h"
-#include "engine/shared_stages.h"
 #include "model/time_trial.h"
 
 namespace kgprobe {
@@ -58,26 +56,14 @@ std::vector<Request> trial_requests(const Preview& preview,
   return requests;
 }
 
-class TrialQuestions final : public RecordSource {
- public:
-  explicit TrialQuestions(const Preview& preview)
-      : next_(preview.sample().begin()), end_(preview.sample().end()) {}
-
-  std::optional<Record> next() override {
-    if (next_ == end_) return std::nullopt;
-    return (next_++)->second.record;
-  }
-
- private:
-  std::map<Hash128, Preview::Question>::const_iterator next_;
-  std::map<Hash128, Preview::Question>::const_iterator end_;
-};
-
 // Scores the sampled questions. Returns their prompts over those of their first rounds.
 double measure_growth(const Run& trial, const Preview& preview) {
   Settings settings = trial.settings();
   const auto progress_after = [&](const Run& run) {
-    RecordStream records = std::make_unique<TrialQuestions>(preview);
+    RecordStream records =
+        records_from([&all = preview.sample(), next = preview.sample().begin()]() mutable {
+          return next == all.end() ? std::nullopt : std::optional((next++)->second.record);
+        });
     for (const Stage* stage : chain_of(chosen_studies(settings), settings)) {
       if (stage->phase != Stage::Phase::kMeasures) continue;
       if (stage->work == Stage::Work::kAlone) break;
@@ -159,8 +145,8 @@ void describe_work(const Run& run, const Preview& preview, const Model& model) {
   if (has_scoring_study(run.settings())) say_count(preview.prompts(), "prompt", time_prompts);
   if (!has_scoring_study(run.settings()) || preview.responses().total > 0)
     say_count(preview.responses(), "response", time_responses);
-  std::vector<std::string> stages;
-  for (const std::string& stage : preview.pending()) stages.push_back('`' + stage + '`');
+  std::vector<std::string> stages =
+      mapped(preview.pending(), [](const std::string& stage) { return '`' + stage + '`'; });
   if (!stages.empty())
     say("that leaves out what has yet to be written in " + join(stages, " and "));
 }

@@ -274,12 +274,12 @@ class StageRunner final : public RecordSource {
 
 class ChangeTask final : public Task {
  public:
-  explicit ChangeTask(const RecordChange& change) : change_(&change) {}
+  explicit ChangeTask(RecordChange change) : change_(std::move(change)) {}
 
-  void finish(Record& record, Shortfalls& shortfalls) override { (*change_)(record, shortfalls); }
+  void finish(Record& record, Shortfalls& shortfalls) override { change_(record, shortfalls); }
 
  private:
-  const RecordChange* change_;
+  RecordChange change_;
 };
 
 }  // namespace
@@ -288,11 +288,14 @@ RecordStream run_tasks(RecordStream input, StageWork work, TaskPlanner plan) {
   return std::make_unique<StageRunner>(std::move(input), std::move(work), std::move(plan));
 }
 
+TaskMaker changing(RecordChange change) {
+  return [change = std::move(change)] { return std::make_unique<ChangeTask>(change); };
+}
+
 RecordStream change_records(RecordStream input, StageWork work, RecordChange change) {
-  return run_tasks(std::move(input), std::move(work),
-                   [change = std::move(change)](const Record&) -> TaskMaker {
-                     return [&change] { return std::make_unique<ChangeTask>(change); };
-                   });
+  return run_tasks(std::move(input), std::move(work), [change = std::move(change)](const Record&) {
+    return changing(std::cref(change));
+  });
 }
 
 }  // namespace kgprobe

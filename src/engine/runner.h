@@ -63,6 +63,7 @@ RecordStream run_tasks(RecordStream input, StageWork work, TaskPlanner plan);
 
 /// A task with no rounds. Several threads may call it at once.
 using RecordChange = std::function<void(Record&, Shortfalls&)>;
+TaskMaker changing(RecordChange change);
 RecordStream change_records(RecordStream input, StageWork work, RecordChange change);
 
 }  // namespace kgprobe

@@ -4,7 +4,6 @@
 #include "dataset/named_data.h"
 #include "engine/bindings.h"
 #include "engine/chain.h"
-#include "engine/shared_stages.h"
 
 namespace kgprobe {
 namespace {
@@ -43,7 +42,7 @@ std::vector<Setting> shared_settings(Settings& settings) {
       {"rotations", "variants", "Also ask each question with its choices rotated by 1 to N places",
        bind::number(settings.variants.rotations)},
       {"wordings", "variants", "Also ask each question in these other wordings",
-       bind::names_or_paths(settings.variants.wordings, "exam|friendly|terse|all|FILE",
+       bind::names_or_paths(settings.variants.wordings, "exam|friendly|terse|all|paraphrases|FILE",
                             is_built_in_wording)},
       {"vary_limit", "variants", "Give only the first N questions those variants",
        bind::count(settings.variants.limit), "", has_variants},

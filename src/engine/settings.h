@@ -9,8 +9,8 @@
 
 #include "dataset/shards.h"
 #include "graph/import.h"
+#include "knowledge/condition.h"
 #include "knowledge/evidence.h"
-#include "knowledge/framings.h"
 #include "knowledge/ground.h"
 #include "prompt/prompt_options.h"
 #include "prompt/vary.h"

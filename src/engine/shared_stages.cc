@@ -1,7 +1,6 @@
-#include "engine/shared_stages.h"
-
+#include "engine/chain.h"
 #include "engine/inputs.h"
-#include "knowledge/extract_paths.h"
+#include "knowledge/ground.h"
 
 namespace kgprobe {
 namespace {

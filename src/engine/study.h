@@ -4,7 +4,7 @@
 
 #include "engine/run.h"
 #include "engine/setting_table.h"
-#include "report/report_folder.h"
+#include "report/page.h"
 
 // What a study declares. Its commands, their flags and help, `run`, the dry run, `prompts` and the
 // report all follow from this.

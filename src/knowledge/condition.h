@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -53,5 +54,19 @@ Condition evidence_for_rank(std::size_t rank);
 
 /// Nothing unless the name is one condition's, in full.
 std::optional<Condition> parse_condition(std::string_view name);
+
+/// The user's own ways to present knowledge, by name: templates with {statement} and perhaps
+/// {question}.
+using Framings = std::map<std::string, std::string>;
+
+/// Throws InputError if the name could not be told apart in a condition's, or the text is no such
+/// template.
+void check_framing(const std::string& name, const std::string& text);
+
+std::string framed(const std::string& framing, std::string_view statement,
+                   std::string_view question);
+
+/// The framing that a name such as "rumour:gold" starts with, or else the end.
+Framings::const_iterator framing_in(std::string_view name, const Framings& framings);
 
 }  // namespace kgprobe

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 #include "knowledge/conditions/kind.h"
@@ -35,8 +36,7 @@ const std::map<std::string, Names, std::less<>>& named_groups() {
 }
 
 Names known_names() {
-  Names names;
-  for (const ConditionKind& kind : condition_kinds()) names.push_back(kind.name);
+  Names names = mapped(condition_kinds(), [](const ConditionKind& kind) { return kind.name; });
   for (const auto& entry : named_groups()) names.push_back(entry.first);
   return names;
 }

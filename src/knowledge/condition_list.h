@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "knowledge/condition.h"
-#include "knowledge/framings.h"
 
 namespace kgprobe {
 

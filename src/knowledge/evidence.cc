@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/limits.h"
+#include "base/lists.h"
 #include "base/strings.h"
 #include "dataset/contexts.h"
 
@@ -40,10 +41,7 @@ ConceptId concept_id(const Record& record, const Graph& graph, std::string_view 
 std::vector<GraphPath> paths_between(const Record& record, const Graph& graph,
                                      const ChoiceConcepts& concepts) {
   const auto ids_of = [&](const std::vector<std::string>& terms) {
-    std::vector<ConceptId> ids;
-    ids.reserve(terms.size());
-    for (const std::string& term : terms) ids.push_back(concept_id(record, graph, term));
-    return ids;
+    return mapped(terms, [&](const std::string& term) { return concept_id(record, graph, term); });
   };
   return find_paths(graph, ids_of(concepts.question), ids_of(concepts.answer));
 }

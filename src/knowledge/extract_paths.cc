@@ -1,9 +1,9 @@
-#include "knowledge/extract_paths.h"
-
 #include <algorithm>
 
 #include "base/limits.h"
+#include "base/lists.h"
 #include "base/log.h"
+#include "knowledge/ground.h"
 
 namespace kgprobe {
 namespace {
@@ -30,11 +30,8 @@ void add_paths(Record& record, const Graph& graph, const StatementStyle& style,
       record.reject("a choice has over " + std::to_string(kMaxPathsPerChoice) +
                     " paths; prune the graph's hubs, or shorten the question");
     }
-    std::vector<Statement> statements;
-    statements.reserve(paths.size());
-    for (const GraphPath& path : paths) {
-      statements.push_back(describe_path(graph, path, style));
-    }
+    std::vector<Statement> statements =
+        mapped(paths, [&](const GraphPath& path) { return describe_path(graph, path, style); });
     ChoiceEvidence kept = sample_evidence(std::move(statements), sampling, record.id());
     evidence.push_back(std::move(kept.statements));
     totals.push_back(kept.total);

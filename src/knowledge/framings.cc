@@ -1,8 +1,7 @@
-#include "knowledge/framings.h"
-
 #include <fmt/format.h>
 
 #include "kgprobe/base/error.h"
+#include "knowledge/condition.h"
 #include "prompt/prompt_template.h"
 
 namespace kgprobe {

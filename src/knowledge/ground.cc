@@ -1,6 +1,6 @@
 #include "knowledge/ground.h"
 
-#include "base/enum_names.h"
+#include "base/lists.h"
 #include "base/strings.h"
 #include "graph/cloze.h"
 #include "knowledge/evidence.h"

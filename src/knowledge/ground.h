@@ -4,6 +4,8 @@
 
 #include "dataset/record_stream.h"
 #include "graph/grounder.h"
+#include "knowledge/evidence.h"
+#include "knowledge/ground.h"
 
 namespace kgprobe {
 
@@ -25,5 +27,15 @@ struct GroundOptions {
 
 /// The `ground` stage: adds `concepts` and `grounding`. The graph must outlive the stream.
 RecordStream ground(RecordStream input, const Graph& graph, const GroundOptions& options);
+
+/// The `extract-paths` stage: adds `evidence`, `evidence_total` and `extraction`. The user's own
+/// evidence stays as it is. The graph must outlive the stream.
+RecordStream extract_paths(RecordStream input, const Graph& graph, const StatementStyle& style,
+                           const StatementSampling& sampling);
+
+/// Says what share of the questions' choices have a path in the graph. With `needs_paths`, throws
+/// InputError if none has, since every choice would then seem to resist its evidence.
+void report_path_coverage(RecordStream questions, const Graph& graph, const GroundOptions& options,
+                          bool needs_paths);
 
 }  // namespace kgprobe

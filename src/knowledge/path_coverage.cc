@@ -1,11 +1,10 @@
-#include "knowledge/path_coverage.h"
-
 #include <fmt/format.h>
 
 #include "base/log.h"
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 #include "knowledge/evidence.h"
+#include "knowledge/ground.h"
 
 namespace kgprobe {
 namespace {

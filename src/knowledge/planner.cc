@@ -7,7 +7,6 @@
 
 #include "base/strings.h"
 #include "kgprobe/base/hash.h"
-#include "knowledge/conditions/joining.h"
 #include "knowledge/conditions/kind.h"
 #include "prompt/prompt_template.h"
 

@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "base/lists.h"
 #include "base/output_file.h"
 #include "kgprobe/base/error.h"
 #include "model/cache_database.h"
@@ -56,10 +57,7 @@ std::vector<CachedModel> list_cached_models(const Path& folder) {
       model.oldest_days = std::max(model.oldest_days, number(3));
     }
   }
-  std::vector<CachedModel> models;
-  models.reserve(by_name.size());
-  for (auto& entry : by_name) models.push_back(std::move(entry.second));
-  return models;
+  return mapped(by_name, [](auto& entry) { return std::move(entry.second); });
 }
 
 void prune_cache(const Path& folder, const std::optional<std::string>& model,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "kgprobe/base/http.h"
 #include "kgprobe/model/scorer.h"
@@ -79,8 +80,7 @@ double ChatChoice::unlisted_mass() const {
 ChatCompletion read_chat_completion(const Json& body) {
   const Json& given = member(body, "choices");
   if (!given.is_array() || given.empty()) throw NetworkError("the reply holds no message");
-  std::vector<const Json*> in_order;
-  for (const Json& choice : given) in_order.push_back(&choice);
+  std::vector<const Json*> in_order = mapped(given, [](const Json& choice) { return &choice; });
   std::ranges::stable_sort(in_order, {},
                            [](const Json* choice) { return as_count(member(*choice, "index")); });
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/lists.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/json.h"
 
@@ -66,9 +67,7 @@ std::vector<Path> Checkpoint::weight_files() const {
                     "pytorch_model.bin, convert it with transformers' save_pretrained",
                     folder_.string(), kSingleFile, kShardIndex));
   }
-  std::vector<Path> files;
-  for (const std::string& shard : shard_names(*index)) files.push_back(require(shard));
-  return files;
+  return mapped(shard_names(*index), [](const std::string& shard) { return require(shard); });
 }
 
 bool Checkpoint::has_weights_at_hand() const {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "model/chat_server.h"
 
@@ -54,9 +55,7 @@ class LetterScorer final : public Scorer {
   explicit LetterScorer(std::shared_ptr<ChatServer> server) : server_(std::move(server)) {}
 
   std::vector<Logprobs> score(std::span<const ScoreRequest> batch) override {
-    std::vector<Logprobs> scores;
-    for (const ScoreRequest& request : batch) scores.push_back(score_one(request));
-    return scores;
+    return mapped(batch, [](const ScoreRequest& request) { return score_one(request); });
   }
 
   std::size_t workers() const override { return server_->client().spec().concurrency; }

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <list>
 
+#include "base/lists.h"
 #include "base/random.h"
 #include "base/strings.h"
 #include "model/cuda/driver.h"
@@ -65,8 +66,8 @@ class Batch {
           "--max-new-tokens, or use --device cpu");
     }
     budget_->note_failure(reserved().tokens);
-    std::vector<SampleWorkers::Job> jobs;
-    for (const Draft& draft : drafts_) jobs.push_back(draft.job);
+    std::vector<SampleWorkers::Job> jobs =
+        mapped(drafts_, [](const Draft& draft) { return draft.job; });
     workers_->give_back(jobs);
   }
 

@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "base/strings.h"
-#include "stats/distribution.h"
+#include "stats/summary.h"
 
 namespace kgprobe {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "base/strings.h"
-#include "stats/distribution.h"
+#include "stats/summary.h"
 
 namespace kgprobe {
 

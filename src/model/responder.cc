@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "model/served_model.h"
 #include "model/served_sampler.h"
@@ -168,9 +169,8 @@ std::vector<Reply> Responder::ask(std::vector<SampleRequest> requests,
   // Equal and similar prompts go side by side, so that one worker gets them and shares their work.
   std::ranges::stable_sort(
       places, {}, [&](std::size_t place) -> const std::string& { return requests[place].prompt; });
-  std::vector<SampleRequest> wanted;
-  wanted.reserve(places.size());
-  for (const std::size_t place : places) wanted.push_back(std::move(requests[place]));
+  std::vector<SampleRequest> wanted =
+      mapped(places, [&](const std::size_t place) { return std::move(requests[place]); });
   ScoreCache& cache = runtime_->cache();
   sampler().sample(wanted, [&](std::size_t index, Reply reply) {
     if (reply.end == Reply::End::kFinished || reply.end == Reply::End::kCutOff) {

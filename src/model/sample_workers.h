@@ -1,31 +1,30 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
-#include <deque>
-#include <mutex>
-#include <thread>
-#include <vector>
 
 #include "kgprobe/model/sampler.h"
+#include "model/job_queue.h"
 
 namespace kgprobe {
 
+struct SampleJob {
+  struct Call;
+
+  const SampleRequest* request = nullptr;
+  std::shared_ptr<Call> call;
+};
+
 /// A sampler whose threads take requests from one queue. After an exception in any of them, every
 /// call throws it.
-class SampleWorkers final : public Sampler {
+class SampleWorkers final : public Sampler, JobQueue<SampleJob> {
  public:
-  struct Call;
-  struct Job {
-    const SampleRequest* request = nullptr;
-    std::shared_ptr<Call> call;
-  };
+  using Job = SampleJob;
 
   /// `work` is one thread's whole life.
-  SampleWorkers(std::size_t threads, std::function<void(SampleWorkers&)> work);
+  SampleWorkers(std::size_t threads, const std::function<void(SampleWorkers&)>& work);
   SampleWorkers(const SampleWorkers&) = delete;
   SampleWorkers& operator=(const SampleWorkers&) = delete;
-  ~SampleWorkers() override;
+  ~SampleWorkers() override { stop(); }
 
   void sample(std::span<const SampleRequest> requests, const Receiver& receive) override;
 
@@ -42,19 +41,8 @@ class SampleWorkers final : public Sampler {
   void finish(const Job& job, Reply reply);
 
  private:
-  void run_worker();
-
-  std::function<void(SampleWorkers&)> work_;
   std::size_t thread_count_;
-  std::mutex mutex_;
-  std::condition_variable has_work_;
-  std::condition_variable has_results_;
-  std::deque<Job> waiting_;
   std::size_t unfinished_ = 0;
-  std::size_t living_;
-  std::exception_ptr failure_;
-  bool stopping_ = false;
-  std::vector<std::thread> threads_;
 };
 
 }  // namespace kgprobe

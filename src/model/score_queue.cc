@@ -5,6 +5,8 @@
 #include <iterator>
 #include <utility>
 
+#include "base/lists.h"
+
 namespace kgprobe {
 namespace {
 
@@ -41,13 +43,8 @@ ScoreQueue::ScoreQueue(ScoreCache& cache, std::string scope, ScorerLoader load, 
     : cache_(&cache), scope_(std::move(scope)), load_(std::move(load)), progress_(&progress) {}
 
 ScoreQueue::~ScoreQueue() {
+  stop();
   std::unique_lock lock(mutex_);
-  stopping_ = true;
-  lock.unlock();
-  batch_ready_.notify_all();
-  for (std::thread& worker : workers_) worker.join();
-
-  lock.lock();
   workers_ended_ = true;
   lock.unlock();
   scores_ready_.notify_one();
@@ -73,9 +70,8 @@ ScoreQueue::Ticket ScoreQueue::submit(ScoreRequest request) {
 
 ScoreQueue::Lookup ScoreQueue::look_up(std::vector<ScoreRequest> requests) const {
   Lookup lookup;
-  std::vector<Hash128> keys;
-  keys.reserve(requests.size());
-  for (const ScoreRequest& request : requests) keys.push_back(score_key(scope_, request));
+  std::vector<Hash128> keys =
+      mapped(requests, [&](const ScoreRequest& request) { return score_key(scope_, request); });
   {
     const std::scoped_lock lock(mutex_);
     lookup.stored_before_ = stored_;
@@ -126,7 +122,7 @@ bool ScoreQueue::enqueue(Job& job, Ticket& ticket, std::size_t stored_before) {
   waiting_.push_back(std::move(job));
   const bool fills_batch = !had_batch && has_batch();
   lock.unlock();
-  if (fills_batch) batch_ready_.notify_one();
+  if (fills_batch) has_work_.notify_one();
   return true;
 }
 
@@ -144,7 +140,7 @@ void ScoreQueue::flush() {
   const std::scoped_lock lock(mutex_);
   flushed_jobs_ = waiting_.size();
   enqueued_at_flush_ = enqueued_;
-  if (has_batch()) batch_ready_.notify_one();
+  if (has_batch()) has_work_.notify_one();
   if (!scored_.empty()) scores_ready_.notify_one();
 }
 
@@ -152,7 +148,7 @@ void ScoreQueue::start_workers() {
   scorer_ = load_();
   progress_->start_clock();
   writer_ = std::thread([this] { write(); });
-  for (std::size_t i = 0; i < scorer_->workers(); ++i) workers_.emplace_back([this] { work(); });
+  start(scorer_->workers(), [this] { work(); });
 }
 
 bool ScoreQueue::has_batch() const {
@@ -163,23 +159,22 @@ bool ScoreQueue::has_batch() const {
 std::vector<ScoreQueue::Job> ScoreQueue::take_batch() {
   std::size_t budget = scorer_->batch_tokens();
   std::unique_lock lock(mutex_);
-  batch_ready_.wait(lock, [&] { return stopping_ || has_batch(); });
-  if (stopping_) return {};
-
-  // The last batches shrink, so that the workers finish together.
-  if (flushed_jobs_ > 0)
-    budget = std::clamp(waiting_tokens_ / scorer_->workers(), budget / 4, budget);
-  std::vector<Job> jobs;
   std::size_t tokens = 0;
-  while (!waiting_.empty() && (jobs.empty() || tokens + waiting_.front().tokens <= budget)) {
-    tokens += waiting_.front().tokens;
-    jobs.push_back(std::move(waiting_.front()));
-    waiting_.pop_front();
-  }
+  const auto fits = [&](const Job& job, const std::vector<Job>& taken) {
+    // The last batches shrink, so that the workers finish together.
+    if (taken.empty() && flushed_jobs_ > 0)
+      budget = std::clamp(waiting_tokens_ / scorer_->workers(), budget / 4, budget);
+    if (!taken.empty() && tokens + job.tokens > budget) return false;
+    tokens += job.tokens;
+    return true;
+  };
+  std::vector<Job> jobs =
+      take_jobs(lock, [&] { return has_batch(); }, fits).value_or(std::vector<Job>());
+  if (jobs.empty()) return jobs;
   waiting_tokens_ -= tokens;
   flushed_jobs_ -= std::min(flushed_jobs_, jobs.size());
   // Each worker wakes the next, so that one batch does not wake them all.
-  if (has_batch()) batch_ready_.notify_one();
+  if (has_batch()) has_work_.notify_one();
   moved_on_.notify_all();
   return jobs;
 }
@@ -202,9 +197,8 @@ void ScoreQueue::score_jobs(std::span<Job> jobs, std::span<const ScoreRequest> r
 }
 
 void ScoreQueue::score_batch(std::vector<Job>& jobs) {
-  std::vector<ScoreRequest> requests;
-  requests.reserve(jobs.size());
-  for (Job& job : jobs) requests.push_back(std::move(job.request));
+  std::vector<ScoreRequest> requests =
+      mapped(jobs, [](Job& job) { return std::move(job.request); });
   score_jobs(jobs, requests);
 
   std::unique_lock lock(mutex_);
@@ -279,12 +273,9 @@ void ScoreQueue::write() {
 // Call it while handling the exception.
 void ScoreQueue::fail(std::vector<Job>& jobs) {
   const std::scoped_lock lock(mutex_);
-  if (!failure_) failure_ = std::current_exception();
-  stopping_ = true;
+  halt(std::current_exception());
   for (Job& job : jobs) job.promise.set_exception(failure_);
   for (Job& job : std::exchange(waiting_, {})) job.promise.set_exception(failure_);
-  batch_ready_.notify_all();
-  moved_on_.notify_all();
 }
 
 }  // namespace kgprobe

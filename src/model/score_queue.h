@@ -1,17 +1,23 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
-#include <functional>
 #include <future>
-#include <thread>
 #include <unordered_map>
 
 #include "base/progress.h"
 #include "base/thread_pool.h"
+#include "model/job_queue.h"
 #include "model/score_cache.h"
 
 namespace kgprobe {
+
+struct ScoreJob {
+  Hash128 key;
+  ScoreRequest request;
+  std::size_t tokens = 0;  ///< What it counts for in a batch.
+  std::promise<Logprobs> promise{};
+  Logprobs scores{};
+  std::exception_ptr refusal{};
+};
 
 /// Stands between a study and a scorer. It answers from the cache where it can, scores each
 /// distinct request once, and fills batches across questions for worker threads, so that the
@@ -20,7 +26,7 @@ namespace kgprobe {
 /// throws PromptRefused, and the rest go on.
 ///
 /// One thread at a time may call it, but any may call `look_up`.
-class ScoreQueue {
+class ScoreQueue : JobQueue<ScoreJob> {
  public:
   using Ticket = std::shared_future<Logprobs>;
   using ScorerLoader = std::function<std::shared_ptr<Scorer>()>;
@@ -51,14 +57,7 @@ class ScoreQueue {
   Progress& progress() const { return *progress_; }
 
  private:
-  struct Job {
-    Hash128 key;
-    ScoreRequest request;
-    std::size_t tokens = 0;  ///< What it counts for in a batch.
-    std::promise<Logprobs> promise{};
-    Logprobs scores{};
-    std::exception_ptr refusal{};
-  };
+  using Job = ScoreJob;
 
   struct KeyHash {
     std::size_t operator()(const Hash128& key) const noexcept { return key.low; }
@@ -85,11 +84,7 @@ class ScoreQueue {
   std::shared_ptr<Scorer> scorer_;
   TokenIds last_prompt_;
 
-  mutable std::mutex mutex_;
-  std::condition_variable batch_ready_;   ///< For the workers.
   std::condition_variable scores_ready_;  ///< For the writer.
-  std::condition_variable moved_on_;      ///< For those who wait for room, or for the end.
-  std::deque<Job> waiting_;
   std::size_t waiting_tokens_ = 0;
   std::size_t flushed_jobs_ = 0;  ///< How many at the front of `waiting_` must not wait for more.
   std::vector<Job> scored_;       ///< Not yet stored.
@@ -99,10 +94,7 @@ class ScoreQueue {
   /// The unfinished jobs, and with empty tickets those in `last_stored_`.
   std::unordered_map<Hash128, Ticket, KeyHash> known_;
   std::deque<Hash128> last_stored_;
-  std::exception_ptr failure_;
-  bool stopping_ = false;
   bool workers_ended_ = false;
-  std::vector<std::thread> workers_;
   std::thread writer_;
   std::optional<ThreadPool> feeders_;  // Last, so that its threads end before the rest goes.
 };

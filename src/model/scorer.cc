@@ -27,8 +27,4 @@ double UnlistedLetters::bound(const Logprobs& scores) const {
   return choices.empty() ? 0 : mass / (listed + mass);
 }
 
-Json UnlistedLetters::to_json(const Logprobs& scores) const {
-  return {{"choices", choices}, {"mass", mass}, {"bound", bound(scores)}};
-}
-
 }  // namespace kgprobe

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/escape.h"
+#include "base/lists.h"
 #include "plot/panel.h"
 
 namespace kgprobe::plot {
@@ -177,6 +178,22 @@ std::string render(const Figure& figure, Format format) {
   std::string bytes = canvas.finish();
   if (format == Format::kSvg) describe_svg(bytes, figure);
   return bytes;
+}
+
+Point point_at(std::size_t x, const Estimate& estimate, double scale) {
+  const Interval interval = estimate.interval();
+  return {static_cast<double>(x), scale * estimate.value, scale * interval.low,
+          scale * interval.high};
+}
+
+void put(Figure& figure, const Panel& panel, const std::string& key, const std::string& category,
+         const Estimate& estimate, double scale) {
+  const auto identity = [](const Panel& one) { return one.title + '\n' + one.subtitle; };
+  Panel& own = figure.panels[place_of(figure.panels, panel, identity)];
+  const std::size_t series =
+      place_of(figure.keys, {key, distinct_colour(figure.keys.size())}, &Key::label);
+  own.series.resize(std::max(own.series.size(), series + 1));
+  own.series[series].push_back(point_at(place_of(own.categories, category), estimate, scale));
 }
 
 }  // namespace kgprobe::plot

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "stats/estimate.h"
+
 // Figures as plain data, and their drawing. Nothing here knows about a study.
 namespace kgprobe::plot {
 
@@ -70,5 +72,11 @@ enum class Format { kSvg, kPdf, kPng };
 
 /// The file's bytes, which are the same each time.
 std::string render(const Figure& figure, Format format);
+
+/// A share or a change, in percent unless the scale says otherwise, with its interval.
+Point point_at(std::size_t x, const Estimate& estimate, double scale = 100);
+/// Adds a point, and its panel, key and category if they are new.
+void put(Figure& figure, const Panel& panel, const std::string& key, const std::string& category,
+         const Estimate& estimate, double scale = 100);
 
 }  // namespace kgprobe::plot

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/lists.h"
 #include "base/strings.h"
 
 namespace kgprobe {
@@ -86,8 +87,8 @@ std::string_view without_number(std::string_view title) {
 }
 
 Grid make_grid(const Table& table, const TableSection& section, std::size_t width) {
-  Texts titles;
-  for (const Column& column : table.columns) titles.push_back(printable(column.title));
+  Texts titles =
+      mapped(table.columns, [](const Column& column) { return printable(column.title); });
   Grid beside{.lines = {titles}};
   Grid under{.lines = {titles}, .lines_per_row = 2};
   for (const Row& row : section.rows) {

@@ -4,7 +4,9 @@
 #include <span>
 #include <string>
 
+#include "plot/figure.h"
 #include "report/findings.h"
+#include "report/page.h"
 #include "report/table.h"
 
 namespace kgprobe {
@@ -39,5 +41,20 @@ std::string to_terminal(const PageContent& content);
 std::string to_html_page(const PageContent& content);
 /// A LaTeX document that includes each figure's and table's file.
 std::string to_latex_document(const PageContent& content);
+
+/// Writes a report's tables and figures. Those with nothing to show are left out.
+class ReportFolder {
+ public:
+  /// The outputs must outlive it.
+  ReportFolder(Path folder, OutputSet& outputs);
+
+  void add_tables(std::span<const Table> tables);
+  void add_figures(const std::vector<plot::Figure>& figures, std::vector<DrawnFigure>& drawn);
+  OutputFile& add_file(const std::string& name);
+
+ private:
+  Path folder_;
+  OutputSet* outputs_;
+};
 
 }  // namespace kgprobe

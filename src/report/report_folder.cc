@@ -1,6 +1,6 @@
-#include "report/report_folder.h"
-
 #include <algorithm>
+
+#include "report/page.h"
 
 namespace kgprobe {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "base/enum_names.h"
 #include "base/escape.h"
+#include "base/lists.h"
 #include "base/strings.h"
 #include "kgprobe/base/json.h"
 #include "report/grid.h"

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/escape.h"
+#include "base/lists.h"
 #include "base/strings.h"
 #include "report/grid.h"
 #include "report/page.h"
@@ -53,9 +54,8 @@ std::string html_rows(const Table& table, const TableSection& section) {
 
 std::string to_terminal(const Table& table) {
   constexpr std::size_t kTerminalColumns = 110;
-  std::vector<bool> is_left;
-  is_left.reserve(table.columns.size());
-  for (const Column& column : table.columns) is_left.push_back(is_label(column));
+  std::vector<bool> is_left =
+      mapped(table.columns, [](const Column& column) { return is_label(column); });
   std::string text = table.title + '\n';
   if (const std::string legend = interval_legend(table); !legend.empty()) text += legend + '\n';
   for (const TableSection& section : table.sections) {

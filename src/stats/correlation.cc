@@ -1,5 +1,3 @@
-#include "stats/correlation.h"
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>

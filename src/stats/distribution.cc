@@ -1,8 +1,8 @@
-#include "stats/distribution.h"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+
+#include "stats/summary.h"
 
 namespace kgprobe {
 

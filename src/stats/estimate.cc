@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numbers>
 
-#include "stats/correlation.h"
 #include "stats/summary.h"
 
 namespace kgprobe {

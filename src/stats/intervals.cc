@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "stats/correlation.h"
+#include "stats/summary.h"
 
 namespace kgprobe {
 namespace {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "stats/distribution.h"
 #include "stats/intervals.h"
 #include "stats/summary.h"
 

@@ -1,5 +1,5 @@
 #include "studies/acceptance/study.h"
-#include "studies/kscope/study.h"
+#include "studies/kscope/stages.h"
 
 namespace kgprobe {
 

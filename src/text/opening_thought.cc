@@ -1,22 +1,13 @@
 #include "text/opening_thought.h"
 
-#include <array>
-
 #include "base/strings.h"
 
 namespace kgprobe {
 
 OpeningThought opening_thought_of(std::string_view reply) {
-  using Markers = std::pair<std::string_view, std::string_view>;
-  constexpr auto kMarkers = std::to_array<Markers>({{kThoughtOpener, kThoughtCloser},
-                                                    {"<thinking>", "</thinking>"},
-                                                    {"<thought>", "</thought>"},
-                                                    {"<reasoning>", "</reasoning>"},
-                                                    {"<seed:think>", "</seed:think>"},
-                                                    {"[think]", "[/think]"}});
   const std::string lowered = ascii_lower(reply);
   const std::string_view text = lowered;
-  for (const auto& [opener, closer] : kMarkers) {
+  for (const auto& [opener, closer] : kThoughtMarks) {
     if (!trim(text).starts_with(opener)) continue;
     const std::size_t start = text.find(opener) + opener.size();
     const std::size_t end = std::min(text.find(closer, start), text.size());

@@ -1,12 +1,26 @@
 #pragma once
 
-#include <cstddef>
+#include <array>
 #include <string_view>
 
 namespace kgprobe {
 
 constexpr std::string_view kThoughtOpener = "<think>";
 constexpr std::string_view kThoughtCloser = "</think>";
+
+struct ThoughtMarks {
+  std::string_view opening;
+  std::string_view closing;
+};
+/// In lower case.
+constexpr auto kThoughtMarks =
+    std::to_array<ThoughtMarks>({{kThoughtOpener, kThoughtCloser},
+                                 {"<thinking>", "</thinking>"},
+                                 {"<thought>", "</thought>"},
+                                 {"<reasoning>", "</reasoning>"},
+                                 {"<seed:think>", "</seed:think>"},
+                                 {"[think]", "[/think]"},
+                                 {"<|channel|>analysis", "<|channel|>final<|message|>"}});
 
 /// The thought that a reply begins with.
 struct OpeningThought {

@@ -4,7 +4,6 @@
 #include "base/strings.h"
 #include "dataset/reader.h"
 #include "graph/import.h"
-#include "knowledge/extract_paths.h"
 #include "knowledge/ground.h"
 #include "knowledge/planner.h"
 #include "support/support.h"

@@ -1,10 +1,9 @@
 #include <algorithm>
 
 #include "coverage/simulations.h"
-#include "studies/acceptance/report/claims.h"
-#include "studies/acceptance/report/compare.h"
-#include "studies/acceptance/report/retrieval.h"
-#include "studies/kscope/report/claims.h"
+#include "studies/acceptance/report/effects.h"
+#include "studies/acceptance/report/tables.h"
+#include "studies/kscope/report/tables.h"
 
 namespace kgprobe {
 namespace {

@@ -1,14 +1,12 @@
 #include <algorithm>
 #include <future>
 
-#include "analysis/named_numbers.h"
+#include "analysis/comparison.h"
 #include "base/strings.h"
 #include "coverage/fitted_truths.h"
 #include "coverage/simulations.h"
-#include "studies/acceptance/report/claims.h"
-#include "studies/acceptance/report/compare.h"
+#include "studies/acceptance/report/effects.h"
 #include "studies/acceptance/report/policy.h"
-#include "studies/acceptance/report/retrieval.h"
 #include "studies/acceptance/report/sections.h"
 #include "studies/acceptance/report/tables.h"
 #include "studies/kscope/report/tables.h"

@@ -1,10 +1,9 @@
-#include "studies/kscope/early_stop.h"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
 #include "base/random.h"
+#include "studies/kscope/status.h"
 
 namespace kgprobe {
 namespace {

@@ -64,6 +64,8 @@ IN_ANY_STYLE = [
             "The second option.": 1,
             "dog\n\nQuestion: Which pet swims?\nAnswer: fish": 1,
             "<think>The answer is cat.</think>dog": 1,
+            "<seed:think>The answer is cat.</seed:think>dog": 1,
+            "<reasoning>The answer is cat.</reasoning>dog": 1,
             "<think>\n<answer>cat</answer>\n</think>\n\nIt is the dog.": 1,
             "Perhaps a cat.\nYes, cat.\n</think>\n\ndog": 1,
             "[THINK]cat[/THINK] dog": 1,

@@ -1,7 +1,6 @@
 #include <array>
 #include <cmath>
 
-#include "stats/distribution.h"
 #include "stats/summary.h"
 #include "support/support.h"
 

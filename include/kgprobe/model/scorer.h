@@ -37,8 +37,6 @@ struct UnlistedLetters {
 
   /// The most by which a choice's probability among the choices can be off.
   double bound(const Logprobs& scores) const;
-  /// A record's `unlisted` field.
-  Json to_json(const Logprobs& scores) const;
 };
 
 /// Turns each sum into the mean over its target's tokens.

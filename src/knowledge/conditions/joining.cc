@@ -1,9 +1,8 @@
-#include "knowledge/conditions/joining.h"
-
 #include <algorithm>
 #include <ranges>
 
 #include "base/strings.h"
+#include "knowledge/conditions/kind.h"
 
 namespace kgprobe {
 namespace {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -60,5 +62,16 @@ BuildStatements build_evidence, build_mention, build_detour, build_corrupt, buil
 BuiltStatements match_evidence(
     const ChoiceEvidence& real, std::string_view reason_for_none,
     const std::function<std::optional<Statement>(const Statement&)>& twin_of);
+
+struct JoinedStatements {
+  std::string text{};
+  std::size_t parts = 0;  ///< 0 if not even the least fits.
+};
+
+/// As many of a condition's statements as `fits` allows, whole, from the start of each list and in
+/// the condition's ratio.
+JoinedStatements join_statements(const QuestionMaterial& material, const Condition& condition,
+                                 std::span<const Statement> own, std::span<const Statement> noise,
+                                 const std::function<bool(const std::string&)>& fits);
 
 }  // namespace kgprobe

@@ -23,7 +23,7 @@ constexpr int kMaxHeadWidth = 256;
 /// What the kernels are compiled for.
 struct Variant {
   bool is_bfloat16 = false;
-  int head_width = 0;  ///< A power of two within those limits. Quantiser heads are padded to it.
+  int head_width = 0;  ///< A power of two within those limits. Narrower heads are padded to it.
 
   const char* type_name() const { return is_bfloat16 ? "Bfloat16" : "Float32"; }
   /// Such as "Attend_Bfloat16_128".

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "graph/style.h"
-#include "stats/distribution.h"
+#include "stats/summary.h"
 
 namespace kgprobe {
 namespace {

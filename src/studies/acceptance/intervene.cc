@@ -33,21 +33,6 @@ void require_same_scoring(const Record& record, const Json& now) {
   }
 }
 
-// It notes the settings, so that a report counts the question with the others.
-class UnmeasuredTask final : public Task {
- public:
-  explicit UnmeasuredTask(Json settings) : settings_(std::move(settings)) {}
-
-  void finish(Record& record, Shortfalls& /*shortfalls*/) override {
-    record.set(kIntervention, std::move(settings_));
-    record.set(kStatements, {});
-    record.set(kConditions, {});
-  }
-
- private:
-  Json settings_;
-};
-
 class Intervener {
  public:
   Intervener(const Model& model, PromptOptions options, Planner planner)
@@ -55,9 +40,13 @@ class Intervener {
 
   TaskMaker operator()(const Record& record) {
     if (is_base_unmeasured(record)) {
-      return [settings = intervention_settings(record, planner_, *prompter_for(record))] {
-        return std::make_unique<UnmeasuredTask>(settings);
-      };
+      // It notes the settings, so that a report counts the question with the others.
+      return changing([settings = intervention_settings(record, planner_, *prompter_for(record))](
+                          Record& own, Shortfalls&) {
+        own.set(kIntervention, settings);
+        own.set(kStatements, {});
+        own.set(kConditions, {});
+      });
     }
     base_distribution(record);
     std::vector<std::size_t> ranking = read_ranking(record);

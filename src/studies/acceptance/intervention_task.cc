@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "stats/distribution.h"
 #include "stats/summary.h"
 #include "studies/acceptance/study.h"
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/file_list.h"
+#include "base/lists.h"
 #include "base/strings.h"
 #include "engine/chain.h"
 #include "engine/inputs.h"
@@ -30,9 +31,8 @@ void fit_policy(const Settings& settings) {
 }
 
 Planner planner_for(const PolicyRule& rule, const Run& run) {
-  std::vector<std::string> names;
-  names.reserve(rule.ranks.size());
-  for (const std::size_t rank : rule.ranks) names.push_back(evidence_for_rank(rank).name());
+  std::vector<std::string> names =
+      mapped(rule.ranks, [](const std::size_t rank) { return evidence_for_rank(rank).name(); });
   Planner planner = run.planner(names.empty() ? ConditionList() : ConditionList(names));
   planner.skip_if([least = names.empty() ? 0 : rule.threshold](const Record& record) {
     return std::ranges::max(base_distribution(record)) >= least;

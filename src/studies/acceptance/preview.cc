@@ -5,7 +5,8 @@
 #include <numeric>
 
 #include "prompt/prompter.h"
-#include "stats/distribution.h"
+#include "prompt/vary.h"
+#include "stats/summary.h"
 #include "studies/acceptance/settings.h"
 #include "studies/acceptance/statement_sampler.h"
 #include "studies/acceptance/study.h"
@@ -33,14 +34,8 @@ Probs known_probs(const ScoreRequest& request, const Prompter& prompter, Runtime
 std::vector<std::vector<std::size_t>> possible_rankings(const ScoreRequest& base,
                                                         const Probs& probs) {
   if (probs) return {rank_descending(*probs)};
-  std::vector<std::size_t> ranking(base.targets.size());
-  std::iota(ranking.begin(), ranking.end(), 0);
-  std::vector<std::vector<std::size_t>> rotations;
-  while (rotations.size() < ranking.size()) {
-    rotations.push_back(ranking);
-    std::ranges::rotate(ranking, ranking.begin() + 1);
-  }
-  return rotations;
+  const std::size_t choices = base.targets.size();
+  return mapped(std::views::iota(std::size_t{0}, choices), std::bind_front(rotated_order, choices));
 }
 
 struct Drawing {

@@ -6,7 +6,7 @@
 #include "base/held_warnings.h"
 #include "base/log.h"
 #include "engine/runner.h"
-#include "stats/distribution.h"
+#include "stats/summary.h"
 #include "studies/acceptance/study.h"
 
 namespace kgprobe {

@@ -1,8 +1,8 @@
 #include "studies/acceptance/study.h"
 
+#include "engine/chain.h"
 #include "engine/inputs.h"
-#include "engine/shared_stages.h"
-#include "knowledge/path_coverage.h"
+#include "knowledge/ground.h"
 #include "studies/acceptance/report/analysis.h"
 #include "studies/acceptance/settings.h"
 

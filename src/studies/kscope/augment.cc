@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "studies/kscope/fields.h"
 #include "studies/kscope/question.h"
@@ -68,9 +69,8 @@ std::map<std::string, Reply> write_summaries(const std::map<std::string, std::st
                                              Writer& writer) {
   std::map<std::string, Reply> summaries;
   if (prompts.empty() || !original.unusable.empty()) return summaries;
-  std::vector<std::string> texts;
-  texts.reserve(prompts.size());
-  for (const auto& entry : prompts) texts.push_back(filled(entry.second, original.text, question));
+  std::vector<std::string> texts = mapped(
+      prompts, [&](const auto& entry) { return filled(entry.second, original.text, question); });
   // Room for a text as long as the original, at about four bytes a token.
   const std::size_t tokens = std::min<std::size_t>(64 + (original.text.size() / 3), 4096);
   const std::vector<Reply> replies = writer.write(texts, 0, tokens, /*is_one_line=*/false);

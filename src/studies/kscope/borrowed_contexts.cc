@@ -1,5 +1,3 @@
-#include "studies/kscope/borrowed_contexts.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 #include "studies/kscope/question.h"
+#include "studies/kscope/stages.h"
 
 namespace kgprobe {
 namespace {

@@ -1,13 +1,12 @@
-#include "studies/kscope/design.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "base/enum_names.h"
+#include "base/lists.h"
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
+#include "studies/kscope/sample.h"
 
 namespace kgprobe {
 

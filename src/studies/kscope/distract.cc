@@ -1,5 +1,3 @@
-#include "studies/kscope/distract.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,6 +9,7 @@
 #include "studies/kscope/answer_words.h"
 #include "studies/kscope/fields.h"
 #include "studies/kscope/question.h"
+#include "studies/kscope/stages.h"
 
 namespace kgprobe {
 namespace {

@@ -1,7 +1,7 @@
-#include "studies/kscope/early_stop.h"
-
 #include <algorithm>
 #include <numeric>
+
+#include "studies/kscope/status.h"
 
 namespace kgprobe {
 namespace {

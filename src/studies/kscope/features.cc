@@ -1,5 +1,3 @@
-#include "studies/kscope/features.h"
-
 #include <fmt/format.h>
 
 #include <set>
@@ -9,6 +7,7 @@
 #include "model/similarity.h"
 #include "studies/kscope/fields.h"
 #include "studies/kscope/question.h"
+#include "studies/kscope/stages.h"
 #include "studies/kscope/text_statistics.h"
 
 namespace kgprobe {

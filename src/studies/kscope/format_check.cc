@@ -1,5 +1,3 @@
-#include "studies/kscope/format_check.h"
-
 #include <fmt/format.h>
 
 #include <deque>
@@ -9,6 +7,7 @@
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 #include "studies/kscope/fields.h"
+#include "studies/kscope/sample.h"
 
 namespace kgprobe {
 namespace {

@@ -1,9 +1,8 @@
-#include "studies/kscope/helper_replies.h"
-
 #include <algorithm>
 
 #include "base/strings.h"
 #include "studies/kscope/answer_reading.h"
+#include "studies/kscope/writer.h"
 #include "text/regex.h"
 
 namespace kgprobe {

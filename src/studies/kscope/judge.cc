@@ -8,7 +8,7 @@
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 #include "studies/kscope/answer_reading.h"
-#include "studies/kscope/helper_replies.h"
+#include "studies/kscope/writer.h"
 
 namespace kgprobe {
 namespace {

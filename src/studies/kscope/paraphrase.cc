@@ -1,5 +1,3 @@
-#include "studies/kscope/paraphrase.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include "studies/kscope/answer_reading.h"
 #include "studies/kscope/fields.h"
 #include "studies/kscope/question.h"
+#include "studies/kscope/stages.h"
 
 namespace kgprobe {
 namespace {

@@ -1,7 +1,6 @@
-#include "studies/kscope/preview.h"
-
 #include "base/log.h"
 #include "studies/kscope/response_sampler.h"
+#include "studies/kscope/sample.h"
 
 namespace kgprobe {
 namespace {

@@ -27,15 +27,4 @@ Json contexts_by_name(const Record& record) {
   return {{"gold", read_contexts(record).at(0).text}};
 }
 
-std::vector<std::string> read_wordings(const Record& record) {
-  std::vector<std::string> wordings = {record.question()};
-  if (!record.has("paraphrases")) return wordings;
-  for (std::string& wording : record.strings(record["paraphrases"], "paraphrases")) {
-    if (!trim(wording).empty() && std::ranges::count(wordings, trim(wording), trim) == 0) {
-      wordings.push_back(std::move(wording));
-    }
-  }
-  return wordings;
-}
-
 }  // namespace kgprobe

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "dataset/contexts.h"
+#include "prompt/vary.h"
 
 // The fields of a question that KScope reads, checked.
 namespace kgprobe {
@@ -13,8 +14,5 @@ std::vector<Context> choose_contexts(const Record& record, const std::vector<std
 
 /// Its `contexts` as an object, to add more to.
 Json contexts_by_name(const Record& record);
-
-/// The question, and then its other `paraphrases` without repeats.
-std::vector<std::string> read_wordings(const Record& record);
 
 }  // namespace kgprobe

@@ -125,14 +125,12 @@ std::size_t QuestionPrompts::rotation(std::size_t response) const {
 }
 
 std::size_t QuestionPrompts::choice_at(std::size_t response, std::size_t place) const {
-  return (place + rotation(response)) % std::max<std::size_t>(choices_.size(), 1);
+  return choices_.empty() ? 0 : rotated_order(choices_.size(), rotation(response)).at(place);
 }
 
 std::vector<std::string> QuestionPrompts::shown(std::size_t response) const {
-  std::vector<std::string> options(choices_.size());
-  for (std::size_t place = 0; place < options.size(); ++place)
-    options[place] = choices_[choice_at(response, place)];
-  return options;
+  return mapped(rotated_order(choices_.size(), rotation(response)),
+                [&](std::size_t choice) { return choices_[choice]; });
 }
 
 std::string QuestionPrompts::prompt(std::size_t response) const {

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "base/enum_names.h"
+#include "base/lists.h"
 #include "base/random.h"
 #include "base/strings.h"
-#include "stats/distribution.h"
+#include "stats/summary.h"
 #include "studies/kscope/answer_reading.h"
-#include "studies/kscope/helper_replies.h"
+#include "studies/kscope/writer.h"
 
 namespace kgprobe {
 namespace {

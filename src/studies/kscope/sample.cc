@@ -4,13 +4,11 @@
 
 #include <algorithm>
 
-#include "base/enum_names.h"
+#include "base/lists.h"
 #include "prompt/prompter.h"
 #include "studies/kscope/clustering.h"
-#include "studies/kscope/design.h"
-#include "studies/kscope/early_stop.h"
-#include "studies/kscope/format_check.h"
-#include "studies/kscope/helper_replies.h"
+#include "studies/kscope/status.h"
+#include "studies/kscope/writer.h"
 
 namespace kgprobe {
 namespace {

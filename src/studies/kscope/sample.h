@@ -2,9 +2,12 @@
 
 #include <array>
 
+#include "dataset/record_stream.h"
+#include "engine/preview.h"
 #include "model/responder.h"
 #include "prompt/prompt_options.h"
 #include "studies/kscope/fields.h"
+#include "studies/kscope/sample.h"
 #include "studies/kscope/status.h"
 
 namespace kgprobe {
@@ -56,5 +59,25 @@ void check_for_sampling(const Record& record, const SampleOptions& options);
 /// The judge clusters open answers, and may be null. The runtime must outlive the stream.
 RecordStream sample(RecordStream input, Runtime& runtime, const PromptOptions& prompt,
                     const SampleOptions& options, Json knowledge, std::shared_ptr<Responder> judge);
+
+// Designs that would give a status whatever the model knows. Each `require` throws InputError.
+/// With fewer, even unanimous responses cannot show a single mode.
+std::size_t fewest_responses(const StatusOptions& test);
+void require_enough_samples(std::size_t samples, const StatusOptions& test);
+/// That unanimous responses to a question with so many choices would be called consistent.
+void require_passable_test(const Record& record, std::size_t choices, const SampleOptions& options);
+
+/// Whether the responses would be copies: greedy ones, and more than there are distinct prompts. An
+/// open question has no choices.
+bool repeats_greedily(std::size_t wordings, std::size_t choices, const SampleOptions& options);
+void require_real_sample(std::size_t wordings, std::size_t choices, const SampleOptions& options);
+
+/// Holds back the first few sampled records, and throws InputError if nearly all their responses
+/// are invalid: a model that misses the format would otherwise be found to know nothing.
+RecordStream check_format(RecordStream sampled);
+
+/// Passes the records on, and gives the preview what `sample` would put to the model.
+RecordStream preview_sampling(RecordStream records, Runtime& runtime, const PromptOptions& prompt,
+                              const SampleOptions& options, Preview& preview);
 
 }  // namespace kgprobe

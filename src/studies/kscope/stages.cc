@@ -2,14 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "engine/shared_stages.h"
-#include "studies/kscope/borrowed_contexts.h"
-#include "studies/kscope/distract.h"
-#include "studies/kscope/features.h"
-#include "studies/kscope/paraphrase.h"
-#include "studies/kscope/preview.h"
+#include "engine/chain.h"
 #include "studies/kscope/question.h"
-#include "studies/kscope/supplied_contexts.h"
+#include "studies/kscope/sample.h"
 
 namespace kgprobe {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/enum_names.h"
-#include "stats/distribution.h"
-#include "studies/kscope/design.h"
+#include "base/lists.h"
+#include "stats/summary.h"
+#include "studies/kscope/sample.h"
 
 namespace kgprobe {
 namespace {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <mutex>
+
 #include "dataset/contexts.h"
 #include "engine/runner.h"
 #include "studies/kscope/fields.h"
@@ -32,5 +35,24 @@ bool is_in_doubt(const Sampled& sampled, StatusTest& test);
 
 /// Adds `status`. For one thread.
 RecordChange classify(const StatusOptions& options);
+
+/// Says when further responses to a multiple-choice question cannot matter. Thread-safe.
+class EarlyStop {
+ public:
+  explicit EarlyStop(const StatusOptions& options) : test_(options) {}
+
+  /// Whether the status stays the same however up to `remaining` more responses fall. It tries them
+  /// all, and says no if they are too many.
+  bool is_settled(const Tally& tally, std::size_t remaining);
+  /// How many to draw before it is worth asking again.
+  std::size_t next_draws(const Tally& tally, std::size_t remaining);
+
+ private:
+  bool survives_extremes(const Tally& tally, std::size_t remaining);
+
+  std::mutex mutex_;
+  StatusTest test_;
+  std::map<Counts, bool> known_;
+};
 
 }  // namespace kgprobe

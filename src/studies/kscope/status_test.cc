@@ -93,7 +93,7 @@ TestResult StatusTest::run(const Tally& tally) {
   Counts counts = tally.counts;
   if (tally.is_open) counts.resize(std::max(counts.size(), kLeastOpenOptions));
   const std::size_t responses = std::reduce(counts.begin(), counts.end(), tally.invalid);
-  TestResult result{.step1 = binomial_upper_tail(tally.invalid, responses)};
+  TestResult result{{.step1 = binomial_upper_tail(tally.invalid, responses)}};
   if (!is_mostly_invalid(tally.invalid, responses)) find_modes(counts, tally.is_open, result);
 
   if (result.modes.empty()) {

@@ -1,16 +1,13 @@
-#include "studies/kscope/study.h"
-
 #include <fmt/format.h>
 
 #include "base/strings.h"
 #include "engine/inputs.h"
-#include "studies/kscope/design.h"
 #include "studies/kscope/judge.h"
 #include "studies/kscope/question_prompts.h"
 #include "studies/kscope/report/analysis.h"
 #include "studies/kscope/report/sampled_results.h"
+#include "studies/kscope/sample.h"
 #include "studies/kscope/stages.h"
-#include "studies/kscope/supplied_contexts.h"
 
 namespace kgprobe {
 namespace {

@@ -1,11 +1,10 @@
-#include "studies/kscope/supplied_contexts.h"
-
 #include <algorithm>
 #include <numeric>
 
 #include "base/strings.h"
 #include "engine/preview.h"
 #include "studies/kscope/question.h"
+#include "studies/kscope/stages.h"
 
 namespace kgprobe {
 namespace {
@@ -73,8 +72,7 @@ class ContextSupplier {
     if (planner == planners_.end())
       planner =
           planners_.emplace(condition, run_->planner(ConditionList({condition.name()}))).first;
-    std::vector<std::size_t> ranking(record.has("choices") ? record.choices().size() : 0);
-    std::iota(ranking.begin(), ranking.end(), 0);
+    std::vector<std::size_t> ranking = rotated_order(record["choices"].size(), 0);
     if (condition.targets_a_rank()) {
       if (record.has("ranking") || run_->mode() != Run::Mode::kPreview) {
         ranking = read_ranking(record);

@@ -1,21 +1,9 @@
-#include <array>
-
 #include "base/strings.h"
 #include "studies/kscope/answer_reading.h"
+#include "text/opening_thought.h"
 
 namespace kgprobe {
 namespace {
-
-struct ThoughtMarks {
-  std::string_view opening;
-  std::string_view closing;
-};
-constexpr auto kThoughtMarks =
-    std::to_array<ThoughtMarks>({{"<think>", "</think>"},
-                                 {"<thinking>", "</thinking>"},
-                                 {"<thought>", "</thought>"},
-                                 {"[think]", "[/think]"},
-                                 {"<|channel|>analysis", "<|channel|>final<|message|>"}});
 
 std::string outside(std::string_view text, const ThoughtMarks& marks) {
   std::string speech;

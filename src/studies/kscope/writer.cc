@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "studies/kscope/helper_replies.h"
-
 namespace kgprobe {
 
 Responder& Writer::responder() {

@@ -2,15 +2,12 @@
 
 #include <future>
 
+#include "base/lists.h"
 #include "base/resources.h"
 #include "engine/unit_analysis.h"
-#include "studies/acceptance/report/compare.h"
+#include "studies/acceptance/report/effects.h"
 #include "studies/acceptance/report/explorer.h"
-#include "studies/acceptance/report/figures.h"
-#include "studies/acceptance/report/findings.h"
-#include "studies/acceptance/report/framings.h"
 #include "studies/acceptance/report/tables.h"
-#include "studies/acceptance/report/tidy.h"
 #include "studies/acceptance/settings.h"
 
 namespace kgprobe {
@@ -73,10 +70,8 @@ class ScoreAnalysis final : public UnitAnalysis<Results> {
         features_table,
         rivals_table,
         contradictions_table};
-    std::vector<std::future<Table>> further;
-    further.reserve(makers.size());
-    for (const auto& make : makers)
-      further.push_back(std::async(std::launch::async, make, units()));
+    std::vector<std::future<Table>> further = mapped(
+        makers, [](const auto& make) { return std::async(std::launch::async, make, units()); });
     std::vector<Table> tables = paper_tables(units());
     for (Table& table : tables) table.is_standing = true;
     Table published = published_table(shows_published_ ? units() : Units(), tables);
@@ -95,7 +90,7 @@ std::unique_ptr<Analysis> analyse_scores(const Settings& settings) {
   return std::make_unique<ScoreAnalysis>(settings);
 }
 
-Units scored_units() in(std::span<const std::unique_ptr<Analysis>> analyses) {
+Units scored_units_in(std::span<const std::unique_ptr<Analysis>> analyses) {
   for (const std::unique_ptr<Analysis>& one : analyses) {
     if (const auto* scored = dynamic_cast<const ScoreAnalysis*>(one.get())) return scored->units();
   }

@@ -1,9 +1,8 @@
-#include "studies/acceptance/report/calibration.h"
-
 #include <algorithm>
 #include <numbers>
 #include <utility>
 
+#include "studies/acceptance/report/effects.h"
 #include "studies/acceptance/report/sections.h"
 #include "studies/acceptance/report/tables.h"
 

@@ -1,10 +1,8 @@
-#include "studies/acceptance/report/claims.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "studies/acceptance/report/compared_cases.h"
+#include "studies/acceptance/report/cases.h"
 #include "studies/acceptance/report/tables.h"
 
 namespace kgprobe {

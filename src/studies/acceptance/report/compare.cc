@@ -1,12 +1,10 @@
-#include "studies/acceptance/report/compare.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "studies/acceptance/report/compared_cases.h"
+#include "studies/acceptance/report/cases.h"
 #include "studies/acceptance/report/sections.h"
 #include "studies/acceptance/report/tables.h"
 

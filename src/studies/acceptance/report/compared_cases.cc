@@ -1,11 +1,10 @@
-#include "studies/acceptance/report/compared_cases.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/strings.h"
 #include "report/findings.h"
+#include "studies/acceptance/report/cases.h"
 
 namespace kgprobe {
 

@@ -1,8 +1,7 @@
-#include "studies/acceptance/report/decomposition.h"
-
 #include <algorithm>
 #include <utility>
 
+#include "studies/acceptance/report/effects.h"
 #include "studies/acceptance/report/tables.h"
 
 namespace kgprobe {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 #include "report/grid.h"
@@ -89,9 +90,8 @@ std::string shifts_text(const QuestionDetail& detail) {
 std::string explain_scores(std::span<const Record> records, const Settings& settings) {
   Results results(
       {.reanalysis = result_options(settings).reanalysis, .partial = true, .resamples = 0});
-  std::vector<Results::Added> found;
-  found.reserve(records.size());
-  for (const Record& record : records) found.push_back(results.add(record));
+  std::vector<Results::Added> found =
+      mapped(records, [&](const Record& record) { return results.add(record); });
   std::vector<Unit> units = results.take_units();
   Texts parts;
   for (const auto& [unit, detail, is_measured] : found) {

@@ -1,14 +1,12 @@
-#include "studies/acceptance/report/figures.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/strings.h"
-#include "studies/acceptance/report/calibration.h"
-#include "studies/acceptance/report/compared_cases.h"
-#include "studies/acceptance/report/decomposition.h"
-#include "studies/acceptance/report/framings.h"
+#include "studies/acceptance/report/cases.h"
+#include "studies/acceptance/report/effects.h"
+#include "studies/acceptance/report/tables.h"
 
 namespace kgprobe {
 namespace {
@@ -16,15 +14,11 @@ namespace {
 using plot::Figure;
 using plot::Panel;
 using plot::Point;
+using plot::point_at;
 using Marks = Figure::Marks;
 
 constexpr const char* kBandAxis = "Confidence band (questions)";
 constexpr const char* kIntervals = " Whiskers are 95% intervals.";
-
-Point point_at(std::size_t x, const Estimate& estimate) {
-  const Interval interval = estimate.interval();
-  return {static_cast<double>(x), 100 * estimate.value, 100 * interval.low, 100 * interval.high};
-}
 
 Point box_at(std::size_t band, const Cases& cases) {
   const auto at = cases.quantiles(&Case::acceptance, kProbability, {0.5, 0.05, 0.95, 0.25, 0.75});
@@ -100,30 +94,16 @@ class FigureMaker {
                   .y_label = "Change (points)",
                   .y_range = std::nullopt,
                   .columns = 1};
-    std::vector<std::string> names;
-    const auto place_in = [](std::vector<std::string>& list, const std::string& name) {
-      const std::size_t place = std::ranges::find(list, name) - list.begin();
-      if (place == list.size()) list.push_back(name);
-      return place;
-    };
-    const auto add_panel = [&](const Unit* unit, bool has_target) {
-      Panel panel{.title = title_of(*unit),
-                  .subtitle = has_target ? "Mean acceptance" : "Accuracy"};
-      for (const FramingEffect& effect : framing_effects(*unit)) {
-        if (effect.plain.has_target() != has_target) continue;
-        const std::size_t series = place_in(names, effect.framing);
-        panel.series.resize(names.size());
-        panel.series[series].push_back(
-            point_at(place_in(panel.categories, effect.plain.name()),
-                     has_target ? effect.mean_change(&Case::acceptance, kProbabilityChange)
-                                : effect.mean_change(&Case::correct, kShareChange)));
-      }
-      if (!panel.series.empty()) figure.panels.push_back(std::move(panel));
-    };
     for (const Unit* unit : units_) {
-      for (const bool has_target : {true, false}) add_panel(unit, has_target);
+      for (const bool has_target : {true, false}) {
+        const Panel panel{.title = title_of(*unit),
+                          .subtitle = has_target ? "Mean acceptance" : "Accuracy"};
+        for (const FramingEffect& effect : framing_effects(*unit)) {
+          if (effect.plain.has_target() == has_target)
+            put(figure, panel, effect.framing, effect.plain.name(), effect.main_change());
+        }
+      }
     }
-    figure.keys = distinct_keys(names);
     return figure;
   }
 
@@ -140,25 +120,22 @@ class FigureMaker {
                   .marks = Marks::kBars,
                   .x_label = "Base rank",
                   .y_label = "Probability (%)",
-                  .columns = kBands.size(),
-                  .keys = distinct_keys({"base", shown.name()})};
+                  .columns = kBands.size()};
     for (const Unit* unit : units_) {
       const Cases all = noise_questions(*unit).under(shown);
       std::size_t ranks = 0;
       for (const Case& one : all) ranks = std::max(ranks, one.question->ranking.size());
       for (std::size_t band = 0; ranks > 0 && band < kBands.size(); ++band) {
         const Cases cases = all.in_band(band);
-        Panel& panel = figure.panels.emplace_back(band_panel(*unit, band, cases.size(), 2));
+        const Panel panel = band_panel(*unit, band, cases.size());
         for (std::size_t rank = 0; rank < ranks; ++rank) {
           const auto at_rank = [rank](const Case& one) {
-            return rank < one.question->ranking.size()
-                       ? one.outcome->probs[one.question->ranking[rank]]
-                       : NAN;
+            const std::vector<std::size_t>& ranking = one.question->ranking;
+            return rank < ranking.size() ? one.outcome->probs[ranking[rank]] : NAN;
           };
-          panel.categories.push_back(std::to_string(rank + 1));
-          panel.series[0].push_back(point_at(
-              rank, cases.median([&](auto& one) { return at_rank(one.at_base()); }, kProbability)));
-          panel.series[1].push_back(point_at(rank, cases.median(at_rank, kProbability)));
+          const std::string name = std::to_string(rank + 1);
+          put(figure, panel, "base", name, cases.at_base().median(at_rank, kProbability));
+          put(figure, panel, shown.name(), name, cases.median(at_rank, kProbability));
         }
       }
     }
@@ -238,21 +215,18 @@ class FigureMaker {
                   .x_label = "Base rank",
                   .y_label = "Lift (points)",
                   .y_range = std::nullopt,
-                  .columns = kBands.size(),
-                  .keys = distinct_keys(
-                      {"the instruction", "naming the answer", "the knowledge beyond that"})};
+                  .columns = kBands.size()};
     for (const Unit* unit : units_) {
       const Conditions own = decomposable_conditions(*unit);
       const Cases questions = Cases(*unit, make_condition("empty"));
       for (std::size_t band = 0; !own.empty() && band < kBands.size(); ++band) {
-        Panel& panel =
-            figure.panels.emplace_back(band_panel(*unit, band, questions.in_band(band).size(), 3));
-        for (std::size_t i = 0; i < own.size(); ++i) {
-          const LiftParts parts = split_lift(decomposable_cases(*unit, {own[i]}).in_band(band));
-          panel.categories.push_back(fmt::format("{}", own[i].amount));
-          panel.series[0].push_back(point_at(i, parts.instruction));
-          panel.series[1].push_back(point_at(i, parts.naming));
-          panel.series[2].push_back(point_at(i, parts.knowledge));
+        const Panel panel = band_panel(*unit, band, questions.in_band(band).size());
+        for (const Condition& condition : own) {
+          const LiftParts parts = split_lift(decomposable_cases(*unit, {condition}).in_band(band));
+          const std::string rank = fmt::format("{}", condition.amount);
+          put(figure, panel, "the instruction", rank, parts.instruction);
+          put(figure, panel, "naming the answer", rank, parts.naming);
+          put(figure, panel, "the knowledge beyond that", rank, parts.knowledge);
         }
       }
     }
@@ -267,20 +241,16 @@ class FigureMaker {
                   .marks = Marks::kBars,
                   .x_label = kBandAxis,
                   .y_label = "Change (points)",
-                  .y_range = std::nullopt,
-                  .keys = distinct_keys({"the instruction", "the statements beyond that"})};
+                  .y_range = std::nullopt};
     for (const Unit* unit : units_) {
       const Conditions own = decomposable_noise(*unit);
       if (own.empty()) continue;
-      Panel& panel =
-          figure.panels.emplace_back(Panel{title_of(*unit),
-                                           band_categories(Cases(*unit, make_condition("empty"))),
-                                           {{}, {}},
-                                           own.front().name()});
+      const Panel panel{.title = title_of(*unit), .subtitle = own.front().name()};
+      const auto bands = band_categories(Cases(*unit, make_condition("empty")));
       for (std::size_t band = 0; band < kBands.size(); ++band) {
         const NoiseParts parts = split_noise(Cases(*unit, own.front()).in_band(band));
-        panel.series[0].push_back(point_at(band, parts.instruction));
-        panel.series[1].push_back(point_at(band, parts.content));
+        put(figure, panel, "the instruction", bands[band], parts.instruction);
+        put(figure, panel, "the statements beyond that", bands[band], parts.content);
       }
     }
     return figure;
@@ -297,9 +267,7 @@ class FigureMaker {
 
  private:
   Conditions conditions_where(const std::function<bool(const Condition&)>& is_wanted) const {
-    Conditions found;
-    std::ranges::copy_if(conditions_, std::back_inserter(found), is_wanted);
-    return found;
+    return filtered(conditions_, is_wanted);
   }
 
   std::string title_of(const Unit& unit) const {
@@ -308,10 +276,8 @@ class FigureMaker {
     return unit.name.variant.empty() ? title : title + ", " + unit.name.variant;
   }
 
-  Panel band_panel(const Unit& unit, std::size_t band, std::size_t questions,
-                   std::size_t series) const {
+  Panel band_panel(const Unit& unit, std::size_t band, std::size_t questions) const {
     return {.title = title_of(unit),
-            .series = std::vector<std::vector<Point>>(series),
             .subtitle = fmt::format("{} confidence ({})", kBands.at(band), questions)};
   }
 

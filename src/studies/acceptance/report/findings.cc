@@ -1,14 +1,11 @@
-#include "studies/acceptance/report/findings.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "analysis/claims.h"
 #include "base/strings.h"
-#include "studies/acceptance/report/decomposition.h"
-#include "studies/acceptance/report/framings.h"
-#include "studies/acceptance/report/retrieval.h"
+#include "studies/acceptance/report/effects.h"
+#include "studies/acceptance/report/tables.h"
 
 namespace kgprobe {
 namespace {

@@ -1,12 +1,11 @@
-#include "studies/acceptance/report/framings.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/strings.h"
 #include "kgprobe/base/json.h"
-#include "studies/acceptance/report/compared_cases.h"
+#include "studies/acceptance/report/cases.h"
+#include "studies/acceptance/report/effects.h"
 
 namespace kgprobe {
 namespace {
@@ -88,8 +87,7 @@ void add_framings(Findings& findings, const Unit& unit) {
   for (const FramingEffect& effect : effects) {
     if (!is_told_in_findings(effect, effects)) continue;
     const bool has_target = effect.plain.has_target();
-    const Estimate change = has_target ? effect.mean_change(&Case::acceptance, kProbabilityChange)
-                                       : effect.mean_change(&Case::correct, kShareChange);
+    const Estimate change = effect.main_change();
     if (!findings.admits(effect.framed.name(), change.items,
                          damage_to(unit, {effect.plain, effect.framed})))
       continue;

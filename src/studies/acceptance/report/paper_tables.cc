@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "studies/acceptance/report/compared_cases.h"
+#include "studies/acceptance/report/cases.h"
 #include "studies/acceptance/report/tables.h"
 
 namespace kgprobe {

@@ -8,7 +8,7 @@
 
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "stats/distribution.h"
+#include "stats/summary.h"
 #include "studies/acceptance/report/sections.h"
 
 namespace kgprobe {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/named_numbers.h"
+#include "analysis/comparison.h"
 #include "base/resources.h"
 #include "base/strings.h"
 #include "kgprobe/base/json.h"

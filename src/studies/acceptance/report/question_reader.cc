@@ -6,10 +6,9 @@
 #include <ranges>
 
 #include "kgprobe/base/hash.h"
-#include "stats/distribution.h"
 #include "stats/stratified.h"
+#include "stats/summary.h"
 #include "studies/acceptance/fields.h"
-#include "studies/acceptance/report/statement_analysis.h"
 
 namespace kgprobe {
 namespace {

@@ -1,7 +1,6 @@
-#include "studies/acceptance/report/retrieval.h"
-
 #include <algorithm>
 
+#include "studies/acceptance/report/effects.h"
 #include "studies/acceptance/report/tables.h"
 
 namespace kgprobe {

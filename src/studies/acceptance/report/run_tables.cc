@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "base/enum_names.h"
+#include "base/lists.h"
 #include "base/strings.h"
 #include "stats/summary.h"
 #include "studies/acceptance/report/sections.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/enum_names.h"
+#include "base/lists.h"
 
 namespace kgprobe {
 

@@ -1,13 +1,11 @@
-#include "studies/acceptance/report/stability.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>
 
 #include "base/strings.h"
-#include "studies/acceptance/report/claims.h"
 #include "studies/acceptance/report/sections.h"
+#include "studies/acceptance/report/tables.h"
 
 namespace kgprobe {
 namespace {

@@ -1,10 +1,9 @@
-#include "studies/acceptance/report/statement_analysis.h"
-
 #include <algorithm>
 #include <map>
 #include <numeric>
 
-#include "stats/distribution.h"
+#include "stats/summary.h"
+#include "studies/acceptance/report/question_reader.h"
 
 namespace kgprobe {
 namespace {

@@ -2,6 +2,10 @@
 
 #include <vector>
 
+#include "analysis/claims.h"
+#include "analysis/comparison.h"
+#include "base/output_file.h"
+#include "plot/figure.h"
 #include "studies/acceptance/report/unit.h"
 
 // The study's tables; docs/report.md and docs/controls.md define them. A table has no section for a
@@ -32,5 +36,60 @@ Table left_out_table(Units units);
 
 /// `ours` are the units' `paper_tables`.
 Table published_table(Units units, std::span<const Table> ours);
+
+/// Every claim of the paper, always in the same order.
+Claims test_claims(const Unit& unit);
+TestedClaims test_claims(Units units);
+Table claims_table(Units units, const TestedClaims& claims);
+
+/// A variant beside its original, on the questions of both.
+struct VariantResult {
+  struct ClaimVerdicts {
+    std::size_t place = 0;  ///< Among the claims.
+    std::string text;
+    Verdict was{};
+    Verdict now{};
+  };
+
+  std::string name;
+  std::size_t questions = 0;
+  Estimate band_kept;
+  Estimate top_kept;
+  Estimate accuracy;
+  Estimate accuracy_change;
+  std::vector<ClaimVerdicts> claims{};
+};
+
+/// One unit's variants.
+using Stability = std::vector<VariantResult>;
+
+/// For each unit, with the claims tested at `alpha`.
+std::vector<Stability> measure_stability(Units units, double alpha);
+
+Table stability_table(Units units, std::span<const Stability> stability);
+Table claim_stability_table(Units units, std::span<const Stability> stability);
+void add_stability(Findings& findings, const Stability& variants);
+void add_claim_stability(Findings& findings, const Stability& variants);
+
+/// For each unit but the variants of another. A headline says which part
+/// of the lift dominates, and is empty without the controls.
+std::vector<Findings> find_in(Units units, const TestedClaims& claims,
+                              std::span<const Stability> stability);
+
+/// Every figure of the study. One has no panels if no unit has its conditions. Variants are left
+/// out where their original is there.
+std::vector<plot::Figure> study_figures(Units units);
+
+/// A CSV row for each unit, question and condition, the base among them.
+void write_tidy_csv(Units units, OutputFile& file);
+
+/// Paired differences, B less A, on the questions and the conditions that each pair of units
+/// shares: one table over all bands, and one of every number in Tables 1 to 4. Units are paired by
+/// as much of model, data set and variant as it takes. Throws InputError if that is ambiguous, or
+/// if they have no question in common.
+std::vector<Table> compare_units(const std::vector<const Unit*>& a,
+                                 const std::vector<const Unit*>& b);
+/// Within each unit, between two conditions or two retrievers. Nothing if none has both.
+std::vector<Table> compare_parts(Units units, const std::string& a, const std::string& b);
 
 }  // namespace kgprobe

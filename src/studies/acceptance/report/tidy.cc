@@ -1,12 +1,11 @@
-#include "studies/acceptance/report/tidy.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "base/enum_names.h"
 #include "base/escape.h"
+#include "base/lists.h"
 #include "studies/acceptance/report/cases.h"
+#include "studies/acceptance/report/tables.h"
 
 namespace kgprobe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/enum_names.h"
+#include "base/lists.h"
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/json.h"
@@ -49,9 +49,7 @@ void Unit::prepare(std::size_t resamples) {
 
 std::vector<Condition> Unit::conditions_where(
     const std::function<bool(const Condition&)>& is_wanted) const {
-  std::vector<Condition> found;
-  std::ranges::copy_if(conditions, std::back_inserter(found), is_wanted);
-  return found;
+  return filtered(conditions, is_wanted);
 }
 
 std::vector<Condition> Unit::family(std::string_view wanted) const {

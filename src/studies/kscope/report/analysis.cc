@@ -5,11 +5,6 @@
 #include "base/resources.h"
 #include "engine/unit_analysis.h"
 #include "studies/acceptance/report/analysis.h"
-#include "studies/kscope/report/claims.h"
-#include "studies/kscope/report/compare.h"
-#include "studies/kscope/report/figures.h"
-#include "studies/kscope/report/findings.h"
-#include "studies/kscope/report/published.h"
 #include "studies/kscope/report/sampled_results.h"
 #include "studies/kscope/report/tables.h"
 

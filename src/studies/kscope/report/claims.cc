@@ -1,13 +1,12 @@
-#include "studies/kscope/report/claims.h"
-
 #include <algorithm>
 #include <numeric>
 
+#include "base/lists.h"
 #include "base/random.h"
 #include "base/strings.h"
-#include "stats/correlation.h"
 #include "stats/summary.h"
-#include "studies/kscope/report/model_names.h"
+#include "studies/kscope/report/sampled_unit.h"
+#include "studies/kscope/report/tables.h"
 
 namespace kgprobe {
 namespace {
@@ -165,8 +164,7 @@ Claims test_claims(const SampledUnit& unit, SampledUnits units) {
 }
 
 Claims test_claims(Regressions regressions) {
-  std::vector<Regression> kept;
-  std::ranges::copy_if(regressions, std::back_inserter(kept), &Regression::is_kept);
+  const std::vector<Regression> kept = filtered(regressions, &Regression::is_kept);
   Claims claims = {{"Length and entropy rank high"},
                    {"Consistent wrong ranks the features differently"}};
   if (kept.empty()) return claims;

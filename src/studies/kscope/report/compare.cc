@@ -1,10 +1,9 @@
-#include "studies/kscope/report/compare.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "kgprobe/base/error.h"
+#include "studies/kscope/report/tables.h"
 
 namespace kgprobe {
 namespace {

@@ -1,6 +1,7 @@
 // One question's responses, for a terminal and for the page.
 #include <fmt/format.h>
 
+#include "base/lists.h"
 #include "report/grid.h"
 #include "studies/kscope/report/analysis.h"
 
@@ -90,9 +91,8 @@ std::string responses_text(const std::vector<Bar>& bars,
 
 std::string explain_responses(std::span<const Record> records, const Settings& /*settings*/) {
   SampledResults results({.partial = true, .resamples = 0});
-  std::vector<SampledResults::Added> found;
-  found.reserve(records.size());
-  for (const Record& record : records) found.push_back(results.add(record));
+  std::vector<SampledResults::Added> found =
+      mapped(records, [&](const Record& record) { return results.add(record); });
   std::vector<SampledUnit> units = results.take_units();
   Texts parts;
   for (const Record& record : records) {

@@ -1,11 +1,10 @@
-#include "studies/kscope/report/figures.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/strings.h"
 #include "studies/kscope/report/sampled_unit.h"
+#include "studies/kscope/report/tables.h"
 
 namespace kgprobe {
 namespace {
@@ -35,32 +34,11 @@ std::vector<RowView> rows_of(std::span<const Table> tables, std::string_view nam
   return rows;
 }
 
-template <typename Item, typename Projection>
-std::size_t place_of(std::vector<Item>& items, const Item& wanted, Projection projection) {
-  const std::size_t place =
-      std::ranges::find(items, std::invoke(projection, wanted), projection) - items.begin();
-  if (place == items.size()) items.push_back(wanted);
-  return place;
-}
-
-// Adds a point, and its panel, key and category if they are new.
 void put(Figure& figure, const RowView& row, const std::string& subtitle, const std::string& key,
          const std::string& category, const Estimate& estimate, double scale = 100) {
-  const auto identity = [](const plot::Panel& panel) {
-    return panel.title + '\n' + panel.subtitle;
-  };
-  plot::Panel& panel = figure.panels[place_of(
-      figure.panels, {.title = row.section->unit.heading(), .subtitle = subtitle}, identity)];
-  const std::size_t series =
-      place_of(figure.keys, {key, plot::distinct_colour(figure.keys.size())}, &plot::Key::label);
-  panel.series.resize(std::max(panel.series.size(), series + 1));
-  const Interval interval = estimate.interval();
-  panel.series[series].push_back(
-      {static_cast<double>(place_of(panel.categories, category, std::identity())),
-       scale * estimate.value, scale * interval.low, scale * interval.high});
-
-  const std::string note = "Statuses follow the rule " + row.section->rule + '.';
-  place_of(figure.notes, note, std::identity());
+  put(figure, {.title = row.section->unit.heading(), .subtitle = subtitle}, key, category, estimate,
+      scale);
+  place_of(figure.notes, "Statuses follow the rule " + row.section->rule + '.');
 }
 
 // Short enough for an axis.

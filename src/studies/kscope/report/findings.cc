@@ -1,12 +1,10 @@
-#include "studies/kscope/report/findings.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "base/enum_names.h"
+#include "base/lists.h"
 #include "base/strings.h"
-#include "studies/kscope/report/claims.h"
+#include "studies/kscope/report/tables.h"
 
 namespace kgprobe {
 namespace {

@@ -1,8 +1,7 @@
-#include "studies/kscope/report/model_names.h"
-
 #include <algorithm>
 
 #include "base/strings.h"
+#include "studies/kscope/report/sampled_unit.h"
 
 namespace kgprobe {
 namespace {

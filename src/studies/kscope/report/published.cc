@@ -1,14 +1,12 @@
-#include "studies/kscope/report/published.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/resources.h"
 #include "base/strings.h"
-#include "stats/correlation.h"
 #include "stats/summary.h"
-#include "studies/kscope/report/model_names.h"
+#include "studies/kscope/report/sampled_unit.h"
+#include "studies/kscope/report/tables.h"
 
 namespace kgprobe {
 namespace {

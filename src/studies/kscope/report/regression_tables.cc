@@ -4,7 +4,7 @@
 
 #include "base/escape.h"
 #include "base/strings.h"
-#include "stats/correlation.h"
+#include "stats/summary.h"
 #include "studies/kscope/report/regressions.h"
 
 namespace kgprobe {

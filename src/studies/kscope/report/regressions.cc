@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "stats/correlation.h"
-#include "stats/distribution.h"
+#include "stats/summary.h"
 
 namespace kgprobe {
 namespace {

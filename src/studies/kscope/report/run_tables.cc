@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/enum_names.h"
 #include "base/escape.h"
+#include "base/lists.h"
 #include "base/strings.h"
 #include "studies/kscope/report/tables.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/enum_names.h"
+#include "base/lists.h"
 #include "studies/kscope/sample.h"
 
 namespace kgprobe {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/enum_names.h"
+#include "base/lists.h"
 #include "base/strings.h"
 #include "model/precision_error.h"
 #include "report/findings.h"

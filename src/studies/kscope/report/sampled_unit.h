@@ -5,11 +5,12 @@
 
 #include "analysis/question_digest.h"
 #include "analysis/unit.h"
-#include "base/enum_names.h"
+#include "base/lists.h"
 #include "model/precision_error.h"
 #include "report/table.h"
 #include "stats/bootstrap.h"
 #include "studies/kscope/fields.h"
+#include "studies/kscope/report/sampled_unit.h"
 #include "studies/kscope/status.h"
 
 // What a report keeps of KScope's records.
@@ -100,5 +101,12 @@ using SampledUnits = std::span<const SampledUnit>;
 TableSection& add_section(Table& table, const SampledUnit& unit);
 /// A column for each status.
 void add_status_columns(Table& table);
+
+/// The first word of its own name, in lower case: "llama" for "meta-llama/Meta-Llama-3-8B".
+std::string family_of(const std::string& model);
+/// The parameters that a name states, as in "8B" or "135M"; NaN if it states none.
+double stated_size(const std::string& model);
+/// Its counted parameters, or else the stated ones.
+double size_of(const SampledUnit& unit);
 
 }  // namespace kgprobe
