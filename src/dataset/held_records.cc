@@ -25,7 +25,7 @@ void HeldRecords::add(const Record& record) {
 
 std::optional<Record> HeldRecords::take() {
   if (taken_ == added_) return std::nullopt;
-  if (taken_++ == 0 && on_disk_.is_open() && !on_disk_.flush().seekg(0))
+  if (taken_++ == 0 && on_disk_.is_open() && (!on_disk_.flush() || !on_disk_.seekg(0)))
     throw_file_error("write in", std::filesystem::temp_directory_path());
   Record record;
   if (!in_memory_.empty()) {

@@ -67,7 +67,7 @@ std::vector<Path> Checkpoint::weight_files() const {
                     "pytorch_model.bin, convert it with transformers' save_pretrained",
                     folder_.string(), kSingleFile, kShardIndex));
   }
-  return mapped(shard_names(*index), [](const std::string& shard) { return require(shard); });
+  return mapped(shard_names(*index), [this](const std::string& shard) { return require(shard); });
 }
 
 bool Checkpoint::has_weights_at_hand() const {

@@ -55,7 +55,7 @@ class LetterScorer final : public Scorer {
   explicit LetterScorer(std::shared_ptr<ChatServer> server) : server_(std::move(server)) {}
 
   std::vector<Logprobs> score(std::span<const ScoreRequest> batch) override {
-    return mapped(batch, [](const ScoreRequest& request) { return score_one(request); });
+    return mapped(batch, [this](const ScoreRequest& request) { return score_one(request); });
   }
 
   std::size_t workers() const override { return server_->client().spec().concurrency; }

@@ -71,7 +71,7 @@ class ScoreAnalysis final : public UnitAnalysis<Results> {
         rivals_table,
         contradictions_table};
     std::vector<std::future<Table>> further = mapped(
-        makers, [](const auto& make) { return std::async(std::launch::async, make, units()); });
+        makers, [this](const auto& make) { return std::async(std::launch::async, make, units()); });
     std::vector<Table> tables = paper_tables(units());
     for (Table& table : tables) table.is_standing = true;
     Table published = published_table(shows_published_ ? units() : Units(), tables);

@@ -3,10 +3,11 @@
 #include <functional>
 #include <vector>
 
-#include "studies/acceptance/report/sections.h"
 #include "studies/acceptance/report/unit.h"
 
 namespace kgprobe {
+
+using Conditions = std::vector<Condition>;
 
 /// One question under one condition, or at base. A measure is NaN where it is undefined.
 struct Case {

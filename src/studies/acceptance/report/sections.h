@@ -8,8 +8,6 @@
 // What every table of the study is put together from.
 namespace kgprobe {
 
-using Conditions = std::vector<Condition>;
-
 /// Starts a unit's section, with notes on whatever qualifies the conditions that it shows.
 TableSection& add_section(Table& table, const Unit& unit, const Conditions& shown);
 
