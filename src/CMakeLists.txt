@@ -16,7 +16,9 @@ target_sources(kgprobe PRIVATE ${sources})
 
 include(EmbedResources)
 file(GLOB device_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" model/cuda/device/*.h)
-kgprobe_embed_resources(kgprobe SRC ${device_sources} model/kernels/activation.h DATA
+file(GLOB families CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/data"
+  "${PROJECT_SOURCE_DIR}/data/families/*.json")
+kgprobe_embed_resources(kgprobe SRC ${device_sources} model/kernels/activation.h DATA ${families}
   calibration.json lexicon/lemmas.tsv lexicon/more-stop-words.txt lexicon/stop-words.txt
   page/acceptance-terms.html page/common.js page/explorer.html page/explorer.js
   page/kscope-terms.html page/page.css page/page.html page/responses.html page/responses.js
@@ -51,12 +53,12 @@ kgprobe_compile_together(kgprobe)
 set(unused_targets HWY_SSSE3 HWY_SSE4 HWY_AVX3_SPR HWY_AVX10_2 HWY_ALL_SVE HWY_RVV)
 list(JOIN unused_targets "|" unused_targets)
 set_source_files_properties(
-  model/kernels/arithmetic.cc model/kernels/main_directions.cc model/kernels/matmul.cc
-  model/kernels/quantisation.cc model/kernels/row_ops.cc
+  model/kernels/arithmetic.cc model/kernels/causal_attention.cc model/kernels/main_directions.cc
+  model/kernels/matmul.cc model/kernels/quantisation.cc model/kernels/row_ops.cc
   PROPERTIES COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(${unused_targets})")
 
 # With these passes, GCC reorders a tile's integer products and sums until they spill from registers.
-set_source_files_properties(model/kernels/matmul.cc
+set_source_files_properties(model/kernels/causal_attention.cc model/kernels/matmul.cc
   PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-pre;-fno-tree-reassoc;-fno-tree-ter>")
 
 add_executable(kgprobe_cli cli/main.cc)

@@ -90,7 +90,7 @@ T decode(const Json& json);
 
 inline const Json& expect(const Json& json, bool holds, const char* form) {
   if (!holds) throw WrongForm(form);
-  return json;
+  return json;  // NOLINT(bugprone-return-const-ref-from-parameter): callers pass their parameter.
 }
 
 /// The same for the part under that key, or with none for an item of a list.

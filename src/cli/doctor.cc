@@ -98,7 +98,11 @@ void show_model(const ModelSpec& spec, const Settings& settings) {
     show("  kernels", fmt::format("{} on cuda:{}{}", report.is_tuned ? "tuned" : "plain",
                                   report.gpu.index, report.is_tuned ? "" : ": " + report.reason));
   }
-  show("  weights", model.has_weights_at_hand() ? "need no download" : "will be downloaded");
+  try {
+    show("  weights", model.has_weights_at_hand() ? "need no download" : "will be downloaded");
+  } catch (const InputError& error) {
+    show("  weights", error.what());
+  }
 }
 
 }  // namespace

@@ -15,7 +15,6 @@
 namespace kgprobe::bind {
 namespace {
 
-using Kind = YamlValue::Kind;
 using Shape = Setting::Shape;
 
 template <typename Field>
@@ -34,9 +33,10 @@ Binding read_into(Field& field, Shape shape, std::string hint, Read read) {
   auto assign = [&field, parse = std::move(read)](const GivenValue& given) {
     field = parse(given);
   };
-  return {.shape = shape, .hint = std::move(hint), .assign = std::move(assign), .show = [&field] {
-            return shown(field);
-          }};
+  Binding binding{
+      .shape = shape, .assign = std::move(assign), .show = [&field] { return shown(field); }};
+  binding.hint = std::move(hint);
+  return binding;
 }
 
 template <typename Field>
@@ -128,8 +128,10 @@ Binding columns(ColumnNames& field) {
     field.clear();
     for (const YamlValue& entry :
          entries_of(given, "{question: Frage, choices: [X, Y], answer: Key}")) {
-      Texts& names = field[fields[word_index({{.kind = Kind::kText, .text = entry.key}}, fields)]];
-      if (entry.key == "answer" && entry.kind == Kind::kList && entry.items.empty()) continue;
+      Texts& names =
+          field[fields[word_index({{.kind = YamlValue::Kind::kText, .text = entry.key}}, fields)]];
+      if (entry.key == "answer" && entry.kind == YamlValue::Kind::kList && entry.items.empty())
+        continue;
       for (const GivenValue& item : items_of({entry})) names.push_back(text_of(item));
     }
   };
@@ -202,7 +204,7 @@ Binding names_or_paths(Texts& field, std::string hint, IsName is_name) {
   return read_into(field, Shape::kList, std::move(hint), [is_name](const GivenValue& given) {
     Texts parts = comma_separated(given);
     for (std::string& part : parts)
-      part = resolved({{.kind = Kind::kText, .text = part}, given.folder}, is_name);
+      part = resolved({{.kind = YamlValue::Kind::kText, .text = part}, given.folder}, is_name);
     return parts;
   });
 }
@@ -249,7 +251,7 @@ Binding studies(Texts& field) {
   const auto assign = [&field, words](const GivenValue& given) {
     std::set<std::size_t> chosen;
     for (const std::string& part : comma_separated(given))
-      chosen.insert(word_index({{.kind = Kind::kText, .text = part}}, words));
+      chosen.insert(word_index({{.kind = YamlValue::Kind::kText, .text = part}}, words));
     field.clear();
     for (const std::size_t index : chosen) field.push_back(words[index]);
   };

@@ -88,7 +88,7 @@ std::vector<Setting> shared_settings(Settings& settings) {
        bind::count(model.threads, kMaxThreads)},
       {"batch_tokens", "batch_tokens", "Prompt tokens in a batch; by default 1536 on a CPU, up to 16384 on a GPU, 1024 for a server",
        bind::count(model.batch_tokens, INT32_MAX)},
-      {"batch_samples", "batch_samples", "Responses that each worker writes at once; by default 60 on a CPU, 128 on a GPU",
+      {"batch_samples", "batch_samples", "Responses that each worker writes at once; by default 128",
        bind::count(model.batch_samples, INT32_MAX)},
       {"max_tokens", "model", "Refuse a longer prompt; by default the model's trained length",
        bind::count(model.max_tokens)},

@@ -5,7 +5,6 @@
 #include "dataset/record_stream.h"
 #include "graph/grounder.h"
 #include "knowledge/evidence.h"
-#include "knowledge/ground.h"
 
 namespace kgprobe {
 

@@ -72,7 +72,8 @@ std::vector<Path> Checkpoint::weight_files() const {
 
 bool Checkpoint::has_weights_at_hand() const {
   const auto is_here = [&](const std::string& file) { return fs::exists(folder_ / file); };
-  return !hub_ || is_here(kSingleFile) ||
+  if (!hub_) return !weight_files().empty();  // Which says what a folder lacks.
+  return is_here(kSingleFile) ||
          (is_here(kShardIndex) && std::ranges::all_of(shard_names(folder_ / kShardIndex), is_here));
 }
 

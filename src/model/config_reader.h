@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "kgprobe/base/json.h"
@@ -11,7 +12,11 @@ namespace kgprobe {
 /// cannot be used is an InputError.
 class ConfigReader {
  public:
-  ConfigReader(Json json, Path file) : json_(std::move(json)), file_(std::move(file)) {}
+  /// What the file calls those of the values that have been renamed.
+  using Keys = std::map<std::string, std::string, std::less<>>;
+
+  ConfigReader(Json json, Path file, Keys keys = {})
+      : json_(std::move(json)), file_(std::move(file)), keys_(std::move(keys)) {}
 
   [[noreturn]] void reject(std::string_view key) const;
 
@@ -19,6 +24,8 @@ class ConfigReader {
   const Path& file() const { return file_; }
   bool has(std::string_view key) const { return !member(json_, key).is_null(); }
 
+  /// A nested object, which is empty if it is absent.
+  ConfigReader section(std::string_view key) const;
   /// With a fallback below `least`, the key must be there.
   std::int32_t integer(std::string_view key, std::int64_t fallback, std::size_t least = 1,
                        std::size_t most = std::size_t{1} << 24U) const;
@@ -37,6 +44,7 @@ class ConfigReader {
  private:
   Json json_;
   Path file_;
+  Keys keys_;
 };
 
 }  // namespace kgprobe

@@ -23,9 +23,9 @@ at::Tensor Buffer::block(std::int64_t rows, std::int64_t width, const at::Tensor
   return memory_.as_strided({rows, width}, {stride, 1});
 }
 
-at::Tensor rms_norm(Kernels& kernels, const Normed& x, Buffer& buffer) {
+at::Tensor normalise(Kernels& kernels, const Normed& x, Buffer& buffer) {
   at::Tensor out = buffer.block(x.rows.size(0), x.rows.size(1), kernels.activations());
-  kernels.rms_norm(x, out);
+  kernels.normalise(x, out);
   return out;
 }
 

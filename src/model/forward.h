@@ -70,7 +70,7 @@ class Buffer {
 };
 
 /// All the rows of a norm, as activations in `buffer`.
-at::Tensor rms_norm(Kernels& kernels, const Normed& x, Buffer& buffer);
+at::Tensor normalise(Kernels& kernels, const Normed& x, Buffer& buffer);
 /// Some rows of an embedding or of activations, in `buffer`.
 at::Tensor gather(Kernels& kernels, const at::Tensor& table, std::span<const std::int32_t> rows,
                   Buffer& buffer, at::ScalarType type = at::kFloat);

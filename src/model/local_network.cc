@@ -7,12 +7,15 @@
 
 #include "model/cuda/driver.h"
 #include "model/decoder/weights.h"
+#include "model/memory_plan.h"
 #include "model/t5/weights.h"
 
 namespace kgprobe {
 
 LocalNetwork::LocalNetwork(LocalModel model)
-    : model_(std::move(model)), tensors_(model_.weight_files) {
+    : model_(std::move(model)),
+      cores_(is_on_gpu() ? 1 : workers_per_replica(model_)),
+      tensors_(model_.weight_files) {
   // Each worker has a core to itself, which beats threads inside operations this small.
   at::set_num_threads(1);
   const c10::InferenceMode no_gradients;

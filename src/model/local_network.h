@@ -7,6 +7,7 @@
 
 #include "model/forward.h"
 #include "model/kernel_choice.h"
+#include "model/kernels/spare_cores.h"
 #include "model/safetensors.h"
 
 namespace kgprobe {
@@ -23,6 +24,7 @@ class LocalNetwork {
   /// What its device could still give.
   std::size_t free_bytes(std::size_t replica) const;
 
+  SpareCores& cores() const { return cores_; }
   /// For one thread. It allocates only as it runs.
   std::unique_ptr<Forward> make_forward(std::size_t replica) const;
   /// One to run that on; none for a CPU.
@@ -39,6 +41,7 @@ class LocalNetwork {
   void load(Replica& replica) const;
 
   LocalModel model_;
+  mutable SpareCores cores_;
   Safetensors tensors_;  // Some of the weights are read in place.
   std::vector<Replica> replicas_;
 };

@@ -19,8 +19,9 @@ namespace kgprobe {
 namespace {
 
 // Enough rows to hide the reading of the weights.
-constexpr std::size_t kCpuBatchSamples = 60;
-constexpr std::size_t kGpuBatchSamples = 128;
+constexpr std::size_t kBatchSamples = 128;
+// They share a batch, so that a prompt is computed once for them. More would wait for each other.
+constexpr std::size_t kCoresPerBatch = 4;
 // Prompts stay open for a while after their last sample, since the next ones often start alike.
 constexpr std::size_t kRememberedTokens = 8192;
 
@@ -51,8 +52,9 @@ class Batch {
         workers_(&workers),
         budget_(&budget) {}
 
-  void run(std::size_t most_replies) {
+  void run(std::size_t most_replies, SpareCores& cores) {
     while (const auto jobs = take_jobs(most_replies)) {
+      const SpareCores::Pass pass(cores);
       admit(*jobs);
       step();
     }
@@ -174,9 +176,10 @@ class SamplingThreads {
                   std::shared_ptr<const Tokenizer> tokenizer)
       : network_(std::move(network)),
         tokenizer_(std::move(tokenizer)),
-        most_replies_(network_->model().options.batch_samples.value_or(
-            network_->is_on_gpu() ? kGpuBatchSamples : kCpuBatchSamples)) {
-    const std::size_t each = network_->is_on_gpu() ? 1 : workers_per_replica(network_->model());
+        most_replies_(network_->model().options.batch_samples.value_or(kBatchSamples)) {
+    const std::size_t each =
+        network_->is_on_gpu() ? 1
+                              : ((workers_per_replica(network_->model()) - 1) / kCoresPerBatch) + 1;
     for (std::size_t replica = 0; replica < network_->replicas(); ++replica) {
       const std::size_t tokens =
           cached_tokens_within(network_->free_bytes(replica) / each, network_->model(),
@@ -197,7 +200,7 @@ class SamplingThreads {
     while (true) {
       Batch batch(network_->make_forward(replica), *tokenizer_, workers, budget);
       try {
-        batch.run(most_replies_);
+        batch.run(most_replies_, network_->cores());
         return;
       } catch (const std::exception& error) {
         if (!cuda::is_out_of_memory(error)) throw;

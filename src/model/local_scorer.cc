@@ -95,6 +95,7 @@ class LocalScorer final : public Scorer {
       if (is_alone && other.replica == worker.replica) other.forward.reset();
     }
     const c10::OptionalStreamGuard on_own_stream(worker.stream);
+    const SpareCores::Pass pass(network_->cores());
     try {
       if (!worker.forward) worker.forward = network_->make_forward(worker.replica);
       return work(*worker.forward);

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "model/forward.h"
+#include "model/kernels/spare_cores.h"
 #include "model/kernels/upload.h"
 
 namespace kgprobe {
@@ -61,7 +62,7 @@ at::Tensor draw_alike(const at::Tensor& logits, std::span<const Draw> draws) {
 TokenIds draw_tokens(const at::Tensor& logits, std::span<const Draw> draws) {
   // On a CPU, few enough rows to stay in the cache from one operation to the next.
   const std::size_t most_rows = logits.is_cpu() ? 2 : draws.size();
-  std::vector<at::Tensor> parts;
+  std::vector<std::size_t> starts = {0};
   for (std::size_t first = 0, end = 0; first < draws.size(); first = end) {
     const Decoding& decoding = *draws[first].decoding;
     while (end < std::min(draws.size(), first + most_rows) &&
@@ -69,8 +70,13 @@ TokenIds draw_tokens(const at::Tensor& logits, std::span<const Draw> draws) {
            draws[end].decoding->top_p == decoding.top_p) {
       ++end;
     }
-    parts.push_back(draw_alike(logits.slice(0, first, end), draws.subspan(first, end - first)));
+    starts.push_back(end);
   }
+  std::vector<at::Tensor> parts(starts.size() - 1);
+  in_parallel(parts.size(), [&](std::size_t i) {
+    const std::size_t count = starts[i + 1] - starts[i];
+    parts[i] = draw_alike(logits.narrow(0, starts[i], count), draws.subspan(starts[i], count));
+  });
   const at::Tensor drawn = at::cat(parts).to(at::kCPU, at::kInt);
   TokenIds tokens(drawn.data_ptr<TokenId>(), drawn.data_ptr<TokenId>() + drawn.numel());
   if (std::ranges::min(tokens) < 0) reject_logits();

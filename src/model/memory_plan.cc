@@ -22,6 +22,7 @@ struct Sizes {
   double wide = 0;  // The outputs of a feed-forward block's first layer.
   double vocabulary = 0;
   double cached = 0;  // The numbers that sampling keeps for a token.
+  double extra = 0;   // The floats that norms after blocks, and experts, hold for a token.
 };
 
 Sizes sizes_of(const T5Config& config) {
@@ -39,9 +40,13 @@ Sizes sizes_of(const DecoderConfig& config) {
   return {.width = 1.0 * config.width,
           .queries = 1.0 * config.heads * config.head_width,
           .keys = keys,
-          .wide = 2.0 * config.feed_forward_width,
+          .wide = (config.is_gated() ? 2.0 : 1.0) *
+                  std::max(config.feed_forward_width, config.experts.width),
           .vocabulary = 1.0 * config.vocab_size,
-          .cached = 2 * std::ssize(config.windows) * keys};
+          .cached = 2 * std::ssize(config.layers) * keys,
+          .extra = 1.0 * config.width *
+                   ((config.family.has("after_attention_norm") ? 2 : 0) +
+                    (config.experts.count > 0 ? (2 * config.experts.per_token) + 3 : 0))};
 }
 
 // One worker's bytes on a GPU.
@@ -61,9 +66,7 @@ struct Costs {
     const double passing = (2 * sizes.width) + sizes.wide;
     row = (1.25 * 4 * sizes.width) +
           ((is_tuned ? number : 4) * ((1.25 * buffered) + ((is_tuned ? 1 : 2) * passing)));
-    if (const auto* decoder = std::get_if<DecoderConfig>(&model.config);
-        decoder != nullptr && decoder->is_gemma)
-      row += 2 * 1.25 * 4 * sizes.width;
+    row += 1.25 * 4 * sizes.extra;
     logit_row = 4 * sizes.vocabulary;
     cached_token = number * sizes.cached;
     if (model.streams_weights || precision.weights != precision.products)

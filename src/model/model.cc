@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/resources.h"
+#include "base/strings.h"
 #include "model/local_models.h"
 #include "model/local_network.h"
 #include "model/memory_plan.h"
@@ -20,7 +21,7 @@ namespace {
 // Parts of the cache's keys. Raise one when a change to the forward pass would move a score by more
 // than float32's rounding. Raising only the second keeps users' float32 scores.
 constexpr int kScoreRevision = 1;
-constexpr int kLowPrecisionRevision = 2;
+constexpr int kLowPrecisionRevision = 3;
 
 void settle_device(ModelOptions& options) {
   const bool is_int8 = options.dtype == "int8";
@@ -43,21 +44,19 @@ void settle_device(ModelOptions& options) {
 
 NetworkConfig parse_network(const ConfigReader& reader) {
   const Json& type = member(reader.json(), "model_type");
-  if (type != "t5" && !is_decoder_type(type)) {
+  const std::vector<std::string> families = Family::model_types();
+  if (type != "t5" &&
+      (!type.is_string() || std::ranges::count(families, type.get<std::string>()) == 0)) {
     throw InputError(fmt::format(
-        "{}: the architecture (model_type {}) is not supported; use a t5, llama, mistral, "
-        "qwen2, qwen3 or gemma2 model, or serve this one with vLLM",
-        reader.file().string(), type.dump()));
+        "{}: the architecture (model_type {}) is not supported; use one of t5, {}, or serve this "
+        "model with vLLM",
+        reader.file().string(), type.dump(), join(families, ", ")));
   }
   if (reader.has("quantization_config")) {
     throw InputError(reader.file().string() +
                      ": quantised weights are not supported; use the originals");
   }
   if (type == "t5") return parse_t5_config(reader);
-  // A classifier or a reward model has the same type, and would be given a head that it never had.
-  for (const std::string& name : reader.value("architectures", std::vector<std::string>())) {
-    if (!name.ends_with("ForCausalLM")) reader.reject("architectures");
-  }
   return parse_decoder_config(reader);
 }
 
@@ -99,10 +98,10 @@ void Model::open_local() {
     vocabulary_ = read_t5_vocabulary(*checkpoint_, t5->eos_id);
     return;
   }
-  if (std::get<DecoderConfig>(config).rope.depends_on_length && max_tokens() > trained_length) {
-    throw InputError(fmt::format(
-        "{} has dynamic RoPE scaling, which kgprobe takes only up to {} tokens; lower --max-tokens",
-        name(), trained_length));
+  if (max_tokens() > most_possible_tokens()) {
+    throw InputError(
+        fmt::format("kgprobe has positions for {} only up to {} tokens; lower --max-tokens", name(),
+                    most_possible_tokens()));
   }
   vocabulary_ = read_decoder_vocabulary(*checkpoint_, reader.json());
 }
@@ -113,8 +112,13 @@ const Vocabulary& Model::vocabulary() const {
 
 std::size_t Model::max_tokens() const {
   const std::size_t asked = options_.max_tokens.value_or(SIZE_MAX);
-  // A server keeps room for one token of its own.
-  return served_ ? std::min(asked, served_->window().value_or(SIZE_MAX) - 1) : asked;
+  return served_ ? std::min(asked, most_possible_tokens()) : asked;
+}
+
+std::size_t Model::most_possible_tokens() const {
+  if (served_) return served_->window().value_or(SIZE_MAX) - 1;  // It keeps one for itself.
+  const auto* decoder = std::get_if<DecoderConfig>(&network_->config);
+  return decoder != nullptr ? decoder->longest.value_or(SIZE_MAX) : SIZE_MAX;
 }
 
 bool Model::scores_by_chat() const { return served_ && served_->scores_by_chat(); }

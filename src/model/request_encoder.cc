@@ -281,9 +281,11 @@ void RequestEncoder::check_length(const ScoreRequest& request) const {
                                                  : std::max(request.prompt.size(), longest);
   if (length <= model_->max_tokens()) return;
   throw TooLongError(fmt::format(
-      "{} is too long: {} tokens, and the limit for {} is {}; shorten it, or raise --max-tokens",
-      longest > request.prompt.size() ? "a choice" : "the prompt", length, model_->name(),
-      model_->max_tokens()));
+      "{} is too long: {} tokens{}, and the limit for {} is {}; shorten it{}",
+      longest > request.prompt.size() ? "a choice" : "the prompt", length,
+      decoder_ != nullptr ? " for the prompt and the longest choice" : "", model_->name(),
+      model_->max_tokens(),
+      model_->max_tokens() < model_->most_possible_tokens() ? ", or raise --max-tokens" : ""));
 }
 
 }  // namespace kgprobe

@@ -79,6 +79,7 @@ Sampler& Runtime::sampler() {
   if (!sampler_) {
     if (mode_ == Mode::kReal) model().log_loading();
     sampler_ = model().load_sampler();
+    if (new_replies_ == 0) sampling_start_ = std::chrono::steady_clock::now();
   }
   return *sampler_;
 }
@@ -86,6 +87,7 @@ Sampler& Runtime::sampler() {
 void Runtime::count_reply(const Reply& reply, bool was_cached) {
   ++(was_cached ? cached_replies_ : new_replies_);
   new_tokens_ += reply.tokens;
+  if (!was_cached) last_reply_ = std::chrono::steady_clock::now();
 }
 
 void Runtime::make_room() {
@@ -102,8 +104,10 @@ void Runtime::rest() {
   const std::size_t tokens = new_tokens_.exchange(0);
   const std::size_t cached = cached_replies_.exchange(0);
   if (mode_ == Mode::kReal && drawn + cached > 0) {
-    log_info(fmt::format("{}: drew {} ({}); {} cached", model().name(),
-                         counted(drawn, "new response"), counted(tokens, "token"), cached));
+    const std::chrono::duration<double> time = last_reply_.load() - sampling_start_;
+    log_info(fmt::format("{}: drew {} ({}){}; {} cached", model().name(),
+                         counted(drawn, "new response"), counted(tokens, "token"),
+                         drawn == 0 ? "" : fmt::format(" in {:.1f} s", time.count()), cached));
   }
   if (mode_ == Mode::kReal && progress_) {
     const std::string rate =

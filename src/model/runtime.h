@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <mutex>
 
 #include "model/embedder.h"
@@ -69,6 +70,8 @@ class Runtime {
   std::unique_ptr<Sampler> sampler_;
   std::atomic<std::size_t> new_replies_ = 0;
   std::atomic<std::size_t> new_tokens_ = 0;
+  std::chrono::steady_clock::time_point sampling_start_;
+  std::atomic<std::chrono::steady_clock::time_point> last_reply_;
   std::atomic<std::size_t> cached_replies_ = 0;
   ProgressState totals_;
   std::mutex submitting_;

@@ -110,10 +110,10 @@ bool ScoreQueue::enqueue(Job& job, Ticket& ticket, std::size_t stored_before) {
   if (may_be_cached && answer_from(cache_->find(job.key), job.request, job.promise)) return false;
 
   if (!scorer_) start_workers();
-  job.tokens = count_new_tokens(job.request.prompt);
+  count_tokens(job);
   const std::size_t backlog = (scorer_->workers() + 1) * scorer_->batch_tokens();
   lock.lock();
-  moved_on_.wait(lock, [&] { return failure_ || waiting_tokens_ < backlog; });
+  moved_on_.wait(lock, [&] { return failure_ || waiting_tokens_ < backlog || !has_batch(); });
   if (failure_) std::rethrow_exception(failure_);
   const bool had_batch = has_batch();
   known_[job.key] = ticket;
@@ -127,13 +127,17 @@ bool ScoreQueue::enqueue(Job& job, Ticket& ticket, std::size_t stored_before) {
 }
 
 // Were a long opening, such as few-shot examples, counted for every prompt, each would fill a batch
-// alone and nothing would be shared.
-std::size_t ScoreQueue::count_new_tokens(const TokenIds& prompt) {
+// alone and nothing would be shared. Each batch computes it again, so the batches grow with it.
+void ScoreQueue::count_tokens(Job& job) {
   constexpr std::size_t kLeast = 8;  // The targets have rows too.
-  if (!scorer_->shares_prefixes()) return std::max<std::size_t>(prompt.size(), 1);
-  const std::size_t fresh = prompt.end() - std::ranges::mismatch(prompt, last_prompt_).in1;
+  constexpr std::size_t kGrowth = 8;
+  const TokenIds& prompt = job.request.prompt;
+  job.tokens = std::max<std::size_t>(prompt.size(), 1);
+  if (!scorer_->shares_prefixes()) return;
+  const std::size_t shared = std::ranges::mismatch(prompt, last_prompt_).in1 - prompt.begin();
   last_prompt_ = prompt;
-  return std::max(fresh, kLeast);
+  job.tokens = std::max(prompt.size() - shared, kLeast);
+  job.room = kGrowth * std::min(shared, scorer_->batch_tokens());
 }
 
 void ScoreQueue::flush() {
@@ -152,7 +156,11 @@ void ScoreQueue::start_workers() {
 }
 
 bool ScoreQueue::has_batch() const {
-  return flushed_jobs_ > 0 || (!waiting_.empty() && waiting_tokens_ >= scorer_->batch_tokens());
+  if (waiting_.empty()) return false;  // There may be no scorer yet.
+  if (flushed_jobs_ > 0) return true;
+  // A long prompt waits for the next, which may start alike.
+  return waiting_.size() > (scorer_->shares_prefixes() ? 1 : 0) &&
+         waiting_tokens_ >= std::max(scorer_->batch_tokens(), waiting_.back().room);
 }
 
 // Returns no job when the queue stops.
@@ -164,7 +172,7 @@ std::vector<ScoreQueue::Job> ScoreQueue::take_batch() {
     // The last batches shrink, so that the workers finish together.
     if (taken.empty() && flushed_jobs_ > 0)
       budget = std::clamp(waiting_tokens_ / scorer_->workers(), budget / 4, budget);
-    if (!taken.empty() && tokens + job.tokens > budget) return false;
+    if (!taken.empty() && tokens + job.tokens > std::max(budget, job.room)) return false;
     tokens += job.tokens;
     return true;
   };

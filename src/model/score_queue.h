@@ -14,6 +14,7 @@ struct ScoreJob {
   Hash128 key;
   ScoreRequest request;
   std::size_t tokens = 0;  ///< What it counts for in a batch.
+  std::size_t room = 0;    ///< The tokens of a batch that may still take it.
   std::promise<Logprobs> promise{};
   Logprobs scores{};
   std::exception_ptr refusal{};
@@ -65,7 +66,7 @@ class ScoreQueue : JobQueue<ScoreJob> {
 
   bool enqueue(Job& job, Ticket& ticket, std::size_t stored_before);
   void start_workers();
-  std::size_t count_new_tokens(const TokenIds& prompt);
+  void count_tokens(Job& job);
   bool has_batch() const;
   void work();
   std::vector<Job> take_batch();

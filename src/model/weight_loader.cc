@@ -20,7 +20,7 @@ Matrix WeightLoader::fuse(const std::vector<Linear>& layers, std::int64_t inputs
   std::vector<at::Tensor> biases;
   for (const Linear& layer : layers) {
     weights.push_back(view(layer.name, {layer.outputs, inputs}));
-    if (has_bias) biases.push_back(keep(tensors_->view(layer.name + ".bias", {layer.outputs})));
+    if (has_bias) biases.push_back(keep(bias(layer.name, layer.outputs)));
   }
   return pack_parts({.weights = weights,
                      .bias = has_bias ? at::cat(biases) : at::Tensor(),

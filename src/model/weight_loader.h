@@ -15,7 +15,7 @@ class WeightLoader {
       : tensors_(&tensors), kernels_(&kernels) {}
 
   /// One that marks its matrices so; see MatrixParts. Causal layers gain most from it.
-  WeightLoader with_delicacy(bool is_sensitive) const {
+  WeightLoader with_sensitivity(bool is_sensitive) const {
     WeightLoader loader = *this;
     loader.is_sensitive_ = is_sensitive;
     return loader;
@@ -25,6 +25,10 @@ class WeightLoader {
   /// In place, and in its stored type.
   at::Tensor view(const std::string& name, at::IntArrayRef shape) const {
     return tensors_->view(name + ".weight", shape);
+  }
+
+  at::Tensor bias(const std::string& name, std::int64_t width) const {
+    return tensors_->view(name + ".bias", {width});
   }
 
   /// A float32 copy on the device.
@@ -39,6 +43,7 @@ class WeightLoader {
   }
   bool prefers_large_operations() const { return kernels_->prefers_large_operations(); }
   Matrix pack(const at::Tensor& weights) const { return pack_parts({.weights = {weights}}); }
+  Matrix pack_parts(MatrixParts parts) const;
 
   struct Linear {
     std::string name;
@@ -51,7 +56,6 @@ class WeightLoader {
               bool is_gated = false) const;
 
  private:
-  Matrix pack_parts(MatrixParts parts) const;
   const Safetensors* tensors_;
   const Kernels* kernels_;
   bool is_sensitive_ = false;

@@ -6,7 +6,6 @@
 
 #include "plot/figure.h"
 #include "report/findings.h"
-#include "report/page.h"
 #include "report/table.h"
 
 namespace kgprobe {

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "base/output_file.h"
-#include "report/table.h"
 #include "stats/estimate.h"
 
 namespace kgprobe {

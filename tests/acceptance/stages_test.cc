@@ -7,10 +7,10 @@ namespace kgprobe {
 namespace {
 
 TEST(Bands, TheMidBandHoldsBothItsEdges) {
-  EXPECT_EQ(band_of(0.6499, {}), "low");
-  EXPECT_EQ(band_of(0.65, {}), "mid");
-  EXPECT_EQ(band_of(0.85, {}), "mid");
-  EXPECT_EQ(band_of(0.8501, {}), "high");
+  EXPECT_EQ(kBands.at(band_index(0.6499, {})), "low");
+  EXPECT_EQ(kBands.at(band_index(0.65, {})), "mid");
+  EXPECT_EQ(kBands.at(band_index(0.85, {})), "mid");
+  EXPECT_EQ(kBands.at(band_index(0.8501, {})), "high");
 }
 
 class Stages : public Sandbox {

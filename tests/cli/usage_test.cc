@@ -45,6 +45,12 @@ TEST_F(Usage, DoctorDescribesTheMachineAndJudgesAModel) {
   EXPECT_THAT(result.out, AllOf(HasSubstr("no: "), HasSubstr("mamba")));
 }
 
+TEST_F(Usage, DoctorSaysThatAFolderLacksItsWeights) {
+  copy(tiny_model(), "m");
+  EXPECT_THAT(succeed("rm m/*.safetensors*; kgprobe doctor --model m"),
+              HasSubstr("has neither model.safetensors"));
+}
+
 TEST_F(Usage, AFullDiskIsAFailure) {
   EXPECT_THAT(fail("kgprobe ground -i $QUESTIONS --graph $GRAPH > /dev/full", 1),
               HasSubstr("No space"));

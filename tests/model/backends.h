@@ -56,7 +56,8 @@ inline void for_each_instruction_set(const std::function<void()>& action) {
 inline std::vector<Path> tiny_decoders() {
   const std::filesystem::directory_iterator folders(reference_path("tiny_decoders"));
   std::vector<Path> found(begin(folders), end(folders));
-  EXPECT_EQ(found.size(), 14);
+  std::ranges::sort(found);
+  EXPECT_GE(found.size(), 26);
   return found;
 }
 

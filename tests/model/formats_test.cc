@@ -32,7 +32,7 @@ TEST(Formats, GiveTransformersIdsForEveryFamily) {
       ++compared;
     }
   }
-  EXPECT_EQ(compared, 168);
+  EXPECT_EQ(compared, 12 * tiny_decoders().size());
 }
 
 // The test above ties a prompt on its own to transformers.

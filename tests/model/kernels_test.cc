@@ -45,7 +45,16 @@ TEST(CpuKernels, Normalise) {
   expect_the_same_as_aten([](Kernels& kernels, std::int64_t rows, std::int64_t width) {
     at::Tensor out = random_rows(rows, width);
     const at::Tensor gain = at::randn({width});
-    kernels.rms_norm({random_rows(rows, width), gain, 1e-3F}, out);
+    kernels.normalise({random_rows(rows, width), gain, 1e-3F}, out);
+    return out;
+  });
+}
+
+TEST(CpuKernels, NormaliseAroundTheMean) {
+  expect_the_same_as_aten([](Kernels& kernels, std::int64_t rows, std::int64_t width) {
+    at::Tensor out = random_rows(rows, width);
+    const at::Tensor gain = at::randn({width});
+    kernels.normalise({random_rows(rows, width) + 9, gain, 1e-3F, at::randn({width})}, out);
     return out;
   });
 }
@@ -111,6 +120,38 @@ TEST(CpuKernels, AttendWithABias) {
         ->apply(parts[0], parts[1], parts[2], out);
     return out;
   });
+}
+
+// Random branches, under scores that lie hundreds of nats apart in the last trial.
+TEST(CpuKernels, AttendWithinATrie) {
+  for (const int window : {0, 70, 3, 9999}) {
+    const double spread = window == 9999 ? 40 : 1;
+    const auto attend = [&](Kernels& kernels, std::int64_t rows, std::int64_t width) {
+      std::vector<TokenIds> sequences(9);
+      for (TokenIds& sequence : sequences) {
+        sequence.assign(at::randint(2 * rows, {}).item<int>(), 0);
+        sequence.resize(sequence.size() + 1 + at::randint(rows, {}).item<int>(),
+                        at::randint(3, {}).item<int>());
+      }
+      TokenTrie trie;
+      trie.add(sequences);
+      const RowRange all{0, trie.size()};
+      const at::Tensor queries = random_rows(all.size, 6 * width) * spread / std::sqrt(width);
+      const auto keys_values = random_rows(all.size, 4 * width).chunk(2, 1);
+      at::Tensor out = random_rows(all.size, 6 * width);
+      kernels
+          .prepare_attention({.segments = {{all, all}},
+                              .heads = 6,
+                              .heads_per_key = 3,
+                              .trie = &trie,
+                              .window = window,
+                              .position_bias = at::randn({6, 41})})
+          ->apply(queries, keys_values[0], keys_values[1], out);
+      return out;
+    };
+    expect_the_same_as_aten(attend, Arithmetic::kFloat32, 1e-4 * std::sqrt(spread));
+    expect_the_same_as_aten(attend, Arithmetic::kInt8, 2e-3 * spread);
+  }
 }
 
 // The inputs are exact in bfloat16, so that only the softmax's weights are rounded.

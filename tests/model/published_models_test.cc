@@ -6,12 +6,13 @@
 namespace kgprobe {
 namespace {
 
-void expect_reference_logprobs(const std::string& name) {
+void expect_reference_logprobs(const std::string& name,
+                               const Path& file = shared_path("reference/logprobs.jsonl")) {
   const Model model(name, {.dtype = "float32"});
   const auto scorer = model.load_scorer();
   std::size_t compared = 0;
   double worst = 0;
-  for (const Json& row : read_jsonl(shared_path("reference/logprobs.jsonl"))) {
+  for (const Json& row : read_jsonl(file)) {
     if (row["model"] != name) continue;
     PromptOptions options{.base_template = row["template"]};
     if (row["format"].is_string()) options.format.format = row["format"];
@@ -42,6 +43,11 @@ TEST(HubModels, T5SmallMatchesTheReference) {
 TEST(HubModels, SmolLm2MatchesTheReferenceInEachFormat) {
   REQUIRE_SHARED_DATA();
   expect_reference_logprobs("HuggingFaceTB/SmolLM2-135M-Instruct");
+}
+
+TEST(HubModels, Gpt2AndPythiaMatchTransformers) {
+  for (const char* name : {"openai-community/gpt2", "EleutherAI/pythia-70m"})
+    expect_reference_logprobs(name, reference_path("real_models/logprobs.jsonl"));
 }
 
 TEST(HubModels, FlanT5LargeMatchesTheReference) {

@@ -70,6 +70,37 @@ TEST_F(Queue, LoadsNoModelWhenAllIsCached) {
 
 TEST_F(Queue, PassesOnAWorkersFailure) { EXPECT_THROW(score_all({1, -1, 2}), std::runtime_error); }
 
+class SharingScorer final : public Scorer {
+ public:
+  explicit SharingScorer(std::vector<std::size_t>& sizes) : sizes_(&sizes) {}
+
+  std::vector<Logprobs> score(std::span<const ScoreRequest> batch) override {
+    sizes_->push_back(batch.size());
+    return std::vector<Logprobs>(batch.size(), {-1.0});
+  }
+  std::size_t workers() const override { return 1; }
+  std::size_t batch_tokens() const override { return 100; }
+  bool shares_prefixes() const override { return true; }
+
+ private:
+  std::vector<std::size_t>* sizes_;
+};
+
+TEST_F(Queue, KeepsPromptsTogetherBehindAnOpeningThatFillsABatch) {
+  std::vector<std::size_t> sizes;
+  ScoreCache cache(path("cache"));
+  Progress progress("test", ProgressUnit::kPrompts);
+  ScoreQueue queue(
+      cache, "model", [&] { return std::make_unique<SharingScorer>(sizes); }, progress);
+  for (TokenId own = 1; own <= 5; ++own) {
+    TokenIds prompt(150, 0);
+    prompt.resize(250, own);
+    queue.submit({.prompt = prompt, .targets = {{1}}});
+  }
+  queue.drain();
+  EXPECT_THAT(sizes, ElementsAre(5));
+}
+
 std::vector<ScoreRequest> requests_for(const TokenIds& prompts) {
   std::vector<ScoreRequest> requests;
   for (const TokenId id : prompts) requests.push_back({.prompt = {id}, .targets = {{1}}});

@@ -116,6 +116,14 @@ def test_a_control_that_was_not_built_is_counted_and_never_measured(module_box, 
     assert "no detour exists" in module_box.read("r/left-out.csv")
 
 
+def test_a_question_is_also_asked_in_its_own_paraphrases(box):
+    question = {"id": "q", "question": "Which is wet?", "choices": ["rain", "sand"], "answer": 0}
+    wordings = ["What is wet?", "Name the wet one."]
+    varied = box.stage("vary", [question | {"paraphrases": wordings}], "--wordings", "paraphrases")
+    assert [record["question"] for record in varied] == ["Which is wet?", *wordings]
+    assert [record.get("variant") for record in varied] == [None, "paraphrase-1", "paraphrase-2"]
+
+
 def test_stability_follows_a_choice_through_its_rotation(box):
     records = box.run_demo(
         "--rotations", 2, "--wordings", "all", "--vary-limit", 30, "--conditions", "gold"

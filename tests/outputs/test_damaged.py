@@ -89,7 +89,7 @@ def test_export_drops_a_text_that_stands_for_a_list(box, samples):
     [
         {"counts": [1, 2], "clusters": None},
         {"counts": [1, 2], "clusters": [], "unmeasured": "none ran"},
-        {"responses": ["a"], "readings": [None]},
+        {"responses": ["a"], "readings": []},
     ],
 )
 def test_the_page_shows_a_question_whose_samples_are_odd(box, entry):
@@ -102,3 +102,8 @@ def test_a_shard_whose_manifest_has_lost_its_config_is_refused(box):
     box.succeed("run", *inputs, "--conditions", "support@1", "--shard", "0/2", "-o", "run")
     change_file(box.folder / "run/shard-0-of-2/manifest.json", lambda found: found.update(config=1))
     assert "manifest.json has no `config`" in box.fail("merge", "-i", "run")
+
+
+def test_a_reading_that_is_no_choice_and_no_ending_is_refused(box):
+    record = SAMPLED | {"samples": {"none": {"responses": ["a"], "readings": [None]}}}
+    assert "readings" in box.fail("report", "-i", box.write("in.jsonl", [record]), "-o", "r")

@@ -4,6 +4,7 @@ import random
 
 import torch
 from sources import write_jsonl
+from tiny_decoders import EAGER
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 REAL_MODELS = ["google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"]
@@ -18,7 +19,7 @@ PROMPTS = [
 def load(source):
     is_t5 = AutoConfig.from_pretrained(source).is_encoder_decoder
     kind = AutoModelForSeq2SeqLM if is_t5 else AutoModelForCausalLM
-    model = kind.from_pretrained(source, dtype=torch.float32, attn_implementation="eager")
+    model = kind.from_pretrained(source, dtype=torch.float32, **EAGER)
     return model, AutoTokenizer.from_pretrained(source)
 
 

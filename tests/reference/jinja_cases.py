@@ -25,6 +25,8 @@ EXPRESSIONS = [
     *("range(3) | join", "range(5, 0, -2) | join(',')", "{'k': {'j': 1}}.k.j", "([1] + [2])[1]"),
     *("text is string", "items is mapping", "items is iterable", "nil is not none", "0 is false"),
     *("absent is undefined", "absent == absent", "absent == nil", "range is defined"),
+    *("1 is equalto 1 and 2", "2 is in [1]", "items is sequence", "1 is boolean", "text | safe"),
+    *("'aB1' | upper", "'aB'.upper()", "true | int", "7 | int", "'<a{}>'.format(1)"),
     *("'a' 'b'", "'}}\\t\\'\\u00e9'", '"it\'s"'),
 ]
 
@@ -42,6 +44,14 @@ TEMPLATES = [
     "{% set x = 1 %}{% for i in items %}{{ x }}{% set x = 2 %}{{ x }}{% endfor %}{{ x }}",
     "{% set n = namespace(x=0) %}{% for i in items %}{% set n.x = i.a %}{% endfor %}{{ n.x }}",
     "{% if false %}{{ items | tojson(indent=2) }}{% endif %}ok",
+    "{% macro m(a, b='d', c=a) %}[{{ a }}{{ b }}{{ c }}]{% endmacro %}{{ m(1) }}{{ m(1, c=3) }}",
+    "{% macro m(a) %}{{ a is defined }}{% endmacro %}{{ m() | lower }}{{ m is defined }}",
+    "{% macro m(n) -%} {% if n %}{{ n }}{{ m(n - 1) }}{% endif %} {%- endmacro %}{{ m(3) }}",
+    "{% macro m() %}{{ x }}{{ i }}{% set x = 3 %}{% endmacro %}{% set x = 1 %}"
+    "{% for i in range(2) %}{% set x = 2 %}{{ m() }}{% endfor %}{{ x }}",
+    "{% set n = namespace(x=0) %}{% macro m() %}{% set n.x = n.x + 1 %}{% endmacro %}"
+    "{{ m() }}{{ m() }}{{ n.x }}",
+    "{% set x %} a{{ 1 }}{% set y = 2 %} {% endset %}{{ x | trim }}{{ y }}",
 ]
 
 

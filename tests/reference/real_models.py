@@ -9,9 +9,11 @@ import torch
 from generation import REAL_MODELS, load, real_cases, surprise
 from rouge_score.rouge_scorer import RougeScorer
 from sentence_transformers import SentenceTransformer
-from sources import ROOT, SHARED_DATA, read_jsonl, write_jsonl
+from sources import ROOT, SHARED_DATA, demo_questions, read_jsonl, write_jsonl
+from tiny_decoders import logprobs
 
 MODEL_TEXTS = 6
+BASE_MODELS = ["openai-community/gpt2", "EleutherAI/pythia-70m"]
 
 
 def pairs():
@@ -84,8 +86,35 @@ def model_features(name, rows):
             )
 
 
+def base_model_scores(name):
+    """Some of the demo's questions, and the last again after a few hundred tokens of contexts."""
+    model, tokenizer = load(name)
+    # Pythia's attention scores pass 100,000, so transformers' float32 is itself 2e-3 off.
+    if "pythia" in name:
+        model.double().set_attn_implementation("sdpa")
+    contexts = read_jsonl(ROOT / "data/demo/contexts.jsonl")[:8]
+    passages = "\n\n".join(row["contexts"]["noisy"] for row in contexts) + "\n\n"
+    for opening, row in zip(["", "", "", passages], demo_questions(), strict=False):
+        prompt = f"{opening}Question: {row['question']}\nAnswer:"
+        ids = tokenizer(prompt).input_ids
+        targets = tokenizer([" " + choice for choice in row["choices"]]).input_ids
+        yield {
+            "model": name,
+            "template": "{question}",
+            "format": "plain",
+            "question": prompt,
+            "choices": row["choices"],
+            "prompt_ids": ids,
+            "target_ids": targets,
+            "logprobs": list(logprobs(model, ids, targets)),
+        }
+
+
 @torch.no_grad()
 def write(folder):
+    write_jsonl(
+        folder / "logprobs.jsonl", [row for name in BASE_MODELS for row in base_model_scores(name)]
+    )
     write_jsonl(
         folder / "replies.jsonl", [case for name in REAL_MODELS for case in real_cases(name)]
     )

@@ -2,13 +2,15 @@
 
 import json
 import random
+import re
+from copy import deepcopy
 from datetime import date
 
 import torch
 from chat_templates import CHATS
 from sources import demo_questions, write_jsonl
 from tiny_tokenizers import FAMILIES
-from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModelForCausalLM, Gemma3Config, PreTrainedTokenizerFast
 
 SHAPE = {
     "vocab_size": 701,
@@ -28,6 +30,22 @@ LLAMA3_ROPE = {
 }
 GEMMA = {"query_pre_attn_scalar": 20, "attn_logit_softcapping": 2.0, "final_logit_softcapping": 4.0}
 WIDE = {"intermediate_size": 72, "num_hidden_layers": 2}
+LONGROPE = {
+    "rope_type": "longrope",
+    "short_factor": [1.0, 1.3, 2.1, 3.0, 4.4, 6.0],
+    "long_factor": [9.0] * 6,
+    "partial_rotary_factor": 0.75,
+}
+GEMMA3 = {"query_pre_attn_scalar": 20, "head_dim": 14, "sliding_window": 9}
+GEMMA3 |= {"sliding_window_pattern": 3, "rope_scaling": {"rope_type": "linear", "factor": 8.0}}
+VISION = {
+    "hidden_size": 8,
+    "intermediate_size": 8,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 1,
+}
+VISION |= {"image_size": 8, "patch_size": 2}
+EXPERTS = {"num_experts": 6, "num_experts_per_tok": 3, "moe_intermediate_size": 22}
 
 # The model type, the tokenizer, and how the config differs. Every window is shorter than a prompt.
 CHECKPOINTS = {
@@ -70,19 +88,51 @@ CHECKPOINTS = {
     # Real models' heads, which take a GPU's aligned loads and its tensor cores' full width.
     "heads_64": ("mistral", "mistral", WIDE | {"head_dim": 64, "sliding_window": 40}),
     "heads_128": ("qwen3", "qwen", WIDE | {"head_dim": 128}),
+    "gpt2": ("gpt2", "llama3", {}),
+    "gpt2_by_layer": ("gpt2", "llama3", {"n_inner": 70, "scale_attn_by_inverse_layer_idx": True}),
+    "gpt_neox": ("gpt_neox", "qwen", {"hidden_size": 64}),
+    "gpt_neox_serial": ("gpt_neox", "qwen", {"use_parallel_residual": False, "rotary_pct": 1.0}),
+    "phi3": ("phi3", "llama2", {"sliding_window": 11}),
+    "phi4_mini": (
+        "phi3",
+        "llama3",
+        {
+            "hidden_size": 64,
+            "tie_word_embeddings": True,
+            "max_position_embeddings": 4096,
+            "original_max_position_embeddings": 512,
+            "rope_parameters": LONGROPE,
+        },
+    ),
+    "gemma3_text": ("gemma3_text", "gemma2", GEMMA3 | {"final_logit_softcapping": 4.0}),
+    "gemma3": ("gemma3", "gemma2", GEMMA3),
+    "olmo2": ("olmo2", "llama3", {}),
+    "qwen3_moe": ("qwen3_moe", "qwen", EXPERTS | {"norm_topk_prob": True}),
+    "qwen3_moe_mixed": ("qwen3_moe", "qwen", EXPERTS | {"mlp_only_layers": [1]}),
+    "mixtral": ("mixtral", "mistral", {"num_local_experts": 4}),
 }
 
+# Only the eager attention applies Gemma's soft cap, and only the eager experts take odd widths.
+EAGER = {"attn_implementation": "eager", "experts_implementation": "eager"}
 SYSTEM = "Answer in one word."
 EXAMPLES = [("Is ice cold?", "yes"), ("Is a cow a bird?", "no")]
 
 
+def build_config(model_type, differences):
+    settings = deepcopy(SHAPE | differences)
+    if model_type == "gemma3":
+        return Gemma3Config(text_config=settings, vision_config=VISION, mm_tokens_per_image=4)
+    if model_type == "phi3":
+        settings |= {"pad_token_id": 0, "eos_token_id": 2}
+    return AutoConfig.for_model(model_type, **settings)
+
+
 def build_model(model_type, differences):
-    config = AutoConfig.for_model(model_type, **(SHAPE | differences))
-    # Only the eager attention applies Gemma's soft cap.
-    model = AutoModelForCausalLM.from_config(config, attn_implementation="eager").eval()
+    config = build_config(model_type, differences)
+    model = AutoModelForCausalLM.from_config(config, **EAGER).eval()
     for name, weight in model.named_parameters():
-        if "norm" in name:
-            weight.uniform_(0.5, 1.5).sub_(1 if model_type == "gemma2" else 0)
+        if re.search(r"(norm|ln_).*weight", name):
+            weight.uniform_(0.5, 1.5).sub_(1 if model_type.startswith("gemma") else 0)
         else:
             weight.normal_(std=0.15)
     return model
@@ -148,13 +198,27 @@ def overlapping_requests():
         yield {"prompt_ids": prompt, "target_ids": targets}
 
 
-def as_transformers_4_wrote(folder):
-    config = json.loads((folder / "config.json").read_text())
+def write_rope_as_transformers_4(config):
     scaling = config.pop("rope_parameters")
     config.pop("layer_types", None)
-    config["rope_theta"] = scaling.pop("rope_theta")
+    if "sliding_attention" in scaling:
+        config["rope_local_base_freq"] = scaling["sliding_attention"]["rope_theta"]
+        config["sliding_window_pattern"] = GEMMA3["sliding_window_pattern"]
+        scaling = scaling["full_attention"]
+    is_neox = config["model_type"] == "gpt_neox"
+    config["rotary_emb_base" if is_neox else "rope_theta"] = scaling.pop("rope_theta")
+    if share := scaling.pop("partial_rotary_factor", None):
+        config["rotary_pct" if is_neox else "partial_rotary_factor"] = share
     scaling["type"] = scaling.pop("rope_type")
     config["rope_scaling"] = None if scaling["type"] == "default" else scaling
+
+
+def as_transformers_4_wrote(folder):
+    config = json.loads((folder / "config.json").read_text())
+    if config["model_type"] != "gpt2":
+        write_rope_as_transformers_4(config.get("text_config", config))
+    if config["model_type"] == "qwen3_moe" and "num_local_experts" in config:
+        config["num_experts"] = config.pop("num_local_experts")
     (folder / "config-transformers-4.json").write_text(json.dumps(config))
 
 

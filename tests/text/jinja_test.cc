@@ -22,12 +22,13 @@ TEST(Jinja, PrintsTheGivenDay) {
 }
 
 TEST(Jinja, RefusesWhatItCannotReproduce) {
-  for (const std::string& source :
-       std::vector<std::string>{"{% macro m() %}{% endmacro %}", "{{ 1 | tojson }}", "{{ [1] }}",
-                                "{{ 1 / 2 }}", "{{ 1.5 }}", "{{ 1 < 2 < 3 }}", "{{ 'a' + absent }}",
-                                "{{ absent.x }}", "{% if 1 %}", "{% endif %}", "{{ 'a }}", "{# a",
-                                "{{ 1 % 0 }}", "{{ range(1, 2, 0) }}{{ range(9999999) }}",
-                                "{{ 1 in 'a' }}", "{{ " + std::string(5000, '(')}) {
+  for (const std::string& source : std::vector<std::string>{
+           "{% macro m() %}{% endmacro %}{{ m(1) }}",
+           "{% macro m(n) %}{% set n.x = 1 %}{% endmacro %}{{ m(namespace(x=0)) }}",
+           "{{ 1 | tojson }}", "{{ [1] }}", "{{ 1 / 2 }}", "{{ 1.5 }}", "{{ 1 < 2 < 3 }}",
+           "{{ 'a' + absent }}", "{{ absent.x }}", "{% if 1 %}", "{% endif %}", "{{ 'a }}", "{# a",
+           "{{ 1 % 0 }}", "{{ range(1, 2, 0) }}{{ range(9999999) }}", "{{ 1 in 'a' }}",
+           "{{ " + std::string(5000, '(')}) {
     EXPECT_THROW(jinja::compile(source)(Json::object(), ""), jinja::TemplateError) << source;
   }
 }
@@ -38,9 +39,15 @@ TEST(Jinja, RefusesWhatWouldExhaustTimeMemoryOrTheStack) {
   };
   std::string chain = "{{ 1";
   for (int i = 0; i < 100'000; ++i) chain += "+1";
+  std::string deep_macro = "{% macro m() %}{{ m()";
+  for (int i = 0; i < 490; ++i) deep_macro += "|trim";
   for (const std::string& source :
-       {looping("{% for j in range(99999) %}{% endfor %}"), looping("{% set n.x = n.x ~ n.x %}"),
+       {deep_macro + " }}{% endmacro %}{{ m() }}",
+        looping("{% for j in range(99999) %}{% endfor %}"), looping("{% set n.x = n.x ~ n.x %}"),
         looping("{% set n.x = [n.x] %}"), looping("{% set n.x = n.x.replace('a', n.x) %}"),
+        std::string("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}"),
+        std::string("{% macro m(n) %}{% for i in range(n) %}{{ m(n - 1) }}{% endfor %}{% endmacro "
+                    "%}{{ m(15) }}"),
         chain + " }}", std::string("{{ 'abc'[1::9223372036854775807] }}")}) {
     EXPECT_THROW(jinja::compile(source)(Json::object(), ""), jinja::TemplateError)
         << source.substr(0, 100);

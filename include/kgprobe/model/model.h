@@ -69,6 +69,8 @@ class Model {
   const Vocabulary& vocabulary() const;
   /// The most tokens in one sequence. A server's window counts once the server has been probed.
   std::size_t max_tokens() const;
+  /// How far that can be raised, within the model's positions or its server's window.
+  std::size_t most_possible_tokens() const;
 
   /// Whether it is scored from a chat server's likeliest tokens, for want of a tokenizer or of a
   /// server that scores ids. This asks the server, unless `vocabulary` has been called.

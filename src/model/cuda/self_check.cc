@@ -30,7 +30,10 @@ class Trial {
                                        matrix(shape_.width, hidden), shape_.activation};
       kernels_->add_feed_forward(x.normed(gain, kEpsilon), weights, x);
     }
-    kernels_->rms_norm(x.normed(gain, kEpsilon), floats(shape_.rows, shape_.width));
+    kernels_->normalise(x.normed(gain, kEpsilon), floats(shape_.rows, shape_.width));
+    const at::Tensor bias = to_device(random({shape_.width}));
+    kernels_->normalise(x.normed(gain, kEpsilon, bias), activations(shape_.rows, shape_.width));
+    kernels_->normalise(x.normed({}, kEpsilon), activations(shape_.rows, shape_.width));
     kernels_->normed_linear(x.normed(gain, kEpsilon), matrix(hidden, shape_.width),
                             activations(shape_.rows, hidden));
   }

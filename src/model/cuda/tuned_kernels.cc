@@ -50,7 +50,7 @@ class TunedKernels final : public Kernels {
     plain_->logits(x, head, cap, out);
   }
 
-  void rms_norm(const Normed& x, const at::Tensor& out) override {
+  void normalise(const Normed& x, const at::Tensor& out) override {
     const bool is_float = out.scalar_type() == at::kFloat;
     const std::int64_t width = x.rows.size(1);
     const NormArguments arguments{
@@ -58,6 +58,7 @@ class TunedKernels final : public Kernels {
         .stride = x.rows.stride(0),
         .pending = x.pending.defined() ? program_->rows_of(x.pending) : nullptr,
         .gain = program_->floats_of(x.gain),
+        .bias = program_->floats_of(x.bias),
         .out = is_float ? program_->floats_of(out) : program_->rows_of(out),
         .out_stride = out.stride(0),
         .width = static_cast<int>(width),
@@ -78,7 +79,7 @@ class TunedKernels final : public Kernels {
 
   void normed_linear(const Normed& x, const Matrix& weights, const at::Tensor& out) override {
     const at::Tensor normed = new_rows(x.rows.size(0), weights.inputs);
-    rms_norm(x, normed);
+    normalise(x, normed);
     linear(normed, weights, out);
   }
 

@@ -1,5 +1,6 @@
 #include "model/decoder/config.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/limits.h"
@@ -7,86 +8,120 @@
 namespace kgprobe {
 namespace {
 
-// For keys whose null means "none", and whose absence means a default.
-bool is_null(const ConfigReader& reader, const char* key) {
-  return reader.json().contains(key) && !reader.has(key);
+constexpr std::size_t kMaxExperts = 4096;
+
+void read_sizes(const ConfigReader& settings, DecoderConfig& config) {
+  config.vocab_size = settings.integer("vocab_size", 0);
+  config.width = settings.integer("width", 0);
+  config.feed_forward_width = settings.integer(
+      "feed_forward_width", settings.integer("feed_forward_ratio", 0, 0) * config.width);
+  config.heads = settings.integer("heads", 0);
+  config.key_heads = settings.integer("key_heads", config.heads);
+  if (config.heads % config.key_heads != 0) settings.reject("key_heads");
+  const char* const source = settings.has("head_width") ? "head_width" : "heads";
+  config.head_width =
+      settings.has("head_width") ? settings.integer("head_width", 0) : config.width / config.heads;
+  if (config.head_width % 2 != 0 || config.head_width == 0 ||
+      std::cmp_greater(config.head_width, kMaxPerHead))
+    settings.reject(source);
 }
 
-std::vector<std::int64_t> read_windows(const ConfigReader& reader, const std::string& family) {
-  const bool is_qwen = family.starts_with("qwen");
-  const bool slides = family != "llama" && !is_null(reader, "sliding_window") &&
-                      (!is_qwen || reader.value("use_sliding_window", false));
-  const std::size_t layers = reader.integer("num_hidden_layers", 0, 1, kMaxLayers);
-  std::vector<std::int64_t> windows(layers, slides ? reader.integer("sliding_window", 4096) : 0);
-  const auto types = reader.value("layer_types", std::vector<std::string>());
-  if (!types.empty() && types.size() != windows.size()) reader.reject("layer_types");
-  for (std::int64_t layer = 0; layer < std::ssize(windows); ++layer) {
-    bool is_full = is_qwen ? layer < reader.integer("max_window_layers", 28, 0)
-                           : family == "gemma2" && layer % 2 == 1;
-    if (!types.empty()) {
-      is_full = types[layer] == "full_attention";
-      if (!is_full && types[layer] != "sliding_attention") reader.reject("layer_types");
-    }
-    if (is_full) windows[layer] = 0;
+ExpertsConfig read_experts(const ConfigReader& settings) {
+  const std::int64_t count = settings.integer("experts", 0, 0, kMaxExperts);
+  if (count == 0) return {};
+  return {.count = count,
+          .per_token = settings.integer("experts_per_token", 0, 1, count),
+          .width = settings.integer("expert_width", 0),
+          .normalises_shares = settings.value("normalises_shares", false)};
+}
+
+bool is_sliding_layer(const ConfigReader& settings, std::int64_t layer) {
+  const Json& types = member(settings.json(), "layer_types");
+  if (!types.empty()) {
+    if (!types.is_array() || std::ssize(types) != settings.integer("layers", 0) ||
+        (types[layer] != "full_attention" && types[layer] != "sliding_attention"))
+      settings.reject("layer_types");
+    return types[layer] == "sliding_attention";
   }
-  return windows;
+  if (settings.has("full_every")) return (layer + 1) % settings.integer("full_every", 0) != 0;
+  return layer >= settings.integer("first_sliding_layer", 0, 0);
 }
 
-void read_gemma(const ConfigReader& reader, DecoderConfig& config) {
-  const auto cap = [&](const char* key, double fallback) {
-    return is_null(reader, key) ? 0 : static_cast<float>(reader.positive(key, fallback));
-  };
-  if (reader.value("use_bidirectional_attention", false))
-    reader.reject("use_bidirectional_attention");
-  config.score_scale =
-      static_cast<float>(1 / std::sqrt(reader.positive("query_pre_attn_scalar", 256)));
-  config.score_cap = cap("attn_logit_softcapping", 50);
-  config.logit_cap = cap("final_logit_softcapping", 30);
+DecoderConfig::Layer read_layer(const ConfigReader& settings, const DecoderConfig& config,
+                                std::int64_t index) {
+  const bool slides = is_sliding_layer(settings, index);
+  const bool has_window = slides && settings.has("window") && settings.value("uses_window", true);
+  double divisor = 1;
+  if (settings.value("scales_scores", true))
+    divisor = std::sqrt(settings.positive("score_divisor_squared", 1.0 * config.head_width));
+  if (settings.value("scales_scores_by_layer", false)) divisor *= index + 1.0;
+  const auto dense = settings.value("dense_layers", std::vector<std::int64_t>());
+  return {.window = has_window ? settings.integer("window", 0) : 0,
+          .rope = slides ? config.ropes.size() - 1 : 0,
+          .score_scale = static_cast<float>(1 / divisor),
+          .has_experts = config.experts.count > 0 && std::ranges::count(dense, index) == 0 &&
+                         (index + 1) % settings.integer("sparse_every", 1) == 0};
+}
+
+void read_positions(const ConfigReader& settings, DecoderConfig& config) {
+  config.trained_length = settings.integer("trained_length", 0);
+  if (config.family.has("positions")) {
+    config.ropes = {Rope()};
+    config.longest = config.trained_length;
+    return;
+  }
+  config.ropes = {read_rope(settings, config.head_width, /*is_sliding=*/false)};
+  if (settings.has("sliding_rope_theta"))
+    config.ropes.push_back(read_rope(settings, config.head_width, /*is_sliding=*/true));
+  for (const Rope& rope : config.ropes) {
+    if (rope.longest)
+      config.longest = config.trained_length = std::min(config.trained_length, *rope.longest);
+  }
 }
 
 }  // namespace
 
-bool is_decoder_type(const Json& model_type) {
-  return model_type == "llama" || model_type == "mistral" || model_type == "qwen2" ||
-         model_type == "qwen3" || model_type == "gemma2";
-}
-
 DecoderConfig parse_decoder_config(const ConfigReader& reader) {
-  const auto family = reader.value<std::string>("model_type", "");
-  DecoderConfig config;
-  config.is_gemma = family == "gemma2";
-  config.has_head_norms = family == "qwen3";
-  config.vocab_size = reader.integer("vocab_size", 0);
-  config.width = reader.integer("hidden_size", 0);
-  config.feed_forward_width = reader.integer("intermediate_size", 0);
-  config.heads = reader.integer("num_attention_heads", 0);
-  config.key_heads = reader.integer("num_key_value_heads", config.heads);
-  if (config.heads % config.key_heads != 0) reader.reject("num_key_value_heads");
-  const std::int64_t usual_head_width = family == "qwen3" ? 128 : config.width / config.heads;
-  config.head_width =
-      reader.integer("head_dim", config.is_gemma ? 256 : usual_head_width, 1, kMaxPerHead);
-  if (config.head_width % 2 != 0) reader.reject("head_dim");
-
-  config.windows = read_windows(reader, family);
-  config.trained_length = reader.integer("max_position_embeddings", 2048);
-  config.rope = read_rope(reader, config.head_width, config.trained_length);
-  config.norm_epsilon = reader.value("rms_norm_eps", 1e-6F);
-  config.score_scale = static_cast<float>(1 / std::sqrt(config.head_width));
-  config.activation = config.is_gemma ? reader.activation("hidden_activation", "gelu_pytorch_tanh")
-                                      : reader.activation("hidden_act", "silu");
-  config.may_tie_head = reader.value("tie_word_embeddings", config.is_gemma);
-  config.has_output_bias =
-      family != "mistral" && family != "qwen2" && reader.value("attention_bias", false);
-  config.has_projection_bias = family == "qwen2" || config.has_output_bias;
-  config.has_feed_forward_bias = family == "llama" && reader.value("mlp_bias", false);
-  if (config.is_gemma) read_gemma(reader, config);
+  DecoderConfig config{.family = Family(reader.value<std::string>("model_type", ""))};
+  const ConfigReader settings = config.family.settings(reader);
+  const auto is_on = [&](const char* name) { return settings.value(name, false); };
+  const auto cap = [&](const char* name) {
+    return settings.has(name) ? static_cast<float>(settings.positive(name, 0)) : 0;
+  };
+  read_sizes(settings, config);
+  read_positions(settings, config);
+  config.experts = read_experts(settings);
+  for (const std::int64_t count = settings.integer("layers", 0, 1, kMaxLayers);
+       std::ssize(config.layers) < count;)
+    config.layers.push_back(read_layer(settings, config, std::ssize(config.layers)));
+  config.storage = {.is_transposed = is_on("stores_transposed"),
+                    .has_gains_less_one = is_on("stores_gains_less_one"),
+                    .is_fused_by_head = is_on("fuses_by_head")};
+  config.norm_epsilon = settings.value("norm_epsilon", 0.0F);
+  config.score_cap = cap("score_cap");
+  config.logit_cap = cap("logit_cap");
+  config.activation = settings.activation("activation", "");
+  config.may_tie_head = is_on("ties_head");
+  config.has_projection_bias = is_on("projection_bias");
+  config.has_output_bias = is_on("output_bias");
+  config.has_feed_forward_bias = is_on("feed_forward_bias");
+  config.has_layer_norms = is_on("has_layer_norms");
+  config.normalises_heads_together = is_on("normalises_heads_together");
+  config.has_parallel_residual = is_on("parallel_residual");
+  config.scales_embedding = is_on("scales_embedding");
   return config;
 }
 
 double DecoderConfig::parameter_count() const {
-  const double layer =
-      width * ((2.0 * (heads + key_heads) * head_width) + (3.0 * feed_forward_width));
-  return (std::ssize(windows) * layer) + ((may_tie_head ? 1.0 : 2.0) * vocab_size * width);
+  const double matrices = is_gated() ? 3 : 2;
+  double rows = (may_tie_head ? 1.0 : 2.0) * vocab_size;
+  if (family.has("positions")) rows += static_cast<double>(trained_length);
+  for (const Layer& layer : layers) {
+    rows += 2.0 * (heads + key_heads) * head_width;
+    rows += layer.has_experts ? ((matrices * experts.width) + 1) * experts.count
+                              : matrices * feed_forward_width;
+  }
+  return rows * width;
 }
 
 }  // namespace kgprobe

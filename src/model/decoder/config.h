@@ -1,54 +1,67 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "model/config_reader.h"
+#include "model/decoder/family.h"
+#include "model/decoder/rope.h"
 
 namespace kgprobe {
 
-/// Rotary position embedding, with the config's scaling applied.
-struct Rope {
-  std::vector<float> frequencies;  ///< One for each pair of a head's columns.
-  float gain = 1;                  ///< YaRN's, on both queries and keys.
-  /// Dynamic scaling changes every angle with the length of the text, beyond the trained length.
-  bool depends_on_length = false;
-
-  /// Writes the cosines of a position's angles, and then their sines.
-  void write_row(std::int64_t position, float* row) const;
+struct ExpertsConfig {
+  std::int64_t count = 0;
+  std::int64_t per_token = 0;
+  std::int64_t width = 0;
+  bool normalises_shares = false;  ///< Whether those of a token's experts are made to sum to 1.
 };
-
-/// Takes the settings from wherever a version of transformers has put them.
-Rope read_rope(const ConfigReader& config, std::int64_t head_width, std::size_t trained_length);
 
 /// Llama's architecture, and each way in which the other families depart from it.
 struct DecoderConfig {
+  struct Layer {
+    std::int64_t window = 0;  ///< How many keys a query sees; 0 for all.
+    std::size_t rope = 0;     ///< Its place in `ropes`.
+    float score_scale = 0;
+    bool has_experts = false;
+  };
+
+  /// How the checkpoint's tensors differ from the weights that the forward pass takes.
+  struct Storage {
+    bool is_transposed = false;
+    bool has_gains_less_one = false;
+    bool is_fused_by_head = false;  ///< A head's query, key and value lie together.
+  };
+
+  Family family;
   std::int64_t vocab_size = 0;
   std::int64_t width = 0;
   std::int64_t feed_forward_width = 0;
   std::int64_t heads = 0;
   std::int64_t key_heads = 0;
   std::int64_t head_width = 0;
-  std::vector<std::int64_t> windows;  ///< For each layer, how many keys a query sees; 0 for all.
+  std::vector<Layer> layers{};
+  std::vector<Rope> ropes{};
+  ExpertsConfig experts{};
+  Storage storage{};
   std::size_t trained_length = 0;
+  std::optional<std::size_t> longest{};  ///< A length that its positions cannot pass.
   float norm_epsilon = 0;
-  float score_scale = 0;
   float score_cap = 0;  ///< Soft caps; 0 for none.
   float logit_cap = 0;
   Activation activation = Activation::kSilu;
-  Rope rope;
-  bool may_tie_head = false;  ///< Whether the embedding stands in for a missing lm_head.
+  bool may_tie_head = false;  ///< Whether the embedding stands in for a missing head.
   bool has_projection_bias = false;
   bool has_output_bias = false;
   bool has_feed_forward_bias = false;
-  bool has_head_norms = false;
-  /// A scaled embedding, gains stored less one, and a norm after each block as well as before it.
-  bool is_gemma = false;
+  bool has_layer_norms = false;  ///< In place of RMS norms.
+  bool normalises_heads_together = false;
+  bool has_parallel_residual = false;  ///< The feed-forward block does not see attention's output.
+  bool scales_embedding = false;
 
+  bool is_gated() const { return family.has("gate") || family.has("gate_up"); }
   double parameter_count() const;  ///< Not an integer, which a damaged config would overflow.
 };
 
-bool is_decoder_type(const Json& model_type);
-/// Takes transformers' defaults for absent keys, other than the main sizes.
+/// Its `model_type` must be a family's.
 DecoderConfig parse_decoder_config(const ConfigReader& reader);
 
 }  // namespace kgprobe

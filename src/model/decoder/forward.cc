@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -97,15 +99,16 @@ class DecoderForward final : public Forward {
         kernels_(std::move(kernels)),
         cache_(
             kernels_->make_kv_cache({std::ssize(weights.layers), config_->heads, config_->key_heads,
-                                     config_->head_width, config_->score_cap})) {}
+                                     config_->head_width, config_->score_cap})),
+        experts_(config_->experts, *kernels_) {}
 
   std::vector<Logprobs> score(std::span<const ScoreRequest> requests) override {
     check_requests(requests, config_->vocab_size);
     const Batch batch = arrange(requests);
     std::map<std::int64_t, std::unique_ptr<Attention>> by_window;
     const auto attend = [&](std::int64_t layer, const auto&... tensors) {
-      auto& attention = by_window[config_->windows[layer]];
-      if (!attention) attention = prepare_attention(batch, config_->windows[layer]);
+      auto& attention = by_window[config_->layers[layer].window];
+      if (!attention) attention = prepare_attention(batch, config_->layers[layer].window);
       attention->apply(tensors...);
     };
     const at::Tensor states =
@@ -152,7 +155,7 @@ class DecoderForward final : public Forward {
   at::Tensor run_cached(const CachedRows& rows, std::span<const std::int32_t> wanted_rows) {
     cache_->prepare(rows.extensions);
     const auto attend = [&](std::int64_t layer, const auto&... tensors) {
-      cache_->attend(layer, config_->windows[layer], tensors...);
+      cache_->attend(layer, config_->layers[layer].window, tensors...);
     };
     return run_layers(rows.tokens, rows.positions, attend, wanted_rows);
   }
@@ -160,23 +163,35 @@ class DecoderForward final : public Forward {
   // Returns the final states of the wanted rows, or of all if none is named.
   at::Tensor run_layers(const TokenIds& tokens, const std::vector<std::int32_t>& positions,
                         const Attend& attend, std::span<const std::int32_t> wanted_rows) {
-    const at::Tensor angles = gather(*kernels_, angle_table(positions), positions, angle_buffer_);
+    const std::vector<at::Tensor> angles = angles_at(positions);
     Residual x(gather(*kernels_, weights_->embedding, tokens, residual_buffer_));  // [rows, width]
-    if (config_->is_gemma) x.rows().mul_(std::sqrt(config_->width));
+    if (config_->scales_embedding) x.rows().mul_(std::sqrt(config_->width));
+    if (weights_->positions.defined())
+      x.rows().add_(gather(*kernels_, weights_->positions, positions, block_buffer_));
     for (std::int64_t index = 0; index < std::ssize(weights_->layers); ++index) {
       const DecoderWeights::Layer& layer = weights_->layers[index];
-      at::Tensor heads = attend_in(index, attend, angles, x);
+      at::Tensor heads = attend_in(index, attend, angles[config_->layers[index].rope], x);
       if (&layer == &weights_->layers.back() && !wanted_rows.empty()) {
         heads = gather(*kernels_, heads, wanted_rows, projection_buffer_, heads.scalar_type());
         x = Residual(gather(*kernels_, x.rows(), wanted_rows, heads_buffer_));
       }
+      if (config_->has_parallel_residual) add_feed_forward(layer, x);
       add_block(x, layer.after_attention_norm,
                 [&](Residual& sum) { kernels_->add_linear(heads, layer.output, sum); });
-      add_block(x, layer.after_feed_forward_norm, [&](Residual& sum) {
-        kernels_->add_feed_forward(normed(x, layer.feed_forward_norm), layer.feed_forward, sum);
-      });
+      if (!config_->has_parallel_residual) add_feed_forward(layer, x);
     }
-    return rms_norm(*kernels_, normed(x, weights_->final_norm), norm_buffer_);
+    return normalise(*kernels_, normed(x, weights_->final_norm), norm_buffer_);
+  }
+
+  void add_feed_forward(const DecoderWeights::Layer& layer, Residual& x) {
+    add_block(x, layer.after_feed_forward_norm, [&](Residual& sum) {
+      const Normed input = normed(x, layer.feed_forward_norm);
+      if (const auto* experts = std::get_if<ExpertsWeights>(&layer.feed_forward)) {
+        experts_.add(input, *experts, sum);
+      } else {
+        kernels_->add_feed_forward(input, std::get<FeedForwardWeights>(layer.feed_forward), sum);
+      }
+    });
   }
 
   std::unique_ptr<Attention> prepare_attention(const Batch& batch, std::int64_t window) {
@@ -199,47 +214,69 @@ class DecoderForward final : public Forward {
     at::Tensor heads = heads_buffer_.block(x.size(), queries, kernels_->activations());
     kernels_->normed_linear(normed(x, layer.attention_norm), layer.queries_keys_values, projected);
     const auto parts = projected.split_with_sizes({queries, keys, keys}, 1);
-    kernels_->rotate(parts[0], angles,
-                     {layer.query_norm, config_->norm_epsilon, config_->score_scale});
-    kernels_->rotate(parts[1], angles, {layer.key_norm, config_->norm_epsilon, 1});
+    rotate(parts[0], angles, layer.query_norm, config_->layers[index].score_scale);
+    rotate(parts[1], angles, layer.key_norm, 1);
     attend(index, parts[0], parts[1], parts[2], heads);
     return heads;
   }
 
+  void rotate(const at::Tensor& heads, const at::Tensor& angles, const at::Tensor& gain,
+              float factor) {
+    const bool together = config_->normalises_heads_together;
+    if (together) {
+      const at::Tensor copy = block_buffer_.block(heads.size(0), heads.size(1), kernels_->floats());
+      kernels_->normalise({copy.copy_(heads), gain, config_->norm_epsilon}, heads);
+    }
+    kernels_->rotate(heads, angles,
+                     {together ? at::Tensor() : gain, config_->norm_epsilon, factor});
+  }
+
   // Adds a block's output to x, by way of a norm if there is one.
   template <typename AddTo>
-  void add_block(Residual& x, const at::Tensor& gain, const AddTo& add_to) {
-    if (!gain.defined()) return add_to(x);
+  void add_block(Residual& x, const DecoderWeights::Norm& norm, const AddTo& add_to) {
+    if (!norm.gain.defined()) {
+      add_to(x);
+      return;
+    }
     Residual output(block_buffer_.block(x.size(), config_->width, kernels_->floats()).zero_());
     add_to(output);
     const at::Tensor sum = norm_buffer_.block(x.size(), config_->width, kernels_->floats());
-    kernels_->rms_norm(normed(output, gain), sum);
+    kernels_->normalise(normed(output, norm), sum);
     x.rows().add_(sum);
   }
 
-  Normed normed(Residual& x, const at::Tensor& gain) const {
-    return x.normed(gain, config_->norm_epsilon);
+  Normed normed(Residual& x, const DecoderWeights::Norm& norm) const {
+    return x.normed(norm.gain, config_->norm_epsilon, norm.bias);
   }
 
-  // [positions, head width], grown as needed.
-  const at::Tensor& angle_table(const std::vector<std::int32_t>& positions) {
+  // [rows, head width] for each RoPE.
+  std::vector<at::Tensor> angles_at(const std::vector<std::int32_t>& positions) {
     const std::int64_t needed = std::ranges::max(positions) + 1;
-    if (!angle_table_.defined() || angle_table_.size(0) < needed) {
-      const at::Tensor table =
-          staging_for(kernels_->device(), {2 * needed, config_->head_width}, at::kFloat);
-      for (std::int64_t position = 0; position < table.size(0); ++position) {
-        config_->rope.write_row(position,
-                                table.data_ptr<float>() + (position * config_->head_width));
-      }
-      angle_table_ = send(table, kernels_->device());
+    if (config_->longest && std::cmp_greater(needed, *config_->longest)) {
+      throw InputError(fmt::format("a text of {} tokens is beyond the model's {} positions", needed,
+                                   *config_->longest));
     }
-    return angle_table_;
+    if (!angle_table_.defined() || angle_table_.size(0) < needed) fill_angle_table(2 * needed);
+    return gather(*kernels_, angle_table_, positions, angle_buffer_).split(config_->head_width, 1);
+  }
+
+  void fill_angle_table(std::int64_t positions) {
+    const std::int64_t width = config_->head_width;
+    const at::Tensor table = staging_for(
+        kernels_->device(), {positions, std::ssize(config_->ropes) * width}, at::kFloat);
+    auto* next = table.data_ptr<float>();
+    for (std::int64_t position = 0; position < positions; ++position) {
+      for (const Rope& rope : config_->ropes)
+        rope.write_row(position, std::span(std::exchange(next, next + width), width));
+    }
+    angle_table_ = send(table, kernels_->device());
   }
 
   const DecoderWeights* weights_;
   const DecoderConfig* config_;
   std::unique_ptr<Kernels> kernels_;
   std::unique_ptr<KvCache> cache_;
+  MixtureOfExperts experts_;
   at::Tensor angle_table_;
   Buffer logit_buffer_;
   Buffer angle_buffer_;

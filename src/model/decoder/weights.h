@@ -1,31 +1,39 @@
 #pragma once
 
+#include <variant>
 #include <vector>
 
 #include "model/decoder/config.h"
+#include "model/decoder/experts.h"
 #include "model/forward.h"
 #include "model/weight_loader.h"
 
 namespace kgprobe {
 
 struct DecoderWeights {
-  /// A norm that the family lacks is undefined.
+  /// Undefined if the family lacks it. Only a layer norm has a bias.
+  struct Norm {
+    at::Tensor gain{};
+    at::Tensor bias{};
+  };
+
   struct Layer {
-    at::Tensor attention_norm;
+    Norm attention_norm;
     Matrix queries_keys_values;
-    at::Tensor query_norm{};
-    at::Tensor key_norm{};
+    at::Tensor query_norm;
+    at::Tensor key_norm;
     Matrix output;
-    at::Tensor after_attention_norm{};
-    at::Tensor feed_forward_norm;
-    FeedForwardWeights feed_forward;
-    at::Tensor after_feed_forward_norm{};
+    Norm after_attention_norm;
+    Norm feed_forward_norm;
+    std::variant<FeedForwardWeights, ExpertsWeights> feed_forward;
+    Norm after_feed_forward_norm;
   };
 
   DecoderConfig config;
   at::Tensor embedding{};
+  at::Tensor positions{};  ///< Undefined with RoPE.
   std::vector<Layer> layers{};
-  at::Tensor final_norm;
+  Norm final_norm;
   Matrix head;
 };
 

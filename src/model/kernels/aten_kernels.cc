@@ -18,6 +18,8 @@ at::Tensor activate(const at::Tensor& x, Activation activation) {
 }
 
 at::Tensor rows_after(const Normed& x) {
+  if (!x.gain.defined()) return x.rows;
+  if (x.bias.defined()) return at::layer_norm(x.rows, {x.rows.size(1)}, x.gain, x.bias, x.epsilon);
   return at::rms_norm(x.rows, {x.rows.size(1)}, x.gain, x.epsilon);
 }
 
@@ -61,7 +63,7 @@ class AtenKernels final : public Kernels {
     }
   }
 
-  void rms_norm(const Normed& x, const at::Tensor& out) override { out.copy_(rows_after(x)); }
+  void normalise(const Normed& x, const at::Tensor& out) override { out.copy_(rows_after(x)); }
 
   void linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& out) override {
     out.copy_(product(x, weights));

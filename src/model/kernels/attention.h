@@ -29,7 +29,7 @@ struct AttentionPattern {
   /// sees its whole segment, and positions count from the segment's start.
   const TokenTrie* trie = nullptr;
   std::int64_t window = 0;  ///< If causal, how many of the nearest keys a query sees; 0 for all.
-  float score_cap = 0;      ///< Unless 0, a score becomes cap * tanh(score / cap).
+  float score_cap = 0;      ///< If causal, and unless 0, a score becomes cap * tanh(score / cap).
   /// [heads, 2 * reach + 1], added by the key's position less the query's, clamped to the reach.
   /// May be undefined.
   at::Tensor position_bias{};

@@ -7,6 +7,7 @@
 #include "model/kernels/kernels.h"
 #include "model/kernels/packed_matrix.h"
 #include "model/kernels/row_ops.h"
+#include "model/kernels/spare_cores.h"
 
 namespace kgprobe {
 namespace {
@@ -39,22 +40,92 @@ void read_outputs(const std::vector<at::Tensor>& parts, std::int64_t first, Rows
   }
 }
 
-void normalise(Rows rows, const Normed& norm, Rows out) {
-  const auto* gain = norm.gain.data_ptr<float>();
-  for (std::size_t i = 0; i < out.count; ++i)
-    rms_norm_row(rows[i], gain, norm.epsilon, out[i].data());
+void normalise_rows(Rows rows, const Normed& norm, Rows out) {
+  const float* gain = norm.gain.defined() ? norm.gain.const_data_ptr<float>() : nullptr;
+  const float* bias = norm.bias.defined() ? norm.bias.const_data_ptr<float>() : nullptr;
+  for (std::size_t i = 0; i < out.count; ++i) {
+    if (bias != nullptr) {
+      layer_norm_row(rows[i], gain, bias, norm.epsilon, out[i].data());
+    } else if (gain != nullptr) {
+      rms_norm_row(rows[i], gain, norm.epsilon, out[i].data());
+    } else {
+      std::ranges::copy(rows[i], out[i].data());
+    }
+  }
 }
 
-// Calls `use` with each tile's first row, its rows, and those of the next.
+// For whichever thread takes a tile.
+struct TileScratch {
+  OperandScratch operand;
+  Scratch normed;
+  Scratch hidden;
+  Scratch outputs;
+};
+
+TileScratch& tile_scratch() {
+  thread_local TileScratch scratch;
+  return scratch;
+}
+
+// Calls `use` with the start and the size of each run of `size`, on any spare cores too.
+template <typename Use>
+void for_each_run(std::size_t count, std::size_t size, const Use& use) {
+  in_parallel(hwy::DivCeil(count, size),
+              [&](std::size_t run) { use(run * size, std::min(size, count - (run * size))); });
+}
+
+// Calls `use` with each tile's first row, its rows, and those of the next. With too few tiles for
+// the threads, they take the tiles in turn and share out the columns.
 template <typename Use>
 void for_each_tile(Rows x, const Matrix& weights, const Use& use) {
-  const std::size_t most = weights.packed->needs_calibration() ? x.count : kRowTile;
-  const std::size_t size = even_share(x.count, most);
+  const std::size_t threads = threads_at_hand();
+  const bool shares_rows = threads == 1 || x.count >= 4 * threads * kRowTile;
+  const std::size_t most = shares_rows ? kRowTile : 2 * kRowTile;
+  const std::size_t size =
+      even_share(x.count, weights.packed->needs_calibration() ? x.count : most);
   const auto tile = [&](std::size_t first) {
     return first < x.count ? x.rows(first, std::min(size, x.count - first)) : Rows();
   };
-  for (std::size_t first = 0; first < x.count; first += size)
-    use(first, tile(first), tile(first + size));
+  const auto take = [&](std::size_t first, std::size_t /*count*/) {
+    use(first, tile(first), threads == 1 ? tile(first + size) : Rows());
+  };
+  if (shares_rows) {
+    for_each_run(x.count, size, take);
+    return;
+  }
+  for (std::size_t first = 0; first < x.count; first += size) take(first, size);
+}
+
+void multiply_on_any_cores(const Operand& x, const Matrix& weights, Rows out, Write write,
+                           Rows next) {
+  const Panels panels = weights.packed->panels();
+  const std::size_t threads = threads_at_hand();
+  if (threads == 1) {
+    multiply(x, panels, out, write, {next});
+    return;
+  }
+  const std::size_t strip = hwy::RoundUpTo(hwy::DivCeil(out.width, threads), panel_width());
+  for_each_run(out.width, strip, [&](std::size_t first, std::size_t size) {
+    multiply(x, panels.from(first), out.columns(first, size), write);
+  });
+}
+
+Operand operand_for(Rows x, const Matrix& weights) {
+  if (weights.packed->needs_calibration()) weights.packed->calibrate(x);
+  return weights.packed->prepare(x, tile_scratch().operand);
+}
+
+Operand normed_operand(Rows tile, const Normed& norm, const Matrix& weights) {
+  const Rows normed = tile_scratch().normed.rows(tile.count, tile.width);
+  normalise_rows(tile, norm, normed);
+  return operand_for(normed, weights);
+}
+
+void apply_linear(Rows x, const Matrix& weights, Rows out, Write write) {
+  for_each_tile(x, weights, [&](std::size_t first, Rows tile, Rows next) {
+    multiply_on_any_cores(operand_for(tile, weights), weights, out.rows(first, tile.count), write,
+                          next);
+  });
 }
 
 class CpuKernels final : public Kernels {
@@ -80,7 +151,8 @@ class CpuKernels final : public Kernels {
           at::cat(in_packed_order(parts.bias.chunk(parts.is_gated ? 2 : 1), parts.is_gated));
       stored.bias.assign(bias.data_ptr<float>(), bias.data_ptr<float>() + matrix.outputs);
     }
-    matrix.packed = std::make_shared<PackedMatrix>(std::move(stored), arithmetic_, arena_);
+    matrix.packed = std::make_shared<PackedMatrix>(
+        std::move(stored), parts.stays_exact ? Arithmetic::kFloat32 : arithmetic_, arena_);
     return matrix;
   }
 
@@ -99,8 +171,8 @@ class CpuKernels final : public Kernels {
       std::ranges::copy(source[rows[i]], target[i].data());
   }
 
-  void rms_norm(const Normed& x, const at::Tensor& out) override {
-    normalise(rows_of(x.rows), x, rows_of(out));
+  void normalise(const Normed& x, const at::Tensor& out) override {
+    normalise_rows(rows_of(x.rows), x, rows_of(out));
   }
 
   void linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& out) override {
@@ -110,8 +182,8 @@ class CpuKernels final : public Kernels {
   void normed_linear(const Normed& x, const Matrix& weights, const at::Tensor& out) override {
     for_each_tile(rows_of(x.rows), weights, [&](std::size_t first, Rows tile, Rows next) {
       const Operand operand = normed_operand(tile, x, weights);
-      multiply(operand, weights.packed->panels(), rows_of(out).rows(first, tile.count),
-               Write::kReplace, {next});
+      multiply_on_any_cores(operand, weights, rows_of(out).rows(first, tile.count), Write::kReplace,
+                            next);
     });
   }
 
@@ -122,18 +194,17 @@ class CpuKernels final : public Kernels {
   void add_feed_forward(const Normed& x, const FeedForwardWeights& weights,
                         Residual& sum) override {
     const std::size_t halves = weights.in.is_gated ? 2 : 1;
+    const Rows out = rows_of(sum.rows());
     for_each_tile(rows_of(x.rows), weights.in, [&](std::size_t first, Rows tile, Rows next) {
       const Operand operand = normed_operand(tile, x, weights.in);
-      const Rows hidden = hidden_.rows(tile.count, weights.out.inputs);
-      for (std::size_t column = 0; column < hidden.width; column += kHiddenTile) {
-        const Rows part = hidden.columns(column, std::min(kHiddenTile, hidden.width - column));
-        const Rows wide = tile_.rows(part.count, halves * part.width);
+      const Rows hidden = tile_scratch().hidden.rows(tile.count, weights.out.inputs);
+      for_each_run(hidden.width, kHiddenTile, [&](std::size_t column, std::size_t size) {
+        const Rows wide = tile_scratch().outputs.rows(tile.count, halves * size);
         multiply(operand, weights.in.packed->panels().from(halves * column), wide, Write::kReplace);
-        activate_rows(wide, weights.activation, part);
-      }
-      const Operand activated = operand_for(hidden, weights.out);
-      multiply(activated, weights.out.packed->panels(), rows_of(sum.rows()).rows(first, tile.count),
-               Write::kAdd, {next});
+        activate_rows(wide, weights.activation, hidden.columns(column, size));
+      });
+      multiply_on_any_cores(operand_for(hidden, weights.out), weights.out,
+                            out.rows(first, tile.count), Write::kAdd, next);
     });
   }
 
@@ -141,16 +212,20 @@ class CpuKernels final : public Kernels {
     const Rows heads = rows_of(x);
     const Rows turns = rows_of(angles);
     const float* gain = scaling.norm_gain.defined() ? scaling.norm_gain.data_ptr<float>() : nullptr;
-    for (std::size_t row = 0; row < heads.count; ++row) {
-      for (std::size_t column = 0; column < heads.width; column += turns.width) {
-        const std::span<float> head = heads[row].subspan(column, turns.width);
-        if (gain != nullptr) rms_norm_row(head, gain, scaling.norm_epsilon, head.data());
-        rotate_row(head, turns[row].data(), scaling.factor);
+    for_each_run(heads.count, kRowTile, [&](std::size_t first, std::size_t count) {
+      for (std::size_t row = first; row < first + count; ++row) {
+        prefetch(heads, row + 2);
+        for (std::size_t column = 0; column < heads.width; column += turns.width) {
+          const std::span<float> head = heads[row].subspan(column, turns.width);
+          if (gain != nullptr) rms_norm_row(head, gain, scaling.norm_epsilon, head.data());
+          rotate_row(head, turns[row].data(), scaling.factor);
+        }
       }
-    }
+    });
   }
 
   std::unique_ptr<Attention> prepare_attention(const AttentionPattern& pattern) override {
+    if (pattern.trie != nullptr) return make_cpu_trie_attention(pattern, rounds_scores(), entries_);
     // Rounding T5's self-attention too would save 2% of the time, and add a tenth to the error.
     const Arithmetic products =
         pattern.has_fixed_keys ? cross_attention_arithmetic(arithmetic_) : Arithmetic::kFloat32;
@@ -158,7 +233,7 @@ class CpuKernels final : public Kernels {
   }
 
   std::unique_ptr<KvCache> make_kv_cache(const CacheShape& shape) const override {
-    return make_cpu_kv_cache(shape);
+    return make_cpu_kv_cache(shape, rounds_scores());
   }
 
   void logits(const at::Tensor& x, const Matrix& head, float cap, const at::Tensor& out) override {
@@ -175,7 +250,8 @@ class CpuKernels final : public Kernels {
     totals_.assign(input.count, {});
     std::vector<float> picked(picks.size());
     for (std::size_t first = 0; first < vocabulary; first += kVocabularyTile) {
-      const Rows logits = tile_.rows(input.count, std::min(kVocabularyTile, vocabulary - first));
+      const Rows logits =
+          tile_scratch().outputs.rows(input.count, std::min(kVocabularyTile, vocabulary - first));
       multiply(operand, head.packed->panels().from(first), logits, Write::kReplace);
       for (std::size_t row = 0; row < input.count; ++row) {
         if (logit_cap != 0) soft_cap_row(logits[row], logit_cap);
@@ -193,32 +269,15 @@ class CpuKernels final : public Kernels {
   }
 
  private:
-  Operand operand_for(Rows x, const Matrix& weights) {
-    if (weights.packed->needs_calibration()) weights.packed->calibrate(x);
-    return weights.packed->prepare(x, operand_scratch_);
-  }
-
-  Operand normed_operand(Rows tile, const Normed& norm, const Matrix& weights) {
-    const Rows normed = normed_.rows(tile.count, tile.width);
-    normalise(tile, norm, normed);
-    return operand_for(normed, weights);
-  }
-
-  void apply_linear(Rows x, const Matrix& weights, Rows out, Write write) {
-    for_each_tile(x, weights, [&](std::size_t first, Rows tile, Rows next) {
-      const Operand operand = operand_for(tile, weights);
-      multiply(operand, weights.packed->panels(), out.rows(first, tile.count), write, {next});
-    });
+  bool rounds_scores() const {
+    return is_int8(arithmetic_) || arithmetic_ == Arithmetic::kBfloat16;
   }
 
   Arithmetic arithmetic_;
   std::size_t packing_threads_;
   mutable WeightArena arena_;
-  OperandScratch operand_scratch_;
   std::vector<LogSumExp> totals_;
-  Scratch normed_;
-  Scratch hidden_;
-  Scratch tile_;
+  Scratch entries_;
   AttentionScratch attention_scratch_;
 };
 

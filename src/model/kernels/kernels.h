@@ -27,6 +27,7 @@ struct MatrixParts {
   /// Two layers of one size: an activation's input, then what it multiplies. Only
   /// `add_feed_forward` can use them.
   bool is_gated = false;
+  bool stays_exact = false;  ///< On a CPU, it is float32 in any precision.
 };
 
 /// Those layers as one, in the layout and precision of the kernels that packed them.
@@ -40,11 +41,12 @@ struct Matrix {
   bool is_gated = false;
 };
 
-/// The RMS norm of rows, as a product's input. The kernels need never hold all of it.
+/// The norm of rows, as a product's input. The kernels need never hold all of it.
 struct Normed {
   at::Tensor rows;
-  at::Tensor gain;
+  at::Tensor gain;  ///< If undefined, the rows are taken as they are.
   float epsilon = 0;
+  at::Tensor bias{};     ///< With one it is a layer norm, and without an RMS norm.
   at::Tensor pending{};  ///< Unless undefined, it is first added to the rows, in place.
 };
 
@@ -61,8 +63,8 @@ class Residual {
     return rows_;
   }
   /// The result must go to the same kernels, once, before the rows are used again.
-  Normed normed(const at::Tensor& gain, float epsilon) {
-    return {rows_, gain, epsilon, std::exchange(pending_, {})};
+  Normed normed(const at::Tensor& gain, float epsilon, const at::Tensor& bias = {}) {
+    return {rows_, gain, epsilon, bias, std::exchange(pending_, {})};
   }
   void add_later(at::Tensor output) {
     rows();
@@ -118,7 +120,7 @@ class Kernels {
   virtual void gather(const at::Tensor& table, std::span<const std::int32_t> rows,
                       const at::Tensor& out) = 0;
   /// `out` may also be float32.
-  virtual void rms_norm(const Normed& x, const at::Tensor& out) = 0;
+  virtual void normalise(const Normed& x, const at::Tensor& out) = 0;
   virtual void linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& out) = 0;
   virtual void normed_linear(const Normed& x, const Matrix& weights, const at::Tensor& out) = 0;
   virtual void add_linear(const at::Tensor& x, const Matrix& weights, Residual& sum) = 0;
@@ -141,8 +143,8 @@ class Kernels {
                                            std::span<const Pick> picks) = 0;
 };
 
-/// Tuned for one core. Linear layers take `arithmetic`, attention to fixed keys may take bfloat16
-/// with it, and all else is float32. A row's result is the same, to the bit, in any batch.
+/// For one core, and any spare ones. Linear layers take `arithmetic`; with a lower one, attention
+/// may multiply 16-bit numbers. A row's result is the same, to the bit, in any batch.
 ///
 /// In int8, a matrix is calibrated on the first rows that it is given. So the first batch must be
 /// the calibration's, and run before any other thread starts.

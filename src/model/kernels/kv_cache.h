@@ -67,7 +67,8 @@ class KvCache {
                       const at::Tensor& keys, const at::Tensor& values, const at::Tensor& out) = 0;
 };
 
-std::unique_ptr<KvCache> make_cpu_kv_cache(const CacheShape& shape);
+/// For `rounds_scores`, see EntryLayout.
+std::unique_ptr<KvCache> make_cpu_kv_cache(const CacheShape& shape, bool rounds_scores);
 std::unique_ptr<KvCache> make_aten_kv_cache(const CacheShape& shape, at::Device device,
                                             at::ScalarType dtype);
 

@@ -183,9 +183,8 @@ HWY_NOINLINE void multiply_tile(const Operand& x, const Pass& pass, const Rows& 
 
   Words totals[kRows][kVectors];
   if constexpr (std::is_same_v<typename Step::Sums, Floats>) {
-    for_each_place<kRows, kVectors>([&](std::size_t row, std::size_t v) HWY_ATTR {
-      totals[row][v] = write == Write::kContinue ? hn::LoadU(d, place(row, v)) : hn::Zero(d);
-    });
+    for_each_place<kRows, kVectors>([&](std::size_t row, std::size_t v)
+                                        HWY_ATTR { totals[row][v] = hn::Zero(d); });
     accumulate<Step>(x.words, pass.panel.words, pass.upcoming, pass.upcoming_step, totals);
   } else {
     sum_integers<Step>(x, pass, totals);

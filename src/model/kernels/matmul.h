@@ -54,6 +54,8 @@ struct Panels {
   }
 };
 
+void transpose(Rows from, float* to, std::size_t to_stride);
+
 // These lay words out as panels. The last panel is filled up with zeros.
 
 /// The words that packed weights take. Output n, if it starts a panel, starts at n * depth.
@@ -77,9 +79,7 @@ struct Operand {
   }
 };
 
-/// kContinue starts each sum from `out`, so a product taken in parts rounds as the whole would. It
-/// is for float32, with no bias, and whole panels.
-enum class Write { kReplace, kAdd, kContinue };
+enum class Write { kReplace, kAdd };
 
 /// What the step after a product will read. The product asks for it on the way, since its
 /// arithmetic hides the wait for memory.

@@ -26,6 +26,8 @@ void transpose_square(const float* from, std::size_t from_stride, float* to,
   hn::StoreU(hn::InterleaveUpper(d, high_even, high_odd), d, to + (3 * to_stride));
 }
 
+}  // namespace
+
 void transpose(Rows from, float* to, std::size_t to_stride) {
   const std::size_t rows = from.count / kSquare * kSquare;
   const std::size_t columns = from.width / kSquare * kSquare;
@@ -40,8 +42,6 @@ void transpose(Rows from, float* to, std::size_t to_stride) {
     }
   }
 }
-
-}  // namespace
 
 std::size_t packed_size(std::size_t outputs, std::size_t depth) {
   return hwy::RoundUpTo(outputs, panel_width()) * depth;

@@ -11,8 +11,9 @@
 // foreach_target.h must come first.
 #include <hwy/contrib/algo/transform-inl.h>
 #include <hwy/contrib/dot/dot-inl.h>
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
+
+#include "model/kernels/powers-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kgprobe::HWY_NAMESPACE {
@@ -35,18 +36,9 @@ HWY_INLINE Vector splat(float value) { return hn::Set(kFloats, value); }
 // For x within the limit, to about one rounding. It takes half the operations of Highway's Exp,
 // which also handles the ends of the range, and unlike that it keeps a NaN.
 HWY_INLINE Vector exp_within_limit(Vector x) {
-  // Adding this rounds to a whole number, and leaves its biased exponent in the lowest bits.
-  const Vector rounder = splat(0x1.8p23F + 127);
   const Vector log2e = splat(std::numbers::log2e_v<float>);
-  const Vector shifted = hn::MulAdd(x, log2e, rounder);
-  const Vector fraction = hn::MulSub(x, log2e, hn::Sub(shifted, rounder));
-  // A minimax fit of 2^fraction between -1/2 and 1/2.
-  Vector power = splat(0.00132647273F);
-  // NOLINTNEXTLINE(modernize-use-std-numbers): the fit's linear term is near ln 2 but is not ln 2.
-  for (const float term : {0.00967151299F, 0.0555073358F, 0.240222424F, 0.693147004F, 1.0F})
-    power = hn::MulAdd(power, fraction, splat(term));
-  const auto whole = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Floats>(), shifted));
-  return hn::Mul(power, hn::BitCast(kFloats, whole));
+  const Vector shifted = hn::MulAdd(x, log2e, splat(kRounder));
+  return power_of_two(shifted, hn::MulSub(x, log2e, hn::Sub(shifted, splat(kRounder))));
 }
 
 HWY_INLINE Vector exp_of_negative(Vector x) {
@@ -99,6 +91,18 @@ void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, fl
   });
 }
 
+void layer_norm_row(std::span<const float> x, const float* gain, const float* bias, float epsilon,
+                    float* out) {
+  Vector sum = splat(0);
+  hn::Foreach(kFloats, x.data(), x.size(), sum,
+              [&](Floats, Vector value) HWY_ATTR { sum = hn::Add(sum, value); });
+  const Vector mean = splat(hn::ReduceSum(kFloats, sum) / static_cast<float>(x.size()));
+  const std::span<float> row(out, x.size());
+  fill_row(row, [&](const auto& load) HWY_ATTR { return hn::Sub(load(x.data()), mean); });
+  rms_norm_row(row, gain, epsilon, out);
+  fill_row(row, [&](const auto& load) HWY_ATTR { return hn::Add(load(out), load(bias)); });
+}
+
 void rescale_row(std::span<const float> x, const float* centre, const float* factors, float* out) {
   fill_row({out, x.size()}, [&](const auto& load) HWY_ATTR {
     return hn::Mul(hn::Sub(load(x.data()), load(centre)), load(factors));
@@ -120,12 +124,15 @@ HWY_INLINE void apply(Rows x, Rows out, const Function& function) {
   }
 }
 
-// Left scalar: no published T5 uses it.
-Vector exact_gelu(Vector x) {
-  std::array<float, kLanes> values;
-  hn::StoreU(x, kFloats, values.data());
-  for (float& value : values) value *= std::erfc(-value / std::numbers::sqrt2_v<float>) / 2;
-  return hn::LoadU(kFloats, values.data());
+// With formula 7.1.26 of Abramowitz and Stegun for the error function, which is within 1.5e-7.
+HWY_INLINE Vector exact_gelu(Vector x) {
+  const Vector z = hn::Mul(hn::Abs(x), splat(1 / std::numbers::sqrt2_v<float>));
+  const Vector t = hn::Div(splat(1), hn::MulAdd(z, splat(0.3275911F), splat(1)));
+  Vector series = splat(1.061405429F / 2);
+  for (const float term : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F})
+    series = hn::MulAdd(series, t, splat(term / 2));
+  const Vector tail = hn::Mul(hn::Mul(series, t), exp_of_negative(hn::Neg(hn::Mul(z, z))));
+  return hn::Mul(x, hn::IfThenElse(hn::Lt(x, splat(0)), tail, hn::Sub(splat(1), tail)));
 }
 
 void activate_rows(Rows x, Activation activation, Rows out) {
@@ -215,10 +222,8 @@ void softmax_rows(std::span<const SoftmaxRow> rows) {
 }
 
 void soft_cap_row(std::span<float> x, float cap) {
-  hn::Transform(kFloats, x.data(), x.size(), [&](Floats, Vector v) HWY_ATTR {
-    // Adding 0 * v lets a NaN through, which Tanh would lose.
-    return hn::MulAdd(v, splat(0), hn::Mul(splat(cap), hn::Tanh(kFloats, hn::Div(v, splat(cap)))));
-  });
+  hn::Transform(kFloats, x.data(), x.size(),
+                [&](Floats, Vector v) HWY_ATTR { return soft_capped(v, cap); });
 }
 
 void rotate_row(std::span<float> x, const float* angles, float factor) {
@@ -256,6 +261,7 @@ namespace kgprobe {
 HWY_EXPORT(activate_rows);
 HWY_EXPORT(add_exponentials);
 HWY_EXPORT(dot_product);
+HWY_EXPORT(layer_norm_row);
 HWY_EXPORT(rescale_row);
 HWY_EXPORT(rms_norm_row);
 HWY_EXPORT(rotate_row);
@@ -268,6 +274,11 @@ float dot_product(std::span<const float> x, const float* other) {
 
 void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, float* out) {
   HWY_DYNAMIC_DISPATCH(rms_norm_row)(x, gain, epsilon, out);
+}
+
+void layer_norm_row(std::span<const float> x, const float* gain, const float* bias, float epsilon,
+                    float* out) {
+  HWY_DYNAMIC_DISPATCH(layer_norm_row)(x, gain, bias, epsilon, out);
 }
 
 void activate_rows(Rows x, Activation activation, Rows out) {

@@ -13,6 +13,8 @@ namespace kgprobe {
 float dot_product(std::span<const float> x, const float* other);
 
 void rms_norm_row(std::span<const float> x, const float* gain, float epsilon, float* out);
+void layer_norm_row(std::span<const float> x, const float* gain, const float* bias, float epsilon,
+                    float* out);
 
 /// out = (x - centre) * factors.
 void rescale_row(std::span<const float> x, const float* centre, const float* factors, float* out);

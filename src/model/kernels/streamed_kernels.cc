@@ -43,7 +43,7 @@ class StreamedKernels final : public Kernels {
     }
   }
 
-  void rms_norm(const Normed& x, const at::Tensor& out) override { inner_->rms_norm(x, out); }
+  void normalise(const Normed& x, const at::Tensor& out) override { inner_->normalise(x, out); }
 
   void linear(const at::Tensor& x, const Matrix& weights, const at::Tensor& out) override {
     inner_->linear(x, *fetch(weights), out);

@@ -168,7 +168,7 @@ class T5Forward final : public Forward {
       }
       kernels_->add_feed_forward(normed(x, layer.feed_forward_norm), layer.feed_forward, x);
     }
-    return rms_norm(*kernels_, normed(x, stack.final_norm), norm_buffer_);
+    return normalise(*kernels_, normed(x, stack.final_norm), norm_buffer_);
   }
 
   // Returns [rows, 3 * heads * d_kv]: the queries, keys and values.

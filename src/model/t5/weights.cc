@@ -37,7 +37,8 @@ class T5Loader : private WeightLoader {
     T5Weights weights{
         .config = config_,
         .encoder = stack("encoder", config_.encoder_layers),
-        .decoder = T5Loader(config_, with_delicacy(true)).stack("decoder", config_.decoder_layers),
+        .decoder =
+            T5Loader(config_, with_sensitivity(true)).stack("decoder", config_.decoder_layers),
         .head = pack(is_tied ? decoder_table : view("lm_head", decoder_table.sizes())),
         .is_folded = !prefers_large_operations()};
     weights.decoder.embedding =
@@ -97,7 +98,7 @@ class T5Loader : private WeightLoader {
       weights.keys_values = fuse({{name + "k", inner_}, {name + "v", inner_}}, config_.d_model);
       return weights;
     }
-    const WeightLoader plain = with_delicacy(false);  // Care would double the time of these.
+    const WeightLoader plain = with_sensitivity(false);  // Care would double the time of these.
     for (const at::Tensor& one_head : projection("k").split(config_.d_kv)) {
       weights.transposed_keys.push_back(plain.pack(one_head.t()));
     }

@@ -117,10 +117,9 @@ QuestionPrompts::QuestionPrompts(const Record& record, const Context& context,
 // that in the end each wording has had each.
 std::size_t QuestionPrompts::rotation(std::size_t response) const {
   if (!rotates_) return 0;
+  const std::size_t cycle = std::max<std::size_t>(std::lcm(wordings_.size(), choices_.size()), 1);
   const std::size_t turn =
-      ties_rotation_to_wording_
-          ? wording(response)
-          : response + (response / std::lcm(wordings_.size(), choices_.size()));
+      ties_rotation_to_wording_ ? wording(response) : response + (response / cycle);
   return first_rotation_ + turn;
 }
 

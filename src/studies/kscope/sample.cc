@@ -46,7 +46,9 @@ class QuestionSampler {
       if (!entry.unmeasured.empty()) {
         shortfalls.push_back(
             fmt::format("`{}` was not sampled: {}{}", context.name, entry.unmeasured,
-                        entry.unmeasured == kTooLong ? "; shorten it, or raise --max-tokens" : ""));
+                        entry.unmeasured == kTooLong
+                            ? "; shorten it, or raise --max-tokens if the model has room"
+                            : ""));
       } else if (!entry.failure.empty()) {
         shortfalls.push_back(
             fmt::format("some responses for `{}` are in no test: {}", context.name, entry.failure));

@@ -7,7 +7,6 @@
 #include "model/responder.h"
 #include "prompt/prompt_options.h"
 #include "studies/kscope/fields.h"
-#include "studies/kscope/sample.h"
 #include "studies/kscope/status.h"
 
 namespace kgprobe {

@@ -103,7 +103,27 @@ std::string lowered(const Json& value) {
   return ascii_lower(text);
 }
 
+std::string raised(const Json& value) {
+  std::string text = lowered(value);
+  for (char& letter : text)
+    letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  return text;
+}
+
+// Only with one bare field.
+Json format_text(const Json& value, const Listed& listed) {
+  const Json parts = split_text(value, {"{}"});
+  const std::string rest = replace_all(to_text(value), "{}", "");
+  if (parts.size() != 2 || rest.find_first_of("{}") != std::string::npos)
+    throw TemplateError("`format` is not supported as it is used");
+  return to_text(parts[0]) + to_text(listed[0]) + to_text(parts[1]);
+}
+
 std::string capitalised(const Json& value) { return capitalise(lowered(value)); }
+
+bool has_items(const Json& value) {
+  return !value.is_null() && !value.is_number() && !value.is_boolean();
+}
 
 Json numbers_in(const Listed& listed) {
   constexpr std::int64_t kLongest = 100'000;
@@ -137,6 +157,7 @@ Json apply_filter(const std::string& name, const Json& value, const Arguments& a
           return is_undefined(given) || (replaces_false && !is_true(given)) ? listed[0] : given;
         }}},
       {"first", unary([](const Json& given) { return item_of(to_list(given), 0); })},
+      {"int", unary(to_integer)},
       {"items", {0, 0, pairs_of}},
       {"join", {0, 1, join_items}},
       {"last", unary([](const Json& given) { return item_of(to_list(given), -1); })},
@@ -145,9 +166,11 @@ Json apply_filter(const std::string& name, const Json& value, const Arguments& a
       {"lower", unary(lowered)},
       {"rejectattr", selecting(false)},
       {"replace", {2, 2, replace_text}},
+      {"safe", unary(to_text)},
       {"selectattr", selecting(true)},
       {"string", unary(to_text)},
       {"trim", stripping(Ends::kBoth)},
+      {"upper", unary(raised)},
   };
   return call(kFilters, name, value, arguments);
 }
@@ -160,16 +183,16 @@ bool apply_test(const std::string& name, const Json& value, const Arguments& arg
   };
   static const Builtins kTests = {
       {"==", operation("==")},
+      {"boolean", unary(&Json::is_boolean)},
       {"defined", unary(std::not_fn(is_undefined))},
       {"eq", operation("==")},
       {"equalto", operation("==")},
       {"false", unary([](const Json& given) { return given == false; })},
       {"in", operation("in")},
-      {"iterable", unary([](const Json& given) {
-         return !given.is_null() && !given.is_number() && !given.is_boolean();
-       })},
+      {"iterable", unary(has_items)},
       {"mapping", unary(&Json::is_object)},
       {"none", unary(&Json::is_null)},
+      {"sequence", unary(has_items)},
       {"string", unary(&Json::is_string)},
       {"true", unary([](const Json& given) { return given == true; })},
       {"undefined", unary(is_undefined)},
@@ -185,6 +208,7 @@ Json call_method(const std::string& name, const Json& value, const Arguments& ar
         [](const Json& text, const Listed& listed) {
           return to_text(text).ends_with(to_text(listed[0]));
         }}},
+      {"format", {1, 1, format_text}},
       {"lower", unary(lowered)},
       {"lstrip", stripping(Ends::kStart)},
       {"replace", {2, 2, replace_text}},
@@ -196,6 +220,7 @@ Json call_method(const std::string& name, const Json& value, const Arguments& ar
           return to_text(text).starts_with(to_text(listed[0]));
         }}},
       {"strip", stripping(Ends::kBoth)},
+      {"upper", unary(raised)},
   };
   static const Builtins kOfMaps = {
       {"get",

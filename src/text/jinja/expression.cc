@@ -73,12 +73,17 @@ Expression parse_name(TokenStream& tokens) {
   if (name == "none" || name == "None") return constant(nullptr);
   if (tokens.accept("(")) {
     return [name, arguments = parse_arguments(tokens, ")")](Scope& scope) {
+      Scope* const home = scope.home_of(name);
+      if (home != nullptr && home->macros.contains(name))
+        return Json((*home->macros.at(name))(*home, arguments(scope)));
       return call_function(name, arguments(scope), scope.rendering->today);
     };
   }
   return [name](Scope& scope) {
-    if (const Json* value = scope.find(name)) return *value;
-    return is_function(name) ? Json(true) : undefined();  // Templates ask whether one is defined.
+    const Scope* const home = scope.home_of(name);
+    if (home != nullptr && home->variables.contains(name)) return home->variables.at(name);
+    // Templates ask whether a function is defined.
+    return home != nullptr || is_function(name) ? Json(true) : undefined();
   };
 }
 
@@ -92,7 +97,11 @@ Expression parse_map(TokenStream& tokens) {
   }
   return [entries](Scope& scope) {
     Json map = Json::object();
-    for (const auto& [key, value] : entries) map[key(scope).get<std::string>()] = value(scope);
+    for (const auto& [key, value] : entries) {
+      const Json name = key(scope);
+      if (!name.is_string()) throw TemplateError("it has a map whose keys are not texts");
+      map[to_text(name)] = value(scope);
+    }
     return map;
   };
 }
@@ -134,6 +143,8 @@ Expression parse_subscript(TokenStream& tokens, const Expression& container) {
 }
 
 Expression parse_attribute(TokenStream& tokens, const Expression& object) {
+  if (tokens.peek().kind == Kind::kInteger)
+    throw TemplateError("it has a number after a full stop, as in 0.5");
   const std::string name = tokens.take_name();
   if (!tokens.accept("(")) return [=](Scope& scope) { return item_of(object(scope), name); };
   return calling(call_method, name, object, parse_arguments(tokens, ")"));
@@ -149,6 +160,20 @@ Expression parse_operand(TokenStream& tokens) {
   return is_negative ? operation("-", constant(0), value) : value;
 }
 
+bool is_at_any(const TokenStream& tokens, std::string_view words) {
+  return std::ranges::any_of(split(words, ' '),
+                             [&](std::string_view word) { return tokens.is_at(word); });
+}
+
+// A test's one argument needs no brackets: `x is equalto 'a'`.
+ArgumentList parse_test_arguments(TokenStream& tokens) {
+  const bool is_keyword = is_at_any(tokens, "and or else if is in not");
+  if ((tokens.peek().kind == Kind::kSymbol && !tokens.is_at("[")) || is_keyword)
+    return parse_optional_arguments(tokens);
+  return
+      [only = parse_operand(tokens)](Scope& scope) { return Arguments{.listed = {only(scope)}}; };
+}
+
 Expression parse_filtered(TokenStream& tokens) {
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): std::function frees it.
   Expression value = parse_operand(tokens);
@@ -156,17 +181,13 @@ Expression parse_filtered(TokenStream& tokens) {
     const bool is_test = tokens.take().text == "is";
     const bool is_negated = is_test && tokens.accept("not");
     const std::string name = tokens.take_name();
-    const ArgumentList arguments = parse_optional_arguments(tokens);
+    const ArgumentList arguments =
+        is_test ? parse_test_arguments(tokens) : parse_optional_arguments(tokens);
     value = is_test ? calling(apply_test, name, std::move(value), arguments)
                     : calling(apply_filter, name, std::move(value), arguments);
     if (is_negated) value = negated(std::move(value));
   }
   return value;
-}
-
-bool is_at_any(const TokenStream& tokens, std::string_view words) {
-  return std::ranges::any_of(split(words, ' '),
-                             [&](std::string_view word) { return tokens.is_at(word); });
 }
 
 Expression parse_arithmetic(TokenStream& tokens, std::size_t level = 0) {
@@ -208,9 +229,9 @@ Expression parse_logic(TokenStream& tokens, bool is_or) {
 
 }  // namespace
 
-Json* Scope::find(const std::string& name) {
-  if (const auto own = variables.find(name); own != variables.end()) return &own->second;
-  return outer == nullptr ? nullptr : outer->find(name);
+Scope* Scope::home_of(const std::string& name) {
+  if (variables.contains(name) || macros.contains(name)) return this;
+  return outer == nullptr ? nullptr : outer->home_of(name);
 }
 
 Expression parse_unconditional(TokenStream& tokens) { return parse_logic(tokens, true); }

@@ -30,17 +30,26 @@ class Budget {
 struct Rendering {
   std::string today;  ///< YYYY-MM-DD
   Budget budget;
+  int open_calls = 0;  ///< Of macros.
 };
 
-/// Variables. Each pass of a loop has its own, inside those around it.
+struct Scope;
+
+/// Takes the scope that it was defined in, and returns what it printed.
+using Macro = std::function<std::string(Scope& home, const Arguments&)>;
+
+/// Variables and macros. Each pass of a loop, and each call of a macro, has its own, inside those
+/// around it.
 struct Scope {
   Rendering* rendering = nullptr;
   Scope* outer = nullptr;
   std::map<std::string, Json> variables{};
+  std::map<std::string, const Macro*> macros{};
+  bool holds_arguments = false;  ///< They are copies, where Jinja's are references.
 
   Scope inner() { return {.rendering = rendering, .outer = this}; }
-  /// Null if there is none of that name.
-  Json* find(const std::string& name);
+  /// The nearest that has a variable or a macro of that name, or null.
+  Scope* home_of(const std::string& name);
 };
 
 using Expression = std::function<Json(Scope&)>;

@@ -5,6 +5,8 @@
 namespace kgprobe::jinja {
 namespace {
 
+constexpr int kMaxOpenCalls = 16;
+
 enum class Flow { kOn, kBreak, kContinue };
 
 using Block = std::function<Flow(Scope&, std::string& out)>;
@@ -82,15 +84,80 @@ Block parse_for(TokenStream& tokens) {
   };
 }
 
+std::string printed_by(const Block& body, Scope& outer) {
+  Scope scope = outer.inner();
+  std::string out;
+  if (body(scope, out) != Flow::kOn)
+    throw TemplateError("it leaves a loop from a macro or a `set`");
+  return out;
+}
+
+Expression parse_set_value(TokenStream& tokens) {
+  if (tokens.accept("=")) return parse_expression(tokens);
+  const Block body = parse_body(tokens);
+  tokens.expect("endset");
+  return [body](Scope& scope) { return Json(printed_by(body, scope)); };
+}
+
 Block parse_set(TokenStream& tokens) {
   const std::string name = tokens.take_name();
   const std::string field = tokens.accept(".") ? tokens.take_name() : "";
-  tokens.expect("=");
-  return [=, expression = parse_expression(tokens)](Scope& scope, std::string&) {
+  return [=, expression = parse_set_value(tokens)](Scope& scope, std::string&) {
     Json value = expression(scope);
-    Json* const holder = field.empty() ? &scope.variables[name] : scope.find(name);
-    if (holder == nullptr) throw TemplateError("it sets a field of an undefined value");
-    (field.empty() ? *holder : (*holder)[field]) = std::move(value);
+    Scope* const home = field.empty() ? &scope : scope.home_of(name);
+    if (home == nullptr) throw TemplateError("it sets a field of an undefined value");
+    if (home->holds_arguments) throw TemplateError("a macro changes its argument");
+    Json& variable = home->variables[name];
+    (field.empty() ? variable : variable[field]) = std::move(value);
+    return Flow::kOn;
+  };
+}
+
+struct Parameter {
+  std::string name;
+  Expression fallback;  // May be null.
+};
+
+Scope scope_of_call(Scope& home, const std::vector<Parameter>& parameters, Arguments given) {
+  Scope scope = home.inner();
+  scope.holds_arguments = true;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const auto& [name, fallback] = parameters[i];
+    Json value = undefined();
+    if (i < given.listed.size()) {
+      value = std::move(given.listed[i]);
+    } else if (auto named = given.named.extract(name)) {
+      value = std::move(named.mapped());
+    } else if (fallback) {
+      value = fallback(scope);
+    }
+    scope.variables[name] = std::move(value);
+  }
+  if (given.listed.size() > parameters.size() || !given.named.empty())
+    throw TemplateError("a macro is given an argument that it does not name");
+  return scope;
+}
+
+Block parse_macro(TokenStream& tokens) {
+  const std::string name = tokens.take_name();
+  std::vector<Parameter> parameters;
+  for (tokens.expect("("); !tokens.accept(")");) {
+    parameters.push_back(
+        {tokens.take_name(), tokens.accept("=") ? parse_expression(tokens) : nullptr});
+    if (!tokens.is_at(")")) tokens.expect(",");
+  }
+  const Block body = parse_body(tokens);
+  tokens.expect("endmacro");
+  const Macro macro = [parameters, body](Scope& home, const Arguments& given) {
+    if (++home.rendering->open_calls > kMaxOpenCalls)
+      throw TemplateError("its macros call each other too deeply");
+    Scope arguments = scope_of_call(home, parameters, given);
+    std::string text = printed_by(body, arguments);
+    --home.rendering->open_calls;
+    return text;
+  };
+  return [name, macro](Scope& scope, std::string&) {
+    scope.macros[name] = &macro;
     return Flow::kOn;
   };
 }
@@ -99,6 +166,7 @@ Block parse_tag(TokenStream& tokens) {
   if (tokens.accept("if")) return parse_if(tokens);
   if (tokens.accept("for")) return parse_for(tokens);
   if (tokens.accept("set")) return parse_set(tokens);
+  if (tokens.accept("macro")) return parse_macro(tokens);
   if (tokens.accept("break")) return [](Scope&, std::string&) { return Flow::kBreak; };
   if (tokens.accept("continue")) return [](Scope&, std::string&) { return Flow::kContinue; };
   tokens.expect("generation");  // transformers' mark for the model's own words.

@@ -11,8 +11,9 @@ namespace kgprobe::jinja {
 /// Renders with the given variables, on the given day (YYYY-MM-DD).
 using Template = std::function<std::string(const Json& variables, const std::string& today)>;
 
-/// The part of Jinja that chat templates use: `if`, `for`, `set`, expressions, and the common
-/// filters, tests and methods. Anything else throws TemplateError, here or when it is reached.
+/// The part of Jinja that chat templates use: `if`, `for`, `set`, `macro`, expressions, and the
+/// common filters, tests and methods. Anything else throws TemplateError, here or when it is
+/// reached.
 Template compile(std::string_view source);
 
 }  // namespace kgprobe::jinja

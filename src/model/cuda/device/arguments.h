@@ -20,7 +20,8 @@ struct NormArguments {
   float* rows;
   Offset stride;
   const void* pending;  ///< [rows, width], or null.
-  const float* gain;
+  const float* gain;    ///< If null, the sum is only copied.
+  const float* bias;    ///< Null for an RMS norm.
   void* out;
   Offset out_stride;
   int width;

@@ -21,10 +21,23 @@ KGPROBE_INLINE float over_warps(float own, Array<float, kWarp>& shared) {
   return all;
 }
 
+/// Of the thread's own columns. A second pass, since the mean may be far larger than the spread.
+KGPROBE_INLINE float squares_around(float mean, const float* x, int width) {
+  float squares = 0;
+  for (int column = first_column(); column < width; column += column_step()) {
+    const Chunk chunk = load_chunk(x + column, width - column);
+    KGPROBE_UNROLL
+    for (int i = 0; i < kChunk; ++i)
+      squares += column + i < width ? (chunk[i] - mean) * (chunk[i] - mean) : 0;
+  }
+  return squares;
+}
+
 template <typename T, int kWidth>
 KGPROBE_INLINE void run(const NormArguments& given) {
   const Offset row = block_x();
   float* const x = given.rows + (row * given.stride);
+  float sum = 0;
   float squares = 0;
   for (int column = first_column(); column < given.width; column += column_step()) {
     const int left = given.width - column;
@@ -37,18 +50,30 @@ KGPROBE_INLINE void run(const NormArguments& given) {
       store_chunk(chunk, x + column, left);
     }
     KGPROBE_UNROLL
-    for (int i = 0; i < kChunk; ++i) squares += chunk[i] * chunk[i];
+    for (int i = 0; i < kChunk; ++i) {
+      sum += chunk[i];
+      squares += chunk[i] * chunk[i];
+    }
   }
-  squares = over_warps<false>(lanes_sum<kWarp>(squares), shared_memory<Array<float, kWarp>>());
+  auto& shared = shared_memory<Array<Array<float, kWarp>, 2>>();
+  float mean = 0;
+  if (given.bias != nullptr) {
+    mean = over_warps<false>(lanes_sum<kWarp>(sum), shared[0]) / static_cast<float>(given.width);
+    squares = squares_around(mean, x, given.width);
+  }
+  squares = over_warps<false>(lanes_sum<kWarp>(squares), shared[1]);
   const float scale = 1 / sqrtf((squares / static_cast<float>(given.width)) + given.epsilon);
 
   // Each thread reads its own columns again, which are still in the cache.
   for (int column = first_column(); column < given.width; column += column_step()) {
     const int left = given.width - column;
-    const Chunk gain = load_chunk(given.gain + column, left);
     Chunk chunk = load_chunk(x + column, left);
-    KGPROBE_UNROLL
-    for (int i = 0; i < kChunk; ++i) chunk[i] *= scale * gain[i];
+    if (given.gain != nullptr) {
+      const Chunk gain = load_chunk(given.gain + column, left);
+      const Chunk bias = given.bias != nullptr ? load_chunk(given.bias + column, left) : Chunk{};
+      KGPROBE_UNROLL
+      for (int i = 0; i < kChunk; ++i) chunk[i] = ((chunk[i] - mean) * scale * gain[i]) + bias[i];
+    }
     const Offset place = (row * given.out_stride) + column;
     if (given.is_out_float) {
       store_chunk(chunk, static_cast<float*>(given.out) + place, left);

@@ -10,7 +10,6 @@
 #include "report/table.h"
 #include "stats/bootstrap.h"
 #include "studies/kscope/fields.h"
-#include "studies/kscope/report/sampled_unit.h"
 #include "studies/kscope/status.h"
 
 // What a report keeps of KScope's records.
