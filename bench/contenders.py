@@ -76,6 +76,13 @@ def run_kgprobe(workload: Workload, flags: Sequence[object] = ()) -> Result:
     return Result("kgprobe", count / seconds, run.peak_megabytes, scores)
 
 
+def run_sampler(flags: Sequence[object]) -> tuple[float, int]:
+    """The seconds without loading, and the tokens written."""
+    run = measure([KGPROBE, "sample", *flags, "--no-cache", "--check-prompts", 0])
+    tokens, seconds = re.findall(r"\((\d+) tokens?\) in ([\d.]+) s", run.stderr)[0]
+    return float(seconds), int(tokens)
+
+
 def run_peer(peer: str, workload: Workload, folder: Path) -> Result:
     """`folder` keeps converted models between calls."""
     workload.save(folder / "workload.json")

@@ -5,6 +5,7 @@ best moment then has no neighbour, and a run of a minute nearly always does. So 
 again and again for a short trial of the matrix product, and the means of both are compared.
 """
 
+import math
 import os
 import signal
 import statistics
@@ -24,8 +25,13 @@ TURN_SECONDS = 0.3
 ROWS = 192  # They stay in L2, as the limit's best case does.
 
 
-def share_in_turns(workload: Workload, dtype: str, limit: Limit) -> float | None:
-    """`dtype` is that of the products. None if the run ends before each shape has had a turn."""
+def share_in_turns(
+    workload: Workload, dtype: str, limit: Limit, loaded_after: float = math.inf
+) -> float | None:
+    """`dtype` is that of the products. None if the run ends before each shape has had a turn.
+
+    The turns begin with the first record, or once the seconds `loaded_after` have passed.
+    """
     trials: list[list[float]] = [[] for _ in limit.shapes]
     paused = 0.0
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(CORES) as pool:
@@ -34,7 +40,8 @@ def share_in_turns(workload: Workload, dtype: str, limit: Limit) -> float | None
         with records.open("w") as stdout, log.open("w") as stderr:
             child = subprocess.Popen(command, stdout=stdout, stderr=stderr)
         # Only pauses within the time that kgprobe reports may be taken off it.
-        while child.poll() is None and records.stat().st_size == 0:
+        loaded = time.perf_counter() + loaded_after
+        while child.poll() is None and records.stat().st_size == 0 and time.perf_counter() < loaded:
             time.sleep(0.01)
         for shape, own_trials in cycle(zip(limit.shapes, trials, strict=True)):
             time.sleep(TURN_SECONDS)

@@ -1,4 +1,6 @@
-"""The matrix-product limit: how many prompts a second the linear layers alone would allow.
+"""The matrix-product limit: how many prompts a second the products alone would allow.
+
+They are those of the linear layers and of attention, without its masked half.
 
 limit.py WORKLOAD    prints the work that a prompt needs and the kernels' rates, as JSON
 """
@@ -22,19 +24,25 @@ ROW_COUNTS = (192, 1536)
 GPU_SIZE = 8192
 
 
-def trie_rows(sequences: Iterable[list[int]]) -> int:
-    rows, previous = 0, list[int]()
+def trie_rows(sequences: Iterable[list[int]]) -> list[int]:
+    """For each distinct start of a sequence, its length: the keys that its last token sees."""
+    rows, previous = list[int](), list[int]()
     for ids in sorted(sequences):
         shared = 0
         while shared < len(previous) and previous[shared] == ids[shared]:
             shared += 1
-        rows += len(ids) - shared
+        rows += range(shared + 1, len(ids) + 1)
         previous = ids
     return rows
 
 
-def target_rows(prompts: list[Prompt]) -> int:
-    return sum(trie_rows([0, *ids[:-1]] for ids in row["target_ids"]) for row in prompts)
+def target_rows(prompts: list[Prompt]) -> list[int]:
+    """For each row that predicts a target's token, the keys that it sees, with the prompt's."""
+    return [
+        len(row["prompt_ids"]) + length
+        for row in prompts
+        for length in trie_rows([0, *ids[:-1]] for ids in row["target_ids"])
+    ]
 
 
 def t5_work(config: Any, prompts: list[Prompt]) -> tuple[float, Shapes]:
@@ -47,8 +55,10 @@ def t5_work(config: Any, prompts: list[Prompt]) -> tuple[float, Shapes]:
         config.num_decoder_layers * (size_of(shapes) + 4 * width * inner)
         + width * config.vocab_size
     )
-    tokens = sum(len(row["prompt_ids"]) for row in prompts)
-    return 2.0 * (tokens * encoder + target_rows(prompts) * decoder), shapes
+    lengths, targets = [len(row["prompt_ids"]) for row in prompts], target_rows(prompts)
+    pairs = config.num_layers * sum(length**2 for length in lengths)
+    pairs += config.num_decoder_layers * sum(targets)
+    return 2.0 * (sum(lengths) * encoder + len(targets) * decoder + 2 * inner * pairs), shapes
 
 
 def decoder_work(config: Any, prompts: list[Prompt]) -> tuple[float, Shapes]:
@@ -59,8 +69,11 @@ def decoder_work(config: Any, prompts: list[Prompt]) -> tuple[float, Shapes]:
     shapes = [(width, queries + 2 * keys), (queries, width), (width, 2 * hidden), (hidden, width)]
     finish = size_of(shapes[1:])
     nodes = trie_rows(row["prompt_ids"] + ids[:-1] for row in prompts for ids in row["target_ids"])
-    body = nodes * (config.num_hidden_layers * size_of(shapes) - finish)
-    return 2.0 * (body + target_rows(prompts) * (finish + width * config.vocab_size)), shapes
+    targets = target_rows(prompts)
+    body = len(nodes) * (config.num_hidden_layers * size_of(shapes) - finish)
+    head_work = len(targets) * (finish + width * config.vocab_size)
+    pairs = (config.num_hidden_layers - 1) * sum(nodes) + sum(targets) - len(targets)
+    return 2.0 * (body + head_work + 2 * queries * pairs), shapes
 
 
 def calls_per_second(call: Callable[[], object]) -> float:

@@ -1,5 +1,6 @@
 """Starts llama.cpp's server on a loopback port, for the benchmark and the tests."""
 
+import os
 import socket
 import subprocess
 import time
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from measure import ROOT
 
-PROGRAM = ROOT / ".pixi/envs/llama/bin/llama-server"
+CONDA_LLAMA = ROOT / ".pixi/envs/llama"
 
 
 def free_port() -> int:
@@ -19,15 +20,19 @@ def free_port() -> int:
 
 
 @contextmanager
-def llama_server(weights: Path, port: int, flags: str, log: Path) -> Iterator[None]:
+def llama_server(
+    weights: Path, port: int, flags: str, log: Path, prefix: Path = CONDA_LLAMA
+) -> Iterator[None]:
     """Waits until it listens, and ends it with SIGKILL."""
     options = f"--host 127.0.0.1 --port {port} --offline {flags}".split()
+    command = [f"{prefix}/bin/llama-server", "-m", str(weights), *options]
+    environment = os.environ | {"LD_LIBRARY_PATH": str(prefix / "lib")}
     with (
         log.open("w") as file,
-        subprocess.Popen([PROGRAM, "-m", weights, *options], stdout=file, stderr=file) as server,
+        subprocess.Popen(command, env=environment, stdout=file, stderr=file) as server,
     ):
         try:
-            while "is listening on" not in log.read_text():
+            while "listening on" not in log.read_text():
                 if server.poll() is not None:
                     raise RuntimeError(log.read_text())
                 time.sleep(0.05)

@@ -42,6 +42,12 @@ def measure(command: Sequence[object]) -> Measured:
         return Measured(seconds, usage.ru_maxrss * 1024 / 1e6, stdout.read(), stderr.read())
 
 
+def native_llama() -> Path | None:
+    """The prefix of a llama.cpp that was built for this processor, if the build was given one."""
+    noted = BUILD / "llama-prefix.txt"
+    return Path(noted.read_text()) if noted.exists() else None
+
+
 def study_inputs() -> tuple[Path, Path]:
     """CommonsenseQA and the partial ConceptNet if they are at hand, else the demo's data."""
     shared = ROOT.parent / "shared" / "data"

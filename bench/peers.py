@@ -15,7 +15,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from measure import BUILD, CORES
+from measure import BUILD, CORES, native_llama
 from workload import Prompt, Workload
 
 Scores = list[list[float]]
@@ -122,7 +122,7 @@ def llama_cpp_peer(workload: Workload, folder: Path) -> Peer:
         from transformers.utils.hub import cached_file
 
         write_gguf(Path(str(cached_file(workload.model, "model.safetensors"))).parent, model)
-    libraries = {"LD_LIBRARY_PATH": (BUILD / "llama-prefix.txt").read_text() + "/lib"}
+    libraries = {"LD_LIBRARY_PATH": f"{native_llama()}/lib"}
 
     def trial(setting: Setting, prompts: list[Prompt]) -> dict[str, Any]:
         listed.write_text(json.dumps(prompts))

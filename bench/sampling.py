@@ -1,19 +1,20 @@
 """Measures 100 samples of one PubMedQA question with its context, beside two other tools.
 
 All get the same token ids, and sample in float32 at temperature 1 with no cut to the tail.
+Loading the model is left out.
 """
 
 import argparse
 import json
-import re
 import tempfile
 import time
 import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
+from contenders import run_sampler
 from llama_server import free_port, llama_server
-from measure import CORES, KGPROBE, ROOT, describe_machine, measure, print_table
+from measure import CORES, KGPROBE, ROOT, describe_machine, measure, native_llama, print_table
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SAMPLES = 100
@@ -34,12 +35,8 @@ def question_flags() -> list[object]:
 
 
 def time_kgprobe(new_tokens: int, dtype: str) -> Timing:
-    """From start to exit, so only this tool's time includes loading the model."""
-    flags = ["--samples", SAMPLES, "--max-new-tokens", new_tokens, "--dtype", dtype, "--no-cache"]
-    done = measure([KGPROBE, "sample", *question_flags(), *flags])
-    return Timing(
-        f"kgprobe, {dtype}", done.seconds, int(re.findall(r"\((\d+) tokens\)", done.stderr)[0])
-    )
+    flags = ["--samples", SAMPLES, "--max-new-tokens", new_tokens, "--dtype", dtype]
+    return Timing(f"kgprobe, {dtype}", *run_sampler([*question_flags(), *flags]))
 
 
 def time_transformers(ids: list[int], new_tokens: int, batch: int) -> Timing:
@@ -66,11 +63,14 @@ def time_transformers(ids: list[int], new_tokens: int, batch: int) -> Timing:
     )
 
 
-def time_llama_server(weights: Path, ids: list[int], new_tokens: int, slots: int) -> Timing:
+def time_llama_server(
+    prefix: Path, weights: Path, ids: list[int], new_tokens: int, slots: int, flash: str
+) -> Timing:
     """`slots` samples a request, which the server forks from one pass over the prompt."""
     port = free_port()
-    flags = f"-np {slots} --kv-unified -c {2 * len(ids) + slots * (new_tokens + 8)} -t {CORES}"
-    with llama_server(weights, port, flags, weights.with_suffix(".log")):
+    window = 2 * len(ids) + slots * (new_tokens + 8)
+    flags = f"-np {slots} --kv-unified -c {window} -t {CORES} -fa {flash}"
+    with llama_server(weights, port, flags, weights.with_suffix(".log"), prefix):
         tokens = 0
         start = time.perf_counter()
         for first in range(0, SAMPLES, slots):
@@ -89,7 +89,8 @@ def time_llama_server(weights: Path, ids: list[int], new_tokens: int, slots: int
             )
             with urllib.request.urlopen(request) as reply:
                 tokens += sum(one["tokens_predicted"] for one in json.load(reply))
-        return Timing(f"llama.cpp's server, {slots} slots", time.perf_counter() - start, tokens)
+        title = f"llama.cpp's server, {slots} slots, flash attention {flash}"
+        return Timing(title, time.perf_counter() - start, tokens)
 
 
 def main() -> None:
@@ -107,15 +108,18 @@ def main() -> None:
     print(f"{describe_machine()}\n", flush=True)
     timings = [time_kgprobe(options.new_tokens, dtype) for dtype in ("float32", "int8")]
 
-    from huggingface_hub import hf_hub_download
-    from llama_gguf import write_gguf
+    if prefix := native_llama():
+        from huggingface_hub import hf_hub_download
+        from llama_gguf import write_gguf
 
-    with tempfile.TemporaryDirectory() as folder:
-        weights = Path(folder) / "model.gguf"
-        write_gguf(Path(hf_hub_download(MODEL, "model.safetensors")).parent, weights)
-        timings += [
-            time_llama_server(weights, ids, options.new_tokens, slots) for slots in options.slots
-        ]
+        with tempfile.TemporaryDirectory() as folder:
+            weights = Path(folder) / "model.gguf"
+            write_gguf(Path(hf_hub_download(MODEL, "model.safetensors")).parent, weights)
+            timings += [
+                time_llama_server(prefix, weights, ids, options.new_tokens, slots, flash)
+                for slots in options.slots
+                for flash in ("on", "off")
+            ]
     timings += [time_transformers(ids, options.new_tokens, batch) for batch in options.batches]
     ours = timings[0].tokens / timings[0].seconds
     print_table(

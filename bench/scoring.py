@@ -17,7 +17,7 @@ from contenders import (
     score_command,
 )
 from in_turns import share_in_turns
-from measure import CORES, describe_machine, doctor, measure, print_table
+from measure import CORES, describe_machine, doctor, measure, native_llama, print_table
 from workload import Workload, prepare
 
 # How many prompts kgprobe scores, and how many of those the peers do.
@@ -61,7 +61,9 @@ def usual_peers(workload: Workload) -> list[str]:
     if workload.device != "cpu":
         return ["study"]
     if workload.dtype == "float32":
-        return ["study", "lm-eval", "ctranslate2" if workload.is_t5 else "llama.cpp"]
+        if workload.is_t5:
+            return ["study", "lm-eval", "ctranslate2"]
+        return ["study", "lm-eval", "llama.cpp"] if native_llama() else ["study", "lm-eval"]
     if workload.dtype == "int8":
         return ["ctranslate2"]
     return [] if is_emulated(workload) else ["study"]
@@ -82,12 +84,12 @@ def print_results(precisions: list[Precision], study: Result) -> None:
                     f"{result.rate:.2f}",
                     f"{ours.rate / most:.0%} of {most:.1f}" if result is ours else "",
                     f"{in_turns:.0%}" if result is ours and in_turns else "",
-                    f"{ours.rate / (study if result is ours else result).rate:.1f}",
+                    f"{result.rate / study.rate:.1f}",
                     f"{mean_error(result, study if result is first else first):.1e}",
                     f"{result.peak_megabytes:.0f}",
                 ]
             )
-    header = ["", "prompts/s", "limit", "in turns", "kgprobe's ratio", "mean error", "peak MB"]
+    header = ["", "prompts/s", "limit", "in turns", "times the study's", "mean error", "peak MB"]
     print_table(header, rows)
     print(f"\nA prompt needs {precisions[0].limit.gigaflop:.2f} GFLOP. Matrix rates, in GFLOP/s:")
     for precision in precisions:
