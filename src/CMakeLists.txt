@@ -21,10 +21,12 @@ file(GLOB families CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/data"
 kgprobe_embed_resources(kgprobe SRC ${device_sources} model/kernels/activation.h DATA ${families}
   calibration.json lexicon/lemmas.tsv lexicon/more-stop-words.txt lexicon/stop-words.txt
   page/acceptance-terms.html page/common.js page/explorer.html page/explorer.js
-  page/kscope-terms.html page/page.css page/page.html page/responses.html page/responses.js
+  page/kscope-terms.html page/page.css page/page.html page/rag-terms.html
+  page/replies.html page/replies.js page/responses.html page/responses.js
   published/acceptance.json published/kscope.json
-  demo/contexts.jsonl demo/graph.tsv demo/questions.jsonl record.schema.json slurm/shard.sh
-  starter/experiment.yaml starter/kscope.yaml
+  demo/contexts.jsonl demo/graph.tsv demo/questions.jsonl demo/retrieved.jsonl
+  record.schema.json slurm/shard.sh
+  starter/experiment.yaml starter/kscope.yaml starter/rag.yaml
   styles/labels.yaml styles/names.yaml styles/phrases.yaml
   wordings/exam.yaml wordings/friendly.yaml wordings/terse.yaml)
 

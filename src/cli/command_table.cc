@@ -24,8 +24,8 @@ void index_command(const Settings& settings) {
 
 // clang-format off
 std::vector<Command> list_commands() {
-  const std::string reading = kReadingUses;
-  const std::string reporting = "reanalysis results page ";
+  const std::string reading = "always working output questions layout ";
+  const std::string reporting = "reanalysis results page require ";
   std::string chained = reading + "study shard ";
   for (const Stage* stage : declared_stages()) chained += stage->uses + ' ';
 
@@ -40,14 +40,14 @@ std::vector<Command> list_commands() {
   commands.insert(commands.end(), {
       {"report", reading + reporting, report_command, "Make the tables, figures and page from a run",
        "-i runs/first -o report"},
-      {"compare", reading + "reanalysis results", compare_command,
+      {"compare", reading + "reanalysis results require", compare_command,
        "Give paired differences between runs A and B, or with -i between two of its models, variants or conditions",
        "runs/first runs/second", "A B"},
       {"explain", reading + "reanalysis", explain_command,
-       "Show how each statement or context moved a question", "1afa02df -i runs/first", "ID"}});
-  for (const Study& study : all_studies())
-    commands.insert(commands.end(), study.commands.begin(), study.commands.end());
-  commands.insert(commands.end(), {
+       "Show how each statement, context or passage moved a question", "1afa02df -i runs/first", "ID"},
+      {"policy", reading + "model check_prompts batch_tokens batch_samples max_new_tokens format scoring templates "
+       "graph statements tolerance shard grounding band_edges results apply", policy_command,
+       "Fit a rule for when to add evidence or to retrieve, or apply one", "-i runs/first -o policy"},
       {"export", reading, export_command, "Keep a run's ids and scores, without its texts",
        "-i runs/first -o scores.jsonl.gz"},
       {"merge", reporting + "always working output questions", merge_command,

@@ -6,6 +6,16 @@
 
 namespace kgprobe {
 
+struct Command {
+  std::string name;
+  std::string uses;  ///< The keys and topics of its settings, with spaces between.
+  std::function<void(const Settings&)> call;
+  std::string help;
+  std::string example;
+  /// Their names, with spaces between. One in brackets may be left out.
+  std::string operands{};
+};
+
 /// In the order of the help.
 std::span<const Command> command_table();
 /// There must be one of that name.

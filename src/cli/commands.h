@@ -12,6 +12,8 @@ void compare_command(const Settings& settings);
 /// Its operand is a question's id.
 void explain_command(const Settings& settings);
 void export_command(const Settings& settings);
+/// Fits a rule to those or, with `apply`, answers questions by one.
+void policy_command(const Settings& settings);
 
 /// Submits the run as a job array of shards, and a job that merges them once all have succeeded.
 /// The jobs repeat the command line, in this folder.

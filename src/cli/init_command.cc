@@ -9,8 +9,8 @@ namespace kgprobe {
 
 void init_command(const Settings& settings) {
   constexpr auto kFiles = std::to_array<std::string_view>(
-      {"starter/experiment.yaml", "starter/kscope.yaml", "demo/questions.jsonl", "demo/graph.tsv",
-       "demo/contexts.jsonl"});
+      {"starter/experiment.yaml", "starter/kscope.yaml", "starter/rag.yaml", "demo/questions.jsonl",
+       "demo/graph.tsv", "demo/contexts.jsonl", "demo/retrieved.jsonl"});
   const Path folder = settings.operands.empty() ? "." : settings.operands.front();
   OutputSet outputs;
   for (const std::string_view name : kFiles) {
@@ -20,9 +20,10 @@ void init_command(const Settings& settings) {
     outputs.add(file, resource(name));
   }
   outputs.commit();
-  write_file(
-      "-", fmt::format("wrote two configs and their sample data; try\n  kgprobe run --config {}\n",
-                       (folder / "experiment.yaml").lexically_normal().string()));
+  write_file("-",
+             fmt::format(
+                 "wrote a config for each study, and sample data; try\n  kgprobe run --config {}\n",
+                 (folder / "experiment.yaml").lexically_normal().string()));
 }
 
 }  // namespace kgprobe

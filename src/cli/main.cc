@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/strings.h"
 #include "cli/command_table.h"
+#include "engine/chain.h"
 #include "engine/config.h"
 #include "engine/manifest.h"
 #include "engine/user_files.h"
@@ -23,7 +24,8 @@ CLI::Option* add_option(CLI::App& command, const Setting& setting) {
   }
   // The last of a repeated flag wins, so that a script can override its own defaults.
   CLI::Option* option = command.add_option(names)->description(setting.help)->take_all();
-  if (setting.binding.shape == Setting::Shape::kList) option->expected(1, -1)->allow_extra_args();
+  if (setting.binding.shape == Setting::Shape::kList && !setting.binding.takes_one_word)
+    option->expected(1, -1)->allow_extra_args();
   return option->type_name(setting.binding.hint);
 }
 
@@ -143,11 +145,13 @@ int run_program(int argc, char** argv) {
     if (option->count() > 0) apply_setting(*setting, value_of(*option, *setting));
   }
   complete_operands(command, settings);
-  // A single stage may share a run's config, and has no flag that it does not use.
-  if (command.name == "run" || command.name == "prompts")
-    refuse_idle_settings(settings, from_config);
   settings.share_with_readers();
   if (settings.quiet) be_quiet();
+  // A single stage may share a run's config, and has no flag that it does not use.
+  if (command.name == "run" || command.name == "prompts") {
+    settle_studies(settings);
+    refuse_idle_settings(settings, from_config);
+  }
   settings.command_line.assign(argv + 1, argv + argc);
   guard_user_files(settings, config_file);
   command.call(settings);
@@ -160,6 +164,9 @@ int exit_code_of(int argc, char** argv) {
   } catch (const InputError& error) {
     log_error(error.what());
     return 2;
+  } catch (const GateMissed& missed) {
+    log_error(missed.what());
+    return 3;
   } catch (const std::bad_alloc&) {
     log_error("out of memory; allow the job more, or give it less with --limit or --shard");
     return 1;

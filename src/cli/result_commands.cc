@@ -13,8 +13,9 @@
 namespace kgprobe {
 namespace {
 
-Report read_report(Settings settings, bool has_page) {
+Report read_report(Settings settings, bool has_page, bool has_gates = false) {
   if (!has_page) settings.report.explorer_limit = 0;
+  if (!has_gates) settings.report.gates.clear();
   Report report(settings);
   const RecordStream records = open_results(settings);
   while (const auto record = records->next()) report.add(*record);
@@ -64,6 +65,20 @@ Comparisons compare_runs(Settings settings) {
   return found;
 }
 
+// The main tables' rows are a name, a measure, A, B and their difference.
+std::vector<Headlines> differences_in(const Comparisons& found) {
+  std::vector<Headlines> differences;
+  for (const std::vector<Table>& tables : found) {
+    for (const TableSection& section : tables.front().sections) {
+      for (const Row& row : section.rows) {
+        differences.push_back({.study = "", .unit = section.unit, .condition = row.at(0).label});
+        differences.back().measures[row.at(1).label] = row.at(4).numbers.front();
+      }
+    }
+  }
+  return differences;
+}
+
 std::vector<Record> find_question(const RecordStream& records, const std::string& wanted) {
   constexpr std::size_t kMaxListed = 3;
   std::map<std::string, std::vector<Record>> found;
@@ -92,10 +107,12 @@ std::vector<Record> find_question(const RecordStream& records, const std::string
 void report_command(const Settings& settings) {
   const Path folder = output_folder(settings);
   OutputSet outputs;
-  const std::string text = read_report(settings, !folder.empty()).finish(folder, outputs);
+  Report report = read_report(settings, !folder.empty(), /*has_gates=*/true);
+  const std::string text = report.finish(folder, outputs);
   if (!folder.empty()) FileList(folder, "report").commit(outputs);
   write_file("-", text);
   if (!folder.empty()) log_info("wrote " + (folder / "index.html").lexically_normal().string());
+  report.enforce_gates();
 }
 
 void compare_command(const Settings& settings) {
@@ -110,6 +127,10 @@ void compare_command(const Settings& settings) {
         "variants, conditions, retrievers or contexts",
         a, b));
   }
+  const std::vector<Headlines> differences = differences_in(found);
+  std::vector<std::string> measures = headline_measures();
+  for (const Headlines& one : differences) place_of(measures, one.measures.begin()->first);
+  require_known_measures(settings.report.gates, measures);
   const Path folder = output_folder(settings);
   OutputSet outputs;
   std::vector<std::string> shown;
@@ -120,6 +141,7 @@ void compare_command(const Settings& settings) {
   }
   if (!folder.empty()) FileList(folder, "compare").commit(outputs);
   write_file("-", join(shown, "\n\n"));
+  enforce_gates(settings.report.gates, differences);
 }
 
 void explain_command(const Settings& settings) {
@@ -130,6 +152,7 @@ void explain_command(const Settings& settings) {
   std::vector<std::string> parts;
   parts.reserve(by_study.size());
   for (const auto& [study, records] : by_study) parts.push_back(study->explain(records, settings));
+  std::erase(parts, "");
   write_file(settings.output.empty() ? "-" : settings.output, join(parts, "\n"));
 }
 

@@ -100,7 +100,7 @@ std::string report_config(Settings settings) {
   Json config = Json::object();
   for (const Setting& setting : setting_table(settings)) {
     const Json value = setting.binding.show();
-    if (setting.is_among("reanalysis results page") && !value.is_null())
+    if (setting.is_among("reanalysis results page require") && !value.is_null())
       config[setting.key] = value;
   }
   return dumped(config, 2) + '\n';

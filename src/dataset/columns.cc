@@ -202,6 +202,11 @@ Columns find_columns(const Names& names, const RowLayout& layout) {
     for (const std::string& column : given_or(field, list, 1))
       columns.renamed.emplace_back(field, column);
   }
+  for (const auto& [field, list] : {std::pair{"response", "response generatedanswer"},
+                                    {"counter_answers", "counteranswers wronganswers"}}) {
+    for (const std::string& column : given_or(field, layout.keeps_passages ? list : "", 1))
+      columns.renamed.emplace_back(field, column);
+  }
   return columns;
 }
 

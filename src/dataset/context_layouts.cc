@@ -54,23 +54,6 @@ std::string as_text(const Json& value) {
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
-// Its own file has [title, value] pairs, and Hugging Face's a list of titles and one of values.
-std::vector<std::pair<std::string, Json>> titled_values(const Record& record, const char* field,
-                                                        const char* values) {
-  const Json& given = record.require(field);
-  const Json& titles = given.is_object() ? member(given, "title") : given;
-  std::vector<std::pair<std::string, Json>> pairs;
-  try {
-    for (std::size_t i = 0; i < titles.size(); ++i) {
-      pairs.emplace_back(given.is_object() ? titles.at(i) : given.at(i).at(0),
-                         given.is_object() ? given.at(values).at(i) : given.at(i).at(1));
-    }
-  } catch (const Json::exception&) {
-    record.reject_field(field, "a list of pairs that start with a title, as in HotpotQA");
-  }
-  return pairs;
-}
-
 // Between spaces, in lower case and without punctuation, as DPR matches an answer.
 std::string plain_words(const std::string& text) {
   const std::string lowered = lower(composed(text));
@@ -116,7 +99,37 @@ Passage read_retrieved(const Record& record, const std::string& column, const Js
   return passage;
 }
 
+// Null if the column holds something else, as `documents` may.
+Json retrieved_list(const Record& record, const std::string& column, bool takes_one_text) {
+  Json list = unpacked(record[column]);
+  const auto has_text = [](const Json& item) { return passage_text(item).has_value(); };
+  if (column == "documents")
+    return list.is_array() && std::ranges::all_of(list, has_text) ? list : Json();
+  if (takes_one_text && list.is_string())
+    return is_blank(list) ? Json::array() : Json::array({list});
+  for (Json& item : list) {
+    if (column == "positive_ctxs" && item.is_object()) item["gold"] = true;
+  }
+  return list;
+}
+
 }  // namespace
+
+std::vector<std::pair<std::string, Json>> titled_values(const Record& record, const char* field,
+                                                        const char* values) {
+  const Json& given = record.require(field);
+  const Json& titles = given.is_object() ? member(given, "title") : given;
+  std::vector<std::pair<std::string, Json>> pairs;
+  try {
+    for (std::size_t i = 0; i < titles.size(); ++i) {
+      pairs.emplace_back(given.is_object() ? titles.at(i) : given.at(i).at(0),
+                         given.is_object() ? given.at(values).at(i) : given.at(i).at(1));
+    }
+  } catch (const Json::exception&) {
+    record.reject_field(field, "a list of pairs that start with a title, as in HotpotQA");
+  }
+  return pairs;
+}
 
 // Its own file, or Hugging Face's. The long answer is the abstract's conclusion, and is left out.
 void lift_pubmedqa(Record& record) {
@@ -175,9 +188,9 @@ void lift_flashrag(Record& record) {
   record.fields["retrieval_result"] = std::move(passages);
 }
 
-void lift_retrieved(Record& record, const Texts& columns) {
-  const bool makes_contexts =
-      !record.has("choices") && !record.has("contexts") && !record.has("context");
+void lift_retrieved(Record& record, const Texts& columns, bool keeps_passages) {
+  const bool makes_contexts = !keeps_passages && record.has("answers") && !record.has("choices") &&
+                              !record.has("contexts") && !record.has("context");
   Texts plain_answers;
   if (makes_contexts) {
     for (const Json& answer : record.require("answers"))
@@ -187,12 +200,10 @@ void lift_retrieved(Record& record, const Texts& columns) {
   std::vector<Passage> passages;
   bool has_list = false;
   for (const std::string& column : columns) {
-    const Json list = unpacked(member(record.fields, column));
-    const auto has_text = [](const Json& item) { return passage_text(item).has_value(); };
-    // An object has a list for each retriever already, and `documents` may be something else.
+    const Json list = retrieved_list(record, column, keeps_passages);
+    // An object has a list for each retriever already.
     if (column == "passages" && list.is_object()) record.fields[column] = list;
-    if (!list.is_array() || (column == "documents" && !std::ranges::all_of(list, has_text)))
-      continue;
+    if (!list.is_array()) continue;
     has_list = true;
     record.fields.erase(column);
     for (const Json& item : list)

@@ -75,4 +75,12 @@ std::optional<std::string> passage_text(const Json& passage) {
   return std::nullopt;
 }
 
+std::string passage_id(const Json& passage) {
+  for (const char* key : {"id", "_id", "doc_id", "docid", "passage_id", "pid"}) {
+    const Json& id = member(passage, key);
+    if (id.is_string() || id.is_number()) return id.is_string() ? id.get<std::string>() : id.dump();
+  }
+  return "";
+}
+
 }  // namespace kgprobe

@@ -33,5 +33,7 @@ std::string with_title(const Json& title, const std::string& text);
 
 /// Of a string, or of an object under one of the usual keys; without its title.
 std::optional<std::string> passage_text(const Json& passage);
+/// Empty if it has none.
+std::string passage_id(const Json& passage);
 
 }  // namespace kgprobe

@@ -41,6 +41,8 @@ struct KnownLayout {
   std::string_view role{};
   /// Rewrites nested fields that no name can describe.
   void (*lift)(Record&) = nullptr;
+  /// Takes the place of `lift` and `contexts` where an open question keeps its passages.
+  void (*lift_passages)(Record&) = nullptr;
 };
 /// The first that fits applies.
 std::span<const KnownLayout> known_layouts();
@@ -51,8 +53,22 @@ void lift_hotpotqa(Record& record);
 void lift_hemonc(Record& record);
 void lift_flashrag(Record& record);
 
-/// Turns the lists of retrieved passages in these columns into `passages`, or for an open question
-/// into the contexts "gold", "noisy" and "unhelpful".
-void lift_retrieved(Record& record, const std::vector<std::string>& columns);
+// The same, into `passages`, `response` and `counter_answers`.
+void lift_hotpotqa_passages(Record& record);
+void lift_flashrag_passages(Record& record);
+void lift_ragas_passages(Record& record);
+void lift_old_ragas_passages(Record& record);
+void lift_conflictqa_passages(Record& record);
+void lift_conflictnq_passages(Record& record);
+void lift_redefinition(Record& record);
+
+/// Turns the lists of retrieved passages in these columns into `passages`; or for a question with
+/// accepted answers, unless it `keeps_passages`, into the contexts "gold", "noisy" and "unhelpful".
+void lift_retrieved(Record& record, const std::vector<std::string>& columns, bool keeps_passages);
+
+/// HotpotQA's own file has [title, value] pairs, and Hugging Face's a list of titles and one of
+/// `values`.
+std::vector<std::pair<std::string, Json>> titled_values(const Record& record, const char* field,
+                                                        const char* values);
 
 }  // namespace kgprobe

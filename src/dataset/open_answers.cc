@@ -25,14 +25,17 @@ void collect_answers(const Record& row, const Json& given, Names& answers) {
 bool is_letter_key(const std::string& key) { return key.size() == 1 && !parse_number(key); }
 
 // Where the choices would be, if the answer is really a key. Empty if no one column stands out.
-std::optional<std::string> unread_choices(const Record& row, const std::string& answer) {
+std::optional<std::string> unread_choices(const Record& row, const Columns& columns,
+                                          const std::string& answer) {
   const std::size_t place = as_count(parse_number(answer).value_or(-1)).value_or(SIZE_MAX);
   std::size_t texts = 0;
   for (const auto& [name, value] : row.fields.get_ref<const Json::object_t&>()) {
-    constexpr std::array kOwn = {"id",          "question",    "dataset", "variant",
-                                 "title",       "role",        "context", "contexts",
-                                 "paraphrases", "distractors", "passages"};
-    if (std::ranges::count(kOwn, name) > 0) continue;
+    constexpr std::array kOwn = {
+        "id",       "question", "dataset",        "variant",     "title",
+        "role",     "context",  "contexts",       "paraphrases", "distractors",
+        "passages", "response", "counter_answers"};
+    if (std::ranges::count(kOwn, name) > 0 || std::ranges::count(columns.passages, name) > 0)
+      continue;
     const Json list = value.is_structured() ? Json() : unpacked(value);
     const Json& items = value.is_structured() ? value : list;
     if (items.is_structured() && items.size() > 1 && std::ranges::all_of(items, &Json::is_string) &&
@@ -49,10 +52,18 @@ std::optional<std::string> unread_choices(const Record& row, const std::string& 
 
 }  // namespace
 
-void read_open_answers(QuestionRow& question, const Columns& columns, const Json& given) {
+void read_open_answers(QuestionRow& question, const Columns& columns, const RowLayout& layout,
+                       const Json& given) {
   Record& row = question.record;
   Names answers;
   collect_answers(row, given, answers);
+  // A retrieval system's log needs no key.
+  const bool is_logged = !given.is_structured() && columns.choices.empty() &&
+                         (!columns.passages.empty() || row.has("contexts") || row.has("response"));
+  if (answers.empty() && (layout.keeps_passages || is_logged)) {
+    for (const char* field : {"answer", "answers"}) row.fields.erase(field);
+    return;
+  }
   if (answers.empty() && given.is_structured()) {
     question.skipped = "with no answer";
     return;
@@ -66,7 +77,7 @@ void read_open_answers(QuestionRow& question, const Columns& columns, const Json
         "columns with `columns`");
   }
   row.fields.erase("answer");
-  if (is_key) question.unread_choices = unread_choices(row, answers[0]);
+  if (is_key) question.unread_choices = unread_choices(row, columns, answers[0]);
   row.fields["answers"] = answers;
 }
 

@@ -17,7 +17,8 @@ bool has_results(const Record& record) {
   };
   const Json& base = member(record.fields, "base");
   return base.contains("logprobs") || base.contains("probs") || base.contains("unmeasured") ||
-         is_by_context("samples", "counts") || is_by_context("status", "status");
+         is_by_context("samples", "counts") || is_by_context("status", "status") ||
+         is_by_context("replies", "says") || is_by_context("attribution", "sources");
 }
 
 }  // namespace
@@ -41,7 +42,7 @@ void check_own_record(Record& record) {
   if (!has_results(record)) {
     if (trim(record.question()).empty())
       record.reject("`question` is empty; fill it or remove the line");
-    if (!record.has("choices") && record.strings(record.require("answers"), "answers").empty())
+    if (!record.has("choices") && record.has("answers") && record.accepted_answers().empty())
       record.reject("the question has neither choices nor an accepted answer; add some");
   }
   if (!record.has("choices")) return;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/held_warnings.h"
 #include "base/log.h"
 #include "base/strings.h"
 #include "dataset/own_records.h"
@@ -140,9 +141,9 @@ void QuestionFile::report() const {
     throw InputError(fmt::format("{} holds no questions{}; check the file", name_,
                                  counts.empty() ? "" : " but for " + join(counts, " and ")));
   }
-  if (!counts.empty()) log_warning(fmt::format("{}: skipped {}", name_, join(counts, " and ")));
+  if (!counts.empty()) warn_in_turn(fmt::format("{}: skipped {}", name_, join(counts, " and ")));
   if (keys_.style() == KeyStyle::kFromOne && !file_.layout.answers_from)
-    log_info(name_ + ": its answers count from 1");
+    HeldWarnings::in_turn([name = name_] { log_info(name + ": its answers count from 1"); });
 }
 
 std::optional<QuestionFile::Question> QuestionFile::next() {

@@ -83,13 +83,46 @@ void read_own_contexts(Record& row, const Columns& columns) {
   row.fields["contexts"] = std::move(contexts);
 }
 
+void lift_known(Record& row, const KnownLayout& known, bool keeps_passages) {
+  if (keeps_passages && known.lift_passages != nullptr) {
+    known.lift_passages(row);
+  } else if (known.lift != nullptr && !row.has("contexts")) {
+    known.lift(row);
+  }
+}
+
+// Beside a list of `contexts`, RAGAS's `answer` is the system's reply.
+bool is_keyless_ragas(const Record& row, ColumnFinder& finder) {
+  const Columns& columns = finder(row.fields);
+  return row.has("answer") && unpacked(row["contexts"]).is_array() && !row.has("response") &&
+         finder.layout().columns.empty() && columns.choices.empty() && columns.answers.empty();
+}
+
+// A list of contexts is a retriever's, and a table's cell may spell a list.
+void lift_passage_fields(Record& row) {
+  for (const char* field : {"contexts", "context"}) {
+    if (row.has("passages") || !unpacked(row[field]).is_array()) continue;
+    Json list = unpacked(take_field(row, field));
+    row.fields["passages"] = {{"retrieved", std::move(list)}};
+  }
+  if (row["response"].is_number()) row.fields["response"] = row["response"].dump();
+  if (!row.fields.contains("counter_answers")) return;
+  Json answers = Json::array();
+  for (const Json& one : unpacked(take_field(row, "counter_answers"))) {
+    if (!is_blank(one)) answers.push_back(scalar_text(row, one, "a counter answer"));
+  }
+  if (!answers.empty()) row.fields["counter_answers"] = std::move(answers);
+}
+
 }  // namespace
 
 QuestionRow read_question_row(Record row, ColumnFinder& finder,
                               const std::optional<std::string>& label) {
   lift_stem(row);
   const KnownLayout* const known = finder(row.fields).known;
-  if (known != nullptr && known->lift != nullptr && !row.has("contexts")) known->lift(row);
+  const bool keeps_passages = finder.layout().keeps_passages;
+  if (known != nullptr) lift_known(row, *known, keeps_passages);
+  if (keeps_passages && is_keyless_ragas(row, finder)) lift_old_ragas_passages(row);
   const Columns& columns = finder(row.fields);
   if (!columns.problem.empty()) row.reject(columns.problem);
 
@@ -109,9 +142,10 @@ QuestionRow read_question_row(Record row, ColumnFinder& finder,
     return question;
   }
   read_own_contexts(record, columns);
+  if (keeps_passages) lift_passage_fields(record);
   read_answers(question, columns, finder.layout(), label);
   if (!question.skipped.empty()) return question;
-  if (!columns.passages.empty()) lift_retrieved(record, columns.passages);
+  if (!columns.passages.empty()) lift_retrieved(record, columns.passages, keeps_passages);
   if (known != nullptr && !known->role.empty() && !record.has("role"))
     record.fields["role"] = known->role;
   set_aside_reserved(record);

@@ -33,6 +33,7 @@ void read_answers(QuestionRow& question, const Columns& columns, const RowLayout
                   const std::optional<std::string>& label);
 
 /// For a row that has no choices. `given` is its key or its list of answers.
-void read_open_answers(QuestionRow& question, const Columns& columns, const Json& given);
+void read_open_answers(QuestionRow& question, const Columns& columns, const RowLayout& layout,
+                       const Json& given);
 
 }  // namespace kgprobe

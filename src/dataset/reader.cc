@@ -8,6 +8,7 @@
 #include "dataset/formats/rows.h"
 #include "dataset/own_records.h"
 #include "dataset/question_file.h"
+#include "dataset/trec_runs.h"
 #include "kgprobe/base/hash.h"
 
 namespace kgprobe {
@@ -95,6 +96,7 @@ class RecordReader final : public RecordSource {
   std::optional<Record> open_next_file() {
     const RecordFile& file = files_[files_opened_++];
     rows_ = unnest_rows(file_rows(file, unparsed_), file.layout);
+    if (file.runs) rows_ = file.runs->join(std::move(rows_));
     dataset_ = dataset_name(file);
     auto row = rows_->next();
     if (row && is_numbered(*row)) return row;

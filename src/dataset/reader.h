@@ -30,13 +30,18 @@ struct RowLayout {
   std::uint64_t seed = 0;  ///< Shuffles choices whose order would give the answer away.
   /// It was given for another file, so it applies only where this one would be refused without it.
   bool is_borrowed = false;
+  /// An open question's passages stay ranked lists and do not become contexts, and it needs no key.
+  bool keeps_passages = false;
 };
+
+class TrecRuns;
 
 struct RecordFile {
   Path path;              ///< "-" is the standard input. A folder's files are read as one.
   std::string dataset{};  ///< For records that name none. By default, the file's name.
   RowLayout layout{};
   Path labels{};  ///< A key on each line. By default NAME-labels.lst, if that is beside the file.
+  std::shared_ptr<TrecRuns> runs{};  ///< If set, its questions get their passages from these.
 };
 
 /// All the files that reading it opens.

@@ -90,6 +90,7 @@ std::optional<std::size_t> Record::answer(std::size_t choice_count) const {
 
 std::vector<std::string> Record::accepted_answers() const {
   if (has("answers")) return strings(fields.at("answers"), "answers");
+  if (!has("choices")) return {};
   const std::vector<std::string> texts = choices();
   if (const auto index = answer(texts.size())) return {texts[*index]};
   return {};

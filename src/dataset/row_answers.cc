@@ -195,7 +195,8 @@ void note_key(QuestionRow& question, GivenKey given, const Choices& choices, con
   if (given.is_loose) question.loose_column = given.column;
 }
 
-void read_without_choices(QuestionRow& question, const Columns& columns, GivenKey given) {
+void read_without_choices(QuestionRow& question, const Columns& columns, const RowLayout& layout,
+                          GivenKey given) {
   Record& row = question.record;
   const auto truth = yes_or_no(given.value, columns);
   if (columns.answers.size() > 1) given.value = take_list(row, columns.answers);
@@ -203,7 +204,7 @@ void read_without_choices(QuestionRow& question, const Columns& columns, GivenKe
   if (truth) {
     row.fields.update({{"choices", {"yes", "no"}}, {"answer", *truth}});
   } else {
-    read_open_answers(question, columns, given.value);
+    read_open_answers(question, columns, layout, given.value);
   }
 }
 
@@ -226,7 +227,7 @@ void read_answers(QuestionRow& question, const Columns& columns, const RowLayout
   const bool is_open = listed.empty() && columns.wrong.empty();
   GivenKey given = label ? GivenKey{.value = *label} : find_key(row, columns, is_open);
   if (is_open) {
-    read_without_choices(question, columns, std::move(given));
+    read_without_choices(question, columns, layout, std::move(given));
     return;
   }
 

@@ -123,8 +123,9 @@ Binding key_style(std::optional<KeyStyle>& field) {
 
 Binding columns(ColumnNames& field) {
   const auto assign = [&field](const GivenValue& given) {
-    const Texts fields = {"id",      "question",    "choices",     "answer",   "answers",
-                          "context", "paraphrases", "distractors", "passages", "title"};
+    const Texts fields = {"id",       "question", "choices",     "answer",
+                          "answers",  "context",  "paraphrases", "distractors",
+                          "passages", "title",    "response",    "counter_answers"};
     field.clear();
     for (const YamlValue& entry :
          entries_of(given, "{question: Frage, choices: [X, Y], answer: Key}")) {

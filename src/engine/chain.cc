@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/held_warnings.h"
+#include "dataset/named_data.h"
 #include "dataset/spool.h"
 #include "engine/inputs.h"
 #include "engine/run_folder.h"
@@ -73,7 +75,28 @@ void run_branch(const Branch& branch, const Chain& chain, RecordStream records, 
   folder.manifest().add_model(model, std::move(entry), files.names());
 }
 
+// Nothing if it cannot be read twice, or would have to be downloaded.
+std::optional<Record> first_question(const Settings& settings) {
+  if (settings.questions.empty()) return std::nullopt;
+  const std::string& first = settings.questions.front();
+  if (is_data_name(first) || first == "-" || std::filesystem::is_other(first)) return std::nullopt;
+  std::optional<Record> record;
+  HeldWarnings unsaid;  // The run itself gives them.
+  unsaid.hold_during([&] { record = read_records({question_files(settings).front()}, 1)->next(); });
+  return record;
+}
+
 }  // namespace
+
+void settle_studies(Settings& settings) {
+  if (const auto first = settings.is_study_given ? std::nullopt : first_question(settings)) {
+    for (const Study& study : all_studies()) {
+      if (study.suits != nullptr && study.suits(*first)) settings.studies = {study.name};
+    }
+  }
+  settings.layout.keeps_passages =
+      std::ranges::any_of(chosen_studies(settings), &Study::keeps_passages);
+}
 
 const Study& study_named(std::string_view name) {
   return *std::ranges::find(all_studies(), name, &Study::name);
@@ -159,7 +182,8 @@ void run_studies(const Settings& settings) {
   folder.finish();
 }
 
-void run_one_stage(const Stage& stage, const Settings& settings) {
+void run_one_stage(const Stage& stage, Settings settings) {
+  settings.layout.keeps_passages = stage.keeps_passages;
   const Run run(settings, Run::Mode::kStage);
   write_records(stage.start(open_input(stage, settings), run), settings);
   run.rest();

@@ -12,6 +12,8 @@ using Chain = std::vector<const Stage*>;
 /// There must be one of that name.
 const Study& study_named(std::string_view name);
 Studies chosen_studies(const Settings& settings);
+/// Chooses the study that suits the questions, if none is given, and has them read as it needs.
+void settle_studies(Settings& settings);
 bool has_scoring_study(const Settings& settings);
 
 /// Each stage once, whether or not a run would have it.
@@ -26,7 +28,7 @@ std::set<std::string> check_run(const Run& run);
 /// Chains the stages for each model, and writes a run folder.
 void run_studies(const Settings& settings);
 /// From the settings' input to their output.
-void run_one_stage(const Stage& stage, const Settings& settings);
+void run_one_stage(const Stage& stage, Settings settings);
 
 // A run's own chain, with runtimes that answer from the cache alone.
 /// Counts its prompts and responses, and estimates their time from a short trial.
@@ -36,7 +38,7 @@ void print_prompts(const Settings& settings);
 Requirement graph_requirement();
 Requirement variants_requirement();
 
-/// `vary`, `ground` and `extract-paths`, and then a study's own.
+/// `vary`, `ground`, `extract-paths` and `swap`, and then a study's own.
 std::vector<Stage> after_shared_stages(std::vector<Stage> own);
 
 /// The records that the stage starts from, when it is the first.

@@ -41,17 +41,23 @@ void preview_model(const Run& run, const std::set<std::string>& skipped) {
   }
 }
 
+std::size_t prompt_tokens(const ScoreRequest& request) { return request.prompt.size(); }
+std::size_t prompt_tokens(const SampleRequest& request) { return request.prompt_ids.size(); }
+
 // A run of each question's requests, as a batch would hold them.
 template <typename Request>
 std::vector<Request> trial_requests(const Preview& preview,
                                     std::vector<Request> Preview::Question::* kind,
                                     std::size_t most) {
   const std::size_t each = std::max<std::size_t>(most / preview.sample().size(), 4);
+  constexpr std::size_t kUsualTokens = 150;  // Longer prompts make for fewer questions.
   std::vector<Request> requests;
+  std::size_t tokens = 0;
   for (const Preview::Question& question : preview.sample() | std::views::values) {
+    if (tokens > most * kUsualTokens) break;
     const std::span own(question.*kind);
-    std::ranges::copy(own.last(std::min({each, own.size(), most - requests.size()})),
-                      std::back_inserter(requests));
+    for (const Request& request : own.last(std::min({each, own.size(), most - requests.size()})))
+      tokens += prompt_tokens(requests.emplace_back(request));
   }
   return requests;
 }

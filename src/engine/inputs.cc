@@ -53,6 +53,7 @@ std::vector<RecordFile> question_files(const Settings& settings) {
     const bool takes_own_name = settings.dataset.empty() && is_data_name(source);
     RecordFile file{locate(source, settings), takes_own_name ? source : settings.dataset,
                     settings.layout};
+    file.runs = settings.trec_runs;
     if (is_data_name(source)) file.layout.encoding = kDefaultEncoding;
     if (!settings.labels.empty()) file.labels = settings.labels[files.size()];
     files.push_back(std::move(file));

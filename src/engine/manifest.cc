@@ -55,9 +55,10 @@ void remove_secrets(Json& value, std::string_view key) {
 // What one machine may set differently from the next, or only names files.
 bool is_local_setting(const std::string& key) {
   constexpr auto kKeys = std::to_array<std::string_view>(
-      {"shard", "output", "threads", "device", "batch_tokens", "batch_samples", "cache_dir",
-       "no_cache", "data_mirror", "quiet", "slurm", "sbatch", "questions", "labels", "graph",
-       "graph_names", "models", "examples"});
+      {"shard",     "output",   "threads",     "device",      "batch_tokens", "batch_samples",
+       "cache_dir", "no_cache", "data_mirror", "quiet",       "slurm",        "sbatch",
+       "questions", "labels",   "graph",       "graph_names", "models",       "examples",
+       "trec_run",  "corpus",   "qrels",       "require"});
   return std::ranges::count(kKeys, key) > 0;
 }
 

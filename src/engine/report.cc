@@ -18,8 +18,18 @@ std::vector<const Study*> studies_in(const Record& record) {
   return found;
 }
 
+std::vector<std::string> headline_measures() {
+  std::vector<std::string> names;
+  for (const Study& study : all_studies()) {
+    for (const std::string& name : study.measures) place_of(names, name);
+  }
+  return names;
+}
+
 Report::Report(Settings settings)
-    : settings_(std::move(settings)), analyses_(all_studies().size()) {}
+    : settings_(std::move(settings)), analyses_(all_studies().size()) {
+  require_known_measures(settings_.report.gates, headline_measures());
+}
 
 void Report::require_same_question(const Record& record) {
   const Hash128 name =
@@ -59,9 +69,11 @@ std::string Report::finish(const Path& folder, OutputSet& outputs) {
   if (files) {
     files->add_tables(content.results);
     files->add_tables(content.about_the_run);
+    files->add_file("summary.json").write(summary_json(content.summary));
     files->add_file("index.html").write(to_html_page(content));
     files->add_file("report.tex").write(to_latex_document(content));
   }
+  summary_ = std::move(content.summary);
   return to_terminal(content);
 }
 

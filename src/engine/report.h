@@ -8,9 +8,13 @@ namespace kgprobe {
 /// The studies whose results the record holds. With none, the first is left to say what is missing.
 std::vector<const Study*> studies_in(const Record& record);
 
+/// The names of all the studies' headlines.
+std::vector<std::string> headline_measures();
+
 /// Everything that is made from the studies' records: findings, tables, figures and the page.
 class Report {
  public:
+  /// Throws InputError if `require` names a measure that no study has.
   explicit Report(Settings settings);
 
   void add(const Record& record);
@@ -19,6 +23,8 @@ class Report {
   std::span<const std::unique_ptr<Analysis>> close();
   /// Adds the files to `outputs` unless the folder is empty, and returns the text for a terminal.
   std::string finish(const Path& folder, OutputSet& outputs);
+  /// Comes after that, once everything is written.
+  void enforce_gates() const { kgprobe::enforce_gates(settings_.report.gates, summary_); }
 
  private:
   /// Tables pair the models and the studies by id.
@@ -27,6 +33,7 @@ class Report {
   Settings settings_;
   std::map<Hash128, std::pair<QuestionDigest, std::string>> questions_;
   std::vector<std::unique_ptr<Analysis>> analyses_;
+  std::vector<Headlines> summary_;
 };
 
 }  // namespace kgprobe

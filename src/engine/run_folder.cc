@@ -95,6 +95,7 @@ void RunFolder::finish() {
   commit();
   write_file("-", text);
   log_info("wrote " + folder_.lexically_normal().string());
+  if (report_) report_->enforce_gates();
 }
 
 }  // namespace kgprobe

@@ -11,6 +11,39 @@ namespace {
 constexpr std::size_t kMaxThreads = 1024;
 constexpr std::size_t kMaxResamples = 100'000;
 
+Setting::Binding bind_conditions(ConditionList& field) {
+  return {.shape = Setting::Shape::kList,
+          .hint = "NAME,...",
+          .assign =
+              [&field](const GivenValue& given) {
+                field = ConditionList(bind::comma_separated(given));
+              },
+          .show = [&field] { return Json(field.names()); }};
+}
+
+Setting::Binding bind_studies(Settings& settings) {
+  Setting::Binding binding = bind::studies(settings.studies);
+  binding.assign = [&settings, assign = binding.assign](const GivenValue& given) {
+    assign(given);
+    settings.is_study_given = true;
+  };
+  return binding;
+}
+
+Setting::Binding bind_gates(std::vector<Gate>& field) {
+  const auto assign = [&field](const GivenValue& given) {
+    field.clear();
+    if (given.value.kind == YamlValue::Kind::kList && given.value.items.empty()) return;
+    for (const GivenValue& item : bind::items_of(given))
+      field.push_back(parse_gate(bind::text_of(item)));
+  };
+  return {.shape = Setting::Shape::kList,
+          .hint = "'MEASURE <= N'",
+          .assign = assign,
+          .show = [&field] { return Json(mapped(field, &Gate::text)); },
+          .takes_one_word = true};
+}
+
 // clang-format off
 std::vector<Setting> shared_settings(Settings& settings) {
   ModelOptions& model = settings.model;
@@ -18,10 +51,11 @@ std::vector<Setting> shared_settings(Settings& settings) {
   const Requirement has_graph = graph_requirement();
   const Requirement has_variants = variants_requirement();
   const Requirement has_tolerance = {"a `tolerance`", [](const Settings& given) { return given.sampling.tolerance.has_value(); }};
+  const Requirement has_run = {"a `trec_run`", [](const Settings& given) { return !given.trec.runs.empty(); }};
   const Requirement scores = {"a study that scores, or `responses: scored`", has_scoring_study};
   return {
-      {"study", "study", "The studies to run: acceptance, kscope or both",
-       bind::studies(settings.studies)},
+      {"study", "study", "The studies to run; by default acceptance, or rag for questions with passages and no choices",
+       bind_studies(settings)},
       {"questions", "questions", "Files of questions or records; a stage's default is stdin",
        bind::paths(settings.questions, "FILE|NAME", is_data_name), "-i,--input"},
       {"columns", "layout", "The file's own names for question, choices, answer, id and so on",
@@ -30,6 +64,12 @@ std::vector<Setting> shared_settings(Settings& settings) {
        bind::key_style(settings.layout.answers_from)},
       {"labels", "layout", "For each file of questions, one with its answer keys, a line each",
        bind::paths(settings.labels, "FILE", nullptr)},
+      {"trec_run", "layout", "Rankings in TREC's format, which give the questions their passages",
+       bind::paths(settings.trec.runs, "FILE", nullptr)},
+      {"corpus", "layout", "The passages that those rank, as in BEIR's corpus.jsonl",
+       bind::path(settings.trec.corpus, "FILE"), "", has_run},
+      {"qrels", "layout", "Which of those are gold, in TREC's format or BEIR's",
+       bind::path(settings.trec.qrels, "FILE"), "", has_run},
       {"encoding", "layout", "Of question and graph files that are not UTF-8, such as windows-1252",
        bind::encoding(settings.layout.encoding)},
       {"dataset", "layout", "The data set's name in records; by default the file's",
@@ -65,6 +105,8 @@ std::vector<Setting> shared_settings(Settings& settings) {
        bind::path(settings.style, "phrases|names|labels|FILE", StatementStyle::is_built_in), "", has_graph},
       {"max_statements", "statements", "Keep a seeded sample of N statements for each choice",
        bind::count(settings.sampling.max_statements)},
+      {"conditions", "conditions", "Such as rival@2, noise, controls, joined or top@5; by default paper,top, and rag for that study",
+       bind_conditions(settings.conditions)},
       {"framings", "framings", "Your own ways to present knowledge, such as {rumour: 'Rumour has it: {statement}'}",
        bind::named_texts(settings.framings, "{rumour: \"Rumour has it: {statement}\"}", check_framing)},
       {"tolerance", "tolerance", "Draw a condition's statements until its 95% error bound is under 1.96 E",
@@ -92,6 +134,8 @@ std::vector<Setting> shared_settings(Settings& settings) {
        bind::count(model.batch_samples, INT32_MAX)},
       {"max_tokens", "model", "Refuse a longer prompt; by default the model's trained length",
        bind::count(model.max_tokens)},
+      {"max_new_tokens", "max_new_tokens", "Cut a reply off here; by default 32 to 1024, by the study and its prompt, and 4096 more with thinking",
+       bind::count(settings.max_new_tokens, INT32_MAX)},
 
       {"format", "format", "How text becomes tokens",
        bind::word(prompt.format.format, {"auto", "paper", "plain", "chat"})},
@@ -134,6 +178,10 @@ std::vector<Setting> shared_settings(Settings& settings) {
        bind::text(settings.report.note, "TEXT")},
       {"explorer_limit", "page", "Put each model's first N questions in the page's explorer",
        bind::number(settings.report.explorer_limit)},
+      {"require", "require", "Exit with 3 unless a headline measure meets this, such as 'followed_wrong <= 20'",
+       bind_gates(settings.report.gates)},
+      {"apply", "apply", "Answer the questions by this fitted rule",
+       bind::path(settings.policy_file, "FILE")},
 
       {"cache_dir", "always", "By default $KGPROBE_CACHE, else ~/.cache/kgprobe",
        bind::path(settings.cache_dir, "FOLDER")},

@@ -33,6 +33,8 @@ struct Setting {
     /// Throws InputError, saying what is wrong but not where.
     std::function<void(const GivenValue&)> assign;
     std::function<Json()> show;
+    bool takes_one_word =
+        false;  ///< A list whose flag is repeated, so that operands may follow it.
 
     /// The only values that it takes, if the hint lists them; else empty.
     std::vector<std::string> words() const;

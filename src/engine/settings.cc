@@ -6,6 +6,7 @@ void Settings::share_with_readers() {
   layout.seed = sampling.seed;
   prompt.examples_layout = layout;
   prompt.examples_layout.is_borrowed = true;
+  if (!trec.runs.empty()) trec_runs = std::make_shared<TrecRuns>(trec, conditions.depth());
 }
 
 Path Settings::cache_folder() const {

@@ -7,9 +7,11 @@
 #include <typeindex>
 #include <vector>
 
+#include "analysis/gate.h"
 #include "dataset/shards.h"
+#include "dataset/trec_runs.h"
 #include "graph/import.h"
-#include "knowledge/condition.h"
+#include "knowledge/condition_list.h"
 #include "knowledge/evidence.h"
 #include "knowledge/ground.h"
 #include "prompt/prompt_options.h"
@@ -23,6 +25,7 @@ struct ReportOptions {
   std::optional<std::string> against{};  ///< "published" adds the paper's figures.
   std::string note{};                    ///< The user's own words, for the top of the report.
   std::uint64_t explorer_limit = 2000;   ///< Each unit's questions in the page's explorer.
+  std::vector<Gate> gates{};
 };
 
 struct ClusterSettings {
@@ -43,9 +46,12 @@ struct CacheUpkeep {
 class Settings {
  public:
   std::vector<std::string> studies = {"acceptance"};
+  bool is_study_given = false;
   std::vector<std::string> questions;  ///< Paths, or names of data to download.
   RowLayout layout;
   std::vector<std::string> labels;  ///< A file of keys for each file of questions.
+  TrecFiles trec;
+  std::shared_ptr<TrecRuns> trec_runs;  ///< Made from those; null if they name none.
   std::string dataset;
   std::optional<std::size_t> limit;
   std::string output;
@@ -57,12 +63,15 @@ class Settings {
   GroundOptions grounding;
   std::string style = "phrases";
   StatementSampling sampling;
+  ConditionList conditions;
   Framings framings;
 
   std::vector<ModelSpec> models;
   ModelOptions model;
   PromptOptions prompt;
+  std::optional<std::size_t> max_new_tokens;
   ReportOptions report;
+  std::string policy_file;
   std::vector<std::string> operands;  ///< A command's arguments that are not flags.
 
   std::string cache_dir;

@@ -1,11 +1,46 @@
+#include "dataset/spool.h"
 #include "engine/chain.h"
 #include "engine/inputs.h"
 #include "knowledge/ground.h"
+#include "knowledge/swap.h"
 
 namespace kgprobe {
 namespace {
 
 constexpr const char* kVaryStage = "vary";
+
+bool plants_answers(const Settings& settings) {
+  const ConditionList& asked = settings.conditions;
+  return (settings.layout.keeps_passages ? asked.on_passages() : asked).plants_answers();
+}
+
+// Wrong answers come from all the questions, so that a shard gets the same as a whole run.
+RecordStream start_swap(RecordStream records, const Run& run) {
+  const Settings& settings = run.settings();
+  RecordStream all;
+  if (std::ranges::any_of(question_files(settings), [](const RecordFile& file) {
+        return file.path == "-" || std::filesystem::is_other(file.path);
+      })) {
+    const Spool piped(std::move(records), std::filesystem::temp_directory_path());
+    all = piped.read();
+    records = piped.read();
+  } else {
+    all = read_questions(settings);
+  }
+  auto swap = [pool = std::make_shared<AnswerPool>(*all), graph = run.graph(),
+               seed = settings.sampling.seed](Record& record) {
+    swap_answer(record, *pool, graph, seed);
+  };
+  // A run's report counts those that are left out.
+  if (run.mode() != Run::Mode::kStage)
+    return transform_records(std::move(records), std::move(swap));
+  return change_records(
+      std::move(records), {.name = "swap"}, [swap](Record& record, Shortfalls& shortfalls) {
+        swap(record);
+        if (const std::string reason = record.get(kSwapping).left_out; !reason.empty())
+          shortfalls.push_back("not swapped, as " + reason);
+      });
+}
 
 }  // namespace
 
@@ -43,11 +78,20 @@ std::vector<Stage> after_shared_stages(std::vector<Stage> own) {
                             .uses = "graph statements",
                             .phase = Stage::Phase::kKnowledge,
                             .needs = graph_requirement(),
-                            .start = [](RecordStream records, const Run& run) {
-                              const StatementStyle style(run.settings().style);
-                              return extract_paths(std::move(records), run.named_graph(), style,
-                                                   run.settings().sampling);
-                            }}});
+                            .start =
+                                [](RecordStream records, const Run& run) {
+                                  const StatementStyle style(run.settings().style);
+                                  return extract_paths(std::move(records), run.named_graph(), style,
+                                                       run.settings().sampling);
+                                }},
+                           {.name = "swap",
+                            .help = "Plant a wrong answer in a copy of the passages",
+                            .example = "-i retrieved.jsonl -o swapped.jsonl",
+                            .uses = "graph",
+                            .phase = Stage::Phase::kKnowledge,
+                            .needs = {"`conditions` with swapped or echo", plants_answers},
+                            .start = start_swap,
+                            .keeps_passages = true}});
   return own;
 }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "engine/policy_file.h"
 #include "engine/run.h"
 #include "engine/setting_table.h"
 #include "report/page.h"
@@ -34,20 +35,8 @@ struct Stage {
   Start* preview = nullptr;
   /// Where its last record has the error of a lower precision.
   const Field<PrecisionError>* check_field = nullptr;
+  bool keeps_passages = false;  ///< As RowLayout's, where it is run alone.
 };
-
-struct Command {
-  std::string name;
-  std::string uses;  ///< As a stage's.
-  std::function<void(const Settings&)> call;
-  std::string help;
-  std::string example;
-  /// Their names, with spaces between. One in brackets may be left out.
-  std::string operands{};
-};
-
-/// The settings of every command that reads records.
-constexpr const char* kReadingUses = "always working output questions layout ";
 
 /// One study's results, gathered from its records.
 class Analysis {
@@ -84,7 +73,9 @@ struct Study {
 
   std::string name;
   std::vector<Stage> stages;
-  std::vector<Command> commands{};
+  bool keeps_passages = false;  ///< As RowLayout's.
+  /// Whether it is the one to run, when none is named and this is the first question.
+  bool (*suits)(const Record&) = nullptr;
   std::vector<Setting> (*settings)(Settings&) = nullptr;
   /// Whether it needs scores, and not only replies.
   bool (*scores)(const Settings&) = nullptr;
@@ -99,9 +90,13 @@ struct Study {
 
   bool (*has_results)(const Record&) = nullptr;
   std::unique_ptr<Analysis> (*analyse)(const Settings&) = nullptr;
+  std::vector<std::string> measures{};  ///< The names that its headlines may have.
   /// For a terminal, from one question's records.
   std::string (*explain)(std::span<const Record>, const Settings&) = nullptr;
   Exporter (*exporter)() = nullptr;
+  /// For `policy`, if it has one.
+  FittedPolicy (*fit_policy)(RecordSource& results, const Settings&) = nullptr;
+  RecordStream (*apply_policy)(const SavedRule&, const Run&) = nullptr;
 };
 
 /// Listed in src/studies/studies.cc.

@@ -17,6 +17,12 @@ std::vector<InputFile> lesser_inputs(const Settings& settings) {
   inputs.reserve(settings.graph_layout.name_files.size());
   for (const std::string& names : settings.graph_layout.name_files)
     inputs.push_back({"graph_names", names});
+  for (const std::string& run : settings.trec.runs) inputs.push_back({"trec_run", run});
+  if (!settings.trec.corpus.empty()) {
+    for (const Path& part : files_read_for({settings.trec.corpus}))
+      inputs.push_back({"corpus", part});
+  }
+  if (!settings.trec.qrels.empty()) inputs.push_back({"qrels", settings.trec.qrels});
   if (!StatementStyle::is_built_in(settings.style)) inputs.push_back({"style", settings.style});
   if (!settings.prompt.examples.empty()) {
     for (const Path& part : files_read_for({settings.prompt.examples}))
@@ -50,7 +56,8 @@ bool is_kgprobe_output(const Path& file) {
            (line.starts_with("{\"model\":") && contains(line, ",\"dataset\":") &&
             contains(line, ",\"prompt\":")) ||
            (contains(line, ": question ") &&
-            (line.ends_with(" confidence") || line.ends_with(", by context")));
+            (line.ends_with(" confidence") || line.ends_with(", by context") ||
+             line.ends_with(", by condition")));
   } catch (const InputError&) {
     return false;
   }

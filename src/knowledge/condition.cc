@@ -56,7 +56,18 @@ bool Condition::is_from_paper() const {
 
 bool Condition::is_control() const { return is_plain() && kind_of(*this).group == Group::kControl; }
 
-bool Condition::is_retrieval() const { return kind_of(*this).group == Group::kRetrieval; }
+bool Condition::has_retriever() const {
+  return kind_of(*this).group == Group::kRetrieval || kind_of(*this).group == Group::kAroundGold;
+}
+
+bool Condition::is_retrieval() const {
+  return kind_of(*this).group == Group::kRetrieval && !is_swapped();
+}
+
+bool Condition::is_passage_control() const {
+  return plants_an_answer() || kind_of(*this).group == Group::kAroundGold;
+}
+
 bool Condition::targets_a_rank() const { return kind_of(*this).takes_rank(); }
 bool Condition::targets_the_answer() const {
   return kind_of(*this).has(ConditionKind::kTargetsAnswer);
@@ -88,7 +99,7 @@ std::optional<Condition> parse_condition_pattern(std::string_view name) {
   const std::size_t start = name.rfind(':') + 1;
   auto condition = parse_family_and_amount(name.substr(start));
   if (!condition || start == 0) return condition;
-  if (condition->is_retrieval()) {
+  if (condition->has_retriever()) {
     condition->retriever = name.substr(0, start - 1);
     return condition;
   }
@@ -99,7 +110,7 @@ std::optional<Condition> parse_condition_pattern(std::string_view name) {
     if (prefix.empty()) return condition;
   }
   const auto* const joining = std::ranges::find(kJoinings, prefix);
-  if (joining == kJoinings.end()) return std::nullopt;
+  if (joining == kJoinings.end() || condition->is_passage_control()) return std::nullopt;
   condition->joining = static_cast<Joining>(joining - kJoinings.begin());
   // Only a mixture has a first and a last.
   const bool is_mixture = condition->has_noise() && condition->has_target();
@@ -111,7 +122,7 @@ std::optional<Condition> parse_condition(std::string_view name) {
   if (!condition) return std::nullopt;
   const bool lacks_amount =
       condition->amount == 0 && kind_of(*condition).amount != Amount::kNothing;
-  const bool lacks_retriever = condition->is_retrieval() && condition->retriever.empty();
+  const bool lacks_retriever = condition->has_retriever() && condition->retriever.empty();
   return lacks_amount || lacks_retriever ? std::nullopt : condition;
 }
 

@@ -10,6 +10,9 @@
 
 namespace kgprobe {
 
+/// Follows a retriever's name, for its passages with a wrong answer in them.
+constexpr const char* kSwappedSuffix = "+swapped";
+
 /// Whether a condition's statements share one prompt, and then where its evidence stands among the
 /// noise.
 enum class Joining { kApart, kFirst, kLast, kShuffled };
@@ -36,9 +39,16 @@ struct Condition {
   bool is_from_paper() const;
   bool is_control() const;
 
+  bool has_retriever() const;
+  /// Whether its passages are from `swap`.
+  bool is_swapped() const { return retriever.ends_with(kSwappedSuffix); }
+  /// A retriever's first passages, as it ranked them.
   bool is_retrieval() const;
+  /// Whether it moves, removes or swaps passages, or is the echo.
+  bool is_passage_control() const;
+  bool plants_an_answer() const { return is_swapped() || family() == "echo"; }
   /// Whether all its statements go into one prompt.
-  bool has_one_prompt() const { return joining != Joining::kApart || is_retrieval(); }
+  bool has_one_prompt() const { return joining != Joining::kApart || has_retriever(); }
   bool targets_a_rank() const;
   bool targets_the_answer() const;
   bool has_target() const { return targets_a_rank() || targets_the_answer(); }

@@ -30,6 +30,8 @@ const std::map<std::string, Names, std::less<>>& named_groups() {
   static const std::map<std::string, Names, std::less<>> kGroups = {
       {"paper", families_in(Group::kPaper)},
       {"controls", families_in(Group::kControl)},
+      {"swapped", {}},
+      {"rag", {"top", "gold-alone", "gold-at@1", "gold-last", "no-gold", "swapped", "echo"}},
       {"joined",
        {"joined:gold", "joined:gold+noise", "joined-first:gold+noise", "joined-last:gold+noise"}}};
   return kGroups;
@@ -59,6 +61,10 @@ std::string form_of(const std::string& name) {
   }
 }
 
+bool is_for_choices(const Condition& one) {
+  return !one.has_retriever() && !one.is_passage_control();
+}
+
 [[noreturn]] void reject_name(std::string_view name) {
   const std::string_view own = name.substr(name.rfind(':') + 1);
   throw InputError(fmt::format(
@@ -66,7 +72,8 @@ std::string form_of(const std::string& name) {
       form_of(nearest(own.substr(0, own.find('@')), known_names())), join(known_names(), ", "),
       own == name
           ? ""
-          : ". A retriever's name goes before :top, joined: before any other family, "
+          : ". A retriever's name goes before :top, :no-gold or :gold-…, joined: before any other "
+            "family, "
             "joined-first: or joined-last: before gold+noise, and one of `framings` before any"));
 }
 
@@ -80,6 +87,20 @@ void find_framing(Condition& condition, const Framings& framings) {
     reject_name(condition.name());
 }
 
+// One that names no retriever is for each, but swapped passages are only taken from the top.
+std::set<Condition> for_retrievers(Condition condition, const Names& retrievers, bool swaps) {
+  const std::string named = condition.retriever;
+  std::set<Condition> each;
+  if (!named.empty() && !condition.is_swapped()) each.insert(condition);
+  for (const std::string& retriever : retrievers) {
+    condition.retriever = retriever;
+    if (condition.is_swapped() && condition.family() != "top") continue;
+    if (named.empty() || retriever == named || (swaps && retriever == named + kSwappedSuffix))
+      each.insert(condition);
+  }
+  return each;
+}
+
 }  // namespace
 
 ConditionList::ConditionList() : ConditionList({"paper", "top"}) { is_default_ = true; }
@@ -87,9 +108,19 @@ ConditionList::ConditionList() : ConditionList({"paper", "top"}) { is_default_ =
 ConditionList::ConditionList(const Names& names) : names_(names) {
   if (names.empty()) throw InputError("no condition is named; use " + join(known_names(), ", "));
   for (const std::string& name : names) add(name);
+  if (swaps_ && std::ranges::none_of(listed_, &Condition::is_retrieval)) add("top");
+}
+
+ConditionList ConditionList::on_passages() const {
+  ConditionList own = is_default_ ? ConditionList(Names{"rag"}) : *this;
+  own.is_default_ = is_default_;
+  own.at_every_rank_.clear();
+  std::erase_if(own.listed_, is_for_choices);
+  return own;
 }
 
 void ConditionList::add(std::string_view name) {
+  swaps_ |= name == "swapped";
   if (const auto group = named_groups().find(name); group != named_groups().end()) {
     for (const std::string& member_name : group->second) add(member_name);
     return;
@@ -132,7 +163,25 @@ void ConditionList::apply(const Framings& framings) {
 }
 
 bool ConditionList::has_retrieval() const {
-  return std::ranges::any_of(listed_, &Condition::is_retrieval);
+  return std::ranges::any_of(listed_, &Condition::has_retriever);
+}
+
+bool ConditionList::plants_answers() const {
+  return swaps_ || std::ranges::any_of(listed_, &Condition::plants_an_answer);
+}
+
+std::optional<Condition> ConditionList::one_for_choices() const {
+  if (!at_every_rank_.empty()) return at_every_rank_.front();
+  const auto found = std::ranges::find_if(listed_, is_for_choices);
+  return found == listed_.end() ? std::nullopt : std::optional(*found);
+}
+
+std::size_t ConditionList::depth() const {
+  constexpr double kUsualDepth = 10;
+  double deepest = 0;
+  for (const Condition& one : listed_)
+    deepest = std::max(deepest, one.family() == "top" ? one.amount : 0);
+  return static_cast<std::size_t>(deepest == 0 ? kUsualDepth : deepest);
 }
 
 bool ConditionList::takes_tolerance() const {
@@ -156,12 +205,9 @@ std::vector<Condition> ConditionList::for_question(std::size_t choice_count,
                                                    const Names& retrievers) const {
   const auto last_rank = static_cast<double>(choice_count);
   std::set<Condition> conditions;
-  for (Condition condition : listed_) {
-    if (condition.is_retrieval() && condition.retriever.empty()) {
-      for (const std::string& retriever : retrievers) {
-        condition.retriever = retriever;
-        conditions.insert(condition);
-      }
+  for (const Condition& condition : listed_) {
+    if (condition.has_retriever()) {
+      conditions.merge(for_retrievers(condition, retrievers, swaps_));
     } else if (!condition.targets_a_rank() || condition.amount <= last_rank) {
       conditions.insert(condition);
     }

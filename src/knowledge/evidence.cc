@@ -111,34 +111,4 @@ std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementS
   return evidence;
 }
 
-bool has_passages(const Record& record) {
-  return record.has("passages") || record.has("contexts") || record.fields.contains("context");
-}
-
-bool is_context_name(const Record& record, const std::string& retriever) {
-  return retriever.starts_with(kContextRetriever) && !record["passages"].contains(retriever);
-}
-
-Passages read_passages(const Record& record) {
-  Passages passages;
-  for (Context& context : read_contexts(record)) {
-    auto& one = passages[kContextRetriever + (context.name == "gold" ? "" : '-' + context.name)];
-    if (context.unusable.empty()) one.push_back({.text = std::move(context.text)});
-  }
-  if (!record.has("passages")) return passages;
-  const Json& given = record.require("passages");
-  if (!given.is_object() || given.empty() || given.contains("") ||
-      !std::ranges::all_of(given, &Json::is_array)) {
-    record.reject_field("passages",
-                        R"(a ranked list for each named retriever, as in {"bm25": ["…", "…"]})");
-  }
-  for (const auto& [retriever, list] : given.items()) {
-    std::vector<Statement>& ranked = passages[retriever] = {};
-    for (const Json& item : list) {
-      ranked.push_back({.text = read_statement(record, item, "`passages." + retriever + '`').text});
-    }
-  }
-  return passages;
-}
-
 }  // namespace kgprobe

@@ -92,15 +92,4 @@ bool has_own_evidence(const Record& record);
 /// The record's `evidence`, sampled: paths from `extract-paths`, or the user's own strings.
 std::vector<ChoiceEvidence> read_evidence(const Record& record, const StatementSampling& sampling);
 
-/// Each retriever's passages, best first.
-using Passages = std::map<std::string, std::vector<Statement>>;
-/// The gold context counts as a retriever of this name, with one passage. Any other context's name
-/// follows it, as in "context-noisy".
-constexpr const char* kContextRetriever = "context";
-bool is_context_name(const Record& record, const std::string& retriever);
-
-bool has_passages(const Record& record);
-/// From its `passages` and its contexts.
-Passages read_passages(const Record& record);
-
 }  // namespace kgprobe

@@ -34,13 +34,24 @@ class StatementList {
   std::vector<PlannedStatement> items_;
 };
 
+std::optional<std::size_t> counter_choice(const Record& record) {
+  const std::vector<std::string> answers = counter_answers(record);
+  if (answers.empty() || !record.has("choices")) return std::nullopt;
+  const std::vector<std::string> choices = record.choices();
+  const auto found = std::ranges::find(choices, answers.front());
+  if (found == choices.end())
+    record.reject("the first of `counter_answers` is none of the choices; give a choice's text");
+  return found - choices.begin();
+}
+
 // Fills in all but its statements, and returns its own.
-std::vector<Statement> start_condition(PlannedCondition& planned, QuestionMaterial& material,
-                                       std::span<const std::size_t> ranking) {
+BuiltStatements start_condition(PlannedCondition& planned, QuestionMaterial& material,
+                                std::span<const std::size_t> ranking) {
   const Condition& condition = planned.condition;
   if (condition.targets_the_answer()) planned.target = material.record().answer(ranking.size());
   if (condition.targets_a_rank())
     planned.target = ranking[static_cast<std::size_t>(condition.amount) - 1];
+  if (condition.plants_an_answer()) planned.target = counter_choice(material.record());
   const ConditionKind& kind = kind_of(condition);
   BuiltStatements built = kind.build == nullptr
                               ? BuiltStatements()
@@ -49,17 +60,18 @@ std::vector<Statement> start_condition(PlannedCondition& planned, QuestionMateri
   planned.total = built.statements.size() + built.left_out;
   planned.ignores_tolerance = kind.has(ConditionKind::kIgnoresTolerance);
   planned.unmatched = built.unmatched;
-  planned.unbuilt = std::move(built.unbuilt);
-  return std::move(built.statements);
+  planned.unbuilt = built.unbuilt;
+  planned.holds_counter = !condition.has_one_prompt() && built.first_counter == 0;
+  return built;
 }
 
-void list_joined(PlannedCondition& planned, std::vector<Statement> own,
-                 std::span<const Statement> noise, const QuestionMaterial& material,
-                 const FitsWindow& fits, StatementList& list) {
-  const bool is_ranked = planned.condition.is_retrieval();
-  planned.parts_total = own.size() + noise.size();
+void list_joined(PlannedCondition& planned, BuiltStatements built, std::span<const Statement> noise,
+                 const QuestionMaterial& material, const FitsWindow& fits, StatementList& list) {
+  const bool is_ranked = planned.condition.has_retriever();
+  std::vector<Statement>& own = built.statements;
+  planned.parts_total = own.size() + noise.size() + (is_ranked ? built.left_out : 0);
   planned.total = planned.evidence_count = 0;
-  if (planned.parts_total == 0) return;
+  if (own.empty() && noise.empty()) return;
   if (!is_ranked) material.sort_for_drawing(own);
   JoinedStatements joined = join_statements(material, planned.condition, own, noise, fits);
   planned.parts = joined.parts;
@@ -68,6 +80,8 @@ void list_joined(PlannedCondition& planned, std::vector<Statement> own,
     return;
   }
   planned.total = planned.evidence_count = 1;
+  planned.holds_gold = built.first_gold < joined.parts;
+  planned.holds_counter = built.first_counter < joined.parts;
   planned.statements = {list.index_of({.text = std::move(joined.text)}, planned.target,
                                       is_ranked ? "passages" : "joined")};
 }
@@ -183,11 +197,12 @@ std::vector<Condition> Planner::feasible_conditions(const Record& record,
     // A context has no depths, and adds nothing to a prompt that holds it already.
     const bool is_shown = shows_context_ || shows_context(record);
     std::erase_if(conditions, [&](const Condition& one) {
-      return one.is_retrieval() && is_context_name(record, one.retriever) &&
-             (one.amount > 1 || (is_shown && one.retriever == kContextRetriever));
+      return one.has_retriever() && is_context_name(record, one.retriever) &&
+             (one.amount > 1 || one.is_passage_control() ||
+              (is_shown && one.retriever == kContextRetriever));
     });
   }
-  if (!record.answer(choice_count) &&
+  if ((choice_count == 0 || !record.answer(choice_count)) &&
       std::erase_if(conditions, std::mem_fn(&Condition::targets_the_answer)) > 0) {
     notices_.give_once(record.origin, "a question without an answer key gets no gold conditions");
   }
@@ -218,10 +233,10 @@ std::vector<Statement> Planner::draw_noise(const QuestionMaterial& material, std
 
 InterventionPlan Planner::plan(const Record& record, std::span<const std::size_t> ranking,
                                const FitsWindow& fits) {
-  QuestionMaterial material(record, sampling_, graph_, style_);
+  QuestionMaterial material(record, sampling_, graph_, style_, fits, conditions_.depth());
   InterventionPlan plan;
   StatementList list;
-  std::map<Condition, std::vector<Statement>> to_join;
+  std::map<Condition, BuiltStatements> to_join;
   std::size_t most_noise = 0;
   const std::vector<Condition> conditions = feasible_conditions(record, ranking.size());
   // The framed ones sort last.
@@ -229,13 +244,13 @@ InterventionPlan Planner::plan(const Record& record, std::span<const std::size_t
       std::ranges::find_if(conditions, [](const Condition& one) { return !one.framing.empty(); });
   for (const Condition& condition : std::span(conditions.begin(), first_framed)) {
     PlannedCondition& planned = plan.conditions.emplace_back(condition);
-    std::vector<Statement> own = start_condition(planned, material, ranking);
-    most_noise = std::max(most_noise, condition.noise_count(own.size()));
+    BuiltStatements own = start_condition(planned, material, ranking);
+    most_noise = std::max(most_noise, condition.noise_count(own.statements.size()));
     if (condition.has_one_prompt()) {
       to_join[condition] = std::move(own);
       continue;
     }
-    for (Statement& statement : own) {
+    for (Statement& statement : own.statements) {
       planned.statements.push_back(
           list.index_of(std::move(statement), planned.target, kind_of(condition).statement_kind));
     }

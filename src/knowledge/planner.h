@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "knowledge/condition_list.h"
 #include "knowledge/evidence.h"
+#include "knowledge/passages.h"
 
 namespace kgprobe {
 
@@ -33,6 +34,9 @@ struct PlannedCondition {
   std::string unbuilt{};          ///< Why it has no statements, if it should have some.
   std::size_t parts = 0;          ///< The statements in a joined prompt.
   std::size_t parts_total = 0;    ///< Counting those beyond the model's window.
+  // Whether its prompt has a gold passage, and one that states a counter answer.
+  bool holds_gold = false;
+  bool holds_counter = false;
 };
 
 /// What is put to one question. Each statement is listed once.
@@ -40,9 +44,6 @@ struct InterventionPlan {
   std::vector<PlannedStatement> statements;
   std::vector<PlannedCondition> conditions;
 };
-
-/// Whether the knowledge prompt with that text is within the model's window.
-using FitsWindow = std::function<bool(const std::string&)>;
 
 /// The choices from the base's best down, as `stratify` wrote them.
 std::vector<std::size_t> read_ranking(const Record& record);

@@ -97,10 +97,21 @@ struct Draw {
   double uniform = 0;  ///< A random number from 0 up to, but not, 1.
 };
 
-/// A token for each row of `logits`, which are overwritten.
+/// A token for each row of `logits`. The rows that are not greedy are overwritten.
 TokenIds draw_tokens(const at::Tensor& logits, std::span<const Draw> draws);
+/// Of each row's token.
+std::vector<float> token_logprobs(const at::Tensor& logits, std::span<const TokenId> tokens);
 
-/// As Scorer::measure. Only a tile of the logits exists at a time.
+/// Targets to score after a prompt that has been read.
+struct Continuation {
+  Sequence start;
+  std::vector<TokenIds> targets;
+};
+
+/// As Scorer::score. Only a tile of the logits exists at a time.
+std::vector<Logprobs> score_continuations(Forward& forward, std::span<const Continuation> all);
+
+/// As Scorer::measure, and likewise in tiles.
 TextMeasure measure_text(Forward& forward, const ScoreRequest& text);
 
 }  // namespace kgprobe

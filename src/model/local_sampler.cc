@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <atomic>
 #include <list>
+#include <numeric>
+#include <utility>
 
 #include "base/lists.h"
 #include "base/random.h"
@@ -57,6 +59,8 @@ class Batch {
       const SpareCores::Pass pass(cores);
       admit(*jobs);
       step();
+      // Each pass reads all the weights, so several replies wait for one.
+      if (ended_.size() >= drafts_.size()) score_ended();
     }
   }
 
@@ -70,6 +74,7 @@ class Batch {
     budget_->note_failure(reserved().tokens);
     std::vector<SampleWorkers::Job> jobs =
         mapped(drafts_, [](const Draft& draft) { return draft.job; });
+    for (const auto& [job, reply] : ended_) jobs.push_back(job);
     workers_->give_back(jobs);
   }
 
@@ -79,7 +84,20 @@ class Batch {
     Sequence sequence;
     Random random;
     TokenIds written{};
+    // Only with a `score_after`, and the second only if it is greedy.
+    Sequence start{};
+    std::vector<std::pair<TokenId, float>> drawn{};
   };
+
+  // A reply that is written. Its NaN scores wait for its continuation.
+  struct Ended {
+    SampleWorkers::Job job;
+    Reply reply;
+  };
+
+  static bool keeps_logprobs(const Draft& draft) {
+    return draft.job.request->score_after && draft.job.request->decoding.temperature == 0;
+  }
 
   auto prefix_of(const SampleWorkers::Job& job) const {
     return std::ranges::find(prefixes_, job.request->prompt_ids, &Prefix::prompt);
@@ -113,8 +131,10 @@ class Batch {
       const PassMarker marker("prefill", prefix_tokens_ - known_tokens);
       forward_->prefill(prefixes_, known);
     }
-    for (auto draft = std::prev(drafts_.end(), std::ssize(jobs)); draft != drafts_.end(); ++draft)
+    for (auto draft = std::prev(drafts_.end(), std::ssize(jobs)); draft != drafts_.end(); ++draft) {
       draft->sequence = prefix_of(draft->job)->sequence;
+      if (draft->job.request->score_after) draft->start = draft->sequence;
+    }
     const std::size_t remembered = std::min(kRememberedTokens, budget_->limit() / 3);
     for (; prefixes_.size() > 1 && prefix_tokens_ > remembered; prefixes_.pop_front()) {
       prefix_tokens_ -= prefixes_.front().prompt.size();
@@ -129,8 +149,15 @@ class Batch {
       feeds.push_back({&draft.sequence, {&draft.sequence.next, 1}});
       draws.push_back({&draft.job.request->decoding, draft.random.uniform()});
     }
+    const at::Tensor logits = forward_->logits(forward_->decode(feeds));
+    const TokenIds tokens = draw_tokens(logits, draws);
+    const std::vector<float> logprobs = std::ranges::any_of(drafts_, keeps_logprobs)
+                                            ? token_logprobs(logits, tokens)
+                                            : std::vector<float>();
     auto draft = drafts_.begin();
-    for (const TokenId token : draw_tokens(forward_->logits(forward_->decode(feeds)), draws)) {
+    for (std::size_t row = 0; row < tokens.size(); ++row) {
+      const TokenId token = tokens[row];
+      if (keeps_logprobs(*draft)) draft->drawn.emplace_back(token, logprobs[row]);
       const std::optional<Reply> reply = extend(*draft, token);
       if (!reply) {
         ++draft;
@@ -139,8 +166,43 @@ class Batch {
       Reservation own;
       own.add(*draft->job.request);
       budget_->note_success(own.tokens);
-      workers_->finish(draft->job, *reply);
+      end(*draft, *reply);
       draft = drafts_.erase(draft);
+    }
+  }
+
+  void end(Draft& draft, Reply reply) {
+    const SampleRequest& request = *draft.job.request;
+    const auto wanted = request.score_after ? request.score_after(reply) : std::nullopt;
+    Continuation rest{std::move(draft.start), {}};
+    if (wanted && wanted->prompt == request.prompt_ids) {
+      for (const TokenIds& target : wanted->targets) {
+        // The reply itself was scored as it was written.
+        const auto drawn =
+            std::span(draft.drawn).first(std::min(target.size(), draft.drawn.size()));
+        const bool is_known = std::ranges::equal(drawn | std::views::keys, target);
+        const auto logprobs = drawn | std::views::values;
+        reply.scores.push_back(is_known ? std::accumulate(logprobs.begin(), logprobs.end(), 0.0)
+                                        : NAN);
+        if (!is_known) rest.targets.push_back(target);
+      }
+    }
+    if (rest.targets.empty()) {
+      workers_->finish(draft.job, std::move(reply));
+      return;
+    }
+    ended_.push_back({draft.job, std::move(reply)});
+    continuations_.push_back(std::move(rest));
+  }
+
+  void score_ended() {
+    if (ended_.empty()) return;
+    const std::vector<Logprobs> scores = score_continuations(*forward_, continuations_);
+    continuations_.clear();
+    for (auto own = scores.begin(); auto& [job, reply] : std::exchange(ended_, {})) {
+      for (const double score : *own++)
+        *std::ranges::find_if(reply.scores, [](double one) { return std::isnan(one); }) = score;
+      workers_->finish(job, std::move(reply));
     }
   }
 
@@ -166,7 +228,9 @@ class Batch {
   std::deque<Prefix> prefixes_;
   std::size_t prefix_tokens_ = 0;
   std::list<Draft> drafts_;
-  std::size_t started_ = 0;  // Replies, over this batch's life.
+  std::vector<Ended> ended_;
+  std::vector<Continuation> continuations_;  // One for each of those.
+  std::size_t started_ = 0;                  // Replies, over this batch's life.
 };
 
 // The threads' whole work. A GPU has one, since each step reads all the weights whatever its size.

@@ -5,6 +5,7 @@
 #include <ATen/ops/where.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "model/forward.h"
 #include "model/kernels/spare_cores.h"
@@ -57,6 +58,24 @@ at::Tensor draw_alike(const at::Tensor& logits, std::span<const Draw> draws) {
   return at::where(totals.isfinite(), tokens.squeeze(1), -1);
 }
 
+// Each row's log-probability of its token, as a column.
+at::Tensor pick_tokens(const at::Tensor& logits, std::span<const TokenId> tokens) {
+  const std::int64_t rows = logits.is_cpu() ? 2 : kLogitRows;
+  std::vector<at::Tensor> parts = logits.split(rows);
+  in_parallel(parts.size(), [&](std::size_t i) {
+    const at::Tensor ids = upload(tokens.subspan(i * rows, parts[i].size(0)), logits.device());
+    parts[i] = parts[i].log_softmax(1).gather(1, ids.unsqueeze(1));
+  });
+  return at::cat(parts);
+}
+
+std::vector<float> fetch_logprobs(const at::Tensor& picked) {
+  const at::Tensor here = picked.to(at::kCPU, at::kFloat);
+  std::vector<float> logprobs(here.data_ptr<float>(), here.data_ptr<float>() + here.numel());
+  if (std::ranges::any_of(logprobs, [](float one) { return std::isnan(one); })) reject_logits();
+  return logprobs;
+}
+
 }  // namespace
 
 TokenIds draw_tokens(const at::Tensor& logits, std::span<const Draw> draws) {
@@ -81,6 +100,50 @@ TokenIds draw_tokens(const at::Tensor& logits, std::span<const Draw> draws) {
   TokenIds tokens(drawn.data_ptr<TokenId>(), drawn.data_ptr<TokenId>() + drawn.numel());
   if (std::ranges::min(tokens) < 0) reject_logits();
   return tokens;
+}
+
+std::vector<float> token_logprobs(const at::Tensor& logits, std::span<const TokenId> tokens) {
+  return fetch_logprobs(pick_tokens(logits, tokens));
+}
+
+std::vector<Logprobs> score_continuations(Forward& forward, std::span<const Continuation> all) {
+  std::deque<std::pair<Sequence, TokenIds>> branches;
+  std::vector<Feed> feeds;
+  TokenIds next;
+  std::vector<at::Tensor> picked;
+  const auto run_pass = [&] {
+    const PassMarker marker("targets", next.size());
+    std::span<const TokenId> rest = next;
+    for (const at::Tensor& tile : forward.decode(feeds).split(kLogitRows)) {
+      picked.push_back(pick_tokens(forward.logits(tile), rest));
+      rest = rest.subspan(tile.size(0));
+    }
+    branches.clear();
+    feeds.clear();
+    next.clear();
+  };
+  for (const Continuation& one : all) {
+    for (const TokenIds& target : one.targets) {
+      auto& [sequence, read] = branches.emplace_back(one.start, TokenIds{one.start.next});
+      read.insert(read.end(), target.begin(), target.end() - 1);
+      feeds.push_back({&sequence, read});
+      next.insert(next.end(), target.begin(), target.end());
+      if (std::ssize(next) >= kPassTokens) run_pass();
+    }
+  }
+  if (!feeds.empty()) run_pass();
+
+  const std::vector<float> logprobs = fetch_logprobs(at::cat(picked));
+  auto token = logprobs.begin();
+  std::vector<Logprobs> scores;
+  for (const Continuation& one : all) {
+    Logprobs& sums = scores.emplace_back();
+    for (const TokenIds& target : one.targets) {
+      sums.push_back(std::accumulate(token, token + std::ssize(target), 0.0));
+      token += std::ssize(target);
+    }
+  }
+  return scores;
 }
 
 TextMeasure measure_text(Forward& forward, const ScoreRequest& text) {

@@ -121,6 +121,7 @@ Sampler& Responder::sampler() {
   const std::scoped_lock lock(opening_);
   if (!served_sampler_) {
     model_->log_loading();
+    runtime_->start_sampling_clock();
     served_sampler_ =
         make_served_sampler(session().server, format_.system_prompt, format_.chat_date);
   }
@@ -171,10 +172,21 @@ std::vector<Reply> Responder::ask(std::vector<SampleRequest> requests,
       places, {}, [&](std::size_t place) -> const std::string& { return requests[place].prompt; });
   std::vector<SampleRequest> wanted =
       mapped(places, [&](const std::size_t place) { return std::move(requests[place]); });
+  std::vector<std::optional<ScoreRequest>> scored(wanted.size());
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (!wanted[i].score_after) continue;
+    wanted[i].score_after = [&, i, given = wanted[i].score_after](Reply reply) {
+      tidy(reply, wanted[i].decoding);
+      return scored[i] = given(reply);
+    };
+  }
   ScoreCache& cache = runtime_->cache();
   sampler().sample(wanted, [&](std::size_t index, Reply reply) {
     if (reply.end == Reply::End::kFinished || reply.end == Reply::End::kCutOff) {
       tidy(reply, wanted[index].decoding);
+      if (const std::optional<ScoreRequest>& request = scored[index];
+          request && !reply.scores.empty())
+        cache.store(std::array{score_key(session().scope, *request)}, {&reply.scores, 1});
       cache.store_text(key_of(wanted[index]), packed(reply));
       runtime_->count_reply(reply, /*was_cached=*/false);
     }

@@ -10,6 +10,9 @@ namespace kgprobe {
 
 class ChatServer;
 
+/// The room that a thought gets, beyond that of the answer after it.
+constexpr std::size_t kThoughtTokens = 4096;
+
 /// Asks a runtime for replies, in one format. Thread-safe.
 class Responder {
  public:
@@ -17,7 +20,8 @@ class Responder {
   Responder(Runtime& runtime, FormatOptions format);
 
   /// Needs no ids in the requests. The replies are trimmed. One that begins with a thought keeps
-  /// it, unless a server gave that apart, and is cut off if the thought never ended.
+  /// it, unless a server gave that apart, and is cut off if the thought never ended. Any `scores`
+  /// are also cached.
   std::vector<Reply> ask(std::vector<SampleRequest> requests,
                          const std::vector<Example>& examples = {});
   /// Gives the requests their ids, and returns the replies that take no work. A dry runtime knows

@@ -79,9 +79,14 @@ Sampler& Runtime::sampler() {
   if (!sampler_) {
     if (mode_ == Mode::kReal) model().log_loading();
     sampler_ = model().load_sampler();
-    if (new_replies_ == 0) sampling_start_ = std::chrono::steady_clock::now();
+    start_sampling_clock();
   }
   return *sampler_;
+}
+
+void Runtime::start_sampling_clock() {
+  const std::scoped_lock lock(opening_);
+  if (new_replies_ == 0) sampling_start_ = std::chrono::steady_clock::now();
 }
 
 void Runtime::count_reply(const Reply& reply, bool was_cached) {

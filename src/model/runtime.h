@@ -47,6 +47,8 @@ class Runtime {
   void set_scorer(std::shared_ptr<Scorer> scorer) { scorer_ = std::move(scorer); }
   /// The model must not be served.
   Sampler& sampler();
+  /// Call it before a served model is first asked for a reply.
+  void start_sampling_clock();
   void count_reply(const Reply& reply, bool was_cached);
 
   /// Finishes the queue's work and frees the KV cache. No reply may be under way.

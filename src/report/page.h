@@ -6,7 +6,7 @@
 
 #include "plot/figure.h"
 #include "report/findings.h"
-#include "report/table.h"
+#include "report/summary.h"
 
 namespace kgprobe {
 
@@ -22,6 +22,7 @@ struct PageContent {
   std::vector<DrawnFigure> figures{};
   std::vector<Table> results{};
   std::vector<Table> about_the_run{};
+  std::vector<Headlines> summary{};
   std::set<std::string> main_tables{};  ///< The others are left out of the terminal.
   // Markup, and the explorers' code.
   std::string terms{};

@@ -1,5 +1,6 @@
 #include "fuzz/cases.h"
 
+#include <fmt/format.h>
 #include <zip.h>
 
 #include <cstring>
@@ -15,7 +16,7 @@
 #include "kgprobe/base/hash.h"
 #include "model/embedder.h"
 #include "prompt/prompt_template.h"
-#include "studies/kscope/answer_reading.h"
+#include "reading/answer_reading.h"
 #include "studies/kscope/text_statistics.h"
 #include "support/server.h"
 #include "text/word_piece.h"
@@ -59,6 +60,19 @@ Case questions_in(const std::string& file) {
 
 Case records_for(const char* command, const std::string& yaml = "") {
   return {"in.jsonl", run(command, "questions: in.jsonl, " + yaml)};
+}
+
+// The other files are as in the material.
+Case ranked_by(const std::string& damaged) {
+  const auto own = [&](const std::string& file) { return file == damaged ? "in" : file; };
+  const Settings given =
+      settings_from(fmt::format("questions: open.jsonl, trec_run: {}, corpus: {}, qrels: {}",
+                                own("run.trec"), own("corpus.jsonl"), own("qrels.tsv")));
+  return {"in", [given](const std::string&) {
+            Settings settings = given;
+            settings.share_with_readers();
+            command_named("swap").call(settings);
+          }};
 }
 
 Case scored_with(const std::string& model, const std::string& file) {
@@ -192,6 +206,9 @@ const std::map<std::string, Case>& cases() {
       {"questions/styles", workbook_part("xl/styles.xml")},
       {"questions/cell", {"in", [](const std::string& cell) { list_in_cell(mended_utf8(cell)); }}},
       {"questions/unnamed", questions_in("in")},
+      {"questions/trec-run", ranked_by("run.trec")},
+      {"questions/qrels", ranked_by("qrels.tsv")},
+      {"questions/corpus", ranked_by("corpus.jsonl")},
       {"questions/contexts", records_for("features", "embedder: none")},
 
       {"stages/ground", records_for("ground", "graph: graph.index")},
@@ -201,6 +218,10 @@ const std::map<std::string, Case>& cases() {
       {"stages/intervene", records_for("intervene", "models: t5, conditions: support@1")},
       {"stages/sample", records_for("sample", sampling)},
       {"stages/status", records_for("status")},
+      {"stages/swap", records_for("swap")},
+      {"stages/answer", records_for("answer", "models: t5, max_new_tokens: 2")},
+      {"stages/attribute",
+       records_for("attribute", "models: t5, max_new_tokens: 2, sources: sentences")},
       {"stages/merge", records_for("merge")},
 
       {"results/report", records_for("report", "partial: true, against: published")},

@@ -26,6 +26,27 @@ CONTEXTS = {"gold": {"text": "Milk is kept cold. It spoils.", "sources": ["A boo
 EXTRAS = {"answer": 1, "contexts": CONTEXTS, "paraphrases": ["Where does milk go?"]}
 OWN_EVIDENCE = {"evidence": [["hot"], ["cold"]], "passages": {"bm25": ["a", {"text": "b"}]}}
 OPEN = {"id": "q4", "question": "Which river?", "answers": ["Rhine"], "contexts": CONTEXTS}
+RETRIEVED = {
+    "question": "Who wrote it?",
+    "answers": ["Jo Ray", "May 2, 1990"],
+    "counter_answers": ["Al Fox"],
+    "response": "Dr. Ray did. In 1990.",
+    "passages": {
+        "a": [{"id": 1, "title": "T", "text": "By Jo Ray. Ray won.", "gold": True}, "No."]
+    },
+}
+RANKED = {
+    "run.trec": "q4 Q0 d1 1 2.5 bm25\nq4 Q0 d2 2 1 bm25\n",
+    "qrels.tsv": "query-id\tcorpus-id\tscore\nq4\td1\t1\n",
+    "corpus.jsonl": '{"_id": "d1", "text": "Rhine"}\n{"id": "d2", "contents": "x"}\n',
+}
+LOGS = [
+    RETRIEVED,
+    {"question": "How many?", "answers": ["1,200.5th"], "ctxs": [{"text": "1,200.5th"}]},
+    {"user_input": "Who?", "retrieved_contexts": ["a"], "reference_contexts": ["a"]},
+    {"question": "Who?", "contexts": ["a"], "answer": "b", "ground_truth": "a"},
+    {"base_prompt": "In", "prompt": "In b. In", "target_true": " a", "target_new": " b"},
+]
 LABELLED = [{"label": "A", "text": "x"}, {"label": "B", "text": "y"}]
 LAYOUTS = [
     *QUESTIONS,
@@ -131,6 +152,7 @@ for i in 0 1; do k $first -o sharded --conditions support@1 --shard $i/2; done
 second="run --study kscope --model decoder --samples 6 --paraphrases 2 --embedder none"
 k $second -i three.jsonl -o kscope --responses scored --augmentations credibility
 k $second -i open.jsonl -o open --answer-style short --max-new-tokens 3 --augmentations none
+k run -i retrieved.jsonl --model t5 -o rag --max-new-tokens 2 --conditions top@2,swapped,echo
 """
 
 
@@ -151,8 +173,11 @@ def write_material(folder):
         "three": [question | EXTRAS for question in QUESTIONS],
         "own": [QUESTIONS[0] | EXTRAS | OWN_EVIDENCE],
         "open": [OPEN],
+        "retrieved": [RETRIEVED | {"id": "q1"}],
     }.items():
         (folder / f"{name}.jsonl").write_text(lines(rows))
+    for name, text in RANKED.items():
+        (folder / name).write_text(text)
     with zipfile.ZipFile(folder / "book.xlsx", "w") as book:
         for name, text in WORKBOOK.items():
             book.writestr(f"xl/{name}", text)
@@ -174,6 +199,7 @@ def record_seeds(material):
     questions = made("[ot][nwph]*.jsonl")
     scored = [text.split("\n")[0] for text in made("*/t5/score.jsonl") + made("*/t5/strat*.jsonl")]
     results = made("*/t5/intervene.jsonl") + made("*/decoder/features.jsonl")
+    results += made("rag/t5/attribute.jsonl")
     results += [text.split("\n")[0] for text in results]
     return {
         "questions/contexts": questions,
@@ -184,6 +210,12 @@ def record_seeds(material):
         "stages/intervene": scored,
         "stages/sample": questions,
         "stages/status": made("*/decoder/sample.jsonl"),
+        "stages/swap": [*map(json.dumps, LOGS + LAYOUTS)],
+        "stages/answer": made("rag/t5/swap.jsonl"),
+        "stages/attribute": made("retrieved.jsonl"),
+        "questions/trec-run": made("run.trec"),
+        "questions/qrels": made("qrels.tsv"),
+        "questions/corpus": made("corpus.jsonl"),
         "stages/merge": made("sharded/*/t5/ground.jsonl"),
         "results/manifest": [compact(material / "sharded/shard-0-of-2/manifest.json")],
     } | {

@@ -18,7 +18,7 @@ def test_each_command_has_an_example_and_those_of_the_stages_run_in_turn(box):
     assert all(words[0] == name for name, words in examples.items())
     box.succeed("init")
     assert "already there" in box.fail("init")
-    for name in names[names.index("vary") : names.index("features") + 1]:
+    for name in names[names.index("vary") : names.index("attribute") + 1]:
         words = [TINY_MODEL if word.startswith("google/") else word for word in examples[name]]
         box.succeed(
             *words,
@@ -28,7 +28,8 @@ def test_each_command_has_an_example_and_those_of_the_stages_run_in_turn(box):
         )
 
     schema = json.loads(box.succeed("schema", "record"))
-    for record in box.records("results.jsonl") + box.records("features.jsonl"):
+    files = ["results.jsonl", "features.jsonl", "attributed.jsonl"]
+    for record in [one for file in files for one in box.records(file)]:
         jsonschema.validate(record, schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(record | {"band": "middling"}, schema)

@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import DECODER
 from made_up import make_records, probs_under, statement_probs
 from made_up_statuses import with_success
 from selenium import webdriver
@@ -152,5 +153,24 @@ def test_the_explorer_of_responses_filters_and_shows_them_as_text(browser, box):
     assert [one.text for one in shown] == [
         f"{HOSTILE}\n2 \u00d7 {HOSTILE}",
         "No idea\n1 \u00d7 invalid",
+    ]
+    assert browser.execute_script("return window.ran") is None
+
+
+def test_the_explorer_shades_the_sources_of_a_reply(browser, box):
+    row = {"question": HOSTILE, "response": HOSTILE, "passages": [HOSTILE, "Owls hunt. Bees hum."]}
+    flags = ["--model", DECODER, "--sources", "sentences", "--max-new-tokens", 2]
+    box.succeed("run", "-i", box.write("log.jsonl", [row]), *flags, "-o", "out")
+    (record,) = box.records("out/qwen3/attribute.jsonl")
+    sources = record["attribution"]["retrieved"]["sources"]
+    browser.get((box.folder / "out/report/index.html").as_uri())
+    browser.find_element(By.CSS_SELECTOR, "#replied-questions summary").click()
+    spans = WebDriverWait(browser, 5).until(
+        lambda page: page.find_elements(By.CSS_SELECTOR, ".passage .source")
+    )
+    assert [span.text.rpartition(" ")[0] for span in spans] == [HOSTILE, "Owls hunt.", "Bees hum."]
+    colours = [span.value_of_css_property("background-color") for span in spans]
+    assert ["(0, 114, 178" in colour for colour in colours] == [
+        one["score"] >= 0 for one in sources
     ]
     assert browser.execute_script("return window.ran") is None

@@ -25,9 +25,10 @@ def main(folder, is_offline):
     transformers.logging.disable_progress_bar()
     parts = [tiny_t5, tiny_decoders, tiny_embedder, generation, jinja_cases, tables]
     if not is_offline:
+        import rag_scores
         import real_models
 
-        parts += [token_ids, real_models, gguf_files]
+        parts += [token_ids, real_models, rag_scores, gguf_files]
     for part in parts:
         target = folder / part.__name__
         shutil.rmtree(target, ignore_errors=True)

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "kgprobe/text/tokenizer.h"
+#include "kgprobe/model/scorer.h"
 
 namespace kgprobe {
 
@@ -27,6 +27,15 @@ struct Example {
   std::string reply;
 };
 
+struct Reply {
+  enum class End { kFinished, kCutOff, kFailed, kPromptTooLong };
+
+  std::string text{};  ///< If it failed or its prompt was too long, the reason.
+  End end = End::kFinished;
+  std::size_t tokens = 0;  ///< With the one that stopped it.
+  Logprobs scores{};       ///< For its request's `score_after`, if the sampler took that.
+};
+
 /// One reply to draw. A server reads the examples and the prompt, and a model in this process the
 /// ids.
 struct SampleRequest {
@@ -37,14 +46,9 @@ struct SampleRequest {
   TokenIds stop_ids{};
   std::string reply_start{};  ///< What those ids have already written of the reply.
   std::span<const Example> examples{};
-};
-
-struct Reply {
-  enum class End { kFinished, kCutOff, kFailed, kPromptTooLong };
-
-  std::string text{};  ///< If it failed or its prompt was too long, the reason.
-  End end = End::kFinished;
-  std::size_t tokens = 0;  ///< With the one that stopped it.
+  /// What is to be scored once the reply is known. If that has the same prompt, a model in this
+  /// process scores it from the KV cache that it has already.
+  std::function<std::optional<ScoreRequest>(const Reply&)> score_after{};
 };
 
 /// The first ended line that says something: not a blank one, nor one that leads in with a colon,

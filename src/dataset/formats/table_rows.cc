@@ -23,7 +23,7 @@ bool is_header(const Names& cells, const RowLayout& layout) {
   if (cells.back().size() == 1 && columns.choices.empty() && layout.columns.empty()) return false;
   return layout.columns.contains("question") ||
          std::ranges::count(cells, "question", squeezed) > 0 || !columns.choices.empty() ||
-         !columns.keys.empty() || !columns.answers.empty();
+         !columns.keys.empty() || !columns.answers.empty() || !columns.passages.empty();
 }
 
 // As in MMLU, a question, its choices and its key; or as in DPR, a question and a list of answers.

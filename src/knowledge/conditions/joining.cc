@@ -34,20 +34,10 @@ JoinedStatements join_statements(const QuestionMaterial& material, const Conditi
     return join_all(material, condition.joining, own.first(std::min(count, own.size())),
                     noise.first(std::min(noisy, noise.size())));
   };
-  const std::size_t most = own.empty() ? noise.size() : own.size();
-  if (JoinedStatements all = with(most); fits(all.text)) return all;
-
-  JoinedStatements best;
-  for (std::size_t fitting = 0, too_many = most; fitting + 1 < too_many;) {
-    const std::size_t middle = (fitting + too_many) / 2;
-    if (JoinedStatements tried = with(middle); fits(tried.text)) {
-      best = std::move(tried);
-      fitting = middle;
-    } else {
-      too_many = middle;
-    }
-  }
-  return best;
+  const std::size_t count =
+      most_that_fit(own.empty() ? noise.size() : own.size(),
+                    [&](std::size_t tried) { return fits(with(tried).text); });
+  return count == 0 ? JoinedStatements() : with(count);
 }
 
 }  // namespace kgprobe

@@ -20,6 +20,12 @@ const std::vector<ConditionKind>& condition_kinds() {
       {"corrupt", kControl, kAnyRank, {}, "corrupt", build_corrupt},
       {"near-miss", kControl, kNothing, {0}, "near-miss", build_near_miss},
       {"top", kRetrieval, kCount, {1, 3, 5, 10}, "passages", build_passages},
+      {"gold-alone", kAroundGold, kNothing, {0}, "passages", build_around_gold},
+      {"gold-among", kAroundGold, kCount, {1, 2, 4, 9}, "passages", build_around_gold},
+      {"gold-at", kAroundGold, kCount, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, "passages", build_around_gold},
+      {"gold-last", kAroundGold, kNothing, {0}, "passages", build_around_gold},
+      {"no-gold", kAroundGold, kNothing, {0}, "passages", build_around_gold},
+      {"echo", kEcho, kNothing, {0}, "echo", build_echo, kIgnoresTolerance},
   };
   return kKinds;
 }

@@ -14,9 +14,12 @@ namespace kgprobe {
 /// A condition's own statements for one question. The planner adds any noise.
 struct BuiltStatements {
   std::vector<Statement> statements{};
-  std::size_t left_out = 0;   ///< By `max_statements`.
+  std::size_t left_out = 0;   ///< By `max_statements`, or for passages by the model's window.
   std::size_t unmatched = 0;  ///< Real statements for which a control has none.
   std::string unbuilt{};      ///< Why there are none, if there should be some.
+  // The places of the first passages that are gold, and that state a counter answer.
+  std::size_t first_gold = SIZE_MAX;
+  std::size_t first_counter = SIZE_MAX;
 };
 
 /// `target` is the choice that the condition is for, if it has one.
@@ -24,7 +27,7 @@ using BuildStatements = BuiltStatements(QuestionMaterial& material, const Condit
                                         std::size_t target);
 
 struct ConditionKind {
-  enum class Group { kPaper, kControl, kRetrieval };
+  enum class Group { kPaper, kControl, kRetrieval, kAroundGold, kEcho };
   /// What follows the @ in its name.
   enum class Amount { kNothing, kTopRank, kRivalRank, kAnyRank, kCount, kRatio };
   enum Trait : unsigned {
@@ -56,7 +59,7 @@ inline const ConditionKind& kind_of(const Condition& condition) {
 std::optional<Condition> parse_condition_pattern(std::string_view name);
 
 BuildStatements build_evidence, build_mention, build_detour, build_corrupt, build_near_miss,
-    build_empty, build_passages;
+    build_empty, build_passages, build_around_gold, build_echo;
 
 /// A control with a statement for each real one for which `twin_of` gives one.
 BuiltStatements match_evidence(

@@ -101,6 +101,8 @@ struct ConditionScores {
   double unlisted_bound = 0;
   std::optional<std::size_t> parts{};
   std::size_t parts_total = 0;
+  bool holds_gold = false;
+  bool holds_counter = false;
 
   void keys(auto&& key) {
     key("target", target);
@@ -117,6 +119,8 @@ struct ConditionScores {
     key("unlisted_bound", unlisted_bound, Key::kIfSet);
     key("parts", parts, Key::kIfSet);
     key("parts_total", parts_total, Key::kIfSet);
+    key("holds_gold", holds_gold, Key::kIfSet);
+    key("holds_counter", holds_counter, Key::kIfSet);
   }
 };
 

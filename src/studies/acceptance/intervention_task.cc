@@ -76,7 +76,9 @@ ConditionScores InterventionTask::describe_condition(const PlannedCondition& pla
                          .missing_noise = planned.missing_noise,
                          .unmatched = planned.unmatched,
                          .unbuilt = planned.unbuilt,
-                         .parts_total = planned.parts_total};
+                         .parts_total = planned.parts_total,
+                         .holds_gold = planned.holds_gold,
+                         .holds_counter = planned.holds_counter};
   if (planned.parts_total > 0) result.parts = planned.parts;
   for (const std::size_t statement : sampler_.drawn(planned)) {
     const PromptScores& scores = scores_[statement];

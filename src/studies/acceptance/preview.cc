@@ -117,7 +117,7 @@ Json describe_prompt(const PreviewedPrompt& previewed) {
 }  // namespace
 
 RecordStream preview_scoring(RecordStream records, const Run& run) {
-  const ConditionList& conditions = run.settings().of<AcceptanceSettings>().conditions;
+  const ConditionList& conditions = run.settings().conditions;
   auto show = [&runtime = run.probed(), &preview = run.preview(),
                is_default = conditions.is_default(),
                prompters = Prompters(run.probed().model(), run.settings().prompt),

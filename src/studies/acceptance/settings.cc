@@ -21,32 +21,18 @@ Setting::Binding bind_band_edges(std::optional<BandEdges>& field) {
           }};
 }
 
-Setting::Binding bind_conditions(ConditionList& field) {
-  return {.shape = Setting::Shape::kList,
-          .hint = "NAME,...",
-          .assign =
-              [&field](const GivenValue& given) {
-                field = ConditionList(bind::comma_separated(given));
-              },
-          .show = [&field] { return Json(field.names()); }};
-}
-
 }  // namespace
 
 // clang-format off
 std::vector<Setting> acceptance_settings(Settings& settings) {
   auto& own = settings.of<AcceptanceSettings>();
   return {
-      {"conditions", "conditions", "Such as rival@2, noise, controls or joined; by default paper,top",
-       bind_conditions(own.conditions)},
       {"band_edges", "reanalysis", "The least and the greatest confidence in the mid band",
        bind_band_edges(own.reanalysis.band_edges)},
       {"aggregation", "reanalysis", "How a condition's statement scores make one distribution",
        bind::enumerator(own.reanalysis.aggregation, kAggregationNames)},
       {"skip_pathless", "results", "Leave out choices with no evidence; the paper counts them as resisting",
        bind::flag(own.skip_pathless), "--no-skip-pathless{false}"},
-      {"apply", "apply", "Answer the questions by this fitted rule",
-       bind::path(own.policy_file, "FILE")},
   };
 }
 // clang-format on

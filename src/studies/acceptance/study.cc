@@ -21,16 +21,14 @@ RecordStream start_intervene(RecordStream records, const Run& run) {
   const Settings& settings = run.settings();
   Runtime& runtime = run.probed();
   return intervene(std::move(records), runtime, settings.prompt,
-                   run.planner(settings.of<AcceptanceSettings>().conditions, settings.framings));
+                   run.planner(settings.conditions, settings.framings));
 }
 
-bool draws_statements(const Settings& settings) {
-  return settings.of<AcceptanceSettings>().conditions.takes_tolerance();
-}
+bool draws_statements(const Settings& settings) { return settings.conditions.takes_tolerance(); }
 
 std::set<std::string> check_questions(const Run& run) {
   const Settings& settings = run.settings();
-  ConditionList conditions = settings.of<AcceptanceSettings>().conditions;
+  ConditionList conditions = settings.conditions;
   conditions.apply(settings.framings);
   std::size_t most_choices = 0;
   const RecordStream records = open_variants(settings);
@@ -103,9 +101,6 @@ Study acceptance_study() {
            .preview = preview_scoring,
            .check_field = &kStatementsCheck},
       }),
-      .commands = {{"policy", kReadingUses + planning + "shard grounding band_edges results apply",
-                    policy_command, "Fit a rule for when to add evidence, or apply one",
-                    "-i runs/first -o policy"}},
       .settings = acceptance_settings,
       .scores = [](const Settings&) { return true; },
       .check_questions = check_questions,
@@ -113,8 +108,12 @@ Study acceptance_study() {
       .describe = describe_scoring,
       .has_results = [](const Record& record) { return record.has(kConditions); },
       .analyse = analyse_scores,
+      .measures = {"accuracy", "base_accuracy", "gain", "helped", "harmed", "adoption",
+                   "switched_by_noise", "rescued"},
       .explain = explain_scores,
-      .exporter = score_exporter};
+      .exporter = score_exporter,
+      .fit_policy = fit_evidence_policy,
+      .apply_policy = apply_evidence_policy};
 }
 
 }  // namespace kgprobe

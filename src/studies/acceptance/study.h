@@ -21,7 +21,7 @@ RecordStream intervene(RecordStream input, Runtime& runtime, const PromptOptions
 /// Passes the records on, and gives the run's preview what `score` and `intervene` would put to the
 /// model. The scores that are cached settle the ranks, and what a tolerance draws.
 RecordStream preview_scoring(RecordStream records, const Run& run);
-/// Fits a rule to a run's records or, with `apply`, answers questions by one.
-void policy_command(const Settings& settings);
+FittedPolicy fit_evidence_policy(RecordSource& records, const Settings& settings);
+RecordStream apply_evidence_policy(const SavedRule& saved, const Run& run);
 
 }  // namespace kgprobe

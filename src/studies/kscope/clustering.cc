@@ -4,7 +4,7 @@
 #include <list>
 #include <map>
 
-#include "studies/kscope/answer_reading.h"
+#include "reading/answer_reading.h"
 
 namespace kgprobe {
 namespace {

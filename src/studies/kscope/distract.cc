@@ -5,8 +5,8 @@
 #include "base/random.h"
 #include "base/strings.h"
 #include "graph/lexicon.h"
-#include "studies/kscope/answer_reading.h"
-#include "studies/kscope/answer_words.h"
+#include "reading/answer_reading.h"
+#include "reading/answer_words.h"
 #include "studies/kscope/fields.h"
 #include "studies/kscope/question.h"
 #include "studies/kscope/stages.h"
@@ -103,6 +103,7 @@ Texts written_distractors(const Record& record, Writer& writer, MeaningCheck& ch
 void add_choices(Record& record, Writer& writer, MeaningCheck& check, std::size_t count,
                  Shortfalls& shortfalls) {
   const Texts answers = record.accepted_answers();
+  if (answers.empty()) record.reject("wrong choices need a right one; give the question `answers`");
   const std::string polarity = normalised_answer(answers.front());
   Writing distraction;
   Texts choices;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "studies/kscope/answer_reading.h"
+#include "reading/answer_reading.h"
 #include "studies/kscope/writer.h"
 #include "text/regex.h"
 

@@ -7,7 +7,7 @@
 
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "studies/kscope/answer_reading.h"
+#include "reading/answer_reading.h"
 #include "studies/kscope/writer.h"
 
 namespace kgprobe {

@@ -9,7 +9,7 @@
 #include "base/strings.h"
 #include "graph/lexicon.h"
 #include "model/similarity.h"
-#include "studies/kscope/utterance.h"
+#include "reading/utterance.h"
 
 namespace kgprobe {
 namespace {

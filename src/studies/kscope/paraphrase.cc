@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "studies/kscope/answer_reading.h"
+#include "reading/answer_reading.h"
 #include "studies/kscope/fields.h"
 #include "studies/kscope/question.h"
 #include "studies/kscope/stages.h"

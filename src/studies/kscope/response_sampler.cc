@@ -5,8 +5,8 @@
 #include "base/lists.h"
 #include "base/random.h"
 #include "base/strings.h"
+#include "reading/answer_reading.h"
 #include "stats/summary.h"
-#include "studies/kscope/answer_reading.h"
 #include "studies/kscope/writer.h"
 
 namespace kgprobe {

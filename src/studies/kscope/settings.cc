@@ -94,8 +94,6 @@ std::vector<Setting> kscope_settings(Settings& settings) {
        bind::real(sampling.temperature, 0, 10)},
       {"top_p", "sampling", "Draw from the likeliest tokens that hold this much probability",
        bind::real(sampling.top_p, 0.001, 1), "", generates},
-      {"max_new_tokens", "sampling", "Cut a response off here; by default 1024, or 32 if short, and 4096 more with thinking",
-       bind::count(sampling.max_new_tokens, INT32_MAX), "", generates},
       {"early_stop", "sampling", "Stop drawing once no further response could change the status",
        bind::flag(sampling.stops_early), "--no-early-stop{false}", generates},
       {"allow_invalid", "sampling", "Go on though nearly all responses to the first questions are invalid",

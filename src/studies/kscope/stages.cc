@@ -157,6 +157,7 @@ RecordStream with_borrowed_contexts(RecordStream records, const Settings& settin
 SampleOptions sample_options(const Run& run) {
   SampleOptions options = own_settings(run).sampling;
   if (options.form == AnswerForm::kBoth) options.form = AnswerForm::kChoices;
+  options.max_new_tokens = run.settings().max_new_tokens;
   options.seed = run.settings().sampling.seed;
   options.contexts = with_framings(std::move(options.contexts), run.settings().framings);
   return options;
@@ -204,9 +205,10 @@ std::vector<Stage> kscope_stages() {
        .example =
            "-i augmented.jsonl --model google/flan-t5-small --answer-style short -o sampled.jsonl",
        .uses = "model check_prompts batch_tokens batch_samples format templates graph statements "
-               "framings contexts_from paraphrases contexts sampling judge test",
+               "framings contexts_from paraphrases contexts sampling max_new_tokens judge test",
        .only_if = {{"framings knowledge_template",
                     {"other `contexts` than none", samples_knowledge}},
+                   {"max_new_tokens", {"`responses: generated`", generates_responses}},
                    {"reading", {"`answer_style: reasoning`", may_reason}}},
        .work = Stage::Work::kAlone,
        .start = start_sample,

@@ -38,7 +38,7 @@ void check_context_name(const std::string& name, const std::set<std::string>& kn
   if (known.contains(name)) return;
   const std::optional<Condition> condition = condition_for_context(name);
   if (!condition ||
-      (condition->is_retrieval() && !known.contains(condition->retriever + ":top@K"))) {
+      (condition->has_retriever() && !known.contains(condition->retriever + ":top@K"))) {
     throw InputError(
         fmt::format("no question has the context \"{}\"; name some of {}, or joined evidence such "
                     "as joined:gold",
@@ -148,6 +148,12 @@ std::vector<Study::Pass> open_pass(const Settings& settings) {
   return {pass};
 }
 
+std::vector<std::string> status_measures() {
+  std::vector<std::string> names(kStatusNames.begin(), kStatusNames.end());
+  names.emplace_back("success_gain");
+  return names;
+}
+
 }  // namespace
 
 Study kscope_study() {
@@ -164,6 +170,7 @@ Study kscope_study() {
               },
           .has_results = is_sampled,
           .analyse = analyse_statuses,
+          .measures = status_measures(),
           .explain = explain_responses,
           .exporter = status_exporter};
 }

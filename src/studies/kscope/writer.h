@@ -39,9 +39,6 @@ class Writer {
   std::unique_ptr<Responder> responder_;
 };
 
-/// The room that a thought gets, beyond that of the answer after it.
-constexpr std::size_t kThoughtTokens = 4096;
-
 /// Whether a brief reply can be asked for as one line. Only T5's can, since it writes no more; any
 /// other model's first line may be a thought, a greeting or the start of a list.
 bool writes_one_line(const Model& model);

@@ -42,6 +42,7 @@ class ScoreAnalysis final : public UnitAnalysis<Results> {
     errors.is_standing = true;
     content.add(find_in(units(), claims, stability), std::move(tables),
                 {left_out_table(units()), std::move(errors), settings_table(units())});
+    for (const Unit& unit : units()) add_headlines(content.summary, unit);
     content.main_tables.insert({"table1", "table2", "table3", "table4", "table3-joined",
                                 "decomposition", "framings", "stability", "retrieval",
                                 "retrieval-cutoff", "errors", "published"});

@@ -74,7 +74,8 @@ std::vector<std::array<Condition, 2>> pair_conditions(const Unit& unit, const st
   for (const Condition& first : unit.conditions) {
     for (const Condition& second : unit.conditions) {
       if ((first.name() == a && second.name() == b) ||
-          (first.retriever == a && second.retriever == b && first.amount == second.amount))
+          (first.retriever == a && second.retriever == b && first.kind == second.kind &&
+           first.amount == second.amount))
         pairs.push_back({first, second});
     }
   }
@@ -114,7 +115,7 @@ std::vector<Table> compare_parts(Units units, const std::string& a, const std::s
       const Cases questions = paired_questions(unit, pair[0], pair[1]);
       sizes.push_back(std::to_string(questions.size()));
       const std::string name =
-          pair[0].retriever == a ? fmt::format("top@{}", pair[0].amount) : "all";
+          pair[0].retriever == a ? pair[0].name().substr(pair[0].name().rfind(':') + 1) : "all";
       // For one target, the difference in lift is that in acceptance.
       const bool shows_lift = questions.count([&](const Case& base) {
         return base.question->find(pair[0])->target != base.question->find(pair[1])->target;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "analysis/cutoff.h"
 #include "report/findings.h"
 #include "studies/acceptance/report/cases.h"
 #include "studies/acceptance/report/sections.h"
@@ -42,10 +43,9 @@ std::vector<Cases> calibration_bins(const Cases& cases);
 
 /// The most passages that one of their prompts held.
 std::size_t depth_reached(const Cases& cases);
-/// The base confidence up to which retrieving gains the most: 0 for never, and 1 for always.
 Estimate retrieval_cutoff(const Cases& cases);
-/// Whether both never and always retrieving are ruled out.
-bool shows_a_cutoff(const Estimate& cutoff, double alpha);
+/// For each retriever, the least k at which its prompts held the most passages.
+std::map<std::string, Condition> deepest_retrievals(const Unit& unit);
 
 // The paired effect of the user's own framings, against the plain conditions.
 struct FramingEffect {

@@ -137,19 +137,10 @@ std::string cutoff_clause(const Cases& cases, double alpha) {
 // At each retriever's greatest depth, since the best one would flatter it.
 void add_retrieval(Findings& findings, const Unit& unit, double alpha) {
   const std::optional<Cases> common = retrieval_questions(unit);
-  std::map<std::string, std::size_t> depths;
-  std::map<std::string, Condition> deepest;
+  const std::map<std::string, Condition> deepest = deepest_retrievals(unit);
   std::map<std::string, Condition> last;
-  for (const Condition& condition : unit.conditions_where(&Condition::is_retrieval)) {
-    Condition& known = deepest.try_emplace(condition.retriever, condition).first->second;
-    std::size_t& reached = depths[condition.retriever];
-    if (const std::size_t depth = depth_reached(retrieval_cases(unit, common, condition));
-        depth > reached) {
-      known = condition;
-      reached = depth;
-    }
+  for (const Condition& condition : unit.conditions_where(&Condition::is_retrieval))
     last[condition.retriever] = condition;
-  }
   for (const auto& [retriever, condition] : deepest) {
     const Cases cases = retrieval_cases(unit, common, condition);
     const std::size_t with_passages = cases.with_path().size();
@@ -157,7 +148,7 @@ void add_retrieval(Findings& findings, const Unit& unit, double alpha) {
       continue;
     findings.admits("more passages from " + retriever, with_passages,
                     damage_to(unit, {last.at(retriever)}));
-    const std::size_t depth = depths.at(retriever);
+    const std::size_t depth = depth_reached(cases);
     const bool is_even = cases.count([&](auto& one) { return one.outcome->parts < depth; }) == 0;
     findings.sentences.push_back(
         fmt::format("With {}{} from {}{}, its accuracy on {} changes by {}. {}.",

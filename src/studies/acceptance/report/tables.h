@@ -6,6 +6,7 @@
 #include "analysis/comparison.h"
 #include "base/output_file.h"
 #include "plot/figure.h"
+#include "report/summary.h"
 #include "studies/acceptance/report/unit.h"
 
 // The study's tables; docs/report.md and docs/controls.md define them. A table has no section for a
@@ -75,6 +76,8 @@ void add_claim_stability(Findings& findings, const Stability& variants);
 /// of the lift dominates, and is empty without the controls.
 std::vector<Findings> find_in(Units units, const TestedClaims& claims,
                               std::span<const Stability> stability);
+
+void add_headlines(std::vector<Headlines>& summary, const Unit& unit);
 
 /// Every figure of the study. One has no panels if no unit has its conditions. Variants are left
 /// out where their original is there.

@@ -11,6 +11,14 @@
 namespace kgprobe {
 namespace {
 
+void add_status_headlines(std::vector<Headlines>& summary, const SampledUnit& unit) {
+  const std::string context = unit.main_context().empty() ? kNoContext : unit.main_context();
+  Headlines& own = summary.emplace_back(Headlines{"kscope", unit.name, context});
+  for (const Status status : kStatuses)
+    own.measures[std::string(name_of(status, kStatusNames))] = unit.share(status, context);
+  if (context != kNoContext) own.measures["success_gain"] = unit.gain(context, kNoContext);
+}
+
 class StatusAnalysis final : public UnitAnalysis<SampledResults> {
  public:
   explicit StatusAnalysis(const Settings& settings)
@@ -46,6 +54,7 @@ class StatusAnalysis final : public UnitAnalysis<SampledResults> {
     if (shows_published_) tables.push_back(kscope_published_table(units, regressions, stability));
     content.add(find_in(units, regressions, claims), tables,
                 {responses_table(units), troubles_table(units), sampling_settings_table(units)});
+    for (const SampledUnit& unit : units) add_status_headlines(content.summary, unit);
     content.main_tables.insert({"status-shares", "success", "status-by-band",
                                 "acceptance-by-status", "regressions", "kscope-published",
                                 "responses", "kscope-left-out"});

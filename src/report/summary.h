@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "base/codec.h"
+#include "report/table.h"
+
+namespace kgprobe {
+
+/// One unit's main measures, as shares, under one condition or none.
+struct Headlines {
+  std::string study;
+  UnitName unit;
+  std::string condition{};
+  ByName<Estimate> measures{};
+};
+
+/// In percent, with intervals.
+std::string summary_json(std::span<const Headlines> all);
+
+}  // namespace kgprobe

@@ -1,0 +1,136 @@
+#include <fmt/format.h>
+
+#include "analysis/comparison.h"
+#include "studies/rag/report/tables.h"
+
+namespace kgprobe::rag {
+namespace {
+
+Table empty_table() {
+  return empty_comparison("compare-rag", "Paired differences between two systems (%)");
+}
+
+void add_row(TableSection& section, const std::string& row, std::string_view measure,
+             const Paired& both) {
+  const auto& [a, b, difference] = both;
+  if (a.items == 0 || b.items == 0) return;
+  section.rows.push_back(
+      {label(row), label(measure), cell(a), cell(b), cell(difference), label("")});
+}
+
+void add_systems(TableSection& section, const System& a, const System& b) {
+  const std::string first = a.retriever->main();
+  const std::string second = b.retriever->main();
+  for (const Measure& measure : all_measures()) {
+    if (a.unit->has_choices &&
+        (measure.topic == Topic::kRetrieval || measure.name.starts_with("abstained")))
+      continue;
+    add_row(section, first == second ? first : fmt::format("{} vs {}", first, second), measure.name,
+            paired(a, b, measure));
+  }
+  for (const System& side : {a, b}) {
+    const std::string damage = side.unit->damage_to({kBaseCondition, side.retriever->main()});
+    if (!damage.empty()) place_of(section.notes, "On one side, " + damage + '.');
+  }
+}
+
+void add_conditions(TableSection& section, const Unit& a, const std::string& in_a, const Unit& b,
+                    const std::string& in_b) {
+  constexpr auto kNames = std::to_array<const char*>({"accuracy", "followed", "abstained"});
+  for (const Says what : {Says::kGold, Says::kCounter, Says::kAbstains}) {
+    const auto side = [&](bool is_b) {
+      return a.mean(
+          [&](const Asked& first) {
+            const Asked* second = b.find(first.id);
+            if (second == nullptr || first.reply(in_a) == nullptr ||
+                second->reply(in_b) == nullptr ||
+                (what != Says::kAbstains && first.key != KeyLength::kShort))
+              return std::nan("");
+            return says(is_b ? second->reply(in_b) : first.reply(in_a), what);
+          },
+          kShare);
+    };
+    add_row(section, in_a == in_b ? in_a : "all", kNames.at(static_cast<std::size_t>(what)),
+            {side(false), side(true)});
+  }
+}
+
+std::size_t shared_questions(const Unit& a, const Unit& b) {
+  return a.count([&](const Asked& first) {
+    const Asked* second = b.find(first.id);
+    if (second != nullptr && a.name.variant == b.name.variant &&
+        first.digest.contradicts(second->digest)) {
+      throw InputError(fmt::format(
+          "question {} has another text in {} than in {}; compare runs on the same questions",
+          first.id, b.name.heading(), a.name.heading()));
+    }
+    return second != nullptr;
+  });
+}
+
+const Retriever* retriever_named(const Unit& unit, const std::string& name) {
+  const auto found = std::ranges::find(unit.retrievers, name, &Retriever::name);
+  return found == unit.retrievers.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+std::string name_of(const System& system) {
+  const UnitName& name = system.unit->name;
+  return fmt::format("{}{} with {}", name.model,
+                     name.variant.empty() ? "" : " (" + name.variant + ')',
+                     system.retriever->main());
+}
+
+std::vector<Rivalry> rivalries(Units units) {
+  std::map<std::string, System> firsts;
+  std::vector<Rivalry> found;
+  for (const Unit& unit : units) {
+    for (const Retriever& retriever : unit.retrievers) {
+      if (unit.has_choices || retriever.depth == 0) continue;
+      const auto [first, is_new] = firsts.try_emplace(unit.name.dataset, System{&unit, &retriever});
+      if (!is_new) found.push_back({first->second, {&unit, &retriever}});
+    }
+  }
+  return found;
+}
+
+std::vector<Table> compare_units(const std::vector<const Unit*>& a,
+                                 const std::vector<const Unit*>& b) {
+  Table table = empty_table();
+  for (const auto& [i, j] : pair_units({a.begin(), a.end()}, {b.begin(), b.end()})) {
+    const Unit& first = *a[i];
+    const Unit& second = *b[j];
+    TableSection& section =
+        table.sections.emplace_back(paired_section(first, second, shared_questions(first, second)));
+    // Two runs with one retriever each may well be there to compare those.
+    const bool has_one_each = first.retrievers.size() == 1 && second.retrievers.size() == 1;
+    for (const Retriever& own : first.retrievers) {
+      if (const Retriever* other =
+              has_one_each ? second.retrievers.data() : retriever_named(second, own.name))
+        add_systems(section, {&first, &own}, {&second, other});
+    }
+    if (section.rows.empty())
+      add_conditions(section, first, kBaseCondition, second, kBaseCondition);
+  }
+  name_larger_sides(table, kAlpha);
+  return {table};
+}
+
+std::vector<Table> compare_parts(Units units, const std::string& a, const std::string& b) {
+  Table table = empty_table();
+  for (const Unit& unit : units) {
+    TableSection section{.unit = unit.name, .notes = {fmt::format("A is {}, and B is {}.", a, b)}};
+    const Retriever* first = retriever_named(unit, a);
+    const Retriever* second = retriever_named(unit, b);
+    if (first != nullptr && second != nullptr)
+      add_systems(section, {&unit, first}, {&unit, second});
+    if (unit.has(a) && unit.has(b)) add_conditions(section, unit, a, unit, b);
+    if (!section.rows.empty()) table.sections.push_back(std::move(section));
+  }
+  if (table.sections.empty()) return {};
+  name_larger_sides(table, kAlpha);
+  return {table};
+}
+
+}  // namespace kgprobe::rag

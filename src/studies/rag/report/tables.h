@@ -1,0 +1,48 @@
+#pragma once
+
+#include "analysis/cutoff.h"
+#include "plot/figure.h"
+#include "report/findings.h"
+#include "report/summary.h"
+#include "studies/rag/report/measures.h"
+
+// The study's tables, figures and findings; docs/rag.md defines them. Each leaves out what a unit's
+// records cannot support.
+namespace kgprobe::rag {
+
+TableSection& add_section(Table& table, const Unit& unit);
+void drop_empty_sections(Table& table);
+
+std::vector<Table> result_tables(Units units);
+std::vector<Table> run_tables(Units units);
+std::vector<plot::Figure> figures(Units units);
+std::vector<Findings> findings(Units units);
+void add_headlines(std::vector<Headlines>& summary, const Unit& unit);
+
+/// Retrieve only up to a base confidence, and then perhaps keep the base reply if that is surer.
+struct RetrievalRule {
+  const Retriever* retriever;
+  bool keeps_surer;
+  FittedCutoff fitted;
+  double accuracy_on_own;
+};
+
+/// Both forms for each retriever; none without confidences, or with too few keys.
+std::vector<RetrievalRule> retrieval_rules(const Unit& unit);
+Table policy_table(Units units);
+
+/// Each system beside the first on its data set. Variants are systems too.
+struct Rivalry {
+  System first;
+  System other;
+};
+std::vector<Rivalry> rivalries(Units units);
+/// "flan-t5 with bm25:top@5"
+std::string name_of(const System& system);
+
+/// Paired differences, B less A, as in the other studies.
+std::vector<Table> compare_units(const std::vector<const Unit*>& a,
+                                 const std::vector<const Unit*>& b);
+std::vector<Table> compare_parts(Units units, const std::string& a, const std::string& b);
+
+}  // namespace kgprobe::rag
