@@ -25,7 +25,6 @@ from measure import (
 from workload import Workload
 
 MODEL = "google/flan-t5-small"
-COMPARED_QUESTIONS = 300
 PEER_PROMPTS = 256
 NOT_MEASURES = {"model", "dataset", "variant", "band", "condition", "base_answer", "n", "no_path"}
 EXACT = ["--dtype", "float32", "--tolerance", 0]
@@ -104,11 +103,12 @@ def main() -> None:
     parser.add_argument(
         "--exact-cache", type=Path, default=BUILD / "exact-cache", help="keeps the exact scores"
     )
-    parser.add_argument("--limit", type=int, help="time only the first N questions, from 300 up")
+    parser.add_argument("--compared", type=int, default=200, help="questions of the exact run")
+    parser.add_argument("--limit", type=int, help="time only the first N questions, and no fewer")
     arguments = parser.parse_args()
     kept = arguments.exact_cache
     timed = ["--limit", arguments.limit] if arguments.limit else []
-    limit = ["--limit", COMPARED_QUESTIONS]
+    limit = ["--limit", arguments.compared]
     print(f"{study_inputs()[0].name}, {MODEL}; {describe_machine()}\n", flush=True)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -126,7 +126,7 @@ def main() -> None:
         measure(kgprobe("run", kept, "--dtype", "float32", *limit, "-o", folder / "sampled"))
         measure([KGPROBE, "report", "-i", folder / "quick", *limit, "-o", folder / "first"])
         reports = {"quick.yaml": "first", "its tolerance alone": "sampled/report"}
-        print(f"Points from the exact tables, on {COMPARED_QUESTIONS} questions\n")
+        print(f"Points from the exact tables, on {arguments.compared} questions\n")
         print_table(
             ["", "table 1", "table 2", "table 3", "table 4", "all cells"],
             [
