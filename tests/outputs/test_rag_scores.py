@@ -234,3 +234,13 @@ def test_a_reply_that_only_the_template_asks_for_relies_on_no_passage(box):
         assert own["logprob"] > own["base_logprob"] + 1
     box.report(records)
     assert json.loads(box.read("r/summary.json"))["units"][0]["measures"]["relied"]["value"] == 0
+
+
+def test_a_logged_reply_is_not_attributed_to_only_some_of_its_passages(box):
+    passages = ["Owls hunt.", "Bees hum in the hive. " * 30 + "Jane Austen wrote Emma."]
+    row = {"question": "Who wrote Emma?", "response": "Jane Austen", "passages": passages}
+    for window, sources in (100, 0), (512, 2):
+        flags = ["--model", "google/flan-t5-small", "--max-tokens", window]
+        own = box.stage("attribute", [row], *flags)[0]["attribution"]["retrieved"]
+        assert len(own["sources"]) == sources
+        assert ("raise --max-tokens" in own.get("unmeasured", "")) == (sources == 0)

@@ -67,9 +67,6 @@ class AttributionTask final : public Task {
       if (planned.ablation) complete(planned, *planned.ablation);
       if (!planned.result.unmeasured.empty())
         troubles.insert("not attributed, as " + planned.result.unmeasured);
-      if (planned.result.logged && planned.result.dropped > 0)
-        troubles.insert(
-            "the last passages are beyond the model's window; raise --max-tokens if it has room");
       attribution[planned.retriever] = std::move(planned.result);
     }
     shortfalls.assign(troubles.begin(), troubles.end());
@@ -143,8 +140,10 @@ class AttributionTask final : public Task {
       return response ? question_.scoring(question_.prompt(lines), {*response}).has_value()
                       : question_.fits(lines);
     });
-    if (fitting == 0) {
-      result.unmeasured = "the first passage and the reply are beyond the model's window";
+    // The model's own reply is written from what fits, but a logged one may rest on any of them.
+    if (fitting < (response ? passages.size() : 1)) {
+      result.unmeasured =
+          "its passages are beyond the model's window; raise --max-tokens if it has room";
       return;
     }
     result.dropped = passages.size() - fitting;

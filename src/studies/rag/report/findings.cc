@@ -109,16 +109,12 @@ class Finder {
 
   void add_reliance() {
     const Estimate relied = of("relied");
-    const auto count_where = [&](bool Reliance::* trait) {
-      return unit_->count(
-          [&](const Asked& one) { return named(one.reliance, retriever_->name).*trait; });
-    };
     const std::size_t tried =
         unit_->count([&](auto& one) { return one.reliance.count(retriever_->name) > 0; });
-    // The model's own reply was written from what fits, but a logged one from all.
-    const bool is_logged = count_where(&Reliance::is_logged) > 0;
-    const std::size_t lost =
-        tried - relied.items + (is_logged ? count_where(&Reliance::is_cut) : 0);
+    const bool is_logged = unit_->count([&](auto& one) {
+      return named(one.reliance, retriever_->name).is_logged;
+    }) > 0;
+    const std::size_t lost = tried - relied.items;
     const std::string damage = is_too_damaged(lost, tried)
                                    ? fmt::format(
                                          "{} of {} replies are empty, or do not fit the model's "
