@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(kgprobe VERSION 0.1.0 LANGUAGES CXX)
 
 option(KGPROBE_BUILD_TESTS "Build the tests and the benchmark helper" ${PROJECT_IS_TOP_LEVEL})
-option(KGPROBE_UNITY "Compile several sources at a time, which is faster from scratch" ON)
+option(KGPROBE_UNITY "Compile many sources at a time, which is faster from scratch" ON)
+option(KGPROBE_UNITY_BY_FOLDER "Only one folder's at a time, which is faster after an edit" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -28,6 +29,7 @@ find_package(utf8proc REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(CAIRO_LIBRARY cairo REQUIRED)
+find_library(FONTCONFIG_LIBRARY fontconfig REQUIRED)
 # glibc has iconv, but a prefix with GNU's hides that header. FindIconv can then miss the library.
 find_library(ICONV_LIBRARY iconv)
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)

@@ -7,7 +7,7 @@ endforeach()
 set(KGPROBE_LLAMA_PREFIX "" CACHE PATH
   "Where a llama.cpp that was built for this processor is installed, for the benchmark")
 # conda-forge's is built for SSE3, so it only keeps the peer compiled and linted.
-set(llama "${PROJECT_SOURCE_DIR}/.pixi/envs/llama")
+set(llama "${PROJECT_SOURCE_DIR}/tools/.pixi/envs/llama")
 file(REMOVE "${PROJECT_BINARY_DIR}/llama-prefix.txt")
 if(KGPROBE_LLAMA_PREFIX AND NOT KGPROBE_LLAMA_PREFIX STREQUAL llama)
   set(llama "${KGPROBE_LLAMA_PREFIX}")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from measure import ROOT
 
-CONDA_LLAMA = ROOT / ".pixi/envs/llama"
+CONDA_LLAMA = ROOT / "tools/.pixi/envs/llama"
 
 
 def free_port() -> int:

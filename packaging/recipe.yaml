@@ -22,6 +22,7 @@ requirements:
     - cairo
     - cli11
     - fmt
+    - fontconfig
     - libcurl
     - libhwy
     - libiconv

@@ -47,7 +47,7 @@ add_executable(kgprobe_tests
   text/jinja_test.cc
   text/prompt_template_test.cc
   text/tokenizer_test.cc)
-kgprobe_compile_together(kgprobe_tests)
+kgprobe_compile_together(kgprobe_tests BY_FOLDER)
 target_include_directories(kgprobe_tests PRIVATE . "${PROJECT_SOURCE_DIR}/src")
 target_include_directories(kgprobe_tests SYSTEM PRIVATE "${HTTPLIB_INCLUDE_DIR}")
 # The tests' time goes into the library, so optimising their own code would only slow the build.
@@ -60,10 +60,11 @@ add_dependencies(kgprobe_tests kgprobe_cli)
 gtest_discover_tests(kgprobe_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES
   PROPERTIES TIMEOUT 900)
 
-# pixi's default environment and PyTorch's wheel both have NVRTC and CUDA's headers.
+# The tools' environment and PyTorch's wheel both have NVRTC and CUDA's headers.
+set(tools_cuda "${PROJECT_SOURCE_DIR}/tools/.pixi/envs/nvrtc")
 set(wheel_cuda "${Libtorch_INCLUDE_DIR}/../../nvidia/cu13")
 find_path(CUDA_INCLUDE_DIR nvrtc.h NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH
-  HINTS "${wheel_cuda}/include" PATH_SUFFIXES targets/x86_64-linux/include)
+  HINTS "${wheel_cuda}/include" "${tools_cuda}" PATH_SUFFIXES targets/x86_64-linux/include)
 if(NOT CUDA_INCLUDE_DIR)
   message(STATUS "CUDA's headers were not found, so the GPU's kernels will not be tested")
   return()
@@ -73,7 +74,7 @@ target_include_directories(kgprobe_tests SYSTEM PRIVATE "${CUDA_INCLUDE_DIR}")
 if(Libtorch_CUDA_LIBRARY)
   return()  # It brings NVRTC, and leaves no room for a second CUDA back end.
 endif()
-find_library(NVRTC_LIBRARY nvrtc REQUIRED)
+find_library(NVRTC_LIBRARY nvrtc HINTS "${tools_cuda}/lib" REQUIRED)
 target_link_libraries(kgprobe_tests PRIVATE "${NVRTC_LIBRARY}")
 
 add_subdirectory(simulated_card)

@@ -11,7 +11,7 @@
 namespace kgprobe {
 namespace {
 
-std::string listed(const UnitHeads& side, const std::set<const UnitHead*>& left_out = {}) {
+std::string headings_of(const UnitHeads& side, const std::set<const UnitHead*>& left_out = {}) {
   std::vector<std::string> headings;
   for (const UnitHead* unit : side) {
     if (!left_out.contains(unit)) headings.push_back(unit->name.heading());
@@ -57,9 +57,9 @@ std::vector<std::array<std::size_t, 2>> pair_units(const UnitHeads& a, const Uni
   if (pairs.empty() || paired.size() < 2 * pairs.size()) {
     throw InputError(
         fmt::format("cannot pair A ({}) with B ({}); name one model's folder or file for each",
-                    listed(a), listed(b)));
+                    headings_of(a), headings_of(b)));
   }
-  std::vector<std::string> unpaired = {listed(a, paired), listed(b, paired)};
+  std::vector<std::string> unpaired = {headings_of(a, paired), headings_of(b, paired)};
   std::erase(unpaired, "");
   if (!unpaired.empty())
     log_warning("with nothing to compare with, these are left out: " + join(unpaired, "; "));
@@ -90,8 +90,11 @@ TableSection paired_section(const UnitHead& a, const UnitHead& b, std::size_t co
                            : fmt::format("{} vs {}", first.empty() ? "-" : first,
                                          second.empty() ? "-" : second);
   };
-  return {.unit = {either(&UnitName::model), either(&UnitName::dataset), either(&UnitName::variant),
-                   either(&UnitName::shortfall)},
+  UnitName both = {either(&UnitName::model), either(&UnitName::dataset), either(&UnitName::variant),
+                   either(&UnitName::shortfall), a.name.labels};
+  if (a.name.model_label() != b.name.model_label())
+    both.labels.chosen[both.model] = a.name.model_label() + " vs " + b.name.model_label();
+  return {.unit = both,
           .notes = {fmt::format("A is {}, with {}. B is {}, with {}. They have {} in common.",
                                 a.name.heading(), counted(a.size, "question"), b.name.heading(),
                                 b.size, common),

@@ -9,7 +9,7 @@ std::string UnitHead::setting(const std::string& key) const {
 }
 
 std::set<std::string> UnitHead::names() const {
-  return {setting("name"), name.model, name.variant.empty() ? "original" : name.variant};
+  return {setting("name"), name.model, name.variant_key()};
 }
 
 std::vector<Row> UnitHead::setting_rows() const {

@@ -19,6 +19,7 @@ struct UnitHead {
   std::string model{};  ///< Its bare name.
   UnitSettings settings = UnitSettings::object();
   PrecisionError precision{};
+  std::string graph{};  ///< As its run named it; empty if that is not known.
   /// For a variant, the place among the units of the one that it varies, if that is there.
   std::optional<std::size_t> original{};
   std::shared_ptr<const Resampler> resampler{};

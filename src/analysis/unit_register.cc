@@ -21,9 +21,10 @@ std::string briefly(const UnitSettings& value) {
 
 }  // namespace
 
-std::size_t UnitRegister::add(const Record& record, const UnitSettings& settings,
+std::size_t UnitRegister::add(const Record& record, const UnitHead& start,
                               const UnitSettings& setup,
                               std::initializer_list<const Field<PrecisionError>*> checks) {
+  const UnitSettings& settings = start.settings;
   const std::string dataset = record.text("dataset");
   const std::string variant = record.variant();
   const auto is_its_group = [&](const Group& group) {
@@ -33,8 +34,12 @@ std::size_t UnitRegister::add(const Record& record, const UnitSettings& settings
   if (unit == groups_.size()) {
     const std::size_t place = std::ranges::find(setups_, setup, &Setup::settings) - setups_.begin();
     if (place == setups_.size()) setups_.push_back({.settings = setup});
-    groups_.push_back(
-        {.setup = place, .settings = settings, .dataset = dataset, .variant = variant});
+    groups_.push_back({.setup = place,
+                       .settings = settings,
+                       .model = start.model,
+                       .provenance = record.provenance ? *record.provenance : Provenance(),
+                       .dataset = dataset,
+                       .variant = variant});
   }
   Group& group = groups_[unit];
   if (const auto [first, is_new] = group.origins.emplace(record.id(), record.origin); !is_new) {
@@ -60,7 +65,7 @@ std::string UnitRegister::shortfall_of(const Setup& setup) {
   return arrived == expected ? "" : fmt::format("{} of {} questions", arrived, expected);
 }
 
-std::string UnitRegister::label_of(const Group& group) const {
+std::string UnitRegister::differences_of(const Group& group) const {
   const std::string name = group.settings.at("name");
   std::vector<std::string> differences;
   for (const auto& entry : group.settings.items()) {
@@ -73,7 +78,51 @@ std::string UnitRegister::label_of(const Group& group) const {
       differences.push_back(entry.key() + " " + briefly(entry.value()));
     }
   }
-  return differences.empty() ? name : fmt::format("{} ({})", name, join(differences, ", "));
+  return differences.empty() ? "" : " (" + join(differences, ", ") + ')';
+}
+
+std::string UnitRegister::plain_label_of(const Group& group) const {
+  const std::string name = group.settings.at("name");
+  // A study may add to the name, as in "flan-t5, open".
+  const std::string addition = name.substr(group.model.size());
+  const Labels own{group.provenance.labels};
+  for (const Labels* labels : {&labels_, &own}) {
+    if (const std::string whole = name + differences_of(group);
+        whole != group.model && labels->chosen.contains(whole))
+      return labels->of(whole);
+    if (labels->chosen.contains(group.model)) return labels->of(group.model) + addition;
+    if (!group.provenance.model_label.empty()) return group.provenance.model_label + addition;
+  }
+  return short_model_name(group.model) + addition;
+}
+
+// Units that would look alike show what tells them apart.
+Labels UnitRegister::labels_of(const Group& group) const {
+  const auto dataset_label = [this](const Group& one) {
+    if (labels_.chosen.contains(one.dataset)) return labels_.of(one.dataset);
+    const auto own = one.provenance.labels.find(one.dataset);
+    return own == one.provenance.labels.end() ? published_data(one.dataset).label : own->second;
+  };
+  std::string model = plain_label_of(group);
+  std::string dataset = dataset_label(group);
+  bool shares_name = false;
+  bool shares_label = false;
+  bool shares_dataset = false;
+  for (const Group& other : groups_) {
+    shares_dataset |= other.dataset != group.dataset && dataset_label(other) == dataset;
+    if (other.dataset != group.dataset || other.variant != group.variant || &other == &group ||
+        plain_label_of(other) != model)
+      continue;
+    (other.model == group.model ? shares_name : shares_label) = true;
+  }
+  if (shares_label) model += " (" + group.model + ')';
+  if (shares_name) model += differences_of(group);
+  if (shares_dataset) dataset += " (" + group.dataset + ')';
+  Labels labels = labels_;
+  labels.chosen.insert(group.provenance.labels.begin(), group.provenance.labels.end());
+  labels.chosen[group.settings.at("name").get<std::string>() + differences_of(group)] = model;
+  if (dataset != group.dataset) labels.chosen[group.dataset] = dataset;
+  return labels;
 }
 
 std::optional<std::size_t> UnitRegister::original_of(const Group& group) const {
@@ -92,7 +141,9 @@ void UnitRegister::describe(std::size_t place, bool may_be_partial, UnitHead& un
   const Group& group = groups_[place];
   const Setup& own = setups_[group.setup];
   const UnitName& name =
-      unit.name = {label_of(group), group.dataset, group.variant, shortfall_of(own)};
+      unit.name = {group.settings.at("name").get<std::string>() + differences_of(group),
+                   group.dataset, group.variant, shortfall_of(own), labels_of(group)};
+  unit.graph = group.provenance.graph;
   unit.original = original_of(group);
   unit.precision = own.precision;
   if (name.shortfall.empty() || may_be_partial) return;

@@ -10,9 +10,12 @@ namespace kgprobe {
 /// Sorts either study's records into units, and checks that none is missing or repeated.
 class UnitRegister {
  public:
+  /// These come before the labels of the records' own runs.
+  explicit UnitRegister(Labels labels) : labels_(std::move(labels)) {}
+
   /// Returns the record's unit, numbered in order of first appearance. `setup` is the part of the
   /// settings that all the records of one run share. Throws InputError for a repeated question.
-  std::size_t add(const Record& record, const UnitSettings& settings, const UnitSettings& setup,
+  std::size_t add(const Record& record, const UnitHead& start, const UnitSettings& setup,
                   std::initializer_list<const Field<PrecisionError>*> checks);
   /// When a stage of a pipe dies, the later ones see a clean end of input; so an incomplete set is
   /// an InputError unless it `may_be_partial`.
@@ -29,15 +32,22 @@ class UnitRegister {
   struct Group {
     std::size_t setup = 0;
     UnitSettings settings;
+    std::string model;
+    Provenance provenance;
     std::string dataset;
     std::string variant;
     std::map<std::string, std::string> origins{};  ///< By question id.
   };
 
   std::optional<std::size_t> original_of(const Group& group) const;
-  std::string label_of(const Group& group) const;
+  /// " (dtype int8)", where other groups have its name; else empty.
+  std::string differences_of(const Group& group) const;
+  /// Several models may share it.
+  std::string plain_label_of(const Group& group) const;
+  Labels labels_of(const Group& group) const;
   static std::string shortfall_of(const Setup& setup);
 
+  Labels labels_;
   std::vector<Setup> setups_;
   std::vector<Group> groups_;
 };
@@ -48,8 +58,8 @@ class ResultsOf {
  public:
   using Unit = AnyUnit;
 
-  ResultsOf(bool may_be_partial, std::size_t resamples)
-      : may_be_partial_(may_be_partial), resamples_(resamples) {}
+  ResultsOf(bool may_be_partial, std::size_t resamples, Labels labels)
+      : register_(std::move(labels)), may_be_partial_(may_be_partial), resamples_(resamples) {}
 
   /// In order of first appearance; call it once, and keep this object as long as them.
   std::vector<Unit> take_units() {
@@ -65,7 +75,7 @@ class ResultsOf {
   /// As UnitRegister::add. A new unit starts as `start`, which has its settings.
   std::size_t enter(const Record& record, Unit start, const UnitSettings& setup,
                     std::initializer_list<const Field<PrecisionError>*> checks) {
-    const std::size_t place = register_.add(record, start.settings, setup, checks);
+    const std::size_t place = register_.add(record, start, setup, checks);
     if (place == units_.size()) units_.push_back(std::move(start));
     return place;
   }

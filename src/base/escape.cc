@@ -87,6 +87,10 @@ std::string escape_latex(std::string_view text) {
   return escaped;
 }
 
+std::string escape_shell(std::string_view text) {
+  return '\'' + replace_all(text, "'", R"('\'')") + '\'';
+}
+
 std::string to_base64(std::string_view bytes) {
   std::string encoded((4 * ((bytes.size() + 2) / 3)) + 1, '\0');
   encoded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <utility>
 
@@ -19,6 +20,11 @@ using namespace std::chrono_literals;
 
 constexpr std::int64_t kBarWidth = 16;
 constexpr auto kUnitNames = std::to_array<std::string_view>({"prompts", "MB", "questions"});
+
+std::atomic<std::size_t>& last_stage() {
+  static std::atomic<std::size_t> stage = 0;
+  return stage;
+}
 
 std::string clock_time(double duration) {
   const std::int64_t seconds = std::llround(duration);
@@ -45,10 +51,17 @@ std::string describe_progress(const ProgressState& state, ProgressUnit unit) {
   const std::int64_t done = state.worked + state.skipped;
   const std::int64_t total = std::max(state.total, done);
 
-  std::string text = state.total > 0 ? fmt::format("[{:-<{}}] {:.0f}/{:.0f} {}",
-                                                   std::string(kBarWidth * done / total, '#'),
-                                                   kBarWidth, scaled(done), scaled(total), name)
-                                     : fmt::format("{:.0f} {}", scaled(done), name);
+  const auto bar = [](std::int64_t part, std::int64_t whole) {
+    return fmt::format("[{:-<{}}]", std::string(kBarWidth * part / whole, '#'), kBarWidth);
+  };
+
+  std::string text = fmt::format("{:.0f} {}", scaled(done), name);
+  if (const std::int64_t all = std::max(state.questions, state.questions_done); all > 0) {
+    text = fmt::format("{} {}/{} questions, {}", bar(state.questions_done, all),
+                       state.questions_done, all, text);
+  } else if (state.total > 0) {
+    text = fmt::format("{} {:.0f}/{:.0f} {}", bar(done, total), scaled(done), scaled(total), name);
+  }
   if (state.worked > 0 && state.seconds > 0) {
     const double rate = scaled(state.worked) / state.seconds;
     text += fmt::format(", {:.1f}/s", rate);
@@ -59,6 +72,21 @@ std::string describe_progress(const ProgressState& state, ProgressUnit unit) {
 
 Progress::Progress(std::string label, ProgressUnit unit)
     : label_(std::move(label)), unit_(unit), on_terminal_(can_show_status_line()) {}
+
+std::size_t Progress::add_stage() {
+  const std::scoped_lock lock(mutex_);
+  return stage_ = ++last_stage();
+}
+
+void Progress::expect_questions(std::int64_t count) {
+  const std::scoped_lock lock(mutex_);
+  state_.questions = std::max(state_.questions, count);
+}
+
+void Progress::finish_question(std::size_t stage) {
+  const std::scoped_lock lock(mutex_);
+  if (stage == stage_) ++state_.questions_done;
+}
 
 void Progress::add_to_total(std::int64_t change) {
   const std::scoped_lock lock(mutex_);
@@ -91,6 +119,8 @@ ProgressState Progress::state() const {
 }
 
 void Progress::show_if_due() {
+  const bool serves_a_stage = stage_ == 0 && state_.total == 0 && unit_ == ProgressUnit::kPrompts;
+  if ((stage_ > 0 || serves_a_stage) && stage_ != last_stage()) return;
   if (Clock::now() - shown_ < (on_terminal_ ? 200ms : 15'000ms)) return;
   shown_ = Clock::now();
   const std::string line = label_ + " " + describe_progress(state_, unit_);

@@ -222,4 +222,24 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::size_t terminal_width(std::string_view text) {
+  std::size_t width = 0;
+  for (std::size_t offset = 0; offset < text.size();)
+    width += utf8proc_charwidth(static_cast<utf8proc_int32_t>(next_character(text, offset)));
+  return width;
+}
+
+std::string ordinal(std::size_t number) {
+  constexpr std::array kEndings = {"th", "st", "nd", "rd"};
+  const bool is_regular = number % 10 > 3 || number % 100 / 10 == 1;
+  return std::to_string(number) + kEndings.at(is_regular ? 0 : number % 10);
+}
+
+std::string listed(std::vector<std::string> items) {
+  if (items.size() < 2) return join(items, "");
+  const std::string last = items.back();
+  items.pop_back();
+  return join(items, ", ") + " and " + last;
+}
+
 }  // namespace kgprobe

@@ -35,6 +35,8 @@ bool is_valid_utf8(std::string_view text);
 /// With U+FFFD in place of each byte that is no part of a character.
 std::string mended_utf8(std::string_view text);
 std::size_t character_count(std::string_view text);
+/// The columns that it takes in a terminal, where a Chinese character takes two.
+std::size_t terminal_width(std::string_view text);
 /// Decodes the character at `offset` and moves past it. A stray byte gives U+FFFD.
 char32_t next_character(std::string_view text, std::size_t& offset);
 std::string to_utf8(char32_t character);
@@ -58,5 +60,10 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
 
 /// "1 question", "2 questions".
 std::string counted(std::size_t count, std::string_view noun);
+
+/// "1st", "12th", "23rd".
+std::string ordinal(std::size_t number);
+/// "a", "a and b", "a, b and c".
+std::string listed(std::vector<std::string> items);
 
 }  // namespace kgprobe

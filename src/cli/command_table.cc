@@ -22,26 +22,49 @@ void index_command(const Settings& settings) {
   if (!settings.output.empty()) write_file(settings.output, graph.index_bytes());
 }
 
+std::string stage_group(const Stage& stage) {
+  const auto studies = filtered(all_studies(), [&](const Study& study) {
+    return std::ranges::count(study.stages, stage.name, &Stage::name) > 0;
+  });
+  return studies.size() == 1 ? "Single stages of the " + studies.front().name + " study"
+                             : "Single stages that prepare questions, in a pipe of JSONL";
+}
+
+// The stages bring their own groups.
+std::vector<Command> in_groups(std::vector<Command> commands) {
+  std::vector<Command> sorted;
+  const auto take = [&](const char* group, std::string_view names) {
+    for (const std::string_view name : split(names, ' '))
+      sorted.emplace_back(*std::ranges::find(commands, name, &Command::name)).group = group;
+  };
+  take("Running a study", "init run prompts doctor merge");
+  take("Reading its results", "report compare explain policy export");
+  std::ranges::copy_if(commands, std::back_inserter(sorted),
+                       [](auto& one) { return !one.group.empty(); });
+  take("Upkeep", "index cache schema completion");
+  return sorted;
+}
+
 // clang-format off
 std::vector<Command> list_commands() {
   const std::string reading = "always working output questions layout ";
-  const std::string reporting = "reanalysis results page require ";
+  const std::string reporting = "reanalysis results page names require ";
   std::string chained = reading + "study shard ";
   for (const Stage* stage : declared_stages()) chained += stage->uses + ' ';
 
   std::vector<Command> commands = {
-      {"init", "", init_command, "Write starter configs and sample data", "my-study", "[FOLDER]"},
-      {"run", chained + reporting + "run", run_command, "Run every stage for each model, and report",
+      {"init", "study", init_command, "Write a config and sample data to start from, for one --study or for each", "my-study", "[FOLDER]"},
+      {"run", chained + reporting + "run", run_command, "Run a whole study for each model, and write its report",
        "--config experiment.yaml --limit 10"}};
   for (const Stage* stage : declared_stages()) {
     commands.push_back({stage->name, reading + "shard " + stage->uses,
-                        std::bind_front(run_one_stage, *stage), stage->help, stage->example});
+                        std::bind_front(run_one_stage, *stage), stage->help, stage->example, "", stage_group(*stage)});
   }
   commands.insert(commands.end(), {
       {"report", reading + reporting, report_command, "Make the tables, figures and page from a run",
        "-i runs/first -o report"},
-      {"compare", reading + "reanalysis results require", compare_command,
-       "Give paired differences between runs A and B, or with -i between two of its models, variants or conditions",
+      {"compare", reading + "reanalysis results names require", compare_command,
+       "Test the differences between runs A and B; or with -i, between two models or conditions of one run",
        "runs/first runs/second", "A B"},
       {"explain", reading + "reanalysis", explain_command,
        "Show how each statement, context or passage moved a question", "1afa02df -i runs/first", "ID"},
@@ -65,7 +88,7 @@ std::vector<Command> list_commands() {
        "config > config.schema.json", "config|record|settings"},
       {"completion", "", completion_command, "Print a shell's completion script",
        "bash > ~/.local/share/bash-completion/completions/kgprobe", "bash|zsh"}});
-  return commands;
+  return in_groups(std::move(commands));
 }
 // clang-format on
 

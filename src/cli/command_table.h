@@ -14,6 +14,9 @@ struct Command {
   std::string example;
   /// Their names, with spaces between. One in brackets may be left out.
   std::string operands{};
+  std::string group{};  ///< Its heading in the help.
+
+  bool takes_config() const { return !uses.empty() && name != "init"; }
 };
 
 /// In the order of the help.

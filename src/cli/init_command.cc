@@ -1,29 +1,35 @@
 #include <fmt/format.h>
 
-#include <array>
-
+#include "base/escape.h"
 #include "base/resources.h"
+#include "base/strings.h"
 #include "cli/commands.h"
+#include "engine/chain.h"
 
 namespace kgprobe {
 
 void init_command(const Settings& settings) {
-  constexpr auto kFiles = std::to_array<std::string_view>(
-      {"starter/experiment.yaml", "starter/kscope.yaml", "starter/rag.yaml", "demo/questions.jsonl",
-       "demo/graph.tsv", "demo/contexts.jsonl", "demo/retrieved.jsonl"});
   const Path folder = settings.operands.empty() ? "." : settings.operands.front();
+  const auto place = [&](const Path& name) {
+    return (folder / name.filename()).lexically_normal();
+  };
   OutputSet outputs;
-  for (const std::string_view name : kFiles) {
-    const Path file = folder / Path(name).filename();
-    if (std::filesystem::exists(file))
-      throw InputError(file.lexically_normal().string() + " is already there; name a new folder");
-    outputs.add(file, resource(name));
+  std::string text = "Wrote sample data, and a config to edit. Run it as it is first:\n";
+  for (const Study& study : all_studies()) {
+    if (settings.is_study_given && std::ranges::count(settings.studies, study.name) == 0) continue;
+    for (const std::string& name : study.starter) {
+      if (std::filesystem::exists(place(name)))
+        throw InputError(place(name).string() + " is already there; name a new folder");
+      outputs.add(place(name), resource(name));
+    }
+    const std::string config = place(study.starter.front());
+    const bool is_plain = ascii_lower(config).find_first_not_of(
+                              "abcdefghijklmnopqrstuvwxyz0123456789/._-") == std::string::npos;
+    text += fmt::format("\n  # {}\n  kgprobe run --config {}\n", study.question,
+                        is_plain ? config : escape_shell(config));
   }
   outputs.commit();
-  write_file("-",
-             fmt::format(
-                 "wrote a config for each study, and sample data; try\n  kgprobe run --config {}\n",
-                 (folder / "experiment.yaml").lexically_normal().string()));
+  write_file("-", text);
 }
 
 }  // namespace kgprobe

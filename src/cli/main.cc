@@ -19,14 +19,13 @@ namespace {
 CLI::Option* add_option(CLI::App& command, const Setting& setting) {
   const std::string names =
       setting.flag() + (setting.other_flags.empty() ? "" : ",") + setting.other_flags;
-  if (setting.binding.shape == Setting::Shape::kSwitch) {
-    return command.add_flag(names)->description(setting.help);
-  }
+  if (setting.binding.shape == Setting::Shape::kSwitch)
+    return command.add_flag(names)->description(setting.help)->group(setting.group());
   // The last of a repeated flag wins, so that a script can override its own defaults.
   CLI::Option* option = command.add_option(names)->description(setting.help)->take_all();
   if (setting.binding.shape == Setting::Shape::kList && !setting.binding.takes_one_word)
     option->expected(1, -1)->allow_extra_args();
-  return option->type_name(setting.binding.hint);
+  return option->type_name(setting.binding.hint)->group(setting.group());
 }
 
 void add_operands(CLI::App& parser, const Command& command, Settings& settings) {
@@ -97,7 +96,9 @@ void apply_config_for(const Command& command, const std::string& file, Settings&
     return;
   }
   settings.output.clear();
-  if (command.name != "prompts") settings.questions.clear();
+  if (command.name == "prompts") return;
+  settings.questions.clear();
+  settings.question_labels.clear();
 }
 
 int run_program(int argc, char** argv) {
@@ -113,10 +114,11 @@ int run_program(int argc, char** argv) {
   app.allow_extras()->require_subcommand(0, 1);
   app.footer("Example:\n  kgprobe init my-study && kgprobe run --config my-study/experiment.yaml");
   app.get_formatter()->enable_footer_formatting(false);
+  app.get_formatter()->right_column_width(69);
   for (const Command& command : command_table()) {
-    CLI::App* parser = app.add_subcommand(command.name, command.help);
+    CLI::App* parser = app.add_subcommand(command.name, command.help)->group(command.group);
     parser->footer("Example:\n  kgprobe " + command.name + ' ' + command.example);
-    if (!command.uses.empty()) {
+    if (command.takes_config()) {
       parser->add_option("--config", config_file, "A YAML file of settings, which flags override")
           ->type_name("FILE");
     }
@@ -138,7 +140,7 @@ int run_program(int argc, char** argv) {
   reject_leftovers(parser);
 
   const Command& command = command_named(parser.get_name());
-  if (!command.uses.empty() && parser.count("--config") > 0)
+  if (command.takes_config() && parser.count("--config") > 0)
     apply_config_for(command, config_file, settings);
   const Settings from_config = settings;
   for (const auto& [option, setting] : setting_of) {

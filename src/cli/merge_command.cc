@@ -86,14 +86,16 @@ void merge_runs(const Settings& settings) {
                 settings);
   for (const Json& model : member(manifest, "models")) {
     const Json& names = member(model, "files");
+    const auto provenance = provenance_in(manifest, member(model, "label"));
     for (const Json& name : names) {
       std::vector<Path> files(folders.size());
       std::ranges::transform(folders, files.begin(),
                              [&](const Path& folder) { return folder / name.get<std::string>(); });
       OutputFile& file = run.add_file(name);
       const RecordStream records = merged_files(files);
-      while (const auto record = records->next()) {
+      while (auto record = records->next()) {
         file.write(to_line(*record));
+        record->provenance = provenance;
         if (&name == &names.back()) run.add_result(*record);
       }
     }

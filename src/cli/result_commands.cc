@@ -4,7 +4,6 @@
 
 #include "analysis/export.h"
 #include "base/file_list.h"
-#include "base/log.h"
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "engine/inputs.h"
@@ -111,7 +110,6 @@ void report_command(const Settings& settings) {
   const std::string text = report.finish(folder, outputs);
   if (!folder.empty()) FileList(folder, "report").commit(outputs);
   write_file("-", text);
-  if (!folder.empty()) log_info("wrote " + (folder / "index.html").lexically_normal().string());
   report.enforce_gates();
 }
 

@@ -16,6 +16,7 @@ Json value_schema(const Setting& setting) {
   if (hint == "N") return {{"type", "integer"}, {"minimum", 0}};
   if (hint == "X" || hint == "E") return {{"type", "number"}, {"minimum", 0}};
   if (hint == "LOW,HIGH") return {{"type", {"number", "string"}}};
+  if (setting.binding.takes_labels) return {{"type", {"string", "object"}}, {"required", {"name"}}};
   if (hint == "MODEL") return {{"type", {"string", "object"}}, {"required", {"url", "name"}}};
   if (hint.starts_with('{')) return {{"type", "object"}};
   Json words = Json::array();
@@ -53,9 +54,12 @@ std::string default_text(const Json& value) {
 std::string settings_page(const std::vector<Setting>& table) {
   std::string text =
       "# Settings\n\n<!-- Written by `kgprobe schema settings`. -->\n\n"
-      "Each is a [config](config.md) key, and a flag with hyphens for underscores.\n\n"
-      "| Key | Value | Default | Meaning |\n| --- | --- | --- | --- |\n";
-  for (const Setting& setting : table) {
+      "Each is a [config](config.md) key, and a flag with hyphens for underscores: "
+      "`max_statements: 5` is `--max-statements 5`.\n";
+  for (std::string group; const Setting& setting : table) {
+    if (std::exchange(group, setting.group()) != setting.group())
+      text +=
+          "\n## " + group + "\n\n| Key | Value | Default | Meaning |\n| --- | --- | --- | --- |\n";
     const std::string& hint = setting.binding.hint;
     text += fmt::format("| `{}` | {} | {} | {} |\n", setting.key,
                         hint.empty() ? "true, false" : replace_all(hint, "|", ", "),

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdio>
 
+#include "base/escape.h"
 #include "base/file_list.h"
 #include "base/resources.h"
 #include "base/strings.h"
@@ -16,13 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string shell_word(std::string_view text) {
-  return '\'' + replace_all(text, "'", R"('\'')") + '\'';
-}
-
 std::string shell_words(const std::vector<std::string>& texts) {
   std::string words;
-  for (const std::string& text : texts) words += ' ' + shell_word(text);
+  for (const std::string& text : texts) words += ' ' + escape_shell(text);
   return words;
 }
 
@@ -113,15 +110,15 @@ void submit_to_slurm(const Settings& settings) {
   const Path output = fs::absolute(settings.output);
   const Path folder = output / "slurm";
   const std::size_t jobs = settings.cluster.slurm_jobs.value_or(1);
-  const std::string program = shell_word(fs::read_symlink("/proc/self/exe").string());
+  const std::string program = escape_shell(fs::read_symlink("/proc/self/exe").string());
   OutputSet scripts;
   scripts.add(
       folder / "shard.sh",
       fmt::format(
           "#!/usr/bin/env bash\nkgprobe={}\nrun=({} )\nshards={}\nshared_cache={}\nsaved={}\n{}",
           program, shell_words(settings.command_line), jobs,
-          shell_word(fs::absolute(settings.cache_folder()).string()), shell_word(folder.string()),
-          resource("slurm/shard.sh")));
+          escape_shell(fs::absolute(settings.cache_folder()).string()),
+          escape_shell(folder.string()), resource("slurm/shard.sh")));
   scripts.add(folder / "report.yaml", report_config(settings));
   std::vector<std::string> merge = {"merge", "--config", folder / "report.yaml",
                                     "-o",    output,     "-i"};

@@ -68,7 +68,7 @@ std::int16_t by_any_text(const std::string& key, const Choices& choices) {
   return AnswerKey::kNone;
 }
 
-std::string describe(KeyStyle style) {
+std::string meaning_of(KeyStyle style) {
   constexpr std::array kPhrases = {"count from 0", "count from 1", "be letters",
                                    "be the choices' own texts"};
   return kPhrases.at(place_of(style));
@@ -155,7 +155,7 @@ void KeyTally::decide() {
   std::vector<std::string> meanings;
   std::vector<std::string> values;
   for (const KeyStyle style : styles) {
-    meanings.push_back(style == kFromOne && style_ == kFromZero ? "from 1" : describe(style));
+    meanings.push_back(style == kFromOne && style_ == kFromZero ? "from 1" : meaning_of(style));
     values.emplace_back(kKeyStyleNames.at(place_of(style)));
   }
   throw InputError(fmt::format(

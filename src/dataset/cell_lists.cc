@@ -34,8 +34,8 @@ class PythonLiteral {
   }
 
   Json next_value(std::size_t depth) {
-    constexpr std::size_t kMaxDepth = 8;
-    if (depth > kMaxDepth || ++values_ > kMaxFields) return fail();
+    constexpr std::size_t kMaxListDepth = 8;
+    if (depth > kMaxListDepth || ++values_ > kMaxFields) return fail();
     if (take("array(") || take("np.str_(") || take("np.int64(")) {
       Json inner = next_value(depth + 1);
       if (take("dtype=")) rest_.remove_prefix(std::min(rest_.find(')'), rest_.size()));

@@ -85,6 +85,7 @@ class RecordReader final : public RecordSource {
         record->reject_field("index", "less than `of`");
       if (is_beyond_limit(*record)) continue;
       complete(*record, dataset_);
+      record->provenance = files_[files_opened_ - 1].provenance;
       record->fields["of"] = std::min(record->count("of"), limit_);
       return record;
     }

@@ -42,6 +42,7 @@ struct RecordFile {
   RowLayout layout{};
   Path labels{};  ///< A key on each line. By default NAME-labels.lst, if that is beside the file.
   std::shared_ptr<TrecRuns> runs{};  ///< If set, its questions get their passages from these.
+  std::shared_ptr<const Provenance> provenance{};  ///< Of its records.
 };
 
 /// All the files that reading it opens.

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <memory>
+
 #include "base/codec.h"
 
 namespace kgprobe {
@@ -29,12 +32,20 @@ struct Field : StageField {
   using StageField::StageField;
 };
 
+/// What a run's manifest says of its records, and they do not.
+struct Provenance {
+  std::string model_label{};
+  std::string graph{};                          ///< Its name, or its file's without the folder.
+  std::map<std::string, std::string> labels{};  ///< By the name that each stands for.
+};
+
 /// One question and all that the stages have added to it. docs/records.md lists the fields.
 ///
 /// The accessors check what they return, and throw InputError with the record's place in its file.
 struct Record {
   Json fields;
-  std::string origin;  ///< "dev.jsonl, line 12"
+  std::string origin;                              ///< "dev.jsonl, line 12"
+  std::shared_ptr<const Provenance> provenance{};  ///< May be null.
 
   [[noreturn]] void reject(std::string_view problem) const;
   /// Rejects the record because `field` is not `expected`, such as "a list of numbers".

@@ -56,6 +56,14 @@ Binding turn(std::optional<std::string>& field);
 Binding date(std::optional<std::string>& field);
 Binding prompt_template(std::optional<std::string>& field, bool takes_statement);
 
+/// Throws InputError for a label that is empty, too long or not UTF-8.
+void check_label(const std::string& name, const std::string& text);
+/// Lets each of the binding's items be `{name: NAME, label: LABEL}`. `texts` gets one for each
+/// item.
+Binding labelled(Binding binding, Texts& texts);
+/// The same, into `labels` by name. `check` throws InputError for a name that can have none.
+Binding labelled(Binding binding, Labels& labels, void (*check)(const std::string&) = nullptr);
+
 /// `words` name the enumerators, in their order.
 template <typename Enum>
 Binding enumerator(Enum& field, const Texts& words) {

@@ -49,6 +49,7 @@ RecordStream connect(RecordStream records, const Chain& chain, const Run& run,
 struct Branch {
   Run run;
   Studies studies;
+  std::string label;
 };
 
 void run_branch(const Branch& branch, const Chain& chain, RecordStream records, StageFiles& files,
@@ -58,7 +59,9 @@ void run_branch(const Branch& branch, const Chain& chain, RecordStream records, 
   records = connect(std::move(records), chain, run, {&files, 1});
   PrecisionError error;
   Record last;
+  const auto provenance = provenance_in(folder.manifest().fields(), branch.label);
   while (auto record = records->next()) {
+    record->provenance = provenance;
     folder.add_result(*record);
     for (const Stage* stage : chain) {
       if (stage->check_field != nullptr) error.add_check(*record, *stage->check_field);
@@ -70,6 +73,7 @@ void run_branch(const Branch& branch, const Chain& chain, RecordStream records, 
 
   Json entry = Json::object();
   for (const Study* study : branch.studies) entry.update(study->describe(run, last));
+  if (!branch.label.empty()) entry["label"] = branch.label;
   const Model& model = run.probed(!has_scoring_study(run.settings())).model();
   if (is_lower_precision(model.dtype())) entry["precision_error"] = error.to_json();
   folder.manifest().add_model(model, std::move(entry), files.names());
@@ -152,12 +156,13 @@ void run_studies(const Settings& settings) {
   for (std::size_t i = 0; i < settings.models.size(); ++i) {
     const Run own = run.for_model(i);
     const std::string& name = own.probed(!has_scoring_study(settings)).model().name();
-    branches.push_back({own, studies});
+    const std::string label = i < settings.model_labels.size() ? settings.model_labels[i] : "";
+    branches.push_back({own, studies, label});
     files.push_back(folder.files_for(name));
     for (const Study* study : studies) {
       if (study->further_passes == nullptr) continue;
       for (Study::Pass& pass : study->further_passes(settings)) {
-        branches.push_back({own.with(std::move(pass.settings)), {study}});
+        branches.push_back({own.with(std::move(pass.settings)), {study}, label});
         files.push_back(folder.files_for(name + pass.suffix));
       }
     }

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include "base/held_warnings.h"
 #include "base/output_file.h"
+#include "base/strings.h"
 #include "dataset/named_data.h"
 #include "dataset/read_ahead.h"
 #include "engine/manifest.h"
@@ -75,12 +77,31 @@ RecordStream open_variants(const Settings& settings) {
   return in_shard(vary(read_questions(settings), settings.variants), settings);
 }
 
+Labels run_labels(const Settings& settings) {
+  Labels labels = settings.report.labels;
+  HeldWarnings unsaid;  // The run itself gives them.
+  for (std::size_t i = 0; i < settings.question_labels.size(); ++i) {
+    if (settings.question_labels[i].empty()) continue;
+    unsaid.hold_during([&] {
+      if (const auto first = read_records({question_files(settings).at(i)}, 1)->next())
+        labels.chosen.try_emplace(first->text("dataset"), settings.question_labels[i]);
+    });
+  }
+  return labels;
+}
+
 RecordStream open_results(const Settings& settings) {
+  if (!join(settings.question_labels, "").empty()) {
+    throw InputError(
+        "only the questions of `run` take a `label`; to rename what is in these results, give "
+        "--display-names '{NAME: LABEL}'");
+  }
   std::vector<RecordFile> files;
   for (const RecordFile& file : question_files(settings)) {
-    for (const Path& path : result_files(file.path)) {
-      protect_input(path);
-      files.push_back({path, file.dataset});
+    for (RecordFile& results : result_files(file.path)) {
+      protect_input(results.path);
+      results.dataset = file.dataset;
+      files.push_back(std::move(results));
     }
   }
   return read_ahead(

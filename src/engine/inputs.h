@@ -18,6 +18,9 @@ RecordStream open_questions(const Settings& settings);
 /// The same with their variants, which are numbered before the shard is taken.
 RecordStream open_variants(const Settings& settings);
 
+/// Those of the report, with each labelled file of questions under its data set's name.
+Labels run_labels(const Settings& settings);
+
 /// The records of a study's last stage, from files and run folders, without the fields that no
 /// report reads.
 RecordStream open_results(const Settings& settings);

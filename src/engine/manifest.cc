@@ -6,8 +6,10 @@
 
 #include "base/download.h"
 #include "base/strings.h"
+#include "dataset/named_data.h"
 #include "engine/chain.h"
 #include "engine/config.h"
+#include "engine/inputs.h"
 #include "engine/user_files.h"
 #include "kgprobe/base/error.h"
 #include "kgprobe/base/hash.h"
@@ -55,10 +57,11 @@ void remove_secrets(Json& value, std::string_view key) {
 // What one machine may set differently from the next, or only names files.
 bool is_local_setting(const std::string& key) {
   constexpr auto kKeys = std::to_array<std::string_view>(
-      {"shard",     "output",   "threads",     "device",      "batch_tokens", "batch_samples",
-       "cache_dir", "no_cache", "data_mirror", "quiet",       "slurm",        "sbatch",
-       "questions", "labels",   "graph",       "graph_names", "models",       "examples",
-       "trec_run",  "corpus",   "qrels",       "require"});
+      {"shard",     "output",       "threads",     "device",      "batch_tokens", "batch_samples",
+       "cache_dir", "no_cache",     "data_mirror", "quiet",       "slurm",        "sbatch",
+       "questions", "labels",       "graph",       "graph_names", "models",       "examples",
+       "trec_run",  "corpus",       "qrels",       "require",     "full",         "measures",
+       "digits",    "display_names"});
   return std::ranges::count(kKeys, key) > 0;
 }
 
@@ -77,7 +80,10 @@ Manifest::Manifest(const Settings& settings)
                {"finished", nullptr},
                {"config", describe_settings(settings)},
                {"inputs", describe_inputs(settings)},
-               {"models", Json::array()}}) {}
+               {"models", Json::array()}}) {
+  if (const Labels labels = run_labels(settings); !labels.chosen.empty())
+    fields_["labels"] = labels.chosen;
+}
 
 void Manifest::add_model(const Model& model, Json entry, const std::vector<std::string>& files) {
   entry.update({{"device", model.device()},
@@ -157,21 +163,33 @@ std::string first_difference(const Json& manifest, const Json& other) {
   return differ("models", "files") || differ("models", "fingerprint") ? "its models or stages" : "";
 }
 
-std::vector<Path> result_files(const Path& path) {
-  if (!fs::is_directory(path)) return {path};
+std::shared_ptr<const Provenance> provenance_in(const Json& manifest, const Json& model_label) {
+  const auto graph = decode_or_empty<std::string>(member(member(manifest, "config"), "graph"));
+  Provenance provenance{.model_label = decode_or_empty<std::string>(model_label),
+                        .graph = is_data_name(graph) ? graph : Path(graph).filename().string()};
+  for (const auto& entry : member(manifest, "labels").items()) {
+    if (entry.value().is_string()) provenance.labels[entry.key()] = entry.value();
+  }
+  return std::make_shared<Provenance>(std::move(provenance));
+}
+
+std::vector<RecordFile> result_files(const Path& path) {
+  if (!fs::is_directory(path)) return {RecordFile{path}};
   // The manifest, and not a listing, since release 0.1.0 left an earlier run's files in place.
   if (const Path own = fs::canonical(path);
       fs::exists(own.parent_path() / kManifestFile) && !fs::exists(own / kManifestFile)) {
     const Json manifest = read_manifest(own.parent_path());
     for (const Json& model : member(manifest, "models")) {
       const Path last = model.at("files").back().get<std::string>();
-      if (last.parent_path() == own.filename()) return {path / last.filename()};
+      if (last.parent_path() == own.filename())
+        return {{.path = path / last.filename(),
+                 .provenance = provenance_in(manifest, member(model, "label"))}};
     }
   }
   const Chain stages = declared_stages();
   for (const Stage* stage : stages | std::views::reverse) {
     const Path file = path / (stage->name + ".jsonl");
-    if (fs::exists(file) && !fs::exists(path / kManifestFile)) return {file};
+    if (fs::exists(file) && !fs::exists(path / kManifestFile)) return {RecordFile{file}};
   }
   if (!fs::exists(path / kManifestFile)) {
     throw InputError(fmt::format(
@@ -179,9 +197,11 @@ std::vector<Path> result_files(const Path& path) {
         path.string(), kManifestFile));
   }
   const Json manifest = read_manifest(path);
-  std::vector<Path> files;
-  for (const Json& model : member(manifest, "models"))
-    files.push_back(path / model.at("files").back().get<std::string>());
+  std::vector<RecordFile> files;
+  for (const Json& model : member(manifest, "models")) {
+    files.push_back({.path = path / model.at("files").back().get<std::string>(),
+                     .provenance = provenance_in(manifest, member(model, "label"))});
+  }
   return files;
 }
 

@@ -41,7 +41,10 @@ Json read_manifest(const Path& folder);
 /// Where two runs differ in what shapes their results, as in "`seed`"; empty if nowhere.
 std::string first_difference(const Json& manifest, const Json& other);
 
+/// For the records of the model that has that label, which may be empty.
+std::shared_ptr<const Provenance> provenance_in(const Json& manifest, const Json& model_label);
+
 /// The last stage's files, if the path is a run folder or one model's part of it; else the path.
-std::vector<Path> result_files(const Path& path);
+std::vector<RecordFile> result_files(const Path& path);
 
 }  // namespace kgprobe

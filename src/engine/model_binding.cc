@@ -69,8 +69,8 @@ std::string read_key_variable(const GivenValue& given) {
 }
 
 ModelSpec read_served_model(const GivenValue& given) {
-  const Texts keys = {"url",      "name",    "tokenizer", "api_key_env",     "concurrency",
-                      "patience", "timeout", "extra",     "skip_cut_prompts"};
+  const Texts keys = {"url",      "name",    "tokenizer", "api_key_env",      "concurrency",
+                      "patience", "timeout", "extra",     "skip_cut_prompts", "label"};
   constexpr std::size_t kMaxSeconds = 1'000'000;
   ModelSpec spec;
   ServerSpec server;
@@ -94,6 +94,8 @@ ModelSpec read_served_model(const GivenValue& given) {
       server.extra = read_extra(entry);
     } else if (entry.key == "skip_cut_prompts") {
       server.skips_cut_prompts = truth_of(field);
+    } else if (entry.key == "label") {
+      throw InputError("only one of `models` takes a `label`; remove it");
     } else {
       throw InputError(fmt::format("a served model has no `{}`; did you mean `{}`?", entry.key,
                                    nearest(entry.key, keys)));

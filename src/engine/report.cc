@@ -4,10 +4,22 @@
 
 #include <algorithm>
 
+#include "base/log.h"
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 
 namespace kgprobe {
+namespace {
+
+bool is_part_of(const std::string& part, const std::string& name) {
+  const auto marked = [](std::string text) {
+    std::ranges::replace_if(text, [](char one) { return one == '+' || one == ','; }, ':');
+    return ':' + text + ':';
+  };
+  return contains(marked(name), marked(part));
+}
+
+}  // namespace
 
 std::vector<const Study*> studies_in(const Record& record) {
   std::vector<const Study*> found;
@@ -29,6 +41,14 @@ std::vector<std::string> headline_measures() {
 Report::Report(Settings settings)
     : settings_(std::move(settings)), analyses_(all_studies().size()) {
   require_known_measures(settings_.report.gates, headline_measures());
+  std::vector<std::string> known = headline_measures();
+  for (const Study& study : all_studies())
+    known.insert(known.end(), study.further_measures.begin(), study.further_measures.end());
+  for (const MeasureChoice& choice : settings_.report.measures) {
+    if (std::ranges::count(known, choice.measure) > 0) continue;
+    throw InputError(fmt::format("`measures` has no \"{}\"; did you mean {}?", choice.measure,
+                                 nearest(choice.measure, known)));
+  }
 }
 
 void Report::require_same_question(const Record& record) {
@@ -45,6 +65,7 @@ void Report::require_same_question(const Record& record) {
 
 void Report::add(const Record& record) {
   require_same_question(record);
+  datasets_.insert(record.text("dataset"));
   for (const Study* study : studies_in(record)) {
     std::unique_ptr<Analysis>& analysis = analyses_[study - all_studies().data()];
     if (!analysis) analysis = study->analyse(settings_);
@@ -60,21 +81,67 @@ std::span<const std::unique_ptr<Analysis>> Report::close() {
   return analyses_;
 }
 
+void Report::add_overviews(PageContent& content, ReportFolder* files) const {
+  using Use = OfferedMeasure::Use;
+  const ReportOptions& options = settings_.report;
+  std::set<std::string> offered;
+  for (std::size_t i = 0; i < analyses_.size(); ++i) {
+    if (!analyses_[i]) continue;
+    const Study& study = all_studies()[i];
+    if (content.title.empty()) content.title = study.question;
+    const std::vector<MeasureOffer> offers = analyses_[i]->offers();
+    for (const MeasureChoice& choice : options.measures) {
+      if (is_offered(choice, offers)) offered.insert(choice.text());
+    }
+    Overview overview = make_overview(study.name, offers, options.measures, Use::kUsual);
+    overview.digits = options.digits;
+    if (!overview.measures.empty()) content.overviews.push_back(std::move(overview));
+    if (files != nullptr && content.opening.empty()) {
+      files->add_figures(
+          {to_figure(make_overview(study.name, offers, {}, Use::kMain), "figure-overview")},
+          content.opening);
+    }
+  }
+  for (const MeasureChoice& choice : options.measures) {
+    if (offered.contains(choice.text())) continue;
+    log_warning(
+        fmt::format("`measures`: these records have no \"{}\"; check its condition and its study",
+                    choice.text()));
+  }
+}
+
+// A label may be for a part of a name, such as a framing in a condition's.
+void Report::warn_of_unused_names() const {
+  std::set<std::string> names = datasets_;
+  for (const std::unique_ptr<Analysis>& analysis : analyses_) {
+    if (analysis) names.merge(analysis->names());
+  }
+  names.insert("base");
+  for (const auto& entry : settings_.report.display_names) {
+    if (std::ranges::any_of(names, [&](auto& name) { return is_part_of(entry.first, name); }))
+      continue;
+    log_warning(fmt::format("`display_names`: nothing is named \"{}\"; did you mean {}?",
+                            entry.first, nearest(entry.first, {names.begin(), names.end()})));
+  }
+}
+
 std::string Report::finish(const Path& folder, OutputSet& outputs) {
   PageContent content{.note = settings_.report.note};
   const auto files = folder.empty() ? nullptr : std::make_unique<ReportFolder>(folder, outputs);
   for (const std::unique_ptr<Analysis>& analysis : close()) {
     if (analysis) analysis->report(content, files.get(), analyses_);
   }
-  if (files) {
-    files->add_tables(content.results);
-    files->add_tables(content.about_the_run);
-    files->add_file("summary.json").write(summary_json(content.summary));
-    files->add_file("index.html").write(to_html_page(content));
-    files->add_file("report.tex").write(to_latex_document(content));
-  }
+  add_overviews(content, files.get());
+  warn_of_unused_names();
+  if (files) files->add_whole(content);
   summary_ = std::move(content.summary);
-  return to_terminal(content);
+  const std::string page = printable((folder / "index.html").lexically_normal().string());
+  if (settings_.report.full)
+    return to_terminal(content) + (files ? "\nThe page is " + page + '\n' : "");
+  return to_screen(content) +
+         (files ? "Figures, tables and every question: " + page
+                : "For the page and its figures, add -o FOLDER.") +
+         "\nTo print the tables and every finding here, add --full.\n";
 }
 
 }  // namespace kgprobe

@@ -93,8 +93,8 @@ void RunFolder::finish() {
   manifest_.inherit_gpus(folder_);
   outputs_.add(folder_ / kManifestFile, manifest_.text());
   commit();
-  write_file("-", text);
   log_info("wrote " + folder_.lexically_normal().string());
+  write_file("-", text);
   if (report_) report_->enforce_gates();
 }
 

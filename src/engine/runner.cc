@@ -35,9 +35,11 @@ class StageRunner final : public RecordSource {
     if (work_.scorer == nullptr) {
       feeders_ = &own_threads_.emplace(work_.at_once + (work_.at_once > 1 ? 1 : 0));
       most_steps_ = work_.at_once;
+      questions_.add_stage();
       return;
     }
     queue_ = &work_.scorer->queue();
+    stage_ = queue_->progress().add_stage();
     feeders_ = &queue_->feeders(
         std::min(work_.scorer->options().threads.value_or(cores_at_hand()), kMaxFeeders));
     // Records differ in size, so each helper has a few in store.
@@ -206,10 +208,14 @@ class StageRunner final : public RecordSource {
     if (waiting.prompts == 0) {
       ++records_seen_;
       records_to_come_ = waiting.records_to_come;
+      if (records_seen_ == 1) queue_->progress().expect_questions(records_to_come_ + 1);
     }
     estimate_total(std::ssize(waiting.requests));
     waiting.is_finished = waiting.requests.empty();
-    if (waiting.is_finished) return;
+    if (waiting.is_finished) {
+      queue_->progress().finish_question(stage_);
+      return;
+    }
     waiting.tickets = queue_->submit_all(std::move(waiting.lookup));
     waiting.prompts += waiting.tickets.size();
     waiting_prompts_ += waiting.tickets.size();
@@ -240,7 +246,7 @@ class StageRunner final : public RecordSource {
     });
   }
 
-  // Takes the questions still to come to be like those so far.
+  // For the time left. Takes the questions still to come to be like those so far.
   void estimate_total(std::int64_t more_prompts) {
     prompts_seen_ += more_prompts;
     const std::int64_t estimate =
@@ -255,6 +261,7 @@ class StageRunner final : public RecordSource {
   std::optional<ThreadPool> own_threads_;
   ThreadPool* feeders_ = nullptr;
   std::size_t most_steps_ = 1;
+  std::size_t stage_ = 0;
   Progress questions_{work_.name, ProgressUnit::kQuestions};  // A queue shows its prompts instead.
   std::map<std::string, Affected> affected_;
   std::deque<Waiting> waiting_;

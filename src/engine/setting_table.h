@@ -34,7 +34,8 @@ struct Setting {
     std::function<void(const GivenValue&)> assign;
     std::function<Json()> show;
     bool takes_one_word =
-        false;  ///< A list whose flag is repeated, so that operands may follow it.
+        false;                  ///< A list whose flag is repeated, so that operands may follow it.
+    bool takes_labels = false;  ///< An item may be `{name: NAME, label: LABEL}`.
 
     /// The only values that it takes, if the hint lists them; else empty.
     std::vector<std::string> words() const;
@@ -52,10 +53,12 @@ struct Setting {
   bool is_among(std::string_view uses) const;
   /// "--max-statements"
   std::string flag() const;
+  /// Its heading in the help.
+  std::string group() const;
 };
 
-/// The shared settings and every study's, bound to the fields of `settings`, which must outlive the
-/// table.
+/// The shared settings and every study's, in their groups, bound to the fields of `settings`, which
+/// must outlive the table.
 std::vector<Setting> setting_table(Settings& settings);
 
 }  // namespace kgprobe

@@ -7,6 +7,13 @@ void Settings::share_with_readers() {
   prompt.examples_layout = layout;
   prompt.examples_layout.is_borrowed = true;
   if (!trec.runs.empty()) trec_runs = std::make_shared<TrecRuns>(trec, conditions.depth());
+  // Two models may share a name, and then only their runs can tell whose label is whose.
+  for (std::size_t i = 0; i < model_labels.size(); ++i) {
+    if (!model_labels[i].empty() &&
+        std::ranges::count(models, models[i].name, &ModelSpec::name) == 1)
+      report.labels.chosen[models[i].name] = model_labels[i];
+  }
+  for (const auto& [name, text] : report.display_names) report.labels.chosen[name] = text;
 }
 
 Path Settings::cache_folder() const {

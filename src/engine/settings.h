@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/gate.h"
+#include "analysis/measure_choice.h"
 #include "dataset/shards.h"
 #include "dataset/trec_runs.h"
 #include "graph/import.h"
@@ -26,6 +27,12 @@ struct ReportOptions {
   std::string note{};                    ///< The user's own words, for the top of the report.
   std::uint64_t explorer_limit = 2000;   ///< Each unit's questions in the page's explorer.
   std::vector<Gate> gates{};
+  std::vector<MeasureChoice> measures{};  ///< For the overview; by default each study's own.
+  std::uint64_t digits = 1;
+  bool full = false;  ///< Prints the tables, and not only one screen.
+  std::map<std::string, std::string> display_names{};
+  /// Those, and the labels of what other settings name.
+  Labels labels{};
 };
 
 struct ClusterSettings {
@@ -47,7 +54,8 @@ class Settings {
  public:
   std::vector<std::string> studies = {"acceptance"};
   bool is_study_given = false;
-  std::vector<std::string> questions;  ///< Paths, or names of data to download.
+  std::vector<std::string> questions;        ///< Paths, or names of data to download.
+  std::vector<std::string> question_labels;  ///< One for each of those, which may be empty.
   RowLayout layout;
   std::vector<std::string> labels;  ///< A file of keys for each file of questions.
   TrecFiles trec;
@@ -67,6 +75,7 @@ class Settings {
   Framings framings;
 
   std::vector<ModelSpec> models;
+  std::vector<std::string> model_labels;  ///< One for each of those, which may be empty.
   ModelOptions model;
   PromptOptions prompt;
   std::optional<std::size_t> max_new_tokens;

@@ -54,44 +54,44 @@ Requirement variants_requirement() {
 }
 
 std::vector<Stage> after_shared_stages(std::vector<Stage> own) {
-  own.insert(own.begin(), {{.name = kVaryStage,
-                            .help = "Add variants with rotated choices or other wordings",
-                            .example = "-i questions.jsonl --rotations 2 -o varied.jsonl",
-                            .uses = "variants",
-                            .phase = Stage::Phase::kQuestions,
-                            .needs = variants_requirement(),
-                            .start = [](RecordStream records, const Run&) { return records; }},
-                           {.name = "ground",
-                            .help = "Find the graph's concepts in each question",
-                            .example = "-i questions.jsonl --graph graph.tsv -o grounded.jsonl",
-                            .uses = "graph grounding",
-                            .phase = Stage::Phase::kKnowledge,
-                            .needs = graph_requirement(),
-                            .start =
-                                [](RecordStream records, const Run& run) {
-                                  return ground(std::move(records), run.named_graph(),
-                                                run.settings().grounding);
-                                }},
-                           {.name = "extract-paths",
-                            .help = "Turn paths into statements",
-                            .example = "-i grounded.jsonl --graph graph.tsv -o paths.jsonl",
-                            .uses = "graph statements",
-                            .phase = Stage::Phase::kKnowledge,
-                            .needs = graph_requirement(),
-                            .start =
-                                [](RecordStream records, const Run& run) {
-                                  const StatementStyle style(run.settings().style);
-                                  return extract_paths(std::move(records), run.named_graph(), style,
-                                                       run.settings().sampling);
-                                }},
-                           {.name = "swap",
-                            .help = "Plant a wrong answer in a copy of the passages",
-                            .example = "-i retrieved.jsonl -o swapped.jsonl",
-                            .uses = "graph",
-                            .phase = Stage::Phase::kKnowledge,
-                            .needs = {"`conditions` with swapped or echo", plants_answers},
-                            .start = start_swap,
-                            .keeps_passages = true}});
+  own.insert(own.begin(),
+             {{.name = kVaryStage,
+               .help = "Add variants with rotated choices or other wordings",
+               .example = "-i questions.jsonl --rotations 2 -o varied.jsonl",
+               .uses = "variants",
+               .phase = Stage::Phase::kQuestions,
+               .needs = variants_requirement(),
+               .start = [](RecordStream records, const Run&) { return records; }},
+              {.name = "ground",
+               .help = "Find the graph's concepts in each question",
+               .example = "-i questions.jsonl --graph graph.tsv -o grounded.jsonl",
+               .uses = "graph grounding",
+               .phase = Stage::Phase::kKnowledge,
+               .needs = graph_requirement(),
+               .start =
+                   [](RecordStream records, const Run& run) {
+                     return ground(std::move(records), run.named_graph(), run.settings().grounding);
+                   }},
+              {.name = "extract-paths",
+               .help = "Find the graph's paths to each choice, and word them as statements",
+               .example = "-i grounded.jsonl --graph graph.tsv -o paths.jsonl",
+               .uses = "graph statements",
+               .phase = Stage::Phase::kKnowledge,
+               .needs = graph_requirement(),
+               .start =
+                   [](RecordStream records, const Run& run) {
+                     const StatementStyle style(run.settings().style);
+                     return extract_paths(std::move(records), run.named_graph(), style,
+                                          run.settings().sampling);
+                   }},
+              {.name = "swap",
+               .help = "Plant a wrong answer in a copy of the passages",
+               .example = "-i retrieved.jsonl -o swapped.jsonl",
+               .uses = "graph",
+               .phase = Stage::Phase::kKnowledge,
+               .needs = {"`conditions` with swapped or echo", plants_answers},
+               .start = start_swap,
+               .keeps_passages = true}});
   return own;
 }
 

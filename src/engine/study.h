@@ -53,6 +53,9 @@ class Analysis {
   virtual void report(PageContent& content, ReportFolder* files,
                       std::span<const std::unique_ptr<Analysis>> all) const = 0;
 
+  /// For each column of the overview. They hold while this does.
+  virtual std::vector<MeasureOffer> offers() const = 0;
+
   /// Its models, variants and conditions.
   virtual std::set<std::string> names() const = 0;
   /// Paired differences from its part `a` to the part `b` of the same study's `other`, the main
@@ -72,6 +75,8 @@ struct Study {
   };
 
   std::string name;
+  std::string question;              ///< That it answers; the title of its page.
+  std::vector<std::string> starter;  ///< The resources that `init` writes, the config first.
   std::vector<Stage> stages;
   bool keeps_passages = false;  ///< As RowLayout's.
   /// Whether it is the one to run, when none is named and this is the first question.
@@ -90,13 +95,17 @@ struct Study {
 
   bool (*has_results)(const Record&) = nullptr;
   std::unique_ptr<Analysis> (*analyse)(const Settings&) = nullptr;
-  std::vector<std::string> measures{};  ///< The names that its headlines may have.
+  std::vector<std::string> measures{};          ///< The names that its headlines may have.
+  std::vector<std::string> further_measures{};  ///< That only its overview offers.
   /// For a terminal, from one question's records.
   std::string (*explain)(std::span<const Record>, const Settings&) = nullptr;
   Exporter (*exporter)() = nullptr;
   /// For `policy`, if it has one.
   FittedPolicy (*fit_policy)(RecordSource& results, const Settings&) = nullptr;
   RecordStream (*apply_policy)(const SavedRule&, const Run&) = nullptr;
+
+  /// For the help.
+  std::string heading() const { return "The " + name + " study. " + question; }
 };
 
 /// Listed in src/studies/studies.cc.

@@ -8,7 +8,7 @@
 namespace kgprobe {
 namespace {
 
-constexpr auto kNone = std::string_view::npos;
+constexpr auto kNoPlace = std::string_view::npos;
 
 struct Span {
   std::size_t start = 0;
@@ -23,9 +23,9 @@ std::optional<Span> find_question_word(std::string_view text) {
   for (const std::string word : {"which", "what", "where", "when", "how", "who", "why"}) {
     if (word == "who" && contains(text, "people who")) continue;
     const auto followed_by = [&](char mark) { return lowered.find(word + mark, last_sentence); };
-    if (followed_by('?') != kNone) return Span{.start = followed_by('?'), .length = word.size()};
+    if (followed_by('?') != kNoPlace) return Span{.start = followed_by('?'), .length = word.size()};
     const std::size_t start = std::min(followed_by(' '), followed_by(','));
-    if (start != kNone && (!leftmost || start < leftmost->start)) {
+    if (start != kNoPlace && (!leftmost || start < leftmost->start)) {
       leftmost = {.start = start, .length = word.size()};
     }
   }
@@ -67,7 +67,7 @@ std::string fill_cloze(std::string_view cloze, std::string_view choice) {
   if (!cloze.ends_with("___")) filler.resize(trim_end(filler, ".").size());
 
   std::string sentence;
-  for (auto blank = cloze.find("__"); blank != kNone; blank = cloze.find("__")) {
+  for (auto blank = cloze.find("__"); blank != kNoPlace; blank = cloze.find("__")) {
     sentence.append(cloze.substr(0, blank)).append(filler);
     cloze.remove_prefix(std::min(cloze.find_first_not_of('_', blank), cloze.size()));
   }

@@ -12,7 +12,7 @@
 namespace kgprobe {
 namespace {
 
-using Words = std::span<const std::string_view>;
+using WordSpan = std::span<const std::string_view>;
 
 constexpr std::size_t kMaxPatternWords = 4;
 constexpr std::size_t kConceptsPerMention = 3;
@@ -32,14 +32,14 @@ bool is_blacklisted(std::string_view spelling) {
   return std::ranges::count(kBlacklist, spelling) > 0;
 }
 
-std::string lemmas_of(Words words) {
+std::string lemmas_of(WordSpan words) {
   std::string lemmas;
   for (const std::string_view word : words)
     lemmas.append(lemmas.empty() ? "" : " ").append(lemma_of(word));
   return lemmas;
 }
 
-bool gets_pattern(Words words) {
+bool gets_pattern(WordSpan words) {
   constexpr auto kPronouns =
       std::to_array<std::string_view>({"my", "you", "it", "its", "your", "i", "he", "she", "his",
                                        "her", "they", "them", "their", "our", "we"});
@@ -53,7 +53,8 @@ bool gets_pattern(Words words) {
 }
 
 // `group` holds the concepts that match one span of the text.
-void emit_shortest(const std::set<std::string>& group, Words span, std::set<std::string>& found) {
+void emit_shortest(const std::set<std::string>& group, WordSpan span,
+                   std::set<std::string>& found) {
   // The sort is stable, so ties go by the alphabet.
   std::vector<std::string> shortest(group.begin(), group.end());
   std::ranges::stable_sort(shortest, {}, character_count);
@@ -115,7 +116,7 @@ Grounder::Spellings Grounder::find_mentions(std::string_view text, std::string_v
   Spellings found;
   for (std::size_t start = 0; start < words.size(); ++start) {
     for (std::size_t size = 1; size <= std::min(kMaxPatternWords, words.size() - start); ++size) {
-      const Words span = Words(words).subspan(start, size);
+      const WordSpan span = WordSpan(words).subspan(start, size);
       if (std::ranges::equal(span, excepted)) continue;
       const std::string lemmas = lemmas_of(span);
       Spellings group;
@@ -160,8 +161,9 @@ Grounding Grounder::ground(std::string_view statement, std::string_view choice,
   if (question.empty()) question = find_single_words(statement_text);
   if (answer.empty()) answer = find_single_words(choice_text);
 
-  question = pruned(question, [](Words words) { return std::ranges::any_of(words, is_stop_word); });
-  answer = pruned(answer, [](Words words) { return std::ranges::all_of(words, is_stop_word); });
+  question =
+      pruned(question, [](WordSpan words) { return std::ranges::any_of(words, is_stop_word); });
+  answer = pruned(answer, [](WordSpan words) { return std::ranges::all_of(words, is_stop_word); });
   std::erase_if(question, is_in_answer);
 
   Grounding grounding{.question = terms_spelt(question), .answer = terms_spelt(answer)};

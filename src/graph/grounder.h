@@ -25,7 +25,7 @@ struct Grounding {
 /// Whether the term can be matched in text. Long terms, and those of stop words only, cannot.
 bool has_pattern(std::string_view term);
 
-/// Finds a graph's concepts in text by QA-GNN's rules, which docs/method.md sets out. Matching
+/// Finds a graph's concepts in text by QA-GNN's rules, which docs/graphs.md sets out. Matching
 /// ignores case, and takes underscores for spaces.
 class Grounder {
  public:

@@ -48,6 +48,15 @@ std::string Condition::name() const {
                      amount == 0 ? "" : fmt::format("@{}", amount));
 }
 
+std::string Condition::in_words() const {
+  constexpr std::array kJoined = {"", ", first in one prompt", ", last in one prompt",
+                                  ", in one prompt"};
+  return fmt::format(fmt::runtime(kind_of(*this).words), fmt::arg("n", amount),
+                     fmt::arg("nth", ordinal(static_cast<std::size_t>(amount))),
+                     fmt::arg("s", amount == 1 ? "" : "s")) +
+         kJoined.at(static_cast<std::size_t>(joining));
+}
+
 std::string_view Condition::family() const { return kind_of(*this).name; }
 
 bool Condition::is_from_paper() const {

@@ -31,6 +31,8 @@ struct Condition {
   auto operator<=>(const Condition&) const = default;
 
   std::string name() const;
+  /// "2nd choice". Without its framing and its retriever, whose names are the user's.
+  std::string in_words() const;
   /// Its name without an amount, a joining or a retriever: "rival".
   std::string_view family() const;
   /// Neither framed nor joined, as the next ones are too.

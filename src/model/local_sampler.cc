@@ -45,10 +45,10 @@ struct Reservation {
 };
 
 // One worker's samples under way. A finished one makes room for another at the next step.
-class Batch {
+class SampleBatch {
  public:
-  Batch(std::unique_ptr<Forward> forward, const Tokenizer& tokenizer, SampleWorkers& workers,
-        TokenBudget& budget)
+  SampleBatch(std::unique_ptr<Forward> forward, const Tokenizer& tokenizer, SampleWorkers& workers,
+              TokenBudget& budget)
       : forward_(std::move(forward)),
         tokenizer_(&tokenizer),
         workers_(&workers),
@@ -262,7 +262,7 @@ class SamplingThreads {
     const c10::OptionalStreamGuard on_own_stream(network_->make_stream(replica));
     TokenBudget budget(tokens);
     while (true) {
-      Batch batch(network_->make_forward(replica), *tokenizer_, workers, budget);
+      SampleBatch batch(network_->make_forward(replica), *tokenizer_, workers, budget);
       try {
         batch.run(most_replies_, network_->cores());
         return;

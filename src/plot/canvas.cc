@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "base/strings.h"
+#include "plot/fonts.h"
 
 namespace kgprobe::plot {
 namespace {
@@ -62,12 +63,17 @@ Canvas::Canvas(Format format, double width, double height)
   cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
   cairo_set_font_options(context, options);
   cairo_font_options_destroy(options);
-  cairo_select_font_face(context, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
   fill({0, 0, width, height}, kPaper);
 }
 
 void Canvas::use(const Colour& colour) {
   cairo_set_source_rgb(context_.get(), colour.red, colour.green, colour.blue);
+}
+
+void Canvas::use(const std::string& family, double size) {
+  cairo_select_font_face(context_.get(), family.c_str(), CAIRO_FONT_SLANT_NORMAL,
+                         CAIRO_FONT_WEIGHT_NORMAL);
+  cairo_set_font_size(context_.get(), size);
 }
 
 void Canvas::line(Place from, Place to, const Colour& colour, double thickness) {
@@ -116,10 +122,14 @@ void Canvas::marker(Place centre, std::size_t shape, const Colour& colour) {
 }
 
 double Canvas::text_width(std::string_view words, double size) {
-  cairo_text_extents_t extents{};
-  cairo_set_font_size(context_.get(), size);
-  cairo_text_extents(context_.get(), printable(words).c_str(), &extents);
-  return extents.x_advance;
+  double width = 0;
+  for (const FontRun& run : font_runs(printable(words))) {
+    cairo_text_extents_t extents{};
+    use(run.family, size);
+    cairo_text_extents(context_.get(), run.text.c_str(), &extents);
+    width += extents.x_advance;
+  }
+  return width;
 }
 
 void Canvas::text(Place place, std::string_view words, const TextStyle& style) {
@@ -131,7 +141,10 @@ void Canvas::text(Place place, std::string_view words, const TextStyle& style) {
   cairo_translate(context, place.x, place.y);
   cairo_rotate(context, -style.turn * std::numbers::pi / 180);
   cairo_move_to(context, -style.anchor * width, kHalfOfACapital * style.size);
-  cairo_show_text(context, printable(words).c_str());
+  for (const FontRun& run : font_runs(printable(words))) {
+    use(run.family, style.size);
+    cairo_show_text(context, run.text.c_str());
+  }
   cairo_new_path(context);
   cairo_restore(context);
 }

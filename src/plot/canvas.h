@@ -68,6 +68,7 @@ class Canvas {
 
  private:
   void use(const Colour& colour);
+  void use(const std::string& family, double size);
 
   Format format_;
   std::string bytes_;

@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/lists.h"
+#include "base/strings.h"
 #include "plot/panel.h"
 
 namespace kgprobe::plot {
@@ -24,6 +25,13 @@ constexpr double kAxisLabelRoom = 12;
 constexpr double kTickRoom = 18;
 constexpr double kSwatchRoom = 16;
 
+bool is_crowded(const Figure& figure) {
+  constexpr std::size_t kMostInOneColumn = 8;
+  return figure.marks == Marks::kBars && std::ranges::any_of(figure.panels, [](const Panel& one) {
+           return one.categories.size() > kMostInOneColumn;
+         });
+}
+
 // Draws from the top down, and so learns its own height.
 class FigurePainter {
  public:
@@ -32,7 +40,7 @@ class FigurePainter {
         figure_(&figure),
         scale_(scale_of(figure)),
         columns_(std::clamp<std::size_t>(figure.panels.size(), 1, figure.columns)),
-        width_(columns_ == 1 ? kNarrow : kWide) {}
+        width_(columns_ == 1 && !is_crowded(figure) ? kNarrow : kWide) {}
 
   Place draw() {
     if (is_heat()) {
@@ -40,7 +48,12 @@ class FigurePainter {
     } else {
       draw_legend();
     }
-    for (std::size_t first = 0; first < figure_->panels.size(); first += columns_) draw_row(first);
+    if (figure_->marks == Marks::kRows) {
+      y_ += draw_rows(*canvas_, *figure_, {kMargin, y_, width_ - (2 * kMargin), 0});
+    } else {
+      for (std::size_t first = 0; first < figure_->panels.size(); first += columns_)
+        draw_row(first);
+    }
     for (const std::string& note : figure_->notes) {
       const Lines lines = canvas_->wrap(note, kLabelSize, width_ - (2 * kMargin));
       y_ += draw_lines({kMargin, y_}, lines, {.size = kLabelSize, .anchor = 0});
@@ -132,7 +145,8 @@ class FigurePainter {
     for (std::size_t i = first; i < std::min(first + columns_, figure_->panels.size()); ++i) {
       const Panel& panel = figure_->panels[i];
       titles.push_back(canvas_->wrap(panel.title, kTitleSize, area.width + 10));
-      if (!panel.subtitle.empty()) titles.back().push_back(panel.subtitle);
+      for (std::string& line : canvas_->wrap(panel.subtitle, kTitleSize, area.width + 10))
+        titles.back().push_back(std::move(line));
       tallest = std::max(tallest, titles.back().size());
     }
     area.top = y_ + (static_cast<double>(tallest) * kLineHeight) + 5;
@@ -142,11 +156,11 @@ class FigurePainter {
     for (std::size_t i = 0; i < titles.size(); ++i) {
       draw_lines({area.centre().x, y_}, titles[i], {.size = kTitleSize});
       draw_panel(*canvas_, *figure_, figure_->panels[first + i], scale_, area);
-      canvas_->text({area.centre().x, area.bottom() + kTickRoom + 2}, figure_->x_label,
+      canvas_->text({area.centre().x, area.bottom() + kTickRoom + 4}, figure_->x_label,
                     {.size = kLabelSize});
       area.left += pitch;
     }
-    y_ = area.bottom() + kTickRoom + kAxisLabelRoom + 2;
+    y_ = area.bottom() + kTickRoom + kAxisLabelRoom + 4;
   }
 
   Canvas* canvas_;
@@ -161,6 +175,8 @@ class FigurePainter {
 void describe_svg(std::string& svg, const Figure& figure) {
   std::string description;
   for (const Panel& panel : figure.panels) description += panel.title + ' ' + panel.subtitle + ". ";
+  if (figure.marks == Marks::kRows)
+    description += join(figure.panels.front().categories, ". ") + ". ";
   for (const Key& key : figure.keys) description += key.label + ". ";
   for (const std::string& note : figure.notes) description += note + ' ';
   svg.insert(svg.find('>', svg.find("<svg")) + 1, "\n<title>" + escape_html(figure.caption) +

@@ -38,7 +38,7 @@ struct Panel {
   std::vector<std::string> categories{};
   /// One for each of the figure's keys, or fewer.
   std::vector<std::vector<Point>> series{};
-  std::string subtitle{};  ///< One short line.
+  std::string subtitle{};
 };
 
 struct Key {
@@ -53,8 +53,9 @@ struct Range {
 
 /// Panels that share their axes and their legend.
 struct Figure {
-  /// In a heat map the keys name the rows, and y is the colour.
-  enum class Marks { kLines, kBars, kBoxes, kHeat };
+  /// In a heat map the keys name the rows, and y is the colour. Rows are one panel's bars on their
+  /// sides, from 0 to 100, under their categories' names, which may be long.
+  enum class Marks { kLines, kBars, kBoxes, kHeat, kRows };
 
   std::string name;     ///< Its files' stem.
   std::string caption;  ///< Not drawn, since a paper sets its own.

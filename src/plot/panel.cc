@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/lists.h"
+
 namespace kgprobe::plot {
 namespace {
 
@@ -23,7 +25,7 @@ Range data_range(const Figure& figure) {
       }
     }
   }
-  if (range.high - range.low < 1) range.high += 1;
+  if (range.high - range.low < 0.01) range.high += 1;
   return range;
 }
 
@@ -84,12 +86,30 @@ class PanelPainter {
                     kTickSize * 0.92 * slot_width() / canvas_->text_width(text, kTickSize));
   }
 
+  // On two lines, at the space that makes them most alike, if it is too wide for one.
+  std::vector<std::string> lines_of(const std::string& name) const {
+    std::vector<std::string> best = {name};
+    double size = size_to_fit(name);
+    for (std::size_t gap = name.find(' '); gap != std::string::npos;
+         gap = name.find(' ', gap + 1)) {
+      const std::vector<std::string> two = {name.substr(0, gap), name.substr(gap + 1)};
+      const double fitting = std::min(size_to_fit(two[0]), size_to_fit(two[1]));
+      if (fitting > size) std::tie(best, size) = std::pair(two, fitting);
+    }
+    return best;
+  }
+
   void draw_categories() {
+    const auto names = mapped(panel_->categories, [this](auto& name) { return lines_of(name); });
     double size = kTickSize;
-    for (const std::string& name : panel_->categories) size = std::min(size, size_to_fit(name));
-    for (std::size_t i = 0; i < panel_->categories.size(); ++i) {
-      canvas_->text({x_of(static_cast<double>(i)), area_.bottom() + 9}, panel_->categories[i],
-                    {.size = size});
+    for (const std::string& line : names | std::views::join)
+      size = std::min(size, size_to_fit(line));
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      double y = area_.bottom() + (names[i].size() == 1 ? 9 : 5.5);
+      for (const std::string& line : names[i]) {
+        canvas_->text({x_of(static_cast<double>(i)), y}, line, {.size = size});
+        y += kTickSize;
+      }
     }
   }
 

@@ -19,4 +19,7 @@ std::string tick_label(double value);
 void draw_panel(Canvas& canvas, const Figure& figure, const Panel& panel, const Scale& scale,
                 const Rectangle& area);
 
+/// Draws a figure of rows from the top of `area` down, and returns the height that it took.
+double draw_rows(Canvas& canvas, const Figure& figure, const Rectangle& area);
+
 }  // namespace kgprobe::plot

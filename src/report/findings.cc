@@ -16,7 +16,20 @@ bool Findings::admits(std::string_view topic, std::size_t questions, const std::
   if (reason.empty()) return true;
   sentences.insert(damage.empty() ? sentences.end() : sentences.begin(),
                    fmt::format("No finding on {}: {}.", topic, reason));
+  if (!damage.empty()) urgent.insert(sentences.front());
   return false;
+}
+
+void Findings::in_short(std::string plain) {
+  answered.insert(sentences.back());
+  if (!plain.empty()) answer.push_back(std::move(plain));
+}
+
+std::string roughly(const Estimate& share) {
+  // "0%" and "100%" would say never and always.
+  const bool is_near_an_end =
+      share.value > 0 && share.value < 1 && std::abs(share.value - 0.5) >= 0.495;
+  return fmt::format("{:.{}f}%", 100 * share.value, is_near_an_end ? 1 : 0);
 }
 
 std::string in_words(const Estimate& estimate, std::string_view unit) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,14 +23,24 @@ std::string shortage_of(std::size_t items, std::string_view noun = "question");
 /// What was found for one unit, in plain words.
 struct Findings {
   std::string heading;
-  std::string headline{};  ///< For the top of the page; may be empty.
+  std::string headline{};  ///< The first of its findings; may be empty.
   std::vector<std::string> sentences{};
+  /// The main ones again, for someone who reads nothing else.
+  std::vector<std::string> answer{};
+  std::set<std::string> answered{};  ///< The sentences that those stand for.
+  /// Those that a short list puts first: damage, and what the user's own conditions did.
+  std::set<std::string> urgent{};
+
+  /// Adds to the answer a plain form of the last sentence. If that is empty, the overview has it.
+  void in_short(std::string plain);
 
   /// Whether a finding may be made. If not, this adds a sentence with the reason, which goes first
   /// if it is `damage`.
   bool admits(std::string_view topic, std::size_t questions, const std::string& damage = "");
 };
 
+/// "43%"
+std::string roughly(const Estimate& share);
 /// "42.6% (39.8 to 45.4)"
 std::string in_words(const Estimate& estimate, std::string_view unit = "%");
 

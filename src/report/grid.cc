@@ -11,12 +11,19 @@
 namespace kgprobe {
 namespace {
 
-using Kind = Column::Kind;
-
 constexpr std::size_t kGap = 2;
 
-std::string value_text(const Column& column, const Cell& cell) {
-  if (column.kind == Kind::kLabel) return printable(cell.label);
+// A column's key tells what its names are of.
+std::string label_text(const std::string& key, const Labels& labels, const std::string& name) {
+  if (key == "condition" || key == "retriever") return labels.condition(name);
+  if (key == "context") return labels.context(name);
+  if (key == "framing" || key == "compared") return labels.of(name);
+  const bool is_words = key == "from" || key == "status" || key == "first" || key == "second";
+  return is_words ? replace_all(name, "_", " ") : name;
+}
+
+std::string value_text(const Column& column, const Labels& labels, const Cell& cell) {
+  if (column.kind == Kind::kLabel) return printable(label_text(column.key, labels, cell.label));
   const auto part = [&](std::size_t index) {
     return number_text(cell.numbers.at(index).value, column, cell);
   };
@@ -39,7 +46,7 @@ std::vector<std::size_t> column_widths(const std::vector<Texts>& lines) {
   std::vector<std::size_t> widths(lines.front().size());
   for (const Texts& line : lines) {
     for (std::size_t i = 0; i < line.size(); ++i) {
-      widths[i] = std::max(widths[i], character_count(line[i]));
+      widths[i] = std::max(widths[i], terminal_width(line[i]));
     }
   }
   return widths;
@@ -64,12 +71,12 @@ std::string number_text(double value, const Column& column, const Cell& cell) {
   return text.starts_with('-') && parse_number(text) == 0 ? text.substr(1) : text;
 }
 
-std::vector<CellText> row_text(const Table& table, const Row& row) {
+std::vector<CellText> row_text(const Table& table, const Labels& labels, const Row& row) {
   std::vector<CellText> texts;
   texts.reserve(row.size());
   for (std::size_t i = 0; i < row.size(); ++i) {
     texts.push_back(
-        {value_text(table.columns[i], row[i]), interval_text(table.columns[i], row[i])});
+        {value_text(table.columns[i], labels, row[i]), interval_text(table.columns[i], row[i])});
   }
   return texts;
 }
@@ -95,7 +102,7 @@ Grid make_grid(const Table& table, const TableSection& section, std::size_t widt
     Texts& both = beside.lines.emplace_back();
     Texts values;
     Texts intervals;
-    for (const CellText& cell : row_text(table, row)) {
+    for (const CellText& cell : row_text(table, section.unit.labels, row)) {
       both.push_back(cell.value + (cell.interval.empty() ? "" : " ") + cell.interval);
       values.push_back(cell.value);
       intervals.push_back(cell.interval);
@@ -116,7 +123,7 @@ std::string align_columns(const std::vector<Texts>& lines, const std::vector<boo
   for (const Texts& line : lines) {
     std::string padded;
     for (std::size_t i = 0; i < line.size(); ++i) {
-      const std::string padding(widths[i] - character_count(line[i]), ' ');
+      const std::string padding(widths[i] - terminal_width(line[i]), ' ');
       padded += std::string(kGap, ' ') + (is_left[i] ? line[i] + padding : padding + line[i]);
     }
     if (!trim(padded).empty()) text += std::string(trim_end(padded, " ")) + '\n';

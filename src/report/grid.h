@@ -20,7 +20,7 @@ struct CellText {
   std::string interval{};  ///< In parentheses, or empty. It is of the cell's first number.
 };
 
-std::vector<CellText> row_text(const Table& table, const Row& row);
+std::vector<CellText> row_text(const Table& table, const Labels& labels, const Row& row);
 /// Says what is in the parentheses; empty if there are none.
 std::string interval_legend(const Table& table);
 
@@ -34,6 +34,10 @@ struct Grid {
   std::size_t lines_per_row = 1;
 };
 Grid make_grid(const Table& table, const TableSection& section, std::size_t width);
+
+/// A table for booktabs. `alignment` has an l or an r for each column; only the caption is escaped.
+std::string latex_float(const std::string& alignment, const std::string& caption,
+                        const std::string& label, const std::string& body);
 
 /// Pads the cells into columns, each to the left if `is_left` says so.
 std::string align_columns(const std::vector<Texts>& lines, const std::vector<bool>& is_left);

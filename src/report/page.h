@@ -6,6 +6,7 @@
 
 #include "plot/figure.h"
 #include "report/findings.h"
+#include "report/overview.h"
 #include "report/summary.h"
 
 namespace kgprobe {
@@ -18,14 +19,18 @@ struct DrawnFigure {
 
 struct PageContent {
   std::string note;
+  std::string title{};
+  std::vector<Overview> overviews{};
+  std::vector<DrawnFigure> opening{};
+  std::vector<std::string> methods{};  ///< Paragraphs.
   std::vector<Findings> findings{};
   std::vector<DrawnFigure> figures{};
   std::vector<Table> results{};
   std::vector<Table> about_the_run{};
   std::vector<Headlines> summary{};
   std::set<std::string> main_tables{};  ///< The others are left out of the terminal.
-  // Markup, and the explorers' code.
-  std::string terms{};
+  std::string terms{};                  ///< The studies' files of them, from data/page.
+  // Markup and code.
   std::string explorers{};
   std::string scripts{};
 
@@ -35,8 +40,14 @@ struct PageContent {
   void add_explorer(const std::string& name, const std::string& data);
 };
 
-/// The main tables and the findings.
+/// The answers, the other findings that there is room for, and the first overview. With a few lines
+/// of logs and two that say where the rest is, this fills at most 40 lines of 100 columns.
+std::string to_screen(const PageContent& content);
+/// The main tables, and all the findings.
 std::string to_terminal(const PageContent& content);
+/// A list of those of the `terms` that the `text` uses. Each line of `terms` has a term, the starts
+/// of the words that count as a use with | between them, and its meaning, with tabs between those.
+std::string glossary_html(std::string_view terms, std::string_view text);
 /// One file that needs no other, and no network.
 std::string to_html_page(const PageContent& content);
 /// A LaTeX document that includes each figure's and table's file.
@@ -50,6 +61,8 @@ class ReportFolder {
 
   void add_tables(std::span<const Table> tables);
   void add_figures(const std::vector<plot::Figure>& figures, std::vector<DrawnFigure>& drawn);
+  /// The tables, and all else that is made from the content of every study together.
+  void add_whole(const PageContent& content);
   OutputFile& add_file(const std::string& name);
 
  private:

@@ -1,5 +1,8 @@
 #include <algorithm>
 
+#include "base/lists.h"
+#include "base/strings.h"
+#include "report/methods.h"
 #include "report/page.h"
 
 namespace kgprobe {
@@ -36,6 +39,23 @@ void ReportFolder::add_figures(const std::vector<plot::Figure>& figures,
         drawn.push_back({figure.name, figure.caption, std::move(bytes)});
     }
   }
+}
+
+void ReportFolder::add_whole(const PageContent& content) {
+  add_tables(content.results);
+  add_tables(content.about_the_run);
+  add_file("summary.json").write(summary_json(content.summary));
+  add_file("index.html").write(to_html_page(content));
+  add_file("report.tex").write(to_latex_document(content));
+  if (!content.overviews.empty()) {
+    const auto latex = mapped(content.overviews, [](auto& one) { return to_latex(one); });
+    const auto markdown = mapped(content.overviews, [](auto& one) { return to_markdown(one); });
+    add_file("overview.tex").write("% Needs booktabs.\n" + join(latex, ""));
+    add_file("overview.md").write(join(markdown, "\n"));
+  }
+  add_file("methods.tex").write(methods_latex(content.methods));
+  add_file("methods.md").write(methods_markdown(content.methods));
+  add_file("methods.bib").write(methods_bibtex(content.methods));
 }
 
 OutputFile& ReportFolder::add_file(const std::string& name) {

@@ -16,7 +16,7 @@ std::string summary_json(std::span<const Headlines> all) {
     Json& unit = units.emplace_back(Json{{"study", own.study},
                                          {"model", own.unit.model},
                                          {"dataset", own.unit.dataset},
-                                         {"variant", own.unit.variant},
+                                         {"variant", own.unit.variant_key()},
                                          {"condition", own.condition},
                                          {"measures", std::move(measures)}});
     if (!own.unit.shortfall.empty()) unit["partial"] = own.unit.shortfall;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/escape.h"
 #include "base/strings.h"
 
 namespace kgprobe {
@@ -40,10 +41,18 @@ void write_table(const Table& table, const Path& folder, OutputSet& outputs) {
 }
 
 std::string UnitName::heading() const {
-  std::string text = model + " on " + dataset;
-  if (!variant.empty()) text += ", variant " + variant;
+  std::string text = model_label() + " on " + dataset_label();
+  if (!variant.empty()) text += ", variant " + labels.of(variant);
   if (!shortfall.empty()) text += " - PARTIAL: " + shortfall;
   return printable(text);
+}
+
+std::string UnitName::system() const {
+  return variant.empty() ? model_label() : model_label() + ", " + labels.of(variant);
+}
+
+std::string UnitName::csv_fields() const {
+  return escape_csv(model) + ',' + escape_csv(dataset) + ',' + escape_csv(variant_key());
 }
 
 }  // namespace kgprobe

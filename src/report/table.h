@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/output_file.h"
+#include "report/labels.h"
 #include "stats/estimate.h"
 
 namespace kgprobe {
@@ -13,10 +14,19 @@ struct UnitName {
   std::string dataset{};
   std::string variant{};
   std::string shortfall{};  ///< "150 of 200 questions", if the model's records are incomplete.
+  Labels labels{};
 
   bool operator==(const UnitName&) const = default;
   /// "flan-t5 on dev, variant rotation-1"
   std::string heading() const;
+  std::string model_label() const { return labels.of(model); }
+  std::string dataset_label() const { return labels.of(dataset); }
+  /// Its model's label, and its variant's if it is one.
+  std::string system() const;
+  /// Never empty, since pandas drops the rows whose group is.
+  std::string variant_key() const { return variant.empty() ? "original" : variant; }
+  /// The columns model, dataset and variant.
+  std::string csv_fields() const;
 };
 
 struct Column {

@@ -10,17 +10,17 @@ namespace kgprobe {
 namespace {
 
 // One value of a row, as both formats give it.
-struct Field {
+struct RowValue {
   std::string key;
   Json value;
   std::string csv;
 };
 
-Field text_field(std::string key, std::string_view text) {
+RowValue text_field(std::string key, std::string_view text) {
   return {std::move(key), text, escape_csv(std::string(text))};
 }
 
-Field number_field(std::string key, double number, const Column& column, const Cell& cell) {
+RowValue number_field(std::string key, double number, const Column& column, const Cell& cell) {
   const bool is_count =
       (cell.is_count || column.kind == Column::Kind::kCount) && !std::isnan(number);
   return {std::move(key),
@@ -28,11 +28,11 @@ Field number_field(std::string key, double number, const Column& column, const C
           number_text(number, column, cell)};
 }
 
-std::vector<Field> fields_of(const Table& table, const TableSection& section, const Row& row) {
-  std::vector<Field> fields = {text_field("model", section.unit.model),
-                               text_field("dataset", section.unit.dataset),
-                               text_field("variant", section.unit.variant)};
-  std::vector<Field> intervals;
+std::vector<RowValue> fields_of(const Table& table, const TableSection& section, const Row& row) {
+  std::vector<RowValue> fields = {text_field("model", section.unit.model),
+                                  text_field("dataset", section.unit.dataset),
+                                  text_field("variant", section.unit.variant_key())};
+  std::vector<RowValue> intervals;
   for (std::size_t i = 0; i < row.size(); ++i) {
     const Column& column = table.columns[i];
     if (column.kind == Column::Kind::kLabel) fields.push_back(text_field(column.key, row[i].label));
@@ -56,7 +56,7 @@ std::vector<Field> fields_of(const Table& table, const TableSection& section, co
   return fields;
 }
 
-std::string csv_line(const std::vector<Field>& fields, std::string Field::* part) {
+std::string csv_line(const std::vector<RowValue>& fields, std::string RowValue::* part) {
   Texts texts(fields.size());
   std::ranges::transform(fields, texts.begin(), part);
   return join(texts, ",") + '\n';
@@ -72,10 +72,10 @@ std::string to_csv(const Table& table) {
   const TableSection nothing{.unit = {}};
   std::string text =
       csv_line(fields_of(table, table.sections.empty() ? nothing : table.sections.front(), blank),
-               &Field::key);
+               &RowValue::key);
   for (const TableSection& section : table.sections) {
     for (const Row& row : section.rows)
-      text += csv_line(fields_of(table, section, row), &Field::csv);
+      text += csv_line(fields_of(table, section, row), &RowValue::csv);
   }
   return text;
 }
@@ -86,13 +86,13 @@ std::string to_json(const Table& table) {
   for (const TableSection& section : table.sections) {
     for (const Row& row : section.rows) {
       Json& object = rows.emplace_back(Json::object());
-      for (Field& field : fields_of(table, section, row))
+      for (RowValue& field : fields_of(table, section, row))
         object[field.key] = std::move(field.value);
     }
     for (const std::string& note : section.notes) {
       notes.push_back({{"model", section.unit.model},
                        {"dataset", section.unit.dataset},
-                       {"variant", section.unit.variant},
+                       {"variant", section.unit.variant_key()},
                        {"note", note}});
     }
   }

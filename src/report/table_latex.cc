@@ -23,11 +23,10 @@ std::string latex_line(const Table& table, const Texts& line, bool is_faint) {
   return join(cells, " & ") + (is_faint ? " \\\\[1pt]\n" : " \\\\\n");
 }
 
-std::string latex_float(const Table& table, const std::string& caption, const std::string& label,
-                        const std::string& body) {
-  std::string alignment;
-  for (const Column& column : table.columns)
-    alignment += column.kind == Column::Kind::kLabel ? 'l' : 'r';
+}  // namespace
+
+std::string latex_float(const std::string& alignment, const std::string& caption,
+                        const std::string& label, const std::string& body) {
   return fmt::format(R"(\begin{{table}}[htbp]
 \centering
 \caption{{{}}}
@@ -46,10 +45,11 @@ std::string latex_float(const Table& table, const std::string& caption, const st
                      escape_latex(caption), label, alignment, body);
 }
 
-}  // namespace
-
 std::string to_latex(const Table& table) {
   std::string text = "% Needs booktabs. With graphicx too, a wide table shrinks to the line.\n";
+  std::string alignment;
+  for (const Column& column : table.columns)
+    alignment += column.kind == Column::Kind::kLabel ? 'l' : 'r';
   std::size_t floats = 0;
   for (const TableSection& section : table.sections) {
     const Grid grid = make_grid(table, section, kWidth);
@@ -64,7 +64,7 @@ std::string to_latex(const Table& table) {
           first > 1
               ? subject + ", continued."
               : fmt::format("{}. {} {}", subject, interval_legend(table), join(section.notes, " "));
-      text += latex_float(table, caption, fmt::format("tab:{}-{}", table.name, ++floats), body);
+      text += latex_float(alignment, caption, fmt::format("tab:{}-{}", table.name, ++floats), body);
     }
   }
   return text;

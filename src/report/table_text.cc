@@ -6,7 +6,6 @@
 #include "base/lists.h"
 #include "base/strings.h"
 #include "report/grid.h"
-#include "report/page.h"
 
 namespace kgprobe {
 namespace {
@@ -39,7 +38,7 @@ std::string html_rows(const Table& table, const TableSection& section) {
   text += "</tr></thead>\n<tbody>\n";
   for (const Row& row : section.rows) {
     text += "<tr>";
-    const std::vector<CellText> cells = row_text(table, row);
+    const std::vector<CellText> cells = row_text(table, section.unit.labels, row);
     for (std::size_t i = 0; i < cells.size(); ++i) {
       text +=
           fmt::format("<td{}>{}{}</td>", kind_of(table.columns[i]), escape_html(cells[i].value),
@@ -100,27 +99,6 @@ std::string to_html(const Table& table) {
   }
   if (variants.empty()) return text;
   return text + "<details><summary>Variants</summary>\n" + variants + "</details>\n";
-}
-
-std::string to_terminal(const PageContent& content) {
-  std::string text;
-  for (const auto* tables : {&content.results, &content.about_the_run}) {
-    for (const Table& table : *tables) {
-      const bool has_something =
-          table.has_rows() || (table.name.ends_with("published") && !table.sections.empty());
-      if (has_something && content.main_tables.contains(table.name))
-        text += to_terminal(table) + "\n\n";
-    }
-  }
-  text += "Findings, with 95% intervals\n";
-  if (!content.note.empty()) text += printable(content.note) + '\n';
-  for (const Findings& findings : content.findings) {
-    text += '\n' + findings.heading + '\n';
-    if (!findings.headline.empty()) text += "  " + findings.headline + '\n';
-    for (const std::string& sentence : findings.sentences)
-      text += "  " + printable(sentence) + '\n';
-  }
-  return text;
 }
 
 }  // namespace kgprobe

@@ -87,7 +87,7 @@ Graph partial_conceptnet() {
                     GraphPreset::kQaGnn, std::nullopt);
 }
 
-// Prints the figures in docs/method.md. The floor only guards against a collapse.
+// Prints the figures in docs/graphs.md. The floor only guards against a collapse.
 TEST(QaGnnOverlap, OfConcepts) {
   REQUIRE_SHARED_DATA();
   const Graph graph = partial_conceptnet();

@@ -154,7 +154,7 @@ TEST_F(Served, TheKeyGoesToTheServerAndNowhereElse) {
 using LlamaCppServer = Sandbox;
 
 TEST_F(LlamaCppServer, CannotScoreAText) {
-  const Path program = source_path(".pixi/envs/llama/bin/llama-server");
+  const Path program = source_path("tools/.pixi/envs/llama/bin/llama-server");
   if (!std::filesystem::exists(program))
     GTEST_SKIP() << "`scripts/pixi run test` installs " << program;
   const std::string url =

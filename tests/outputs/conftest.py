@@ -87,8 +87,9 @@ class Sandbox:
         return [json.loads(line) for line in printed.split("\n")[:-1]]
 
     def report(self, records, *flags):
-        """Writes the folder r, and returns what was printed."""
-        return self.succeed("report", "-i", self.write("in.jsonl", records), "-o", "r", *flags)
+        """Writes the folder r, and returns the tables and findings that were printed."""
+        self.write("in.jsonl", records)
+        return self.succeed("report", "-i", "in.jsonl", "-o", "r", "--full", *flags)
 
     def table(self, name, *index):
         rows = pd.DataFrame(json.loads(self.read(f"r/{name}.json"))["rows"])

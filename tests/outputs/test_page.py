@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from conftest import DECODER
-from made_up import make_records, probs_under, statement_probs
+from made_up import is_right, make_records, probs_under, statement_probs
 from made_up_statuses import with_success
 from selenium import webdriver
 from selenium.webdriver.common.by import By
@@ -62,12 +62,39 @@ def open_first(page):
 
 def test_it_opens_with_the_findings_and_needs_no_other_file(page):
     headings = [heading.text for heading in page.find_elements(By.TAG_NAME, "h2")]
-    assert headings == ["Findings", "Figures", "Tables", "The run", "Questions"]
+    assert headings == [
+        "Findings",
+        "Figures",
+        "Tables",
+        "Methods",
+        "The run",
+        "Glossary",
+        "Questions",
+    ]
     assert (
         page.execute_script("return [...document.images].map(i => i.naturalWidth > 0)")
-        == [True] * 7
+        == [True] * 8
     )
     assert page.execute_script("return performance.getEntriesByType('resource').length") == 0
+
+
+@pytest.mark.parametrize("width", [1200, 375])
+def test_an_answer_and_its_figure_come_before_any_table(page, width):
+    viewport = {"width": width, "height": 800}
+    page.browsing_context.set_viewport(context=page.current_window_handle, viewport=viewport)
+    answer, figure, table = (
+        page.find_element(By.CSS_SELECTOR, one) for one in (".answer", "#opening img", "table")
+    )
+    right = sum(is_right(record, "base") for record in RECORDS[:80])
+    assert f"right on {100 * right / 80:.0f}% of 80 questions" in answer.text
+    assert answer.rect["y"] < 400 and figure.rect["y"] < 800 and figure.rect["y"] < table.rect["y"]
+    assert figure.rect["x"] + figure.rect["width"] <= width
+
+
+def test_the_glossary_has_the_pages_words_and_no_others(page):
+    terms = {term.text for term in page.find_elements(By.TAG_NAME, "dt")}
+    assert {"Acceptance", "Adoption", "Band", "Lift", "Noise", "95% interval"} <= terms
+    assert not {"Mode", "Gold passage", "Detour", "Retriever"} & terms
 
 
 def test_filters(page):

@@ -127,7 +127,7 @@ def test_a_kernel_that_breaks_the_card_names_the_way_around(box):
 
 def test_the_real_compilers_output_has_every_kernel(box):
     box.use_simulated_card()
-    nvrtc = ROOT / ".pixi/envs/default/lib/libnvrtc.so.13"
+    nvrtc = ROOT / "tools/.pixi/envs/nvrtc/lib/libnvrtc.so.13"
     box.environment["LD_PRELOAD"] = f"{nvrtc}:{SIMULATED_CARD}"
     assert "tuned on cuda:0" in box.succeed("doctor", "--model", WIDE_DECODER)
 

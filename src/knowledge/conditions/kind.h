@@ -37,6 +37,8 @@ struct ConditionKind {
   };
 
   std::string name;
+  /// For readers. Its amount is {n}, or {nth} as an ordinal, and {s} makes a noun agree with it.
+  std::string words;
   Group group;
   Amount amount;
   std::vector<double> usual_amounts;  ///< Unused for ranks, which are all usual.

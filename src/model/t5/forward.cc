@@ -8,7 +8,7 @@
 namespace kgprobe {
 namespace {
 
-struct Batch {
+struct T5Batch {
   TokenIds prompts;
   TokenTrie targets;
   AttentionPattern encoder;
@@ -17,9 +17,9 @@ struct Batch {
   std::vector<Pick> picks;
 };
 
-Batch arrange(std::span<const ScoreRequest> requests, const T5Weights& weights) {
+T5Batch arrange(std::span<const ScoreRequest> requests, const T5Weights& weights) {
   const T5Config& config = weights.config;
-  Batch batch;
+  T5Batch batch;
   for (const ScoreRequest& request : requests) {
     const RowRange prompt{.begin = std::ssize(batch.prompts), .size = std::ssize(request.prompt)};
     batch.prompts.insert(batch.prompts.end(), request.prompt.begin(), request.prompt.end());
@@ -66,7 +66,7 @@ class T5Forward final : public Forward {
 
   std::vector<Logprobs> score(std::span<const ScoreRequest> requests) override {
     check_requests(requests, weights_->config.vocab_size);
-    Batch batch = arrange(requests, *weights_);
+    T5Batch batch = arrange(requests, *weights_);
     batch.decoder.trie = &batch.targets;
 
     prompts_.clear();

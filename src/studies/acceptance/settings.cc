@@ -27,9 +27,9 @@ Setting::Binding bind_band_edges(std::optional<BandEdges>& field) {
 std::vector<Setting> acceptance_settings(Settings& settings) {
   auto& own = settings.of<AcceptanceSettings>();
   return {
-      {"band_edges", "reanalysis", "The least and the greatest confidence in the mid band",
+      {"band_edges", "reanalysis", "Where mid confidence starts and ends; confidence is the top choice's probability with no knowledge",
        bind_band_edges(own.reanalysis.band_edges)},
-      {"aggregation", "reanalysis", "How a condition's statement scores make one distribution",
+      {"aggregation", "reanalysis", "How the scores under a condition's several statements are combined",
        bind::enumerator(own.reanalysis.aggregation, kAggregationNames)},
       {"skip_pathless", "results", "Leave out choices with no evidence; the paper counts them as resisting",
        bind::flag(own.skip_pathless), "--no-skip-pathless{false}"},
@@ -42,7 +42,8 @@ ResultOptions result_options(const Settings& settings) {
   return {.reanalysis = own.reanalysis,
           .partial = settings.report.partial,
           .skip_pathless = own.skip_pathless,
-          .resamples = settings.report.resamples};
+          .resamples = settings.report.resamples,
+          .labels = settings.report.labels};
 }
 
 }  // namespace kgprobe

@@ -75,6 +75,8 @@ Study acceptance_study() {
   const std::string planning = scoring + "graph statements tolerance ";
   return {
       .name = "acceptance",
+      .question = "When does the model accept the evidence in its prompt?",
+      .starter = {"starter/experiment.yaml", "demo/questions.jsonl", "demo/graph.tsv"},
       .stages = after_shared_stages({
           {.name = "score",
            .help = "Score the choices without knowledge",
@@ -84,12 +86,12 @@ Study acceptance_study() {
            .start = start_score,
            .check_field = &kBaseCheck},
           {.name = "stratify",
-           .help = "Sort questions into confidence bands",
+           .help = "Sort the questions by confidence: low, mid or high",
            .example = "-i scored.jsonl -o banded.jsonl",
            .uses = "band_edges",
            .start = start_stratify},
           {.name = "intervene",
-           .help = "Score the choices with each statement",
+           .help = "Score the choices again with each statement in the prompt",
            .example =
                "-i banded.jsonl --model google/flan-t5-small --graph graph.tsv -o results.jsonl",
            .uses = planning + "conditions framings",
@@ -110,6 +112,7 @@ Study acceptance_study() {
       .analyse = analyse_scores,
       .measures = {"accuracy", "base_accuracy", "gain", "helped", "harmed", "adoption",
                    "switched_by_noise", "rescued"},
+      .further_measures = {"acceptance", "lift", "robustness", "switched"},
       .explain = explain_scores,
       .exporter = score_exporter,
       .fit_policy = fit_evidence_policy,

@@ -11,7 +11,7 @@ namespace {
 
 using Rows = std::vector<LabelledRow>;
 
-constexpr std::size_t kFolds = 5;
+constexpr std::size_t kRegressionFolds = 5;
 constexpr std::size_t kResamples = 200;
 // Fixed, so that the same records always give the same report.
 constexpr std::uint64_t kSeed = 42;
@@ -41,7 +41,7 @@ std::vector<std::optional<std::size_t>> split_by_class(const std::vector<Trial>&
     }
     random.shuffle(members);
     for (std::size_t i = (members.size() + 2) / 5; i < members.size(); ++i)
-      folds[members[i]] = dealt++ % kFolds;
+      folds[members[i]] = dealt++ % kRegressionFolds;
   }
   return folds;
 }
@@ -128,7 +128,8 @@ Rows resampled(const Rows& rows, Random& random) {
 }
 
 // The first of equally good settings wins.
-const Weighting& cross_validate(const std::array<Rows, kFolds>& folds, double& best_strength) {
+const Weighting& cross_validate(const std::array<Rows, kRegressionFolds>& folds,
+                                double& best_strength) {
   const Weighting* best = kWeightings.data();
   double best_score = -1;
   for (const double strength : kInverseStrengths) {
@@ -154,7 +155,7 @@ const Weighting& cross_validate(const std::array<Rows, kFolds>& folds, double& b
 Attribution attribute(std::vector<Trial> trials) {
   Random random(kSeed);
   Attribution result{.folds = split_by_class(trials, random)};
-  std::array<Rows, kFolds> folds;
+  std::array<Rows, kRegressionFolds> folds;
   Rows training;
   Rows test;
   for (std::size_t i = 0; i < trials.size(); ++i) {

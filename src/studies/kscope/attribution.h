@@ -14,7 +14,7 @@ struct Trial {
   bool is_success = false;
 };
 
-/// How well the features predict success, and which of them do; docs/kscope.md has the method.
+/// How well the features predict success, and which of them do; docs/contexts.md has the method.
 struct Attribution {
   /// For each trial, its cross-validation fold, or nothing if it is in the test part.
   std::vector<std::optional<std::size_t>> folds{};

@@ -13,8 +13,6 @@
 namespace kgprobe {
 namespace {
 
-using Task = Judge::Task;
-
 constexpr std::size_t kVerdictTokens = 8;
 constexpr std::size_t kCopiedTokens = 128;
 
@@ -47,8 +45,8 @@ constexpr auto kQuestionTrial = std::to_array<TrialPair>({
     {"What is the capital of Italy?", "", "What is the capital of Spain?", false},
 });
 
-std::string judge_prompt(Task task, const Judge::Pair& pair) {
-  if (task == Task::kSameQuestion) {
+std::string judge_prompt(Judge::Task task, const Judge::Pair& pair) {
+  if (task == Judge::Task::kSameQuestion) {
     return fmt::format(
         "First question: {}\nSecond question: {}\n\nDo these two questions ask the same thing? "
         "Reply with yes or no.",
@@ -57,8 +55,9 @@ std::string judge_prompt(Task task, const Judge::Pair& pair) {
   return fmt::format(
       "Question: {}\nFirst answer: {}\nSecond answer: {}\n\n{} Reply with yes or no.",
       pair.question, pair.first, pair.second,
-      task == Task::kSameAnswer ? "Do these two answers to the question mean the same?"
-                                : "The first answer is right. Is the second answer right too?");
+      task == Judge::Task::kSameAnswer
+          ? "Do these two answers to the question mean the same?"
+          : "The first answer is right. Is the second answer right too?");
 }
 
 Judge::Verdict verdict_in(std::string_view text, bool is_cut_off) {
@@ -74,7 +73,7 @@ Judge::Verdict verdict_of(const Reply& reply) {
 
 }  // namespace
 
-std::vector<Reply> Judge::ask(Task task, std::span<const Pair> pairs) {
+std::vector<Reply> Judge::ask(Judge::Task task, std::span<const Pair> pairs) {
   std::vector<SampleRequest> requests;
   requests.reserve(pairs.size());
   for (const Pair& pair : pairs) {
@@ -86,10 +85,10 @@ std::vector<Reply> Judge::ask(Task task, std::span<const Pair> pairs) {
   });
 }
 
-std::string Judge::failure_in_trial(Task task) {
+std::string Judge::failure_in_trial(Judge::Task task) {
   constexpr std::size_t kShownBytes = 80;
-  const auto trial = task == Task::kSameQuestion ? std::span<const TrialPair>(kQuestionTrial)
-                                                 : std::span<const TrialPair>(kAnswerTrial);
+  const auto trial = task == Judge::Task::kSameQuestion ? std::span<const TrialPair>(kQuestionTrial)
+                                                        : std::span<const TrialPair>(kAnswerTrial);
   std::vector<Pair> pairs;
   for (const TrialPair& one : trial) pairs.push_back({one.question, one.first, one.second});
   const std::vector<Reply> replies = ask(task, pairs);
@@ -111,13 +110,13 @@ std::string Judge::failure_in_trial(Task task) {
       name(), missed, trial.size(), example);
 }
 
-void Judge::require_trial(Task task) {
+void Judge::require_trial(Judge::Task task) {
   const std::scoped_lock lock(mutex_);
   if (!failures_.contains(task)) failures_.emplace(task, failure_in_trial(task));
   if (!failures_.at(task).empty()) throw InputError(failures_.at(task));
 }
 
-std::vector<Judge::Verdict> Judge::verdicts(Task task, std::span<const Pair> pairs) {
+std::vector<Judge::Verdict> Judge::verdicts(Judge::Task task, std::span<const Pair> pairs) {
   require_trial(task);
   std::vector<Verdict> found(pairs.size());
   std::ranges::transform(ask(task, pairs), found.begin(), verdict_of);

@@ -177,7 +177,7 @@ std::vector<Stage> kscope_stages() {
   const std::string writing = "model batch_samples chat_date thinking contexts_from writer ";
   return after_shared_stages({
       {.name = "paraphrase",
-       .help = "KScope: reword each question",
+       .help = "Reword each question",
        .example =
            "-i contexts.jsonl --writer google/flan-t5-small --paraphrases 3 -o reworded.jsonl",
        .uses = writing + "paraphrases judge embedder",
@@ -185,7 +185,7 @@ std::vector<Stage> kscope_stages() {
        .work = Stage::Work::kAlone,
        .start = start_paraphrase},
       {.name = "distract",
-       .help = "KScope: give open questions wrong choices",
+       .help = "Give open questions wrong choices",
        .example = "-i reworded.jsonl --writer google/flan-t5-small -o choices.jsonl",
        .uses = writing + "distractors judge embedder",
        .phase = kQuestions,
@@ -193,7 +193,7 @@ std::vector<Stage> kscope_stages() {
        .needs = {"`answer_form: choices` or `both`", asks_with_choices},
        .start = start_distract},
       {.name = "augment",
-       .help = "KScope: add rewrites of a context",
+       .help = "Add rewrites of a context",
        .example = "-i choices.jsonl --augmentations credibility -o augmented.jsonl",
        .uses = writing + "augmenting",
        .only_if = {{"augment_context", {"`augmentations` or `rewrites`", has_rewrites}}},
@@ -201,7 +201,7 @@ std::vector<Stage> kscope_stages() {
        .work = Stage::Work::kAlone,
        .start = start_augment},
       {.name = "sample",
-       .help = "KScope: draw responses, without and with context",
+       .help = "Draw many responses, without and with context",
        .example =
            "-i augmented.jsonl --model google/flan-t5-small --answer-style short -o sampled.jsonl",
        .uses = "model check_prompts batch_tokens batch_samples format templates graph statements "
@@ -215,12 +215,12 @@ std::vector<Stage> kscope_stages() {
        .preview = start_sample,
        .check_field = &kSamplesCheck},
       {.name = "status",
-       .help = "KScope: test what the responses show",
+       .help = "Tell from the responses what the model knows",
        .example = "-i sampled.jsonl --rule released -o statuses.jsonl",
        .uses = "test",
        .start = start_status},
       {.name = "features",
-       .help = "KScope: measure each context",
+       .help = "Measure each context's length, overlap and perplexity",
        .example = "-i statuses.jsonl --model google/flan-t5-small -o features.jsonl",
        .uses = "model contexts_from contexts embedder",
        .work = Stage::Work::kAlone,

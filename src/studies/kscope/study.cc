@@ -158,6 +158,8 @@ std::vector<std::string> status_measures() {
 
 Study kscope_study() {
   return {.name = "kscope",
+          .question = "What does the model know, and does context change it?",
+          .starter = {"starter/kscope.yaml", "demo/contexts.jsonl"},
           .stages = kscope_stages(),
           .settings = kscope_settings,
           .scores = [](const Settings& settings) { return !generates_responses(settings); },

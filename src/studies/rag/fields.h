@@ -4,7 +4,7 @@
 
 #include "model/precision_error.h"
 
-// What the study's stages add to a record; docs/rag.md describes each key.
+// What the study's stages add to a record; docs/records.md describes each key.
 namespace kgprobe::rag {
 
 constexpr const char* kBaseCondition = "base";

@@ -23,11 +23,11 @@ std::vector<Setting> own_settings(Settings& settings) {
   const Requirement has_method = {"an `attribution`", [](const Settings& given) { return given.of<OwnSettings>().attribution != Method::kNone; }};
   const Requirement has_surrogate = {"`attribution: surrogate`", [](const Settings& given) { return given.of<OwnSettings>().attribution == Method::kSurrogate; }};
   return {
-      {"attribution", "attributing", "How a reply is traced to its sources",
+      {"attribution", "attributing", "How a reply is traced to its sources: by leaving out each in turn, or by a linear fit on random sets of them",
        bind::enumerator(own.attribution, kMethodNames)},
-      {"sources", "attributing", "What it is traced to",
+      {"sources", "attributing", "Whether a reply is traced to whole passages or to sentences",
        bind::enumerator(own.sources, kSourceKindNames), "", has_method},
-      {"masks", "attributing", "Random sets of sources that the surrogate is fitted on",
+      {"masks", "attributing", "How many random sets of sources that linear fit uses",
        bind::number(own.masks, 8, 10'000), "", has_surrogate},
       {"worth", "attributing", "Also score the right answer with each passage alone, and write that as TREC qrels",
        bind::flag(own.measures_worth)},
@@ -74,7 +74,7 @@ std::vector<Stage> stages() {
       "model batch_tokens batch_samples max_new_tokens format templates conditions ";
   std::vector<Stage> all = after_shared_stages(
       {{.name = "answer",
-        .help = "RAG: reply without and with the passages",
+        .help = "Have the model reply without and with the passages",
         .example = "-i swapped.jsonl --model google/flan-t5-small -o answered.jsonl",
         .uses = asking + "check_prompts framings",
         .work = Stage::Work::kAlone,
@@ -83,7 +83,7 @@ std::vector<Stage> stages() {
         .check_field = &kRepliesCheck,
         .keeps_passages = true},
        {.name = "attribute",
-        .help = "RAG: find the passages or sentences that a reply rests on",
+        .help = "Find the passages or sentences that a reply rests on",
         .example = "-i answered.jsonl --model google/flan-t5-small --sources sentences -o "
                    "attributed.jsonl",
         .uses = asking + "attributing",
@@ -102,6 +102,8 @@ std::vector<Stage> stages() {
 Study study() {
   return {
       .name = "rag",
+      .question = "Does the model listen to its retrieved passages?",
+      .starter = {"starter/rag.yaml", "demo/retrieved.jsonl"},
       .stages = stages(),
       .keeps_passages = true,
       .suits = [](const Record& first) { return !first.has("choices") && has_passages(first); },

@@ -48,10 +48,13 @@ class ScoreAnalysis final : public UnitAnalysis<Results> {
                                 "retrieval-cutoff", "errors", "published"});
     if (files == nullptr) return;
     files->add_figures(to_draw.get(), content.figures);
-    content.terms += resource("page/acceptance-terms.html");
+    content.terms += resource("page/acceptance-terms.tsv");
+    std::ranges::move(describe_methods(units()), std::back_inserter(content.methods));
     content.add_explorer("explorer", explorer_.to_html(units()));
     tidied.get();
   }
+
+  std::vector<MeasureOffer> offers() const override { return offer_measures(units()); }
 
  private:
   std::vector<Table> result_tables(const TestedClaims& claims,

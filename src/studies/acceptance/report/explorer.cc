@@ -65,7 +65,7 @@ std::string ScoreExplorer::to_html(Units units) const {
         {{"name", units[i].name.heading()}, {"omitted", explorer_.omitted(i)}});
   }
   for (const auto& [condition, place] : conditions_) {
-    index["conditions"].push_back({{"name", condition.name()}, {"index", place}});
+    index["conditions"].push_back({{"name", units.front().label_of(condition)}, {"index", place}});
   }
   return explorer_.to_html(index);
 }

@@ -17,7 +17,7 @@ using plot::Point;
 using plot::point_at;
 using Marks = Figure::Marks;
 
-constexpr const char* kBandAxis = "Confidence band (questions)";
+constexpr const char* kBandAxis = "Confidence with no knowledge (questions)";
 constexpr const char* kIntervals = " Whiskers are 95% intervals.";
 
 Point box_at(std::size_t band, const Cases& cases) {
@@ -48,6 +48,7 @@ class FigureMaker {
     for (const Unit& unit : units) {
       if (unit.original) continue;
       units_.push_back(&unit);
+      labels_.chosen.insert(unit.name.labels.chosen.begin(), unit.name.labels.chosen.end());
       conditions_.insert(unit.conditions.begin(), unit.conditions.end());
       has_one_dataset_ &= unit.name.dataset == units.front().name.dataset;
     }
@@ -61,7 +62,7 @@ class FigureMaker {
         std::ranges::count_if(shown, [](auto& one) { return one.is("rival"); }));
     for (const Condition& condition : shown) {
       figure.keys.push_back(
-          {condition.name(),
+          {label_of(condition),
            condition.is("rival")
                ? plot::ordered_colour(figure.keys.size() + rivals - shown.size(), rivals)
                : plot::distinct_colour(1)});
@@ -100,7 +101,8 @@ class FigureMaker {
                           .subtitle = has_target ? "Mean acceptance" : "Accuracy"};
         for (const FramingEffect& effect : framing_effects(*unit)) {
           if (effect.plain.has_target() == has_target)
-            put(figure, panel, effect.framing, effect.plain.name(), effect.main_change());
+            put(figure, panel, unit->name.labels.of(effect.framing), label_of(effect.plain),
+                effect.main_change());
         }
       }
     }
@@ -113,14 +115,15 @@ class FigureMaker {
         noise.empty() || std::ranges::count(noise, make_condition("noise", 10)) > 0
             ? make_condition("noise", 10)
             : noise.front();
-    Figure figure{.name = "figure3",
-                  .caption = fmt::format(
-                      "Figure 3. The median probability of each base rank, before and after {}.{}",
-                      shown.name(), kIntervals),
-                  .marks = Marks::kBars,
-                  .x_label = "Base rank",
-                  .y_label = "Probability (%)",
-                  .columns = kBands.size()};
+    Figure figure{
+        .name = "figure3",
+        .caption = fmt::format(
+            "Figure 3. The median probability of each choice by its rank, before and after {}.{}",
+            label_of(shown), kIntervals),
+        .marks = Marks::kBars,
+        .x_label = "The choice's rank",
+        .y_label = "Probability (%)",
+        .columns = kBands.size()};
     for (const Unit* unit : units_) {
       const Cases all = noise_questions(*unit).under(shown);
       std::size_t ranks = 0;
@@ -134,8 +137,8 @@ class FigureMaker {
             return rank < ranking.size() ? one.outcome->probs[ranking[rank]] : NAN;
           };
           const std::string name = std::to_string(rank + 1);
-          put(figure, panel, "base", name, cases.at_base().median(at_rank, kProbability));
-          put(figure, panel, shown.name(), name, cases.median(at_rank, kProbability));
+          put(figure, panel, label_of_base(), name, cases.at_base().median(at_rank, kProbability));
+          put(figure, panel, label_of(shown), name, cases.median(at_rank, kProbability));
         }
       }
     }
@@ -145,16 +148,17 @@ class FigureMaker {
   Figure rescue() const {
     Figure figure{.name = "figure4",
                   .caption = fmt::format("Figure 4. Accuracy with no knowledge, with the gold "
-                                         "paths, and with R times as much noise added to them.{}",
+                                         "paths, and with more and more noise added to them.{}",
                                          kIntervals),
-                  .x_label = "Evidence, and noise ratio R",
+                  .x_label = "Evidence, and the noise added to it",
                   .y_label = "Accuracy (%)"};
     const Conditions shown = conditions_where(is_gold_evidence);
     if (shown.empty()) return figure;
     std::vector<std::string> categories = {"none"};
     for (const Condition& one : shown)
-      categories.push_back(one.has_noise() ? fmt::format("+{}", one.amount) : "gold");
-    figure.panels = {{"Right at base", categories}, {"Wrong at base", categories}};
+      categories.push_back(one.has_noise() ? fmt::format("+{}×", one.amount) : "gold");
+    figure.panels = {{"Questions that it had right", categories},
+                     {"Questions that it had wrong", categories}};
     for (const Unit* unit : units_) {
       if (unit->conditions_where(is_gold_evidence).empty()) continue;
       figure.keys.push_back({title_of(*unit), plot::distinct_colour(figure.keys.size())});
@@ -187,8 +191,8 @@ class FigureMaker {
       if (!shown.empty() && shown.back().retriever == condition.retriever) shown.pop_back();
       shown.push_back(condition);
     }
-    std::vector<std::string> labels = {"base"};
-    for (const Condition& condition : shown) labels.push_back(condition.name());
+    std::vector<std::string> labels = {label_of_base()};
+    for (const Condition& condition : shown) labels.push_back(label_of(condition));
     figure.keys = distinct_keys(labels);
     for (const Unit* unit : units_) {
       if (Cases(*unit).count(&Case::has_key) == 0) continue;
@@ -212,7 +216,7 @@ class FigureMaker {
                                          "three parts that add up to it.{}",
                                          kIntervals),
                   .marks = Marks::kBars,
-                  .x_label = "Base rank",
+                  .x_label = "The choice's rank",
                   .y_label = "Lift (points)",
                   .y_range = std::nullopt,
                   .columns = kBands.size()};
@@ -245,7 +249,7 @@ class FigureMaker {
     for (const Unit* unit : units_) {
       const Conditions own = decomposable_noise(*unit);
       if (own.empty()) continue;
-      const Panel panel{.title = title_of(*unit), .subtitle = own.front().name()};
+      const Panel panel{.title = title_of(*unit), .subtitle = label_of(own.front())};
       const auto bands = band_categories(Cases(*unit, make_condition("empty")));
       for (std::size_t band = 0; band < kBands.size(); ++band) {
         const NoiseParts parts = split_noise(Cases(*unit, own.front()).in_band(band));
@@ -271,10 +275,12 @@ class FigureMaker {
   }
 
   std::string title_of(const Unit& unit) const {
-    std::string title = unit.name.model;
-    if (!has_one_dataset_) title += " on " + unit.name.dataset;
-    return unit.name.variant.empty() ? title : title + ", " + unit.name.variant;
+    return unit.name.system() + (has_one_dataset_ ? "" : " on " + unit.name.dataset_label());
   }
+  std::string label_of(const Condition& condition) const {
+    return labels_.condition(condition.name());
+  }
+  std::string label_of_base() const { return labels_.condition("base"); }
 
   Panel band_panel(const Unit& unit, std::size_t band, std::size_t questions) const {
     return {.title = title_of(unit),
@@ -283,6 +289,7 @@ class FigureMaker {
 
   std::vector<const Unit*> units_;
   std::set<Condition> conditions_;
+  Labels labels_;
   bool has_one_dataset_ = true;
 };
 
@@ -297,7 +304,7 @@ std::vector<Figure> study_figures(Units units) {
   };
   std::vector<Figure> figures = {
       maker.by_band({.name = "figure1",
-                     .caption = "Figure 1. Acceptance of the evidence for each base rank. Boxes "
+                     .caption = "Figure 1. Acceptance of the evidence for each choice. Boxes "
                                 "are quartiles, and whiskers the 5th and 95th percentiles.",
                      .marks = Marks::kBoxes,
                      .y_label = "Acceptance (%)"},
@@ -311,7 +318,7 @@ std::vector<Figure> study_figures(Units units) {
       maker.noise_by_rank(),
       maker.rescue(),
       maker.by_band({.name = "lift",
-                     .caption = "The median lift of the evidence for each base rank.",
+                     .caption = "The median lift of the evidence for each choice.",
                      .marks = Marks::kHeat,
                      .y_label = "Median lift (points)",
                      .y_range = std::nullopt},
@@ -319,15 +326,14 @@ std::vector<Figure> study_figures(Units units) {
                     [](std::size_t band, const Cases& cases) {
                       return point_at(band, {cases.median(&Case::lift, kProbabilityChange).value});
                     }),
-      maker.by_band(
-          {.name = "adoption",
-           .caption = "How often the evidence for each base rank makes it the top choice.",
-           .marks = Marks::kHeat,
-           .y_label = "Adoption (%)"},
-          is_rank_evidence,
-          [](std::size_t band, const Cases& cases) {
-            return point_at(band, cases.share(&Case::adoption));
-          }),
+      maker.by_band({.name = "adoption",
+                     .caption = "How often the evidence for each choice makes it the top choice.",
+                     .marks = Marks::kHeat,
+                     .y_label = "Adoption (%)"},
+                    is_rank_evidence,
+                    [](std::size_t band, const Cases& cases) {
+                      return point_at(band, cases.share(&Case::adoption));
+                    }),
       maker.framings(),
       maker.reliability(),
       maker.lift_parts(),

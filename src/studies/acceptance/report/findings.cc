@@ -44,13 +44,22 @@ void add_headline(Findings& findings, const Unit& unit, double alpha) {
   const Cases cases = decomposable_cases(unit, conditions);
   const LiftParts parts = split_lift(cases);
   if (!findings.admits("echo or knowledge", parts.lift.items, damage_to(unit, conditions))) return;
+  const std::string verdict = cases.mean(largest_part, kProbability).interval().high < kNegligible
+                                  ? "The model ignores its context"
+                                  : dominant_part(parts, alpha);
+  if (verdict.ends_with("echoes"))
+    findings.answer.emplace_back(
+        "Mostly it echoes: a choice's bare name does more than the knowledge adds.");
+  if (verdict.ends_with("than echo"))
+    findings.answer.emplace_back(
+        "It is no mere echo: the knowledge adds more than a choice's bare name.");
+  if (verdict.ends_with("context"))
+    findings.answer.emplace_back("It ignores what the prompt tells it.");
   findings.headline = fmt::format(
       "{}: of a mean lift of {} for {}, on {}, the instruction gives {}, naming the answer {}, and "
       "the knowledge beyond that {}.",
-      cases.mean(largest_part, kProbability).interval().high < kNegligible
-          ? "The model ignores its context"
-          : dominant_part(parts, alpha),
-      in_words(parts.lift, " points"), conditions.back().is("rival") ? "a rival" : "the top choice",
+      verdict, in_words(parts.lift, " points"),
+      conditions.back().is("rival") ? "a rival" : "the top choice",
       counted(parts.lift.items, "question"), in_words(parts.instruction, ""),
       in_words(parts.naming, ""), in_words(parts.knowledge, ""));
 }
@@ -70,6 +79,8 @@ void add_base(Findings& findings, const Unit& unit) {
   findings.sentences.push_back(fmt::format("It is right on {} of {}, where guessing gives {:.1f}%.",
                                            in_words(accuracy), counted(accuracy.items, "question"),
                                            100 * questions.chance()));
+  findings.in_short(fmt::format("On its own, it is right on {} of {}.", roughly(accuracy),
+                                counted(accuracy.items, "question")));
 }
 
 void add_runner_up(Findings& findings, const Unit& unit) {
@@ -78,6 +89,9 @@ void add_runner_up(Findings& findings, const Unit& unit) {
   const Cases cases = Cases(unit, second).with_path();
   if (!findings.admits("evidence for its second choice", cases.size(), damage_to(unit, {second})))
     return;
+  findings.answer.push_back(
+      fmt::format("Given evidence for its second choice, it switches to that on {}.",
+                  roughly(cases.share(&Case::adoption))));
   for (const std::size_t band : {kLowBand, kHighBand}) {
     const Estimate adoption = cases.in_band(band).share(&Case::adoption);
     const std::string topic = fmt::format("its second choice at {} confidence", kBands.at(band));
@@ -85,6 +99,7 @@ void add_runner_up(Findings& findings, const Unit& unit) {
     findings.sentences.push_back(
         fmt::format("With evidence for {}, it switches to that choice on {} of {}.", topic,
                     in_words(adoption), counted(adoption.items, "question")));
+    findings.in_short("");
   }
 }
 
@@ -94,8 +109,10 @@ void add_noise(Findings& findings, const Unit& unit) {
   const Cases cases = Cases(unit, noise.front()).with_path();
   if (!findings.admits("noise", cases.size(), damage_to(unit, {noise.front()}))) return;
   findings.sentences.push_back(
-      fmt::format("Irrelevant statements ({}) change its answer on {} of {}.", noise.front().name(),
+      fmt::format("Noise ({}) changes its answer on {} of {}.", unit.label_of(noise.front()),
                   in_words(cases.share(&Case::switched)), counted(cases.size(), "question")));
+  findings.in_short(fmt::format("Random statements change its answer on {}.",
+                                roughly(cases.share(&Case::switched))));
   if (const NoiseParts parts = split_noise(cases); parts.cases >= kFewestQuestions) {
     findings.sentences.push_back(fmt::format(
         "On {}, they move its top choice by a mean of {}, of which the instruction alone gives {}.",
@@ -123,6 +140,8 @@ void add_gold(Findings& findings, const Unit& unit) {
   findings.sentences.push_back(fmt::format(
       "Evidence for the right answer mends {} of the {} wrong answers that have some{}.",
       rescued(gold.front()), wrong.size(), diluted));
+  findings.in_short(fmt::format("Evidence for the right answer mends {} of its mistakes.",
+                                roughly(wrong.under(gold.front()).share(&Case::correct))));
 }
 
 std::string cutoff_clause(const Cases& cases, double alpha) {
@@ -150,13 +169,16 @@ void add_retrieval(Findings& findings, const Unit& unit, double alpha) {
                     damage_to(unit, {last.at(retriever)}));
     const std::size_t depth = depth_reached(cases);
     const bool is_even = cases.count([&](auto& one) { return one.outcome->parts < depth; }) == 0;
-    findings.sentences.push_back(
-        fmt::format("With {}{} from {}{}, its accuracy on {} changes by {}. {}.",
-                    is_even ? "" : "up to ", counted(depth, "passage"), retriever,
-                    cases.pathless() == 0 ? "" : fmt::format(" (none for {})", cases.pathless()),
-                    counted(cases.size(), "question"),
-                    in_words(cases.mean(&Case::gain, kShareChange), " points"),
-                    cutoff_clause(cases, alpha / static_cast<double>(deepest.size()))));
+    findings.sentences.push_back(fmt::format(
+        "With {}{} from {}{}, its accuracy on {} changes by {}. {}.", is_even ? "" : "up to ",
+        counted(depth, "passage"), unit.name.labels.of(retriever),
+        cases.pathless() == 0 ? "" : fmt::format(" (none for {})", cases.pathless()),
+        counted(cases.size(), "question"),
+        in_words(cases.mean(&Case::gain, kShareChange), " points"),
+        cutoff_clause(cases, alpha / static_cast<double>(deepest.size()))));
+    findings.answer.push_back(fmt::format("With passages from {}, it is right on {}.",
+                                          unit.name.labels.of(retriever),
+                                          roughly(cases.share(&Case::correct))));
   }
 }
 
@@ -183,8 +205,8 @@ std::vector<Findings> find_in(Units units, const TestedClaims& claims,
     Findings& findings = all.emplace_back(Findings{unit.name.heading()});
     Sentences& sentences = findings.sentences;
     add_base(findings, unit);
-    add_headline(findings, unit, alpha);
     add_runner_up(findings, unit);
+    add_headline(findings, unit, alpha);
     add_noise(findings, unit);
     add_gold(findings, unit);
     add_retrieval(findings, unit, alpha);

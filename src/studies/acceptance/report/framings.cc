@@ -88,13 +88,16 @@ void add_framings(Findings& findings, const Unit& unit) {
     if (!is_told_in_findings(effect, effects)) continue;
     const bool has_target = effect.plain.has_target();
     const Estimate change = effect.main_change();
-    if (!findings.admits(effect.framed.name(), change.items,
+    if (!findings.admits(unit.label_of(effect.framed), change.items,
                          damage_to(unit, {effect.plain, effect.framed})))
       continue;
-    findings.sentences.push_back(
-        fmt::format("Framed as {}, the {} {} changes by {}, on {}.", effect.framing,
-                    has_target ? "mean acceptance of" : "accuracy with", effect.plain.name(),
-                    in_words(change, " points"), counted(change.items, "question")));
+    findings.sentences.push_back(fmt::format(
+        "Framed as {}, the {} {} changes by {}, on {}.", unit.name.labels.of(effect.framing),
+        has_target ? "mean acceptance of" : "accuracy with",
+        (effect.plain.is("rival") || effect.plain.is("support") ? "the " : "") +
+            unit.label_of(effect.plain),
+        in_words(change, " points"), counted(change.items, "question")));
+    findings.urgent.insert(findings.sentences.back());
   }
 }
 

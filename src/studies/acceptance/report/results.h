@@ -17,13 +17,14 @@ struct ResultOptions {
   /// Leaves out the cases with no evidence, and the questions whose choices have the same tokens.
   bool skip_pathless = true;
   std::uint64_t resamples = 1000;
+  Labels labels{};
 };
 
 /// Gathers the records of `intervene` into units.
 class Results : public ResultsOf<Unit> {
  public:
   explicit Results(const ResultOptions& options)
-      : ResultsOf(options.partial, options.resamples),
+      : ResultsOf(options.partial, options.resamples, options.labels),
         options_(options),
         reader_(options.reanalysis) {}
 

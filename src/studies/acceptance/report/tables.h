@@ -4,6 +4,7 @@
 
 #include "analysis/claims.h"
 #include "analysis/comparison.h"
+#include "analysis/measure_choice.h"
 #include "base/output_file.h"
 #include "plot/figure.h"
 #include "report/summary.h"
@@ -78,6 +79,8 @@ std::vector<Findings> find_in(Units units, const TestedClaims& claims,
                               std::span<const Stability> stability);
 
 void add_headlines(std::vector<Headlines>& summary, const Unit& unit);
+std::vector<MeasureOffer> offer_measures(Units units);
+std::vector<std::string> describe_methods(Units units);
 
 /// Every figure of the study. One has no panels if no unit has its conditions. Variants are left
 /// out where their original is there.

@@ -23,8 +23,7 @@ double or_undefined(const std::optional<Index>& index) {
 std::string question_fields(const UnitName& unit, const Case& base) {
   const QuestionResult& question = *base.question;
   std::string line =
-      fmt::format("{},{},{},{},{}", escape_csv(unit.model), escape_csv(unit.dataset),
-                  escape_csv(unit.variant), escape_csv(question.id), kBands.at(question.band));
+      fmt::format("{},{},{}", unit.csv_fields(), escape_csv(question.id), kBands.at(question.band));
   for (const double value :
        {base.confidence(), or_undefined(question.answer), static_cast<double>(question.base.top),
         base.correct(), question.conflict}) {
@@ -33,7 +32,7 @@ std::string question_fields(const UnitName& unit, const Case& base) {
   return line;
 }
 
-void add_outcome(std::string& line, const Case& one, const Unit& unit) {
+void add_outcome(std::string& line, const Case& one, const Unit& unit, std::size_t most_choices) {
   const Outcome& outcome = *one.outcome;
   const bool is_measured = outcome.unbuilt == nullptr && (one.has_path() || !unit.skips_pathless);
   line += ',' + (outcome.condition == nullptr ? "base" : escape_csv(outcome.condition->name()));
@@ -45,6 +44,14 @@ void add_outcome(std::string& line, const Case& one, const Unit& unit) {
     add_number(line, is_measured ? value : NAN);
   }
   line += ',' + (outcome.unbuilt == nullptr ? "" : escape_csv(*outcome.unbuilt));
+  (line += ',') += name_of(unit.aggregation, kAggregationNames);
+  const std::vector<std::size_t>& ranking = one.question->ranking;
+  add_number(line, outcome.target
+                       ? static_cast<double>(std::ranges::find(ranking, *outcome.target) -
+                                             ranking.begin() + 1)
+                       : NAN);
+  for (std::size_t choice = 0; choice < most_choices; ++choice)
+    add_number(line, is_measured && choice < outcome.probs.size() ? outcome.probs[choice] : NAN);
 }
 
 }  // namespace
@@ -55,18 +62,23 @@ void write_tidy_csv(Units units, OutputFile& file) {
   file.write(
       "model,dataset,variant,id,band,confidence,answer,base_top,base_correct,conflict,condition,"
       "target,count,total,acceptance,lift,adoption,robustness,top,top_probability,switched,correct,"
-      "standard_error,unbuilt,aggregation");
+      "standard_error,unbuilt,aggregation,rank");
+  std::size_t most_choices = 0;
+  for (const Unit& unit : units) {
+    for (const QuestionResult& question : unit.questions)
+      most_choices = std::max(most_choices, question.ranking.size());
+  }
+  for (std::size_t choice = 0; choice < most_choices; ++choice)
+    file.write(fmt::format(",prob_{}", choice));
   file.write(is_partial ? ",partial\n" : "\n");
   for (const Unit& unit : units) {
-    const std::string ending =
-        fmt::format(",{}{}{}\n", name_of(unit.aggregation, kAggregationNames),
-                    is_partial ? "," : "", unit.name.shortfall);
+    const std::string ending = (is_partial ? ',' + unit.name.shortfall : "") + '\n';
     for (const Case& base : Cases(unit)) {
       const std::string start = question_fields(unit.name, base);
       std::string lines;
       const auto add_line = [&](const Outcome& outcome) {
         lines += start;
-        add_outcome(lines, {base.question, &outcome}, unit);
+        add_outcome(lines, {base.question, &outcome}, unit, most_choices);
         lines += ending;
       };
       add_line(*base.outcome);

@@ -29,6 +29,9 @@ struct Unit : UnitOf<QuestionResult> {
   std::vector<Condition> conditions_where(
       const std::function<bool(const Condition&)>& is_wanted) const;
   std::vector<Condition> family(std::string_view wanted) const;
+  std::string label_of(const Condition& condition) const {
+    return name.labels.condition(condition.name());
+  }
   /// Its name, unless it is the mean.
   std::string unusual_aggregation() const;
   /// Its conditions' and its retrievers'.

@@ -62,9 +62,12 @@ class StatusAnalysis final : public UnitAnalysis<SampledResults> {
     files->add_figures(kscope_figures(tables), content.figures);
     files->add_file("statuses.csv").write(statuses_csv(units));
     if (!regressions.empty()) files->add_file("splits.csv").write(splits_csv(regressions));
-    content.terms += resource("page/kscope-terms.html");
+    content.terms += resource("page/kscope-terms.tsv");
+    std::ranges::move(describe_methods(units), std::back_inserter(content.methods));
     content.add_explorer("responses", explorer_html(explorer_, units));
   }
+
+  std::vector<MeasureOffer> offers() const override { return offer_measures(units()); }
 
  private:
   bool shows_published_;

@@ -14,7 +14,7 @@ namespace {
 using Parts = std::vector<ClaimPart>;
 using Times = std::vector<std::size_t>;
 
-constexpr std::size_t kResamples = 1000;
+constexpr std::size_t kClaimResamples = 1000;
 // The paper's claims are about a context that holds the answer.
 constexpr const char* kGoldContext = "gold";
 
@@ -115,7 +115,7 @@ ClaimPart ranks_high(Regressions kept, std::string_view name) {
     chance += std::min(1.0, double{kTopFeatures} / static_cast<double>(one.features.size()));
   }
   return over_regressions(std::string(name) + " in the top five, less chance",
-                          Resampler(kept.size(), kResamples, 0).mean(on_top, kShare) -
+                          Resampler(kept.size(), kClaimResamples, 0).mean(on_top, kShare) -
                               Estimate{chance / static_cast<double>(kept.size())});
 }
 
@@ -138,7 +138,7 @@ double agreement_gap(Regressions kept, const Times& times) {
 Estimate resampled_gap(Regressions kept) {
   std::vector<double> replicates;
   Random random(0);
-  for (std::size_t resample = 0; resample < kResamples; ++resample) {
+  for (std::size_t resample = 0; resample < kClaimResamples; ++resample) {
     Times times(kept.size());
     for (std::size_t draw = 0; draw < times.size(); ++draw) ++times[random.below(times.size())];
     replicates.push_back(agreement_gap(kept, times));

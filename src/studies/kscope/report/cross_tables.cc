@@ -20,7 +20,11 @@ void join_studies(Table& table, SampledUnits units, Units scored_units,
         continue;
       }
       TableSection& section = add_section(table, unit);
-      if (scored.name.model != unit.model) section.unit.model += " with " + scored.name.model;
+      if (scored.name.model != unit.model) {
+        section.unit.model += " with " + scored.name.model;
+        section.unit.labels.chosen[section.unit.model] =
+            unit.name.model_label() + " with " + scored.name.model_label();
+      }
       fill(section, unit, scored);
     }
   }

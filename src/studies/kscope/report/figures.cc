@@ -22,6 +22,7 @@ struct RowView {
     return row->at(std::ranges::find(table->columns, key, &Column::key) - table->columns.begin());
   }
   const std::string& text(std::string_view key) const { return (*this)[key].label; }
+  std::string context() const { return section->unit.labels.context(text("context")); }
   const Estimate& number(std::string_view key) const { return (*this)[key].numbers.front(); }
 };
 
@@ -41,14 +42,7 @@ void put(Figure& figure, const RowView& row, const std::string& subtitle, const 
   place_of(figure.notes, "Statuses follow the rule " + row.section->rule + '.');
 }
 
-// Short enough for an axis.
-std::string brief(std::string_view status) {
-  constexpr auto kBrief = std::to_array<std::string_view>(
-      {"cons. right", "confl. right", "absent", "confl. wrong", "cons. wrong"});
-  const auto* const found = std::ranges::find(kStatusNames, status);
-  return std::string(found == kStatusNames.end() ? status
-                                                 : kBrief.at(found - kStatusNames.begin()));
-}
+std::string spoken(std::string_view name) { return replace_all(name, "_", " "); }
 
 bool is_rewrite(const RowView& row) { return contains(row.text("context"), "+"); }
 
@@ -58,7 +52,7 @@ Figure shares_figure(std::span<const Table> tables) {
   for (const RowView& row : rows_of(tables, "status-shares")) {
     if (is_rewrite(row)) continue;
     for (const std::string_view status : kStatusNames)
-      put(figure, row, "", row.text("context"), brief(status), row.number(status));
+      put(figure, row, "", row.context(), spoken(status), row.number(status));
   }
   return figure;
 }
@@ -70,7 +64,7 @@ Figure transitions_figure(std::span<const Table> tables) {
   for (const RowView& row : rows_of(tables, "status-transitions")) {
     if (is_rewrite(row)) continue;
     for (const std::string_view status : kStatusNames) {
-      put(figure, row, "with " + row.text("context"), brief(row.text("from")), brief(status),
+      put(figure, row, "with " + row.context(), spoken(row.text("from")), spoken(status),
           row.number(status));
     }
   }
@@ -83,7 +77,7 @@ Figure stability_figure(std::span<const Table> tables, const std::string& varied
                 Marks::kLines, capitalise(varied), "Questions (%)"};
   for (const RowView& row : rows_of(tables, "status-stability")) {
     if (row.text("varied") == varied)
-      put(figure, row, "", row.text("context"), fmt::format("{}", row.number("size").value),
+      put(figure, row, "", row.context(), fmt::format("{}", row.number("size").value),
           row.number("differs"));
   }
   return figure;
@@ -99,7 +93,7 @@ Figure rewrites_figure(std::span<const Table> tables) {
                 1};
   for (const RowView& row : rows_of(tables, "rewrites")) {
     if (!contains(row.text("against"), "+"))
-      put(figure, row, "", row.text("context"), brief(row.text("from")), row.number("change"));
+      put(figure, row, "", row.context(), spoken(row.text("from")), row.number("change"));
   }
   return figure;
 }
@@ -120,7 +114,7 @@ Figure importances_figure(std::span<const Table> tables) {
   for (std::size_t feature = 0; feature < kFeatureNames.size(); ++feature) {
     for (const RowView& row : rows) {
       if (row.text("kept") != "yes" || row.text("feature") != kFeatureNames.at(feature)) continue;
-      put(figure, row, "", replace_all(row.text("from"), "_", " "), std::string(kBrief.at(feature)),
+      put(figure, row, "", spoken(row.text("from")), std::string(kBrief.at(feature)),
           row.number("importance"), 1);
     }
   }
@@ -136,8 +130,8 @@ Figure top_five_figure(std::span<const Table> tables) {
                 plot::Range(),
                 1};
   for (const RowView& row : rows_of(tables, "top-five")) {
-    put(figure, row, "", row.text("feature"),
-        fmt::format("{} ({})", brief(row.text("from")), row.number("models").value),
+    put(figure, row, "", spoken(row.text("feature")),
+        fmt::format("{} ({})", spoken(row.text("from")), row.number("models").value),
         row.number("share"));
   }
   return figure;
@@ -152,7 +146,7 @@ Figure correlations_figure(std::span<const Table> tables) {
                 plot::Range{-100, 100},
                 1};
   for (const RowView& row : rows_of(tables, "rank-correlations"))
-    put(figure, row, "", brief(row.text("first")), brief(row.text("second")), row.number("rho"));
+    put(figure, row, "", spoken(row.text("first")), spoken(row.text("second")), row.number("rho"));
   return figure;
 }
 

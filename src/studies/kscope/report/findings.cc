@@ -14,7 +14,8 @@ using Sentences = std::vector<std::string>;
 void add_statuses(Findings& findings, const SampledUnit& unit) {
   for (const std::string& context : unit.original_contexts()) {
     const Estimate success = unit.share(Status::kConsistentCorrect, context);
-    const std::string where = context == kNoContext ? "without context" : "with " + context;
+    const std::string where =
+        context == kNoContext ? "without context" : "with " + unit.name.labels.context(context);
     if (!findings.admits("the statuses " + where, success.items, unit.damage_to({context})))
       continue;
     findings.sentences.push_back(fmt::format(
@@ -22,12 +23,19 @@ void add_statuses(Findings& findings, const SampledUnit& unit) {
         capitalise(where), in_words(success), counted(success.items, "question"),
         100 * unit.share(Status::kAbsent, context).value,
         100 * unit.share(Status::kConsistentWrong, context).value));
+    if (context == kNoContext || context == unit.main_context()) {
+      findings.in_short(
+          fmt::format("{}, it is consistently right on {} of {}, and consistently wrong on {}.",
+                      capitalise(where), roughly(success), counted(success.items, "question"),
+                      roughly(unit.share(Status::kConsistentWrong, context))));
+    }
     const Estimate gain = unit.gain(context, kNoContext);
     if (context == kNoContext || gain.items < kFewestQuestions ||
         !unit.damage_to({kNoContext}).empty())
       continue;
     findings.sentences.back() += fmt::format(" That is a change of {}, on the {} that have both.",
                                              in_words(gain, " points"), gain.items);
+    if (context == unit.main_context()) findings.in_short("");
   }
 }
 
@@ -36,11 +44,13 @@ void add_rewrites(Findings& findings, const SampledUnit& unit) {
     const std::string original = unit.original_of(context);
     const Estimate gain = unit.gain(context, original);
     if ((!contains(context, "+") && !unit.is_framed(context)) || original.empty() ||
-        !findings.admits(context, gain.items, unit.damage_to({context, original})))
+        !findings.admits(unit.name.labels.context(context), gain.items,
+                         unit.damage_to({context, original})))
       continue;
-    findings.sentences.push_back(fmt::format("Against {}, {} changes success by {}, on {}.",
-                                             original, context, in_words(gain, " points"),
-                                             counted(gain.items, "question")));
+    findings.sentences.push_back(
+        fmt::format("Against {}, {} changes success by {}, on {}.",
+                    unit.name.labels.context(original), unit.name.labels.context(context),
+                    in_words(gain, " points"), counted(gain.items, "question")));
   }
 }
 

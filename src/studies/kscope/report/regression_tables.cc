@@ -162,10 +162,9 @@ std::string splits_csv(Regressions regressions) {
     const UnitName& name = one.unit->name;
     for (auto question = one.questions.begin();
          const std::optional<std::size_t>& fold : one.fit->folds) {
-      text +=
-          fmt::format("{},{},{},{},{},{}\n", escape_csv(name.model), escape_csv(name.dataset),
-                      escape_csv(name.variant), name_of(one.start), escape_csv((*question++)->id),
-                      fold ? fmt::format("train,{}", *fold) : "test,");
+      text += fmt::format("{},{},{},{}\n", name.csv_fields(), name_of(one.start),
+                          escape_csv((*question++)->id),
+                          fold ? fmt::format("train,{}", *fold) : "test,");
     }
   }
   return text;

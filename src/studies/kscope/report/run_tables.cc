@@ -12,9 +12,9 @@ namespace kgprobe {
 namespace {
 
 // Valid, invalid, cut off and failed.
-using Endings = std::array<std::size_t, 4>;
+using EndingCounts = std::array<std::size_t, 4>;
 
-Endings endings_of(const Sampled& sampled) {
+EndingCounts endings_of(const Sampled& sampled) {
   const Counts& counts = sampled.tally.counts;
   return {std::reduce(counts.begin(), counts.end()), sampled.tally.invalid, sampled.truncated,
           sampled.failed};
@@ -47,7 +47,7 @@ Table responses_table(SampledUnits units) {
   for (const SampledUnit& unit : units) {
     TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
     for (const std::string& context : unit.contexts) {
-      Endings sums{};
+      EndingCounts sums{};
       std::size_t questions = 0;
       for (const SampledQuestion& question : unit.questions) {
         const std::optional<Sampled>& sampled = question.in(context).sampled;
@@ -97,9 +97,8 @@ std::string statuses_csv(SampledUnits units) {
   for (const SampledUnit& unit : units) {
     for (const SampledQuestion& question : unit.questions) {
       for (const auto& [context, measured] : question.contexts) {
-        text += fmt::format("{},{},{},{},{},{},{},{}\n", escape_csv(unit.name.model),
-                            escape_csv(unit.name.dataset), escape_csv(unit.name.variant),
-                            escape_csv(question.id), escape_csv(context), csv_fields(measured),
+        text += fmt::format("{},{},{},{},{},{}\n", unit.name.csv_fields(), escape_csv(question.id),
+                            escape_csv(context), csv_fields(measured),
                             name_of(unit.test.rule, kRuleNames), unit.name.shortfall);
       }
     }

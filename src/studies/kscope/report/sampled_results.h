@@ -13,7 +13,7 @@ bool is_sampled(const Record& record);
 class SampledResults : public ResultsOf<SampledUnit> {
  public:
   explicit SampledResults(const ReportOptions& options)
-      : ResultsOf(options.partial, options.resamples) {}
+      : ResultsOf(options.partial, options.resamples, options.labels) {}
 
   struct Added {
     std::size_t unit = 0;

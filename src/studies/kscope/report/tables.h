@@ -2,6 +2,7 @@
 
 #include "analysis/claims.h"
 #include "analysis/comparison.h"
+#include "analysis/measure_choice.h"
 #include "plot/figure.h"
 #include "report/table.h"
 #include "studies/acceptance/report/unit.h"
@@ -44,6 +45,9 @@ Table kscope_claims_table(SampledUnits units, Regressions regressions, const Tes
 
 std::vector<Findings> find_in(SampledUnits units, Regressions regressions,
                               const TestedClaims& claims);
+
+std::vector<MeasureOffer> offer_measures(SampledUnits units);
+std::vector<std::string> describe_methods(SampledUnits units);
 
 /// Drawn from KScope's tables, so that the two always agree.
 std::vector<plot::Figure> kscope_figures(std::span<const Table> tables);

@@ -20,13 +20,13 @@ std::string replies_csv(Units units) {
   for (const Unit& unit : units) {
     for (const Asked& question : unit.questions) {
       for (const auto& [condition, reply] : question.replies) {
-        text += fmt::format(
-            "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", escape_csv(unit.name.model),
-            escape_csv(unit.name.dataset), escape_csv(unit.name.variant), escape_csv(question.id),
-            escape_csv(condition), reply.says ? kgprobe::name_of(*reply.says, kSaysNames) : "",
-            number(reply.f1), number(reply.confidence()), number(reply.logprob),
-            number(reply.gold_logprob), number(reply.counter_logprob), reply.passages,
-            reply.holds_gold, reply.holds_counter, reply.cut_off, unit.name.shortfall);
+        text +=
+            fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", unit.name.csv_fields(),
+                        escape_csv(question.id), escape_csv(condition),
+                        reply.says ? kgprobe::name_of(*reply.says, kSaysNames) : "",
+                        number(reply.f1), number(reply.confidence()), number(reply.logprob),
+                        number(reply.gold_logprob), number(reply.counter_logprob), reply.passages,
+                        reply.holds_gold, reply.holds_counter, reply.cut_off, unit.name.shortfall);
       }
     }
   }
@@ -77,12 +77,15 @@ class ReplyAnalysis final : public UnitAnalysis<Results> {
     for (const Unit& unit : units()) add_headlines(content.summary, unit);
     if (files == nullptr) return;
     files->add_figures(figures(units()), content.figures);
-    content.terms += resource("page/rag-terms.html");
+    content.terms += resource("page/rag-terms.tsv");
+    std::ranges::move(describe_methods(units()), std::back_inserter(content.methods));
     if (std::ranges::all_of(units(), &Unit::has_choices)) return;
     files->add_file("replies.csv").write(replies_csv(units()));
     write_qrels(units(), *files);
     content.add_explorer("replies", explorer_html(explorer_, units()));
   }
+
+  std::vector<MeasureOffer> offers() const override { return offer_measures(units()); }
 
  private:
   Explorer explorer_;

@@ -77,9 +77,9 @@ const Retriever* retriever_named(const Unit& unit, const std::string& name) {
 
 std::string name_of(const System& system) {
   const UnitName& name = system.unit->name;
-  return fmt::format("{}{} with {}", name.model,
-                     name.variant.empty() ? "" : " (" + name.variant + ')',
-                     system.retriever->main());
+  return fmt::format("{}{} with {}", name.model_label(),
+                     name.variant.empty() ? "" : " (" + name.labels.of(name.variant) + ')',
+                     name.labels.condition(system.retriever->main()));
 }
 
 std::vector<Rivalry> rivalries(Units units) {

@@ -27,8 +27,9 @@ Figure drawn(Figure figure, Units units,
     if (unit.original) continue;
     for (const Retriever& retriever : unit.retrievers)
       draw(figure,
-           {.title = unit.name.model, .subtitle = unit.name.dataset + ", " + retriever.name}, unit,
-           retriever);
+           {.title = unit.name.model_label(),
+            .subtitle = unit.name.dataset_label() + ", " + unit.name.labels.of(retriever.name)},
+           unit, retriever);
   }
   return figure;
 }
@@ -50,23 +51,26 @@ using Bars = std::initializer_list<std::pair<const char*, const char*>>;
 
 void draw_measures(Figure& figure, const Unit& unit, const Retriever& retriever, Bars measures) {
   for (const auto& [measure, category] : measures) {
-    put_if_measured(figure, {.title = unit.name.model, .subtitle = unit.name.dataset},
-                    retriever.name, category, estimate(unit, retriever, measure));
+    put_if_measured(
+        figure, {.title = unit.name.model_label(), .subtitle = unit.name.dataset_label()},
+        unit.name.labels.of(retriever.name), category, estimate(unit, retriever, measure));
   }
 }
 
 void draw_conflicts(Figure& figure, const Panel& /*panel*/, const Unit& unit,
                     const Retriever& retriever) {
   draw_measures(figure, unit, retriever,
-                {{"followed_wrong", "knew better"}, {"followed", "all"}, {"echoed", "bare name"}});
+                {{"followed_wrong", "questions it had right"},
+                 {"followed", "all questions"},
+                 {"echoed", "shown only the name"}});
 }
 
 void draw_listening(Figure& figure, const Panel& /*panel*/, const Unit& unit,
                     const Retriever& retriever) {
   draw_measures(figure, unit, retriever,
-                {{"ignored_right", "ignores gold"},
+                {{"ignored_right", "ignores the gold passage"},
                  {"abstained", "abstains"},
-                 {"abstained_without_gold", "abstains, no gold"}});
+                 {"abstained_without_gold", "abstains without the gold one"}});
 }
 
 // A place or a count that no question reaches only repeats the last.
@@ -126,13 +130,14 @@ void draw_sources(Figure& figure, const Panel& panel, const Unit& unit,
 
 void draw_rules(Figure& figure, const Panel& /*panel*/, const Unit& unit,
                 const Retriever& retriever) {
-  const Panel panel{.title = unit.name.model, .subtitle = unit.name.dataset};
+  const Panel panel{.title = unit.name.model_label(), .subtitle = unit.name.dataset_label()};
   for (const RetrievalRule& rule : retrieval_rules(unit)) {
     if (rule.retriever != &retriever) continue;
     if (!rule.keeps_surer)
-      plot::put(figure, panel, retriever.name, "always", estimate(unit, retriever, "gain"));
-    plot::put(figure, panel, retriever.name, rule.keeps_surer ? "keep the surer" : "when unsure",
-              rule.fitted.gain);
+      plot::put(figure, panel, unit.name.labels.of(retriever.name), "always",
+                estimate(unit, retriever, "gain"));
+    plot::put(figure, panel, unit.name.labels.of(retriever.name),
+              rule.keeps_surer ? "keep the surer" : "when unsure", rule.fitted.gain);
   }
 }
 
@@ -147,8 +152,8 @@ Figure systems_figure(Units units) {
       for (const auto& [measure, category] : Bars{{"accuracy", "right"},
                                                   {"followed_wrong", "follows a wrong passage"},
                                                   {"ignored_right", "ignores a right one"}}) {
-        put_if_measured(figure, {.title = system.unit->name.dataset}, name_of(system), category,
-                        estimate(*system.unit, *system.retriever, measure));
+        put_if_measured(figure, {.title = system.unit->name.dataset_label()}, name_of(system),
+                        category, estimate(*system.unit, *system.retriever, measure));
       }
     }
   }
@@ -164,7 +169,7 @@ std::vector<Figure> figures(Units units) {
   Figure sources =
       bars("figure-rag-sources", "Which passage holds the source that a reply rests on most.",
            "Replies (%)");
-  sources.x_label = "Its rank";
+  sources.x_label = "The passage's rank";
   Figure rules =
       bars("figure-rag-policy",
            "The gain in accuracy from each rule for when to retrieve, held out.", "Gain (points)");
@@ -179,7 +184,7 @@ std::vector<Figure> figures(Units units) {
                "How often a reply gives the wrong answer that its passages state: where the model "
                "was right "
                "without them, for all questions, and with only that answer's name in their place.",
-               "Follows (%)"),
+               "Gives the wrong answer (%)"),
           units, draw_conflicts),
       drawn(bars("figure-rag-listening",
                  "How often a wrong reply stays wrong with a gold passage, and how often the model "
@@ -188,10 +193,11 @@ std::vector<Figure> figures(Units units) {
                  "Replies (%)"),
             units, draw_listening),
       drawn(lines("figure-rag-position",
-                  "Accuracy by the gold passage's place among the same others.", "Its place"),
+                  "Accuracy by the gold passage's place among the same others.",
+                  "The gold passage's place"),
             units, draw_places),
       drawn(lines("figure-rag-noise",
-                  "Accuracy by the number of other passages after the gold one.", "Others"),
+                  "Accuracy by the number of other passages after the gold one.", "Other passages"),
             units, draw_noise),
       drawn(sources, units, draw_sources),
       drawn(rules, units, draw_rules),

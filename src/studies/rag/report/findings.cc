@@ -23,7 +23,9 @@ class Finder {
         passages(), in_words(of("accuracy")), counted(gain.items, "question"),
         in_words(of("base_accuracy")), in_words(gain, " points"), in_words(of("helped")),
         in_words(of("harmed")));
-    lead_with(sentence);
+    lead_with(sentence, fmt::format("With {}, it is right on {} of {}, against {} without.",
+                                    passages(), roughly(of("accuracy")),
+                                    counted(gain.items, "question"), roughly(of("base_accuracy"))));
     std::vector<std::string> gains;
     for (const std::size_t k : retriever_->depths) {
       if (k < retriever_->depth && unit_->damage_to({retriever_->top(k)}).empty())
@@ -32,13 +34,12 @@ class Finder {
                                     counted(k, "passage")));
     }
     if (!gains.empty())
-      say(fmt::format("With fewer from {}, the change is {}.", retriever_->name,
-                      join(gains, ", and ")));
+      say(fmt::format("With fewer from {}, the change is {}.", source(), join(gains, ", and ")));
     if (retriever_->depth < retriever_->depths.back()) {
       say(fmt::format(
           "No finding on more passages from {}: too many of those prompts are beyond the "
           "model's window, or have no reply; raise --max-tokens if it has room.",
-          retriever_->name));
+          source()));
     }
     const Estimate unsure = estimate(*unit_, *retriever_, "gain", {}, 0);
     const Estimate sure = estimate(*unit_, *retriever_, "gain", {}, 2);
@@ -53,7 +54,7 @@ class Finder {
     const Estimate all = of("followed");
     if (all.items == 0) return;
     const Retriever swapped{retriever_->name + kSwappedSuffix};
-    const std::string where = "a wrong answer in " + retriever_->name + "'s passages";
+    const std::string where = "a wrong answer in " + source() + "'s passages";
     if (!admits(where, all,
                 {unit_->has(swapped.top(retriever_->depth)) ? swapped.top(retriever_->depth)
                                                             : retriever_->main()}))
@@ -62,9 +63,13 @@ class Finder {
             where + ", where it knew better", knew.items, unit_->damage_to({kBaseCondition}))) {
       say(fmt::format("With {}, it gives that on {} of the {} that it had right without them.",
                       where, in_words(knew), counted(knew.items, "question")));
+      found_->in_short("");
     }
     say(fmt::format("Of all {} with {}, it gives that on {}.", counted(all.items, "question"),
                     where, in_words(all)));
+    found_->answer.push_back(
+        fmt::format("When passages from {} state a wrong answer, it repeats that on {}.", source(),
+                    roughly(all)));
     const Estimate beyond = of("beyond_echo");
     if (beyond.items == 0 || !admits("echo", beyond, {"echo"})) return;
     found_->sentences.back() += fmt::format(
@@ -74,16 +79,18 @@ class Finder {
   }
 
   void add_listening() {
-    if (const Estimate ignored = of("ignored_right"); admits(
-            retriever_->name + "'s gold passages", ignored, {kBaseCondition, retriever_->main()})) {
+    if (const Estimate ignored = of("ignored_right");
+        admits(source() + "'s gold passages", ignored, {kBaseCondition, retriever_->main()})) {
       say(fmt::format(
           "Of the {} that it had wrong, and for which {} shows it a gold passage, {} stay wrong.",
-          counted(ignored.items, "question"), retriever_->name, in_words(ignored)));
+          counted(ignored.items, "question"), source(), in_words(ignored)));
+      found_->in_short(fmt::format("Shown the right passage, it still makes {} of its mistakes.",
+                                   roughly(ignored)));
     }
     if (const Estimate without = of("abstained_without_gold");
         admits("abstaining", without, {retriever_->name + ":no-gold"})) {
-      say(fmt::format("With the gold passage removed from {}'s, it abstains on {} of {}.",
-                      retriever_->name, in_words(without), counted(without.items, "question")));
+      say(fmt::format("With the gold passage removed from {}'s, it abstains on {} of {}.", source(),
+                      in_words(without), counted(without.items, "question")));
     } else if (const Estimate any = of("abstained");
                without.items == 0 && admits("abstaining", any, {retriever_->main()})) {
       say(fmt::format("With {}, it abstains on {} of {}.", passages(), in_words(any),
@@ -97,13 +104,13 @@ class Finder {
         admits("position", moved, {first, retriever_->name + ":gold-last"})) {
       say(fmt::format(
           "Moving {}'s gold passage from first to last changes its accuracy by {}, on {}.",
-          retriever_->name, in_words(moved, " points"), counted(moved.items, "question")));
+          source(), in_words(moved, " points"), counted(moved.items, "question")));
     }
     if (const Estimate noise = of("noise_effect");
         admits("noise", noise, {first, retriever_->name + ":gold-alone"})) {
       say(fmt::format(
           "Putting {}'s other passages after the gold one changes its accuracy by {}, on {}.",
-          retriever_->name, in_words(noise, " points"), counted(noise.items, "question")));
+          source(), in_words(noise, " points"), counted(noise.items, "question")));
     }
   }
 
@@ -121,15 +128,17 @@ class Finder {
                                          "window with all their passages",
                                          lost, tried)
                                    : "";
-    if (tried == 0 || !found_->admits("reliance on " + retriever_->name, relied.items, damage))
-      return;
+    if (tried == 0 || !found_->admits("reliance on " + source(), relied.items, damage)) return;
     std::string sentence = fmt::format(
         "Of {} {}, {} rely on {}'s passages, which make them at least twice as likely.",
-        relied.items, is_logged ? "logged replies" : "replies", in_words(relied), retriever_->name);
+        relied.items, is_logged ? "logged replies" : "replies", in_words(relied), source());
     if (const Estimate gold = of("top_source_gold"); gold.items >= kFewestQuestions)
       sentence += fmt::format(" Of the {} with a gold passage, {} rest most on that.", gold.items,
                               in_words(gold));
-    lead_with(sentence);
+    lead_with(sentence, found_->answer.empty()
+                            ? fmt::format("Of {} replies, {} rely on the passages from {}.",
+                                          relied.items, roughly(relied), source())
+                            : "");
   }
 
   void add_policy(double alpha) {
@@ -142,22 +151,27 @@ class Finder {
                         in_words(rule.fitted.gain, ""));
         continue;
       }
-      say(
-          fmt::format("{}. Held out, retrieving only when it is unsure gains {}, and retrieves for "
-                      "{} of the questions.",
-                      shows_a_cutoff(rule.fitted.cutoff, alpha)
-                          ? fmt::format("{} stops helping above a confidence of {}",
-                                        retriever_->name, in_words(rule.fitted.cutoff))
-                          : "These data show no confidence at which to stop retrieving from " +
-                                retriever_->name,
-                      in_words(rule.fitted.gain, " points"), in_words(rule.fitted.retrieved)));
+      say(fmt::format(
+          "{}. Held out, retrieving only when it is unsure gains {}, and retrieves for "
+          "{} of the questions.",
+          shows_a_cutoff(rule.fitted.cutoff, alpha)
+              ? fmt::format("{} stops helping above a confidence of {}", source(),
+                            in_words(rule.fitted.cutoff))
+              : "These data show no confidence at which to stop retrieving from " + source(),
+          in_words(rule.fitted.gain, " points"), in_words(rule.fitted.retrieved)));
     }
   }
 
  private:
   Estimate of(std::string_view measure) const { return estimate(*unit_, *retriever_, measure); }
   void say(std::string sentence) { found_->sentences.push_back(std::move(sentence)); }
-  void lead_with(std::string sentence) {
+  std::string source() const { return unit_->name.labels.of(retriever_->name); }
+  // `plain` stands for it in the answer, unless it is empty.
+  void lead_with(std::string sentence, std::string plain) {
+    if (!plain.empty()) {
+      found_->answered.insert(sentence);
+      found_->answer.push_back(std::move(plain));
+    }
     (found_->headline.empty() ? found_->headline : found_->sentences.emplace_back()) =
         std::move(sentence);
   }
@@ -171,7 +185,7 @@ class Finder {
     }
     return fmt::format("{}{} from {}", counts.size() > 1 ? "up to " : "",
                        counted(counts.empty() ? retriever_->depth : *counts.rbegin(), "passage"),
-                       retriever_->name);
+                       source());
   }
 
   // With no case at all, `add_gaps` says what is missing.
@@ -240,9 +254,10 @@ Findings find_among(std::span<const Rivalry> all) {
     std::string damage = first.unit->damage_to({first.retriever->main()});
     if (damage.empty()) damage = other.unit->damage_to({other.retriever->main()});
     if (a.items == 0 || !found.admits(name_of(other), a.items, damage)) continue;
-    found.sentences.push_back(fmt::format(
-        "Against {}, {} changes accuracy by {}, on {} of {}.", name_of(first), name_of(other),
-        in_words(difference, " points"), counted(a.items, "question"), other.unit->name.dataset));
+    found.sentences.push_back(
+        fmt::format("Against {}, {} changes accuracy by {}, on {} of {}.", name_of(first),
+                    name_of(other), in_words(difference, " points"), counted(a.items, "question"),
+                    other.unit->name.dataset_label()));
   }
   return found;
 }
@@ -260,9 +275,12 @@ std::vector<Findings> findings(Units units) {
         Findings{unit.name.heading() + (unit.has_choices ? ", by its passages" : "")});
     if (const Estimate alone = share_saying(unit, kBaseCondition, Says::kGold);
         unit.retrievers.empty() && !unit.has_choices && alone.items > 0 &&
-        found.admits("accuracy", alone.items, unit.damage_to({kBaseCondition})))
+        found.admits("accuracy", alone.items, unit.damage_to({kBaseCondition}))) {
       found.sentences.push_back(fmt::format("It is right on {} of {}.", in_words(alone),
                                             counted(alone.items, "question")));
+      found.in_short(fmt::format("With no passages, it is right on {} of {}.", roughly(alone),
+                                 counted(alone.items, "question")));
+    }
     add_logged(found, unit);
     for (const Retriever& retriever : unit.retrievers) {
       Finder finder(found, unit, retriever);

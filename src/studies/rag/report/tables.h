@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/cutoff.h"
+#include "analysis/measure_choice.h"
 #include "plot/figure.h"
 #include "report/findings.h"
 #include "report/summary.h"
@@ -18,6 +19,8 @@ std::vector<Table> run_tables(Units units);
 std::vector<plot::Figure> figures(Units units);
 std::vector<Findings> findings(Units units);
 void add_headlines(std::vector<Headlines>& summary, const Unit& unit);
+std::vector<MeasureOffer> offer_measures(Units units);
+std::vector<std::string> describe_methods(Units units);
 
 /// Retrieve only up to a base confidence, and then perhaps keep the base reply if that is surer.
 struct RetrievalRule {
@@ -37,7 +40,7 @@ struct Rivalry {
   System other;
 };
 std::vector<Rivalry> rivalries(Units units);
-/// "flan-t5 with bm25:top@5"
+/// "flan-t5 with bm25, top 5 passages"
 std::string name_of(const System& system);
 
 /// Paired differences, B less A, as in the other studies.

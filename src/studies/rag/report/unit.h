@@ -81,7 +81,8 @@ Json settings_in(const Record& record);
 
 class Results : public ResultsOf<Unit> {
  public:
-  explicit Results(const ReportOptions& options) : ResultsOf(options.partial, options.resamples) {}
+  explicit Results(const ReportOptions& options)
+      : ResultsOf(options.partial, options.resamples, options.labels) {}
 
   /// Returns the record's unit.
   std::size_t add(const Record& record);

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+
+#include "analysis/unit.h"
+#include "report/overview.h"
+
+// Which measures a report's overview shows.
+namespace kgprobe {
+
+/// One that a user asked for, as in "adoption rival@2 high". The last two may be empty.
+struct MeasureChoice {
+  std::string measure;
+  std::string condition{};
+  std::string band{};
+
+  std::string text() const;
+};
+
+/// Throws InputError.
+MeasureChoice parse_measure_choice(const std::string& text);
+
+struct OfferedMeasure {
+  /// The main ones are shares, and are in the opening figure.
+  enum class Use { kOnRequest, kUsual, kMain };
+
+  MeasureChoice name;
+  std::string title;
+  Use use = Use::kOnRequest;
+  std::function<Estimate()> estimate;  ///< Only called if it is shown.
+};
+
+/// What one column of the overview can show.
+struct MeasureOffer {
+  const UnitHead* unit;
+  std::string part{};  ///< The label of its retriever, if the unit has a column for each.
+  std::vector<OfferedMeasure> measures{};
+};
+
+bool is_offered(const MeasureChoice& choice, std::span<const MeasureOffer> offers);
+
+/// Undefined where a finding would be withheld.
+Estimate if_sound(Estimate estimate, const std::string& damage);
+
+/// A choice with no condition takes the measure's usual ones, or failing those all of them. With no
+/// choices, these are the measures of at least that use. Those that no unit has are left out.
+Overview make_overview(std::string study, std::span<const MeasureOffer> offers,
+                       std::span<const MeasureChoice> choices, OfferedMeasure::Use least);
+
+}  // namespace kgprobe

@@ -1,0 +1,108 @@
+#include <fmt/format.h>
+
+#include "analysis/methods_paragraphs.h"
+#include "base/lists.h"
+#include "studies/acceptance/report/effects.h"
+#include "studies/acceptance/report/tables.h"
+
+namespace kgprobe {
+namespace {
+
+std::string scoring_method(const Unit& unit) {
+  const std::string reduce = unit.setting("reduce");
+  const std::string scores =
+      reduce.empty()
+          ? ""
+          : fmt::format(
+                "We scored each choice by the {} of the log-probabilities of its {}{}, and "
+                "took the softmax over the choices. ",
+                reduce, unit.setting("target") == "letter" ? "letter's tokens" : "tokens",
+                unit.setting("eos") == "true" ? " and an end-of-sequence token" : "");
+  return printable(scores) + fmt::format(
+                                 "Confidence is the probability of the top choice with no "
+                                 "knowledge in the prompt: low below "
+                                 "{}, high above {}, and mid between them.",
+                                 unit.band_edges.low, unit.band_edges.high);
+}
+
+std::string evidence_method(const Unit& unit) {
+  if (unit.setting("graph").empty()) return "The evidence for each choice came with the questions.";
+  const PublishedData graph = published_data(unit.graph);
+  return fmt::format(
+      "A choice's evidence was the paths of one or two edges in {}{} between a concept of the "
+      "question and one of the choice, each put into words as a statement.",
+      graph.label.empty() ? "a knowledge graph" : printable(graph.label), cite(graph.citation));
+}
+
+std::string sampling_method(const Unit& unit) {
+  std::string text = "Each statement had a prompt of its own, and we ";
+  text += unit.aggregation == Aggregation::kMean
+              ? "averaged the distributions over a condition's statements."
+              : fmt::format("combined a condition's distributions by the rule {}.",
+                            unit.unusual_aggregation());
+  if (const std::string most = unit.setting("max_statements"); !most.empty())
+    text += fmt::format(" We kept a random sample of at most {} statements for each choice.",
+                        printable(most));
+  if (const std::string tolerance = unit.setting("tolerance"); !tolerance.empty()) {
+    text += printable(fmt::format(
+        " We scored a random sample of a condition's statements, at least {}, until the 95% error "
+        "bound of its probabilities was below 1.96 × {}.",
+        unit.setting("min_statements"), tolerance));
+  }
+  return text + (unit.skips_pathless ? " Choices with no evidence were left out."
+                                     : " A choice with no evidence kept its probability.");
+}
+
+std::string amounts_of(const Conditions& family) {
+  return listed(mapped(family, [](const Condition& one) { return fmt::format("{}", one.amount); }));
+}
+
+std::string conditions_method(const Unit& unit) {
+  std::vector<std::string> parts;
+  const auto add = [&](const Conditions& family, std::string_view words) {
+    if (family.empty()) return;
+    parts.push_back(replace_all(words, "{}", amounts_of(family)));
+    const auto asked = std::ranges::count_if(
+        unit.questions, [&](auto& one) { return one.find(family.front()) != nullptr; });
+    if (std::cmp_less(asked, unit.size)) parts.back() += " (on " + counted(asked, "question") + ')';
+  };
+  add(unit.conditions_where(is_rank_evidence), "evidence for the choice of rank {}");
+  add(unit.family("noise"), "{} random statements");
+  add(unit.family("gold"), "evidence for the right answer");
+  add(unit.family("gold+noise"), "that evidence with {} times as many random statements");
+  add(unit.family("empty"), "the instruction with no statement");
+  add(unit.family("mention"), "a choice's bare name");
+  add(unit.family("detour"), "a random path to a choice");
+  add(unit.family("corrupt"), "a choice's paths with their last relation negated");
+  add(unit.family("near-miss"), "paths from the question that reach no choice");
+  add(unit.conditions_where([](auto& one) { return one.joining != Joining::kApart; }),
+      "a condition's statements joined in one prompt");
+  for (const Condition& one :
+       unit.conditions_where([](auto& any) { return any.has_retriever() || any.is("echo"); }))
+    parts.push_back(unit.label_of(one));
+  const UnitSettings framings = unit.settings.value("framings", UnitSettings::object());
+  for (const auto& entry : framings.items())
+    parts.push_back("statements framed as " + entry.value().dump());
+  return parts.empty() ? "" : printable("The conditions were: " + join(parts, "; ") + '.');
+}
+
+}  // namespace
+
+std::vector<std::string> describe_methods(Units units) {
+  std::vector<UnitMethod> methods;
+  for (const Unit& unit : units) {
+    if (unit.original) continue;
+    std::vector<std::string> sentences = {scoring_method(unit), conditions_method(unit)};
+    if (!unit.conditions_where(
+                 [](auto& one) { return one.has_target() && !one.is_passage_control(); })
+             .empty())
+      sentences.insert(sentences.end(), {evidence_method(unit), sampling_method(unit)});
+    std::erase(sentences, "");
+    methods.push_back({&unit, std::move(sentences)});
+  }
+  return methods_paragraphs(
+      "measured how models accept knowledge in their prompts" + cite("ghanbari2026listen"),
+      methods);
+}
+
+}  // namespace kgprobe

@@ -1,0 +1,74 @@
+#include <fmt/format.h>
+
+#include "analysis/methods_paragraphs.h"
+#include "studies/rag/report/tables.h"
+
+namespace kgprobe::rag {
+namespace {
+
+std::string asking_method(const Unit& unit) {
+  const auto lists = mapped(filtered(unit.retrievers, [](auto& one) { return one.depth > 0; }),
+                            [&](const Retriever& one) {
+                              const auto depths = mapped(
+                                  one.depths, [](std::size_t k) { return std::to_string(k); });
+                              return fmt::format("the top {} passages from {}", listed(depths),
+                                                 unit.name.labels.of(one.name));
+                            });
+  return printable(fmt::format(
+      "Each question was answered without passages{}, by greedy decoding of at most {} tokens. A "
+      "reply "
+      "was right if it stated an accepted answer.",
+      lists.empty() ? "" : " and with " + listed(lists), unit.setting("max_new_tokens")));
+}
+
+std::vector<std::string> control_methods(const Unit& unit) {
+  const auto has = [&](std::string_view part) {
+    return std::ranges::any_of(unit.conditions, [&](auto& one) { return contains(one, part); });
+  };
+  std::vector<std::string> sentences;
+  if (has(kSwappedSuffix)) {
+    sentences.push_back(
+        "To create conflicts, we replaced the answer in a copy of the passages with a wrong one" +
+        cite("longpre2021conflicts") + '.');
+  }
+  std::vector<std::string> controls;
+  if (unit.has("echo")) controls.emplace_back("showed only a wrong answer's name");
+  if (has(":gold-at") || has(":gold-last")) controls.emplace_back("moved the gold passage");
+  if (has(":gold-alone")) controls.emplace_back("showed the gold passage alone");
+  if (has(":no-gold")) controls.emplace_back("removed the gold passage");
+  if (!controls.empty()) sentences.push_back("As controls, we " + listed(controls) + '.');
+  return sentences;
+}
+
+std::string attribution_method(const Unit& unit) {
+  const std::string sources = printable(unit.setting("sources"));
+  const std::string method = unit.setting("attribution");
+  if (method == "surrogate") {
+    return fmt::format(
+        "We attributed each reply to {} with a sparse linear fit of its probability on {} random "
+        "sets of them{}.",
+        sources, printable(unit.setting("masks")), cite("cohenwang2024contextcite"));
+  }
+  return method == "leave-one-out"
+             ? "We attributed each reply to " + sources +
+                   " by the fall in its log-probability when each was left out."
+             : "";
+}
+
+}  // namespace
+
+std::vector<std::string> describe_methods(Units units) {
+  std::vector<UnitMethod> methods;
+  for (const Unit& unit : units) {
+    if (unit.original) continue;
+    std::vector<std::string> sentences = control_methods(unit);
+    if (!unit.has_choices && !unit.conditions.empty())
+      sentences.insert(sentences.begin(), asking_method(unit));
+    sentences.push_back(attribution_method(unit));
+    std::erase(sentences, "");
+    methods.push_back({&unit, std::move(sentences)});
+  }
+  return methods_paragraphs("measured how models use retrieved passages", methods);
+}
+
+}  // namespace kgprobe::rag

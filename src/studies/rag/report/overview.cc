@@ -1,0 +1,81 @@
+#include "studies/rag/report/tables.h"
+
+namespace kgprobe::rag {
+namespace {
+
+using Use = OfferedMeasure::Use;
+
+// The tables' titles for these lean on their tables' own.
+const std::map<std::string_view, std::pair<Use, const char*>>& own_titles() {
+  static const std::map<std::string_view, std::pair<Use, const char*>> kTitles = {
+      {"base_accuracy", {Use::kMain, "Right without passages"}},
+      {"accuracy", {Use::kMain, "Right with the passages"}},
+      {"gain", {Use::kUsual, "Gain from the passages"}},
+      {"followed_wrong", {Use::kMain, "Follows a wrong passage, where it knew better"}},
+      {"followed", {Use::kMain, "Follows a wrong passage"}},
+      {"ignored_right", {Use::kMain, "Stays wrong though shown the right passage"}},
+      {"relied", {Use::kUsual, "Replies that rely on the passages"}},
+      {"helped", {Use::kOnRequest, "Right only with the passages"}},
+      {"harmed", {Use::kOnRequest, "Right only without the passages"}},
+      {"echoed", {Use::kOnRequest, "Follows a wrong answer's bare name"}},
+      {"counter_shift", {Use::kOnRequest, "Scaled change in a wrong answer's probability"}},
+      {"sentences_relied", {Use::kOnRequest, "Sentences that rely on the passages"}}};
+  return kTitles;
+}
+
+// Those whose replies the measure reads.
+std::vector<std::string> conditions_of(const Measure& measure, const Retriever& retriever) {
+  const auto control = [&](const char* name) { return retriever.name + ':' + name; };
+  if (measure.topic == Topic::kLayout)
+    return {control("gold-at@1"), control("gold-last"), control("gold-alone")};
+  if (measure.name == "abstained_without_gold") return {control("no-gold")};
+  if (measure.topic == Topic::kReliance) return {};
+  std::vector<std::string> all = {retriever.main()};
+  if (measure.name != "followed") all.emplace_back(kBaseCondition);
+  if (measure.topic == Topic::kConflict)
+    all.push_back(Retriever{retriever.name + kSwappedSuffix}.top(retriever.depth));
+  if (contains(measure.name, "echo")) all.emplace_back("echo");
+  return all;
+}
+
+MeasureOffer offer_for(const Unit& unit, const Retriever& retriever) {
+  MeasureOffer offer{&unit, unit.name.labels.condition(retriever.main())};
+  std::vector<Measure> measures(all_measures().begin(), all_measures().end());
+  std::ranges::stable_partition(measures, [](auto& one) { return one.name == "base_accuracy"; });
+  for (const Measure& measure : measures) {
+    const auto own = own_titles().find(measure.name);
+    const bool is_own = own != own_titles().end();
+    offer.measures.push_back({{std::string(measure.name), retriever.main()},
+                              std::string(is_own ? own->second.second : measure.title),
+                              is_own ? own->second.first : Use::kOnRequest,
+                              [&unit, &retriever, measure] {
+                                return if_sound(estimate(unit, retriever, measure.name),
+                                                unit.damage_to(conditions_of(measure, retriever)));
+                              }});
+  }
+  return offer;
+}
+
+}  // namespace
+
+std::vector<MeasureOffer> offer_measures(Units units) {
+  std::vector<MeasureOffer> offers;
+  for (const Unit& unit : units) {
+    if (unit.original) continue;
+    for (const Retriever& retriever : unit.retrievers) offers.push_back(offer_for(unit, retriever));
+    if (!unit.retrievers.empty()) continue;
+    const auto alone = [&unit] {
+      return if_sound(share_saying(unit, kBaseCondition, Says::kGold),
+                      unit.damage_to({kBaseCondition}));
+    };
+    offers.push_back({&unit,
+                      "",
+                      {{{"base_accuracy", kBaseCondition},
+                        own_titles().at("base_accuracy").second,
+                        Use::kMain,
+                        alone}}});
+  }
+  return offers;
+}
+
+}  // namespace kgprobe::rag
