@@ -41,8 +41,8 @@ std::string sampling_method(const Unit& unit) {
               : fmt::format("combined a condition's distributions by the rule {}.",
                             unit.unusual_aggregation());
   if (const std::string most = unit.setting("max_statements"); !most.empty())
-    text += fmt::format(" We kept a random sample of at most {} statements for each choice.",
-                        printable(most));
+    text += fmt::format(" We kept a random sample of at most {} statement{} for each choice.",
+                        printable(most), most == "1" ? "" : "s");
   if (const std::string tolerance = unit.setting("tolerance"); !tolerance.empty()) {
     text += printable(fmt::format(
         " We scored a random sample of a condition's statements, at least {}, until the 95% error "
