@@ -41,7 +41,8 @@ void name_systems(Overview& overview, std::span<const MeasureOffer> offers) {
   for (const MeasureOffer& offer : offers) {
     const UnitName& name = offer.unit->name;
     overview.systems.push_back(
-        {{name.system() + (name.shortfall.empty() ? "" : " (partial)")}, offer.unit->size});
+        {{name.system() + (name.shortfall.empty() ? "" : " (only " + name.shortfall + ')')},
+         offer.unit->size});
   }
   const auto add = [&](const std::string& lead, const std::vector<std::string>& parts) {
     if (std::ranges::count(parts, parts.front()) < std::ssize(parts)) {

@@ -21,9 +21,11 @@ std::string introduce(const UnitHead& unit) {
     details.push_back(shots + "-shot");
   if (!unit.setting("system_prompt").empty()) details.emplace_back("with a system prompt");
   if (unit.setting("thinking") == "true") details.emplace_back("with thinking");
+  const std::string& shortfall = unit.name.shortfall;
+  const std::string questions = shortfall.empty() ? counted(unit.size, "question") : shortfall;
   return printable(fmt::format("{}{} on {} of {}", unit.name.system(),
-                               details.empty() ? "" : " (" + join(details, "; ") + ')',
-                               counted(unit.size, "question"), unit.name.dataset_label()));
+                               details.empty() ? "" : " (" + join(details, "; ") + ')', questions,
+                               unit.name.dataset_label()));
 }
 
 // It follows the list of what was probed.

@@ -99,7 +99,8 @@ std::string to_terminal(const Overview& overview, std::size_t width) {
     const std::string text =
         aligned_overview(overview, shown, [](const CellText& cell) { return cell.value; });
     if (!fits(text)) continue;
-    return title + (shown < all ? fmt::format("; {} of {} columns", shown, all) : "") + '\n' + text;
+    return fmt::format("{}{}\n{}", title,
+                       shown < all ? fmt::format("; {} of {} columns", shown, all) : "", text);
   }
   return "";
 }

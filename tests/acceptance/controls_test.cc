@@ -235,7 +235,7 @@ TEST_F(Retrieval, NeedsNoGraphAndKeepsToTheRealWindow) {
                          {"passages", {{"bm25", Texts(10, passage)}}}})
                        .dump());
   const std::string flags = " -i q.jsonl --model $MODEL --max-tokens 500";
-  EXPECT_THAT(succeed("kgprobe run -o run" + flags), HasSubstr("helped and harmed"));
+  EXPECT_THAT(succeed("kgprobe run -o run --full" + flags), HasSubstr("helped and harmed"));
   const Json deepest =
       parse_jsonl(succeed("cat run/*/intervene.jsonl")).at(0)["conditions"]["bm25:top@10"];
   EXPECT_THAT(deepest["parts"].get<int>(), AllOf(testing::Gt(0), testing::Lt(10)));

@@ -1,5 +1,6 @@
 """The rag study's measures and gates, from a served reader whose every reply is known."""
 
+import gzip
 import json
 import re
 
@@ -227,3 +228,11 @@ def test_logged_replies_are_graded_apart_and_systems_are_paired_on_the_same_case
     box.succeed("compare", "-i", "out", "bm25", "dense", "-o", "r")
     followed = box.table("compare-rag", "measure").loc["followed_wrong"]
     assert (followed["a"], followed["b"]) == (100, 100)
+
+
+def test_each_table_and_figure_of_an_incomplete_set_says_so(box):
+    with gzip.open(ROOT / "data/results/rag/nq-bm25.jsonl.gz", "rt") as file:
+        box.report([json.loads(line) for line in file][:100], "--partial")
+    files = [*box.folder.glob("r/*.svg"), *box.folder.glob("r/*.md")]
+    assert {file.suffix for file in files} == {".svg", ".md"}
+    assert [file.name for file in files if "100 of 300" not in file.read_text()] == []

@@ -104,7 +104,7 @@ TEST_F(QuickRuns, TheCheckIsTheDifferenceFromAFloat32Run) {
   const Json pooled = manifest_entry()["precision_error"];
   EXPECT_EQ(pooled["prompts"], 12 + 32);
   EXPECT_THAT(read("run/report/table3.md"), HasSubstr("On 44 prompts rescored in float32, int8"));
-  EXPECT_THAT(read("run/report/errors.csv"), HasSubstr("m,dev,,int8,44,"));
+  EXPECT_THAT(read("run/report/errors.csv"), HasSubstr("m,dev,original,int8,44,"));
 
   const double error = mean_base_error(rough, run("--dtype float32 --conditions gold"));
   EXPECT_GT(error, 0);
@@ -115,7 +115,7 @@ TEST_F(QuickRuns, TheCheckIsTheDifferenceFromAFloat32Run) {
 
 TEST_F(QuickRuns, AReportSaysWhenTheErrorIsNotKnown) {
   run("--dtype bfloat16 --conditions gold");
-  EXPECT_THAT(succeed("kgprobe report -i run --limit 3"),
+  EXPECT_THAT(succeed("kgprobe report -i run --limit 3 --full"),
               HasSubstr("error of bfloat16 is not known"));
   run("--dtype bfloat16 --conditions gold --check-prompts 0");
   EXPECT_THAT(read("run/report/table3.md"), HasSubstr("not known: check"));

@@ -30,7 +30,11 @@ TEST_F(Runs, GiveTheSameRecordsAndTablesAsThePipe) {
   for (const std::string stage : {"ground", "extract-paths", "score", "stratify", "intervene"}) {
     EXPECT_EQ(read(stage + ".jsonl"), read("run/m/" + stage + ".jsonl")) << stage;
   }
-  succeed("diff -r report run/report; kgprobe report -i run -o again; diff -r again report");
+  succeed("kgprobe report -i run -o again; diff -r again run/report");
+  // Only a run's manifest names the graph.
+  succeed(
+      R"(sed -i 's/in g.tsv between/in a knowledge graph between/' again/methods.* again/index.html
+      diff -r -x .kgprobe-report again report)");
 }
 
 TEST_F(Runs, AQuestionsResultIsFreeOfItsNeighbours) {
@@ -111,7 +115,7 @@ TEST_F(Runs, AFailureLeavesTheLastRunWhole) {
 TEST_F(Runs, ReportAT5AndADecoderTogether) {
   run("--model m $MODEL/../../tiny_decoders/qwen3");
   EXPECT_THAT(read("run/report/table3.csv"),
-              AllOf(HasSubstr("\nm,dev,,right"), HasSubstr("\nqwen3,dev,,right")));
+              AllOf(HasSubstr("\nm,dev,original,right"), HasSubstr("\nqwen3,dev,original,right")));
 }
 
 TEST_F(Runs, TheManifestHoldsTheSettingsAndTheInputsHashes) {

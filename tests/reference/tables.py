@@ -140,5 +140,5 @@ def write(folder):
     for table in (table1, table2, table3, table4):
         for suffix, skip_pathless in (("", False), ("-skip-pathless", True)):
             with open(folder / f"{table.__name__}{suffix}.csv", "w", newline="") as file:
-                rows = (["m", "random", "", *row] for row in table(records, skip_pathless))
+                rows = (["m", "random", "original", *row] for row in table(records, skip_pathless))
                 csv.writer(file, lineterminator="\n").writerows(rows)

@@ -24,7 +24,7 @@ TEST_F(Reports, TablesMatchNumpy) {
 }
 
 TEST_F(Reports, EveryFormatShowsTheSameNumbers) {
-  const std::string terminal = succeed("kgprobe report -i all.jsonl -o r");
+  const std::string terminal = succeed("kgprobe report -i all.jsonl -o r --full");
   const std::string cell =
       succeed(R"(awk -F, 'NR == 2 { printf "%s [%s, %s]", $11, $12, $13 }' r/table1.csv)");
   EXPECT_THAT(terminal, HasSubstr(cell));
@@ -37,7 +37,8 @@ TEST_F(Reports, AnIncompleteSetNeedsPartialAndSaysSo) {
   EXPECT_FALSE(exists("r"));
   EXPECT_THAT(succeed("head -n 100 all.jsonl | kgprobe report -o r --partial"),
               HasSubstr("PARTIAL"));
-  EXPECT_EQ(succeed("grep -L '100 of 150' r/* | grep -vE 'errors|report.tex|png|pdf' || true"), "");
+  EXPECT_EQ(succeed("grep -L '100 of 150' r/* | grep -vE 'errors|report.tex|png|pdf|bib' || true"),
+            "");
 }
 
 TEST_F(Reports, AWholeModelCannotHideAnotherThatIsNot) {
@@ -53,7 +54,8 @@ TEST_F(Reports, ModelsSettingsDataSetsAndVariantsAreNeverPooled) {
   EXPECT_EQ(succeed(R"(sed 's/"m"/"n"/' all.jsonl > a; sed 's/"m"/"m", "eos": false/' all.jsonl > b
       sed 's/"random"/"other"/' all.jsonl > c; sed 's/"id"/"variant": "v", "id"/' all.jsonl > d
       kgprobe report -i all.jsonl a b c d -o r > /dev/null; grep ,low, r/table2.csv | cut -d, -f1-3)"),
-            "m,random,\nn,random,\nm (eos false),random,\nm,other,\nm,random,v\n");
+            "m,random,original\nn,random,original\nm (eos false),random,original\n"
+            "m,other,original\nm,random,v\n");
 }
 
 TEST_F(Reports, NamesStayText) {
@@ -66,7 +68,8 @@ TEST_F(Reports, NamesStayText) {
 
 TEST_F(Reports, AnEmptyBandHasARowWithoutNumbers) {
   succeed(R"(sed 's/"mid"/"low"/' all.jsonl | kgprobe report -o r)");
-  EXPECT_THAT(read("r/table2.csv"), HasSubstr("m,random,,mid,0" + std::string(27, ',') + '\n'));
+  EXPECT_THAT(read("r/table2.csv"),
+              HasSubstr("m,random,original,mid,0" + std::string(27, ',') + '\n'));
 }
 
 }  // namespace

@@ -114,10 +114,11 @@ void add_noise(Findings& findings, const Unit& unit) {
   findings.in_short(fmt::format("Random statements change its answer on {}.",
                                 roughly(cases.share(&Case::switched))));
   if (const NoiseParts parts = split_noise(cases); parts.cases >= kFewestQuestions) {
-    findings.sentences.push_back(fmt::format(
-        "On {}, they move its top choice by a mean of {}, of which the instruction alone gives {}.",
-        counted(parts.cases, "question"), in_words(parts.change, " points"),
-        in_words(parts.instruction, "")));
+    findings.sentences.push_back(
+        fmt::format("On {}, noise moves its top choice by a mean of {}, of which the instruction "
+                    "alone gives {}.",
+                    counted(parts.cases, "question"), in_words(parts.change, " points"),
+                    in_words(parts.instruction, "")));
   }
 }
 

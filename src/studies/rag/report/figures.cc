@@ -174,7 +174,7 @@ std::vector<Figure> figures(Units units) {
       bars("figure-rag-policy",
            "The gain in accuracy from each rule for when to retrieve, held out.", "Gain (points)");
   rules.y_range.reset();
-  return {
+  std::vector<Figure> all = {
       drawn(lines("figure-rag-retrieval",
                   "Accuracy by the number of passages, and by how sure the model was without them.",
                   "Passages"),
@@ -202,6 +202,11 @@ std::vector<Figure> figures(Units units) {
       drawn(sources, units, draw_sources),
       drawn(rules, units, draw_rules),
       systems_figure(units)};
+  for (const Unit& unit : units) {
+    if (unit.name.shortfall.empty()) continue;
+    for (Figure& figure : all) figure.notes.push_back(unit.name.heading());
+  }
+  return all;
 }
 
 }  // namespace kgprobe::rag
