@@ -16,14 +16,16 @@
 namespace kgprobe {
 namespace {
 
-CLI::Option* add_option(CLI::App& command, const Setting& setting) {
+CLI::Option* add_option(CLI::App& parser, const Command& command, const Setting& setting) {
   const std::string names =
       setting.flag() + (setting.other_flags.empty() ? "" : ",") + setting.other_flags;
   if (setting.binding.shape == Setting::Shape::kSwitch)
-    return command.add_flag(names)->description(setting.help)->group(setting.group());
+    return parser.add_flag(names)->description(setting.help)->group(setting.group());
   // The last of a repeated flag wins, so that a script can override its own defaults.
-  CLI::Option* option = command.add_option(names)->description(setting.help)->take_all();
-  if (setting.binding.shape == Setting::Shape::kList && !setting.binding.takes_one_word)
+  CLI::Option* option = parser.add_option(names)->description(setting.help)->take_all();
+  // A list would swallow an optional operand, as in `init --study rag FOLDER`.
+  const bool takes_one_word = setting.binding.takes_one_word || command.operands.starts_with('[');
+  if (setting.binding.shape == Setting::Shape::kList && !takes_one_word)
     option->expected(1, -1)->allow_extra_args();
   return option->type_name(setting.binding.hint)->group(setting.group());
 }
@@ -123,7 +125,8 @@ int run_program(int argc, char** argv) {
           ->type_name("FILE");
     }
     for (const Setting& setting : table) {
-      if (setting.is_among(command.uses)) setting_of[add_option(*parser, setting)] = &setting;
+      if (setting.is_among(command.uses))
+        setting_of[add_option(*parser, command, setting)] = &setting;
     }
     add_operands(*parser, command, settings);
   }
