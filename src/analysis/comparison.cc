@@ -87,8 +87,8 @@ TableSection paired_section(const UnitHead& a, const UnitHead& b, std::size_t co
     const std::string& first = a.name.*part;
     const std::string& second = b.name.*part;
     return first == second ? first
-                           : fmt::format("{} vs {}", first.empty() ? "-" : first,
-                                         second.empty() ? "-" : second);
+                           : fmt::format("{} vs {}", first.empty() ? "original" : first,
+                                         second.empty() ? "original" : second);
   };
   UnitName both = {either(&UnitName::model), either(&UnitName::dataset), either(&UnitName::variant),
                    either(&UnitName::shortfall), a.name.labels};

@@ -41,6 +41,8 @@ std::string Labels::context(const std::string& name) const {
 }
 
 std::string short_model_name(const std::string& name) {
+  // Words, such as "T5 w/ examples", are neither a Hub name nor a path.
+  if (contains(name, " ") && !name.starts_with('/') && !name.starts_with('.')) return name;
   const std::string_view whole = trim_end(name, "/");
   return whole.empty() ? name : std::string(whole.substr(whole.rfind('/') + 1));
 }
