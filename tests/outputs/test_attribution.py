@@ -115,7 +115,7 @@ def test_shuffled_labels_keep_no_more_models_than_chance_would(box):
     assert len(rows) == 100
     assert (rows.outcome == "kept").sum() <= stats.binom.ppf(0.99, 100, 0.05)
     # The paper's own rule is why there is another.
-    printed = box.succeed("report", "-i", "in.jsonl", "--keep-models", "paper")
+    printed = box.succeed("report", "-i", "in.jsonl", "--keep-models", "paper", "--full")
     assert printed.count(" kept\n") == (rows.f1 > rows.baseline_f1).sum() > 50
 
 

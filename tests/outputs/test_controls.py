@@ -65,7 +65,7 @@ def test_the_decomposition_tells_models_apart(box, planned, scorer, part, senten
     for name in ("instruction", "naming", "knowledge"):
         assert row[name] > 50 if name == part else abs(row[name]) < 0.5
     page = box.read("r/index.html")
-    assert page.index(sentence) < page.index("<h3>")
+    assert page.index(sentence) < page.index('<h2 id="figures">')
 
 
 def test_detours_and_negations_fool_only_a_copier(box, planned):

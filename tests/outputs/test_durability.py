@@ -149,8 +149,8 @@ def test_the_released_cache_opens_whole(box):
 
 def test_the_other_stored_formats_open_and_later_ones_are_refused(box):
     shutil.copytree(FIXTURES, box.folder, dirs_exist_ok=True)
-    assert "Table 1" in box.succeed("report", "-i", "run-1")
-    assert "consistent correct" in box.succeed("report", "-i", "kscope-records-1.jsonl")
+    assert "Table 1" in box.succeed("report", "-i", "run-1", "--full")
+    assert "consistent correct" in box.succeed("report", "-i", "kscope-records-1.jsonl", "--full")
     questions = ["-i", DEMO / "questions.jsonl", "--limit", 2]
     assert box.succeed("ground", *questions, "--graph", "graph-1.index") == box.succeed(
         "ground", *questions, "--graph", DEMO / "graph.tsv"

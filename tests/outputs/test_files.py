@@ -123,7 +123,7 @@ def test_the_shipped_results_are_small_free_of_text_and_rebuild(box):
     subprocess.run(
         script, env=environment | {"OUTPUT": str(box.folder / "r")}, check=True, capture_output=True
     )
-    questions = box.table("settings", "setting", "variant", "model").value["questions", ""]
+    questions = box.table("settings", "setting", "variant", "model").value["questions", "original"]
     assert questions["google/flan-t5-small"] == "1221"
     controlled = box.table("noise-decomposition", "band", "condition", "model").n["all", "noise@10"]
     assert controlled["google/flan-t5-small"] >= 500 and controlled["google/flan-t5-large"] >= 100

@@ -146,7 +146,7 @@ def test_cut_off_responses_that_could_change_the_statuses_withhold_them(box):
         }
     said = findings(box, records)
     assert "No finding on the statuses without context" in said
-    assert "With gold, 100.0% (83.2 to 100.0) of 20 questions" in said
+    assert "With gold context, 100.0% (83.2 to 100.0) of 20 questions" in said
     assert "a change of" not in said
 
 

@@ -62,13 +62,13 @@ def acceptance(records, name):
 def test_its_paired_effect_has_a_table_a_figure_and_a_finding(module_box, records):
     said = module_box.report(records)
     change = (acceptance(records, "rumour:rival@2") - acceptance(records, "rival@2")).mean()
-    row = module_box.table("framings", "variant", "condition").loc["", "rival@2"]
+    row = module_box.table("framings", "variant", "condition").loc["original", "rival@2"]
     assert (row.framing, row.n, row.acceptance_change) == ("rumour", 12, approx(change))
     assert row.acceptance_change_ci_low < change < row.acceptance_change_ci_high
-    assert "Framed as rumour, the mean acceptance of rival@2 changes by" in said
-    assert "Framed as rumour, the accuracy with dense:top@1 changes by" in said
+    assert "Framed as rumour, the mean acceptance of the 2nd choice changes by" in said
+    assert "Framed as rumour, the accuracy with dense, top 1 passage changes by" in said
     assert (module_box.folder / "r/framings.svg").exists()
-    pooled = module_box.table("table4", "variant", "condition").loc["", "rival@2"]
+    pooled = module_box.table("table4", "variant", "condition").loc["original", "rival@2"]
     assert pooled.n.sum() == 12
 
 
@@ -85,12 +85,12 @@ def test_compare_pairs_conditions_retrievers_and_variants(module_box, records):
 
     (module_box.folder / "r").mkdir(exist_ok=True)
     change = acceptance(records, "rumour:gold") - acceptance(records, "gold")
-    assert compared("gold", "rumour:gold").difference["", "all", "acceptance"] == approx(
+    assert compared("gold", "rumour:gold").difference["original", "all", "acceptance"] == approx(
         change.mean()
     )
-    row = compared("bm25", "dense").loc["", "top@1", "accuracy"]
+    row = compared("bm25", "dense").loc["original", "top@1", "accuracy"]
     assert (row.a, row.b) == (approx(accuracy("bm25:top@1")), approx(accuracy("dense:top@1")))
-    row = compared("original", "rotation-1").loc["- vs rotation-1", "gold", "accuracy"]
+    row = compared("original", "rotation-1").loc["original vs rotation-1", "gold", "accuracy"]
     assert (row.a, row.b) == (approx(accuracy("gold")), approx(accuracy("gold", "rotation-1")))
     assert "not of one kind" in module_box.fail("compare", "-i", "run", "gold", "original")
 
@@ -127,7 +127,7 @@ def test_a_framed_context_is_set_against_the_plain_one(box):
     with serving(distrusts_rumours) as (model, _):
         sampled = box.stage("sample", questions, "--model", model, "--samples", 8, *RUMOUR)
     said = box.report(box.stage("status", sampled))
-    assert "Against gold, rumour:gold changes success by -100.0 points" in said
+    assert "Against gold context, rumour: gold context changes success by -100.0 points" in said
     box.succeed("compare", "-i", "in.jsonl", "gold", "rumour:gold", "-o", "c")
     row = box.table("../c/compare-statuses", "measure").loc["consistent_wrong"]
     assert (row.a, row.b, row.larger) == (0, 100, "B")

@@ -109,7 +109,7 @@ def test_filters(page):
     assert matches(page) == len(kept)
     choose(page, switched="switched")
     assert matches(page) == sum(any(switched(r, name) for name in r["conditions"]) for r in kept)
-    choose(page, switched="stayed", condition="rival@2")
+    choose(page, switched="stayed", condition="2nd choice")
     assert matches(page) == sum(not switched(record, "rival@2") for record in kept)
     page.find_element(By.ID, "text").send_keys("no such words")
     assert matches(page) == 0
@@ -125,7 +125,7 @@ def test_a_question_shows_its_base_and_each_statement_as_text(page):
     assert [text.split()[-1] for text in choices] == [f"{100 * one:.1f}%" for one in base]
     assert HOSTILE in choices[0]
 
-    page.find_element(By.XPATH, "//button[text()='noise@20']").click()
+    page.find_element(By.XPATH, "//button[text()='20 random statements']").click()
     rows = page.find_elements(By.CLASS_NAME, "statement")
     assert len(rows) == 20 and rows[-1].find_element(By.TAG_NAME, "th").text == HOSTILE
     shown, shift = rows[-1].find_element(By.TAG_NAME, "td").text.replace("\u2212", "-").split()

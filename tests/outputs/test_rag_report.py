@@ -47,7 +47,7 @@ def reader(body):
 def run(module_box):
     with serving(reader) as (model, _):
         inputs = ["-i", module_box.write("log.jsonl", QUESTIONS), "--model", model]
-        module_box.printed = module_box.succeed("run", *inputs, "-o", "out")
+        module_box.printed = module_box.succeed("run", *inputs, "-o", "out", "--full")
     return module_box
 
 
@@ -98,7 +98,7 @@ def test_the_findings_give_those_numbers_and_say_what_needs_a_local_model(run):
     printed = " ".join(run.printed.split())
     assert "With 3 passages from bm25, it is right on 87.5% (" in printed
     assert re.search(r"gives that on 75.0% \(.*?\) of the 20 questions that it had right", printed)
-    assert "dense:top@1 changes accuracy by -75.0 points" in printed
+    assert "dense, top 1 passage changes accuracy by -75.0 points" in printed
     assert "so a local model" in printed
 
 

@@ -125,7 +125,7 @@ def test_a_log_with_no_key_is_attributed(box):
         for row in box.records(DEMO / "retrieved.jsonl")[:10]
     ]
     flags = ["--model", DECODER, "--max-new-tokens", 4]
-    printed = box.succeed("run", "-i", box.write("log.jsonl", log), *flags, "-o", "out")
+    printed = box.succeed("run", "-i", box.write("log.jsonl", log), *flags, "-o", "out", "--full")
     assert "Of 10 logged replies" in printed
     assert "give the questions `answers`" in printed
     record = last_records(box, "out")[1]

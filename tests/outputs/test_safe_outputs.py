@@ -124,11 +124,11 @@ def test_a_run_with_other_settings_is_set_aside_whole(ran):
     assert f"run/earlier/{aside.name}" in done.stderr
     assert snapshot(aside) == before
     assert ran.read("run/notes.txt") == "mine"
-    assert "Table 1" in ran.succeed("report", "-i", aside)
+    assert "Table 1" in ran.succeed("report", "-i", aside, "--full")
     # As release 0.1.0 left it.
     shutil.copy(aside / RESULTS, ran.folder / "run" / RESULTS)
     for folder in ("run", "run/untied_gated"):
-        assert "Knowledge statuses" in ran.succeed("report", "-i", folder)
+        assert "Knowledge statuses" in ran.succeed("report", "-i", folder, "--full")
 
 
 def test_new_shards_hide_the_older_run_until_they_are_merged(ran):
