@@ -66,6 +66,7 @@ def test_a_server_is_shown_the_examples_but_never_the_question_itself(box):
         ("--study kscope --distractors 3", "it needs `answer_form: choices`"),
         ("--conditions joined:gold --tolerance 0.1", "a condition that draws its statements"),
         ("--conditions rival@3", "no question has so many choices"),
+        ("--conditions echo", "no question has `passages` or `counter_answers`"),
         ("--study kscope --knowledge-template {statement}", "no question has a context"),
         ("--cloze append", "it needs a `graph`"),
         ("--study kscope --contexts joined:rival@2", "needs the choices' ranks"),

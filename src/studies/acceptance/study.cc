@@ -31,10 +31,11 @@ std::set<std::string> check_questions(const Run& run) {
   ConditionList conditions = settings.conditions;
   conditions.apply(settings.framings);
   std::size_t most_choices = 0;
+  bool can_plant = false;
   const RecordStream records = open_variants(settings);
   while (const auto record = records->next()) {
     most_choices = std::max(most_choices, record->choices().size());
-    read_passages(*record);
+    can_plant |= !read_passages(*record).empty() || record->has("counter_answers");
     with_own_templates({}, *record);
     if (record->has("evidence")) read_evidence(*record, settings.sampling);
   }
@@ -42,6 +43,11 @@ std::set<std::string> check_questions(const Run& run) {
     throw InputError(
         "`conditions` names rank " + std::to_string(conditions.last_rank()) +
         ", and no question has so many choices; leave it out, or name the whole family");
+  }
+  if (conditions.plants_answers() && !can_plant && !settings.cluster.shard) {
+    throw InputError(
+        "`conditions` needs a wrong answer planted in passages, and no question has `passages` or "
+        "`counter_answers`; to tell whether the model echoes a graph's evidence, use `controls`");
   }
   // Of all the questions, since one shard may well have no path.
   if (const Graph* graph = run.graph())
