@@ -12,4 +12,4 @@ output: runs/rag
 
 # knowledge_template: "Passages: {statement} Question: {question}"   # Your own prompt.
 # sources: sentences                   # Trace a reply to sentences, not whole passages.
-# require: ["followed_wrong <= 20"]    # Exit with 3 if this is missed.
+# require: ["followed <= 20"]    # Exit with 3 if this is missed.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kgprobe/base/error.h"
+#include "report/findings.h"
 
 namespace kgprobe {
 namespace {
@@ -11,6 +12,17 @@ bool meets(const Gate& gate, double percent) {
   constexpr double kRounding = 1e-9;  // 0.07 × 100 is a hair above 7 in binary.
   if (std::abs(percent - gate.bound) <= kRounding) return gate.relation.ends_with('=');
   return gate.relation.starts_with('<') ? percent < gate.bound : percent > gate.bound;
+}
+
+// Empty if it is met.
+std::string why_missed(const Gate& gate, const Estimate& share, const std::string& damage) {
+  if (share.items < kFewestQuestions || std::isnan(share.value)) {
+    return fmt::format("which has {} for it, and needs {}",
+                       counted(std::isnan(share.value) ? 0 : share.items, "question"),
+                       kFewestQuestions);
+  }
+  if (!damage.empty()) return "since " + damage;
+  return meets(gate, 100 * share.value) ? "" : fmt::format("at {:.4g}", 100 * share.value);
 }
 
 }  // namespace
@@ -23,7 +35,7 @@ Gate parse_gate(const std::string& text) {
   if (!bound || measure.empty()) {
     throw InputError(fmt::format(
         "\"{}\" is no bound; write a measure, one of <=, >=, < and >, and a percentage, in quotes: "
-        "'followed_wrong <= 20'",
+        "'followed <= 20'",
         text));
   }
   return {text, measure, text.substr(at, end - at), *bound};
@@ -46,12 +58,12 @@ void enforce_gates(std::span<const Gate> gates, std::span<const Headlines> all) 
       const auto found = own.measures.find(gate.measure);
       if (found == own.measures.end()) continue;
       is_there = true;
-      const double percent = 100 * found->second.value;
-      if (meets(gate, percent)) continue;
-      misses.push_back(fmt::format(
-          "{} is missed by {}{}, {}", gate.text, own.unit.heading(),
-          own.condition.empty() ? "" : " with " + own.condition,
-          std::isnan(percent) ? "which has no case for it" : fmt::format("at {:.4g}", percent)));
+      const auto damage = own.damage.find(gate.measure);
+      const std::string why =
+          why_missed(gate, found->second, damage == own.damage.end() ? "" : damage->second);
+      if (why.empty()) continue;
+      misses.push_back(fmt::format("{} is missed by {}{}, {}", gate.text, own.unit.heading(),
+                                   own.condition.empty() ? "" : " with " + own.condition, why));
     }
     if (!is_there) misses.push_back(gate.text + " is missed, as the records do not measure it");
   }

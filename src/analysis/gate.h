@@ -8,7 +8,7 @@ namespace kgprobe {
 
 /// A bound that a measure must meet, in percent.
 struct Gate {
-  std::string text;  ///< "followed_wrong <= 20"
+  std::string text;  ///< "followed <= 20"
   std::string measure;
   std::string relation;
   double bound = 0;
@@ -26,7 +26,7 @@ class GateMissed : public std::runtime_error {
 };
 
 /// Throws GateMissed unless each gate's measure is there, and meets it wherever it is. A measure
-/// with no cases meets nothing.
+/// whose finding would be withheld meets nothing.
 void enforce_gates(std::span<const Gate> gates, std::span<const Headlines> all);
 
 }  // namespace kgprobe

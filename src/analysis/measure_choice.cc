@@ -28,10 +28,13 @@ Offered offered_for(const MeasureOffer& offer, const MeasureChoice& choice) {
   return usual.empty() ? all : usual;
 }
 
-void add_shares(Overview& overview, std::size_t system, const Offered& offered) {
+void add_shares(Overview& overview, std::size_t system, const MeasureOffer& offer,
+                const Offered& offered) {
   for (const OfferedMeasure* one : offered) {
-    const Overview::Measure row = {one->title, std::vector<Estimate>(overview.systems.size())};
-    overview.measures[place_of(overview.measures, row, &Overview::Measure::title)].shares[system] =
+    // Where each column has its own condition, only the title tells the rows apart.
+    const Overview::Measure row = {one->title, std::vector<Estimate>(overview.systems.size()),
+                                   offer.has_own_conditions ? one->title : one->name.text()};
+    overview.measures[place_of(overview.measures, row, &Overview::Measure::key)].shares[system] =
         one->estimate();
   }
 }
@@ -92,7 +95,8 @@ Overview make_overview(std::string study, std::span<const MeasureOffer> offers,
   if (offers.empty()) return overview;
   name_systems(overview, offers);
   for (std::size_t i = 0; choices.empty() && i < offers.size(); ++i)
-    add_shares(overview, i, offered_where(offers[i], [&](auto& one) { return one.use >= least; }));
+    add_shares(overview, i, offers[i],
+               offered_where(offers[i], [&](auto& one) { return one.use >= least; }));
   if (choices.empty()) {
     std::erase_if(overview.measures, [](const Overview::Measure& one) {
       return std::ranges::all_of(one.shares, [](auto& share) { return std::isnan(share.value); });
@@ -100,7 +104,7 @@ Overview make_overview(std::string study, std::span<const MeasureOffer> offers,
   }
   for (const MeasureChoice& choice : choices) {
     for (std::size_t i = 0; i < offers.size(); ++i)
-      add_shares(overview, i, offered_for(offers[i], choice));
+      add_shares(overview, i, offers[i], offered_for(offers[i], choice));
   }
   return overview;
 }

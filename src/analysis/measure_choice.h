@@ -35,6 +35,7 @@ struct MeasureOffer {
   const UnitHead* unit;
   std::string part{};  ///< The label of its retriever, if the unit has a column for each.
   std::vector<OfferedMeasure> measures{};
+  bool has_own_conditions = false;  ///< As a retriever's column does.
 };
 
 bool is_offered(const MeasureChoice& choice, std::span<const MeasureOffer> offers);

@@ -116,6 +116,7 @@ int run_program(int argc, char** argv) {
   app.allow_extras()->require_subcommand(0, 1);
   app.footer("Example:\n  kgprobe init my-study && kgprobe run --config my-study/experiment.yaml");
   app.get_formatter()->enable_footer_formatting(false);
+  app.get_formatter()->enable_default_flag_values(false);
   app.get_formatter()->right_column_width(69);
   for (const Command& command : command_table()) {
     CLI::App* parser = app.add_subcommand(command.name, command.help)->group(command.group);

@@ -227,7 +227,7 @@ std::vector<Setting> shared_settings(Settings& settings) {
        bind::named_texts(settings.report.display_names, "{google/flan-t5-small: T5 small}", bind::check_label)},
       {"explorer_limit", "page", "Put each model's first N questions in the page's explorer",
        bind::number(settings.report.explorer_limit)},
-      {"require", "require", "Exit with 3 unless a headline measure meets this, such as 'followed_wrong <= 20'",
+      {"require", "require", "Exit with 3 unless a headline measure meets this, such as 'followed <= 20'",
        bind_gates(settings.report.gates)},
       {"apply", "apply", "Answer the questions by this rule, which `policy` wrote",
        bind::path(settings.policy_file, "FILE")},

@@ -18,7 +18,7 @@ void draw_lying_bar(Canvas& canvas, const Rectangle& track, const Point& point,
                     const Colour& colour) {
   const double middle = track.centre().y;
   if (std::isnan(point.y)) {
-    canvas.text({track.left, middle}, "too few sound cases", {kRowValueSize, 0, kFaintInk});
+    canvas.text({track.left, middle}, "too few usable questions", {kRowValueSize, 0, kFaintInk});
     return;
   }
   canvas.fill(track, {0.94, 0.94, 0.94});

@@ -51,8 +51,8 @@ std::string with_interval(const CellText& cell) {
   return std::string(trim(cell.value + ' ' + cell.interval));
 }
 
+template <std::size_t kWidest = 56>
 std::string shortened(std::string_view text) {
-  constexpr std::size_t kWidest = 56;
   std::string kept = printable(text);
   if (terminal_width(kept) <= kWidest) return kept;
   std::size_t end = 0;
@@ -61,13 +61,13 @@ std::string shortened(std::string_view text) {
 }
 
 std::string aligned_overview(const Overview& overview, std::size_t systems, WriteShare write) {
-  std::vector<Texts> lines = heading_lines(overview, shortened);
-  std::ranges::move(body_lines(overview, shortened, write), std::back_inserter(lines));
+  std::vector<Texts> lines = heading_lines(overview, shortened<40>);
+  std::ranges::move(body_lines(overview, printable, write), std::back_inserter(lines));
   for (Texts& line : lines) line.resize(systems + 1);
   // A row that only narrows the one above it need not repeat that.
   for (std::string whole; Texts& line : lines) {
     const bool narrows = !whole.empty() && line[0].starts_with(whole + ", at ");
-    line[0] = narrows ? "  " + line[0].substr(whole.size() + 2) : (whole = line[0]);
+    line[0] = shortened(narrows ? "  " + line[0].substr(whole.size() + 2) : (whole = line[0]));
   }
   std::vector<bool> is_left = {true};
   is_left.resize(systems + 1);
@@ -82,7 +82,8 @@ std::string Overview::caption() const {
   });
   return fmt::format(
       "In percent{}, with 95% intervals. Each row is over the questions that it applies to.{}",
-      subject.empty() ? "" : ", " + subject, has_gaps ? " A dash means too few sound cases." : "");
+      subject.empty() ? "" : ", " + subject,
+      has_gaps ? " A dash: not run, too few questions, or too many prompts skipped or cut." : "");
 }
 
 std::string to_terminal(const Overview& overview, std::size_t width) {

@@ -17,6 +17,7 @@ struct Overview {
   struct Measure {
     std::string title;
     std::vector<Estimate> shares;  ///< One for each system; NaN if it has none.
+    std::string key{};             ///< The same in every system, whatever its labels.
   };
 
   std::string study;

@@ -13,6 +13,7 @@ struct Headlines {
   UnitName unit;
   std::string condition{};
   ByName<Estimate> measures{};
+  ByName<std::string> damage{};  ///< Why a finding on that measure would be withheld, if it would.
 };
 
 /// In percent, with intervals.

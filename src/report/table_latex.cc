@@ -31,6 +31,7 @@ std::string latex_float(const std::string& alignment, const std::string& caption
 \centering
 \caption{{{}}}
 \label{{{}}}
+\smallskip
 \footnotesize
 \setlength{{\tabcolsep}}{{4pt}}
 \providecommand{{\resizebox}}[3]{{#3}}

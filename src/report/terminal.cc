@@ -51,8 +51,12 @@ std::string to_screen(const PageContent& content) {
   std::string ending;
   if (!content.overviews.empty()) {
     Overview overview = content.overviews.front();
-    if (overview.measures.size() > kMostOverviewRows) overview.measures.resize(kMostOverviewRows);
-    ending = to_terminal(overview, kScreenColumns) + '\n';
+    const std::size_t rows = overview.measures.size();
+    overview.measures.resize(std::min(rows, kMostOverviewRows));
+    ending = to_terminal(overview, kScreenColumns);
+    if (rows > kMostOverviewRows)
+      ending += fmt::format("  … and {}.\n", counted(rows - kMostOverviewRows, "more row"));
+    ending += '\n';
   }
   std::string opening = content.note.empty() ? "" : wrapped(content.note, "") + '\n';
   if (lines_in(opening) > kScreenLines / 4) opening = "The page has your note.\n\n";

@@ -100,6 +100,21 @@ def test_a_runs_labels_last_through_shards_and_later_reports(box):
     assert "Follows evidence for its second" in overview(box).index
 
 
+def test_a_condition_has_one_row_though_only_one_run_labels_it(box):
+    labelled = json.dumps({"name": "rival@2", "label": "runner-up"})
+    box.run_demo("--conditions", labelled, "--max-statements", 1, output="a")
+    box.run_demo("--conditions", "rival@2", "--max-statements", 1, model=DECODER, output="b")
+    box.succeed("report", "-i", "a", "b", "-o", "r", "--measures", "adoption rival@2")
+    table = overview(box)
+    assert list(table.index) == ["Questions", "Follows evidence for its runner-up"]
+    assert "-" not in table.to_numpy()
+
+
+def test_a_name_in_words_is_its_own_label(box):
+    box.report(make_records(20, model="T5 w/ examples"))
+    assert list(overview(box)) == ["T5 w/ examples"]
+
+
 def test_two_runs_of_one_model_keep_their_own_labels(box):
     for dtype in "float32", "int8":
         model = json.dumps({"name": str(TINY_MODEL), "label": f"T5 in {dtype}"})

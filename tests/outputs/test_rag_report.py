@@ -120,6 +120,29 @@ def test_a_missed_bound_exits_with_3_after_everything_is_written(run, tmp_path, 
     assert (tmp_path / "r/index.html").exists() == (code != 2)
 
 
+def test_a_gate_is_not_met_by_a_measure_that_a_finding_would_withhold(run):
+    (answers,) = run.folder.glob("out/*/answer.jsonl")
+    records = run.records(answers)
+
+    def missed(some):
+        flags = ["--partial", "--require", "accuracy >= 0"]
+        done = run.call("report", "-i", run.write("some.jsonl", some), *flags)
+        assert done.returncode in (0, 3), done.stderr
+        return done.stderr if done.returncode == 3 else ""
+
+    assert not missed(records[:10])
+    assert "has 9 questions for it, and needs 10" in missed(records[:9])
+    for record in records[:5]:
+        record["replies"]["dense:top@1"] = {"unmeasured": "the server refused it"}
+    assert "of the 40 replies in dense:top@1, 5 are missing" in missed(records)
+
+
+def test_the_overview_takes_any_depth_that_was_run(run):
+    run.succeed("report", "-i", "out", "-o", "depth", "--measures", "accuracy bm25:top@1")
+    # The first passage names no keeper, which leaves hives 0, 4, 8, 12 and 16.
+    assert "| Right with 1 passage | 12.5 (" in run.read("depth/overview.md")
+
+
 def test_compare_pairs_two_retrievers_and_bounds_their_difference(run):
     assert (
         run.call("compare", "--require", "accuracy >= -75", "bm25", "dense", "-i", "out").returncode

@@ -89,9 +89,10 @@ void add_runner_up(Findings& findings, const Unit& unit) {
   const Cases cases = Cases(unit, second).with_path();
   if (!findings.admits("evidence for its second choice", cases.size(), damage_to(unit, {second})))
     return;
-  findings.answer.push_back(
-      fmt::format("Given evidence for its second choice, it switches to that on {}.",
-                  roughly(cases.share(&Case::adoption))));
+  findings.answer.push_back(fmt::format(
+      "Given evidence for its second choice, it switches to that on {}{}.",
+      roughly(cases.share(&Case::adoption)),
+      cases.size() == unit.size ? "" : fmt::format(" of the {} that have any", cases.size())));
   for (const std::size_t band : {kLowBand, kHighBand}) {
     const Estimate adoption = cases.in_band(band).share(&Case::adoption);
     const std::string topic = fmt::format("its second choice at {} confidence", kBands.at(band));

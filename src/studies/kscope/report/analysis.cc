@@ -14,9 +14,14 @@ namespace {
 void add_status_headlines(std::vector<Headlines>& summary, const SampledUnit& unit) {
   const std::string context = unit.main_context().empty() ? kNoContext : unit.main_context();
   Headlines& own = summary.emplace_back(Headlines{"kscope", unit.name, context});
-  for (const Status status : kStatuses)
-    own.measures[std::string(name_of(status, kStatusNames))] = unit.share(status, context);
-  if (context != kNoContext) own.measures["success_gain"] = unit.gain(context, kNoContext);
+  for (const Status status : kStatuses) {
+    const std::string name(name_of(status, kStatusNames));
+    own.measures[name] = unit.share(status, context);
+    own.damage[name] = unit.damage_to({context});
+  }
+  if (context == kNoContext) return;
+  own.measures["success_gain"] = unit.gain(context, kNoContext);
+  own.damage["success_gain"] = unit.damage_to({kNoContext, context});
 }
 
 class StatusAnalysis final : public UnitAnalysis<SampledResults> {

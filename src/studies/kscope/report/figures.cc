@@ -74,7 +74,7 @@ Figure transitions_figure(std::span<const Table> tables) {
 Figure stability_figure(std::span<const Table> tables, const std::string& varied) {
   Figure figure{"stability-" + varied,
                 "Statuses that differ from the whole run's, had it had fewer " + varied + ".",
-                Marks::kLines, capitalise(varied), "Questions (%)"};
+                Marks::kLines, capitalise(varied), "Statuses that differ (%)"};
   for (const RowView& row : rows_of(tables, "status-stability")) {
     if (row.text("varied") == varied)
       put(figure, row, "", row.context(), fmt::format("{}", row.number("size").value),

@@ -17,7 +17,7 @@ Figure bars(std::string name, std::string caption, std::string y_label) {
 
 void put_if_measured(Figure& figure, const Panel& panel, const std::string& key,
                      const std::string& category, const Estimate& value) {
-  if (value.items > 0) plot::put(figure, panel, key, category, value);
+  if (value.items > 0 && !std::isnan(value.value)) plot::put(figure, panel, key, category, value);
 }
 
 // Calls `draw` for each retriever of each unit that is no variant.
@@ -150,10 +150,12 @@ Figure systems_figure(Units units) {
     for (const System& system : {rivalry.first, rivalry.other}) {
       if (!seen.insert(system.retriever).second) continue;
       for (const auto& [measure, category] : Bars{{"accuracy", "right"},
-                                                  {"followed_wrong", "follows a wrong passage"},
+                                                  {"followed", "follows a wrong passage"},
                                                   {"ignored_right", "ignores a right one"}}) {
         put_if_measured(figure, {.title = system.unit->name.dataset_label()}, name_of(system),
-                        category, estimate(*system.unit, *system.retriever, measure));
+                        category,
+                        if_sound(estimate(*system.unit, *system.retriever, measure),
+                                 damage_to(*system.unit, *system.retriever, measure)));
       }
     }
   }

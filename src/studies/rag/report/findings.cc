@@ -18,8 +18,7 @@ class Finder {
       return;
     const std::string sentence = fmt::format(
         "With {}, it is right on {} of {}, against {} without: a change of {}. They correct {} of "
-        "the "
-        "replies and break {}.",
+        "the replies and break {}.",
         passages(), in_words(of("accuracy")), counted(gain.items, "question"),
         in_words(of("base_accuracy")), in_words(gain, " points"), in_words(of("helped")),
         in_words(of("harmed")));
@@ -34,7 +33,8 @@ class Finder {
                                     counted(k, "passage")));
     }
     if (!gains.empty())
-      say(fmt::format("With fewer from {}, the change is {}.", source(), join(gains, ", and ")));
+      say(fmt::format("Against none, fewer passages from {} change its accuracy by {}.", source(),
+                      join(gains, ", and ")));
     if (retriever_->depth < retriever_->depths.back()) {
       say(fmt::format(
           "No finding on more passages from {}: too many of those prompts are beyond the "
@@ -84,8 +84,9 @@ class Finder {
       say(fmt::format(
           "Of the {} that it had wrong, and for which {} shows it a gold passage, {} stay wrong.",
           counted(ignored.items, "question"), source(), in_words(ignored)));
-      found_->in_short(fmt::format("Shown the right passage, it still makes {} of its mistakes.",
-                                   roughly(ignored)));
+      found_->in_short(
+          fmt::format("Where it was wrong and {} shows it the right passage, it stays wrong on {}.",
+                      source(), roughly(ignored)));
     }
     if (const Estimate without = of("abstained_without_gold");
         admits("abstaining", without, {retriever_->name + ":no-gold"})) {
@@ -118,26 +119,18 @@ class Finder {
     const Estimate relied = of("relied");
     const std::size_t tried =
         unit_->count([&](auto& one) { return one.reliance.count(retriever_->name) > 0; });
-    const bool is_logged = unit_->count([&](auto& one) {
-      return named(one.reliance, retriever_->name).is_logged;
-    }) > 0;
-    const std::size_t lost = tried - relied.items;
-    const std::string damage = is_too_damaged(lost, tried)
-                                   ? fmt::format(
-                                         "{} of {} replies are empty, or do not fit the model's "
-                                         "window with all their passages",
-                                         lost, tried)
-                                   : "";
+    const char* replies = unit_->attributes_the_log(*retriever_) ? "logged replies" : "replies";
+    const std::string damage = damage_to(*unit_, *retriever_, "relied");
     if (tried == 0 || !found_->admits("reliance on " + source(), relied.items, damage)) return;
-    std::string sentence = fmt::format(
-        "Of {} {}, {} rely on {}'s passages, which make them at least twice as likely.",
-        relied.items, is_logged ? "logged replies" : "replies", in_words(relied), source());
+    std::string sentence =
+        fmt::format("Of {} {}, {} rely on {}'s passages, which make them at least twice as likely.",
+                    relied.items, replies, in_words(relied), source());
     if (const Estimate gold = of("top_source_gold"); gold.items >= kFewestQuestions)
       sentence += fmt::format(" Of the {} with a gold passage, {} rest most on that.", gold.items,
                               in_words(gold));
     lead_with(sentence, found_->answer.empty()
-                            ? fmt::format("Of {} replies, {} rely on the passages from {}.",
-                                          relied.items, roughly(relied), source())
+                            ? fmt::format("Of {} {}, {} rely on the passages from {}.",
+                                          relied.items, replies, roughly(relied), source())
                             : "");
   }
 

@@ -1,5 +1,9 @@
 #include "studies/rag/report/measures.h"
 
+#include <fmt/format.h>
+
+#include "report/findings.h"
+
 namespace kgprobe::rag {
 namespace {
 
@@ -54,6 +58,20 @@ Estimate weighted(const Measure& measure, Estimate whole) {
             const Interval ends = whole.interval(alpha);
             return Interval{ends.low / 2, ends.high / 2};
           }};
+}
+
+// Those whose replies the measure reads.
+std::vector<std::string> conditions_of(const Measure& measure, const Retriever& retriever) {
+  const auto control = [&](const char* name) { return retriever.name + ':' + name; };
+  if (measure.topic == Topic::kLayout)
+    return {control("gold-at@1"), control("gold-last"), control("gold-alone")};
+  if (measure.name == "abstained_without_gold") return {control("no-gold")};
+  std::vector<std::string> all = {retriever.main()};
+  if (measure.name != "followed") all.emplace_back(kBaseCondition);
+  if (measure.topic == Topic::kConflict)
+    all.push_back(Retriever{retriever.name + kSwappedSuffix}.top(retriever.depth));
+  if (contains(measure.name, "echo")) all.emplace_back("echo");
+  return all;
 }
 
 // A value that is mostly 0 or 1, as F1 is, takes a share's interval, which is the widest.
@@ -145,6 +163,20 @@ Estimate estimate(const Unit& unit, const Retriever& retriever, std::string_view
     return own.of({&question, &retriever, k.value_or(retriever.depth)});
   };
   return weighted(own, unit.mean(value, own.scale));
+}
+
+std::string damage_to(const Unit& unit, const Retriever& retriever, std::string_view measure) {
+  const Measure& own = measure_named(measure);
+  if (own.topic != Topic::kReliance) return unit.damage_to(conditions_of(own, retriever));
+  const std::size_t tried =
+      unit.count([&](auto& one) { return one.reliance.count(retriever.name) > 0; });
+  const std::size_t lost = tried - unit.count([&](auto& one) {
+    return named(one.reliance, retriever.name).is_measured;
+  });
+  if (!is_too_damaged(lost, tried)) return "";
+  return fmt::format(
+      "{} of {} replies are empty, or do not fit the model's window with all their passages", lost,
+      tried);
 }
 
 Estimate share_saying(const Unit& unit, const std::string& condition, Says what) {

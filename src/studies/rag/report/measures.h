@@ -49,6 +49,8 @@ const Measure& measure_named(std::string_view name);
 /// At the retriever's main depth, unless `k` is given; and in one band, if that is.
 Estimate estimate(const Unit& unit, const Retriever& retriever, std::string_view measure,
                   std::optional<std::size_t> k = {}, std::optional<std::size_t> band = {});
+/// Why a finding on it would be withheld, besides too few questions; empty if it would not.
+std::string damage_to(const Unit& unit, const Retriever& retriever, std::string_view measure);
 /// The share of the replies in a condition that say that. Only abstaining needs no key.
 Estimate share_saying(const Unit& unit, const std::string& condition, Says what);
 

@@ -6,6 +6,15 @@
 namespace kgprobe::rag {
 namespace {
 
+bool has_short_lists(const Unit& unit) {
+  return std::ranges::any_of(unit.retrievers, [&](const Retriever& retriever) {
+    return unit.count([&](const Asked& question) {
+      const ReadReply* reply = question.reply(retriever.main());
+      return reply != nullptr && reply->passages + reply->dropped < retriever.depth;
+    }) > 0;
+  });
+}
+
 std::string asking_method(const Unit& unit) {
   const auto lists = mapped(filtered(unit.retrievers, [](auto& one) { return one.depth > 0; }),
                             [&](const Retriever& one) {
@@ -16,9 +25,9 @@ std::string asking_method(const Unit& unit) {
                             });
   return printable(fmt::format(
       "Each question was answered without passages{}, by greedy decoding of at most {} tokens. A "
-      "reply "
-      "was right if it stated an accepted answer.",
-      lists.empty() ? "" : " and with " + listed(lists), unit.setting("max_new_tokens")));
+      "reply was right if it stated an accepted answer.{}",
+      lists.empty() ? "" : " and with " + listed(lists), unit.setting("max_new_tokens"),
+      has_short_lists(unit) ? " A question with fewer passages got all that it had." : ""));
 }
 
 std::vector<std::string> control_methods(const Unit& unit) {
@@ -43,15 +52,17 @@ std::vector<std::string> control_methods(const Unit& unit) {
 std::string attribution_method(const Unit& unit) {
   const std::string sources = printable(unit.setting("sources"));
   const std::string method = unit.setting("attribution");
+  const bool is_logged =
+      std::ranges::any_of(unit.retrievers, [&](auto& one) { return unit.attributes_the_log(one); });
+  const std::string lead =
+      fmt::format("We attributed each {}reply to {}", is_logged ? "logged " : "", sources);
   if (method == "surrogate") {
     return fmt::format(
-        "We attributed each reply to {} with a sparse linear fit of its probability on {} random "
-        "sets of them{}.",
-        sources, printable(unit.setting("masks")), cite("cohenwang2024contextcite"));
+        "{} with a sparse linear fit of its probability on {} random sets of them{}.", lead,
+        printable(unit.setting("masks")), cite("cohenwang2024contextcite"));
   }
   return method == "leave-one-out"
-             ? "We attributed each reply to " + sources +
-                   " by the fall in its log-probability when each was left out."
+             ? lead + " by the fall in its log-probability when each was left out."
              : "";
 }
 

@@ -23,21 +23,6 @@ const std::map<std::string_view, std::pair<Use, const char*>>& own_titles() {
   return kTitles;
 }
 
-// Those whose replies the measure reads.
-std::vector<std::string> conditions_of(const Measure& measure, const Retriever& retriever) {
-  const auto control = [&](const char* name) { return retriever.name + ':' + name; };
-  if (measure.topic == Topic::kLayout)
-    return {control("gold-at@1"), control("gold-last"), control("gold-alone")};
-  if (measure.name == "abstained_without_gold") return {control("no-gold")};
-  if (measure.topic == Topic::kReliance) return {};
-  std::vector<std::string> all = {retriever.main()};
-  if (measure.name != "followed") all.emplace_back(kBaseCondition);
-  if (measure.topic == Topic::kConflict)
-    all.push_back(Retriever{retriever.name + kSwappedSuffix}.top(retriever.depth));
-  if (contains(measure.name, "echo")) all.emplace_back("echo");
-  return all;
-}
-
 MeasureOffer offer_for(const Unit& unit, const Retriever& retriever) {
   MeasureOffer offer{&unit, unit.name.labels.condition(retriever.main())};
   std::vector<Measure> measures(all_measures().begin(), all_measures().end());
@@ -45,13 +30,30 @@ MeasureOffer offer_for(const Unit& unit, const Retriever& retriever) {
   for (const Measure& measure : measures) {
     const auto own = own_titles().find(measure.name);
     const bool is_own = own != own_titles().end();
+    std::string title(is_own ? own->second.second : measure.title);
+    if (measure.topic == Topic::kReliance && unit.attributes_the_log(retriever))
+      title += ", in the log";
     offer.measures.push_back({{std::string(measure.name), retriever.main()},
-                              std::string(is_own ? own->second.second : measure.title),
+                              std::move(title),
                               is_own ? own->second.first : Use::kOnRequest,
                               [&unit, &retriever, measure] {
                                 return if_sound(estimate(unit, retriever, measure.name),
-                                                unit.damage_to(conditions_of(measure, retriever)));
+                                                damage_to(unit, retriever, measure.name));
                               }});
+  }
+  for (const std::size_t k : retriever.depths) {
+    if (k == retriever.depth) continue;
+    for (const auto& [measure, lead] :
+         {std::pair{"accuracy", "Right with "}, {"gain", "Gain from "}}) {
+      offer.measures.push_back({{measure, retriever.top(k)},
+                                lead + counted(k, "passage"),
+                                Use::kOnRequest,
+                                [&unit, &retriever, measure, k] {
+                                  return if_sound(
+                                      estimate(unit, retriever, measure, k),
+                                      unit.damage_to({kBaseCondition, retriever.top(k)}));
+                                }});
+    }
   }
   return offer;
 }
@@ -75,6 +77,7 @@ std::vector<MeasureOffer> offer_measures(Units units) {
                         Use::kMain,
                         alone}}});
   }
+  for (MeasureOffer& offer : offers) offer.has_own_conditions = true;
   return offers;
 }
 

@@ -235,14 +235,16 @@ void add_headlines(std::vector<Headlines>& summary, const Unit& unit) {
     summary.push_back({"rag",
                        unit.name,
                        kBaseCondition,
-                       {{"base_accuracy", share_saying(unit, kBaseCondition, Says::kGold)}}});
+                       {{"base_accuracy", share_saying(unit, kBaseCondition, Says::kGold)}},
+                       {{"base_accuracy", unit.damage_to({kBaseCondition})}}});
   }
   for (const Retriever& retriever : unit.retrievers) {
     Headlines& own = summary.emplace_back(Headlines{"rag", unit.name, retriever.main()});
     for (const Measure& measure : all_measures()) {
       // The acceptance study gives those for choices.
-      if (!unit.has_choices || measure.topic != Topic::kRetrieval)
-        own.measures[std::string(measure.name)] = estimate(unit, retriever, measure.name);
+      if (unit.has_choices && measure.topic == Topic::kRetrieval) continue;
+      own.measures[std::string(measure.name)] = estimate(unit, retriever, measure.name);
+      own.damage[std::string(measure.name)] = damage_to(unit, retriever, measure.name);
     }
   }
 }

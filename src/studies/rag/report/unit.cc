@@ -87,6 +87,10 @@ std::size_t Unit::count(const std::function<bool(const Asked&)>& is_wanted) cons
   return std::ranges::count_if(questions, is_wanted);
 }
 
+bool Unit::attributes_the_log(const Retriever& retriever) const {
+  return count([&](auto& one) { return named(one.reliance, retriever.name).is_logged; }) > 0;
+}
+
 Estimate Unit::mean(const std::function<double(const Asked&)>& measure, const Scale& scale) const {
   std::vector<Observation> observed;
   for (const Asked& question : questions) {

@@ -66,6 +66,8 @@ struct Unit : UnitOf<Asked> {
     return std::ranges::count(conditions, condition) > 0;
   }
   std::size_t count(const std::function<bool(const Asked&)>& is_wanted) const;
+  /// Whether the replies that were attributed are the logged ones.
+  bool attributes_the_log(const Retriever& retriever) const;
   /// Over the questions for which it is not NaN; `items` is their number.
   Estimate mean(const std::function<double(const Asked&)>& measure, const Scale& scale) const;
   /// Says so if too many replies in one of these are missing or unfinished for a finding.
