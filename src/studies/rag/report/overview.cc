@@ -43,8 +43,7 @@ MeasureOffer offer_for(const Unit& unit, const Retriever& retriever) {
   }
   for (const std::size_t k : retriever.depths) {
     if (k == retriever.depth) continue;
-    for (const auto& [measure, lead] :
-         {std::pair{"accuracy", "Right with "}, {"gain", "Gain from "}}) {
+    const auto offer_at_depth = [&](const char* measure, const char* lead) {
       offer.measures.push_back({{measure, retriever.top(k)},
                                 lead + counted(k, "passage"),
                                 Use::kOnRequest,
@@ -53,7 +52,9 @@ MeasureOffer offer_for(const Unit& unit, const Retriever& retriever) {
                                       estimate(unit, retriever, measure, k),
                                       unit.damage_to({kBaseCondition, retriever.top(k)}));
                                 }});
-    }
+    };
+    offer_at_depth("accuracy", "Right with ");
+    offer_at_depth("gain", "Gain from ");
   }
   return offer;
 }
