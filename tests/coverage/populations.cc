@@ -9,7 +9,9 @@ namespace kgprobe {
 
 Populations::Populations(const Path& shipped) {
   const std::vector<Unit> small = read_scored(shipped / "flan-t5-small.jsonl.gz");
-  scored = {small.front(), read_scored(shipped / "smollm2-135m-instruct.jsonl.gz").front()};
+  scored = {small.front()};
+  for (const char* name : {"smollm2-135m-instruct.jsonl.gz", "flan-t5-small-controls.jsonl.gz"})
+    scored.push_back(read_scored(shipped / name).front());
   pairs = {common_part(scored[0], scored[1]), common_part(small[0], small.at(1))};
   make_retrieval();
   for (const char* name : {"pubmedqa-scored.jsonl.gz", "pubmedqa.jsonl.gz"}) {

@@ -16,7 +16,7 @@ class Populations {
  public:
   explicit Populations(const Path& shipped);
 
-  std::vector<Unit> scored;  ///< Flan-T5-small and SmolLM2.
+  std::vector<Unit> scored;  ///< Flan-T5-small, SmolLM2, and the first with its controls.
   /// Flan-T5-small beside another model, and beside itself in another order.
   std::vector<std::array<Unit, 2>> pairs;
   /// Flan-T5-small, with its evidence for four ranks standing in for four retrievers.

@@ -125,7 +125,8 @@ def test_the_shipped_results_are_small_free_of_text_and_rebuild(box):
     )
     questions = box.table("settings", "setting", "variant", "model").value["questions", "original"]
     assert questions["google/flan-t5-small"] == "1221"
-    controlled = box.table("noise-decomposition", "band", "condition", "model").n["all", "noise@10"]
+    noise = box.table("controls/noise-decomposition", "band", "condition", "model")
+    controlled = noise.n["all", "noise@10"]
     assert controlled["google/flan-t5-small"] >= 500 and controlled["google/flan-t5-large"] >= 100
     assert len(box.table("published")) == 2 * (15 * 12 + 3 * 13 + 2 * 8)
     assert len(box.table("policy")) >= 12
