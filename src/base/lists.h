@@ -26,6 +26,16 @@ auto filtered(const Range& items, const auto& is_wanted) {
   return kept;
 }
 
+template <typename Item>
+void append(std::vector<Item>& items, std::vector<Item> more) {
+  std::ranges::move(more, std::back_inserter(items));
+}
+
+template <typename Range>
+auto addresses_of(const Range& items) {
+  return mapped(items, [](const auto& item) { return &item; });
+}
+
 /// The item's place among the `items`, to which it is added if it is new.
 template <typename Item, typename Projection = std::identity>
 std::size_t place_of(std::vector<Item>& items, const Item& wanted, Projection projection = {}) {

@@ -8,36 +8,11 @@
 #include "base/lists.h"
 #include "base/log.h"
 #include "base/strings.h"
-#include "engine/study.h"
 #include "kgprobe/base/error.h"
 #include "prompt/prompt_template.h"
 
 namespace kgprobe::bind {
 namespace {
-
-using Shape = Setting::Shape;
-
-template <typename Field>
-Json shown(const Field& field) {
-  return Json(field);
-}
-template <typename Value>
-Json shown(const std::optional<Value>& field) {
-  return value_or_null(field);
-}
-Json shown(const std::string& field) { return field.empty() ? Json() : Json(field); }
-
-// Sets the field to what `read` makes of the given value.
-template <typename Field, typename Read>
-Binding read_into(Field& field, Shape shape, std::string hint, Read read) {
-  auto assign = [&field, parse = std::move(read)](const GivenValue& given) {
-    field = parse(given);
-  };
-  Binding binding{
-      .shape = shape, .assign = std::move(assign), .show = [&field] { return shown(field); }};
-  binding.hint = std::move(hint);
-  return binding;
-}
 
 template <typename Field>
 Binding whole_between(Field& field, std::uint64_t least, std::uint64_t most) {
@@ -62,8 +37,6 @@ Binding checked_text(std::optional<std::string>& field, std::string hint, Check 
 }
 
 }  // namespace
-
-std::string word_hint(const Texts& words) { return join(words, "|"); }
 
 Binding flag(bool& field) { return read_into(field, Shape::kSwitch, "", truth_of); }
 Binding flag(std::optional<bool>& field) { return read_into(field, Shape::kSwitch, "", truth_of); }
@@ -108,39 +81,36 @@ Binding encoding(std::string& field) {
 
 Binding key_style(std::optional<KeyStyle>& field) {
   const Texts words(kKeyStyleNames.begin(), kKeyStyleNames.end());
-  return {.hint = word_hint(words),
-          .assign =
-              [&field, words](const GivenValue& given) {
-                field = static_cast<KeyStyle>(word_index(given, words));
-              },
-          .show =
-              [&field, words] {
-                if (!field) return Json();
-                const auto place = static_cast<std::size_t>(*field);
-                return *field <= KeyStyle::kFromOne ? Json(place) : Json(words.at(place));
-              }};
+  const auto read = [words](const GivenValue& given) {
+    return static_cast<KeyStyle>(word_index(text_of(given), words));
+  };
+  return read_into(field, Shape::kOne, join(words, "|"), read,
+                   [words](std::optional<KeyStyle> style) {
+                     if (!style) return Json();
+                     const auto place = static_cast<std::size_t>(*style);
+                     return *style <= KeyStyle::kFromOne ? Json(place) : Json(words.at(place));
+                   });
 }
 
 Binding columns(ColumnNames& field) {
-  const auto assign = [&field](const GivenValue& given) {
+  return read_into(field, Shape::kOne, "{FIELD: COLUMN}", [](const GivenValue& given) {
     const Texts fields = {"id",       "question", "choices",     "answer",
                           "answers",  "context",  "paraphrases", "distractors",
                           "passages", "title",    "response",    "counter_answers"};
-    field.clear();
+    ColumnNames named;
     for (const YamlValue& entry :
          entries_of(given, "{question: Frage, choices: [X, Y], answer: Key}")) {
-      Texts& names =
-          field[fields[word_index({{.kind = YamlValue::Kind::kText, .text = entry.key}}, fields)]];
+      Texts& names = named[fields[word_index(entry.key, fields)]];
       if (entry.key == "answer" && entry.kind == YamlValue::Kind::kList && entry.items.empty())
         continue;
-      for (const GivenValue& item : items_of({entry})) names.push_back(text_of(item));
+      append(names, texts_of({entry}));
     }
-  };
-  return {.hint = "{FIELD: COLUMN}", .assign = assign, .show = [&field] { return Json(field); }};
+    return named;
+  });
 }
 
 Binding shard(std::optional<Shard>& field) {
-  const auto assign = [&field](const GivenValue& given) {
+  const auto read = [](const GivenValue& given) {
     const std::string written = text_of(given);
     const auto parts = split(written, '/');
     const auto part = [&](std::size_t place) {
@@ -152,16 +122,16 @@ Binding shard(std::optional<Shard>& field) {
       throw InputError(fmt::format(
           "\"{}\" will not do; give a shard's number and their count, such as 0/4", written));
     // So that they may be numbered from 0 or from 1.
-    field = Shard{index % count, count};
+    return Shard{index % count, count};
   };
-  return {.hint = "I/N", .assign = assign, .show = [&field] {
-            return field ? Json(fmt::format("{}/{}", field->index, field->of)) : Json();
-          }};
+  return read_into(field, Shape::kOne, "I/N", read, [](std::optional<Shard> one) {
+    return one ? Json(fmt::format("{}/{}", one->index, one->of)) : Json();
+  });
 }
 
 Binding options(Texts& field) {
   return read_into(field, Shape::kList, "'--OPTION ...'", [](const GivenValue& given) {
-    Texts words = mapped(items_of(given), [](const GivenValue& item) { return text_of(item); });
+    Texts words = texts_of(given);
     if (words.size() > 1) return words;
     const std::string whole = std::exchange(words, {}).front();
     for (const std::string_view word : split(whole, ' ')) {
@@ -184,8 +154,8 @@ Binding fraction(std::optional<double>& field) {
 }
 
 Binding word(std::optional<std::string>& field, const Texts& words) {
-  return read_into(field, Shape::kOne, word_hint(words), [words](const GivenValue& given) {
-    const std::string& chosen = words[word_index(given, words)];
+  return read_into(field, Shape::kOne, join(words, "|"), [words](const GivenValue& given) {
+    const std::string& chosen = words[word_index(text_of(given), words)];
     return chosen == "auto" ? std::nullopt : std::optional(chosen);
   });
 }
@@ -239,26 +209,13 @@ Binding prompt_template(std::optional<std::string>& field, bool takes_statement)
 
 Binding named_texts(std::map<std::string, std::string>& field, std::string example,
                     void (*check)(const std::string&, const std::string&)) {
-  const auto assign = [&field, form = std::move(example), check](const GivenValue& given) {
-    field.clear();
-    for (const YamlValue& entry : entries_of(given, form))
-      check(entry.key, field[entry.key] = text_of({entry}));
-  };
-  return {.hint = "{NAME: TEXT}", .assign = assign, .show = [&field] { return Json(field); }};
-}
-
-Binding studies(Texts& field) {
-  Texts words = mapped(all_studies(), [](const Study& study) { return study.name; });
-  const auto assign = [&field, words](const GivenValue& given) {
-    std::set<std::size_t> chosen;
-    for (const std::string& part : comma_separated(given))
-      chosen.insert(word_index({{.kind = YamlValue::Kind::kText, .text = part}}, words));
-    field.clear();
-    for (const std::size_t index : chosen) field.push_back(words[index]);
-  };
-  return {.shape = Shape::kList, .hint = word_hint(words), .assign = assign, .show = [&field] {
-            return field.size() == 1 ? Json(field.front()) : Json(field);
-          }};
+  return read_into(field, Shape::kOne, "{NAME: TEXT}",
+                   [form = std::move(example), check](const GivenValue& given) {
+                     std::map<std::string, std::string> texts;
+                     for (const YamlValue& entry : entries_of(given, form))
+                       check(entry.key, texts[entry.key] = text_of({entry}));
+                     return texts;
+                   });
 }
 
 }  // namespace kgprobe::bind

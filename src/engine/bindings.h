@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/codec.h"
 #include "engine/given_value.h"
 
 // The kinds of value that settings have: how each is parsed, checked and shown.
@@ -13,7 +14,29 @@ namespace kgprobe::bind {
 
 using Binding = Setting::Binding;
 
-std::string word_hint(const Texts& words);
+using Shape = Setting::Shape;
+
+/// Sets the field to what `read` makes of the given value; `show` turns it into JSON again.
+template <typename Field>
+Binding read_into(Field& field, Shape shape, std::string hint, auto read, auto show) {
+  return {.shape = shape,
+          .hint = std::move(hint),
+          .assign = [&field, read](const GivenValue& given) { field = read(given); },
+          .show = [&field, show] { return Json(std::invoke(show, field)); }};
+}
+
+/// The same for a field that is shown as it is, but an empty text as null.
+template <typename Field>
+Binding read_into(Field& field, Shape shape, std::string hint, auto read) {
+  return read_into(field, shape, std::move(hint), read, [](const Field& value) {
+    if constexpr (std::same_as<Field, std::string>)
+      return value.empty() ? Json() : Json(value);
+    else if constexpr (IsOptional<Field>)
+      return value_or_null(value);
+    else
+      return Json(value);
+  });
+}
 
 Binding flag(bool& field);
 Binding flag(std::optional<bool>& field);
@@ -48,8 +71,6 @@ Binding options(Texts& field);
 /// `check` throws InputError for a name and a text that will not do.
 Binding named_texts(std::map<std::string, std::string>& field, std::string example,
                     void (*check)(const std::string&, const std::string&));
-/// In their order, whichever they are given in.
-Binding studies(Texts& field);
 /// Text that goes into prompts.
 Binding wording(std::optional<std::string>& field);
 Binding turn(std::optional<std::string>& field);
@@ -67,12 +88,12 @@ Binding labelled(Binding binding, Labels& labels, void (*check)(const std::strin
 /// `words` name the enumerators, in their order.
 template <typename Enum>
 Binding enumerator(Enum& field, const Texts& words) {
-  return {.hint = word_hint(words),
-          .assign =
-              [&field, words](const GivenValue& given) {
-                field = static_cast<Enum>(word_index(given, words));
-              },
-          .show = [&field, words] { return Json(words.at(static_cast<std::size_t>(field))); }};
+  return read_into(
+      field, Shape::kOne, join(words, "|"),
+      [words](const GivenValue& given) {
+        return static_cast<Enum>(word_index(text_of(given), words));
+      },
+      [words](Enum value) { return words.at(static_cast<std::size_t>(value)); });
 }
 
 template <typename Enum, std::size_t Count>

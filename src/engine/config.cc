@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/line_reader.h"
+#include "base/lists.h"
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 
@@ -16,10 +17,8 @@ const Setting& find_setting(const std::vector<Setting>& table, const YamlValue& 
   const std::string key = replace_all(entry.key, "-", "_");
   const auto found = std::ranges::find(table, key, &Setting::key);
   if (found != table.end()) return *found;
-  std::vector<std::string> keys(table.size());
-  std::ranges::transform(table, keys.begin(), &Setting::key);
   throw InputError(fmt::format("{}: unknown key `{}`; did you mean `{}`?", entry.where, entry.key,
-                               nearest(ascii_lower(key), keys)));
+                               nearest(ascii_lower(key), mapped(table, &Setting::key))));
 }
 
 }  // namespace

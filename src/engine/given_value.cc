@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 
@@ -20,17 +21,16 @@ bool truth_of(const GivenValue& given) {
 
 std::vector<GivenValue> items_of(const GivenValue& given) {
   if (given.value.kind != Kind::kList) return {given};
-  std::vector<GivenValue> items;
-  items.reserve(given.value.items.size());
-  for (const YamlValue& item : given.value.items) items.push_back({item, given.folder});
-  if (items.empty()) throw InputError("the list is empty; fill it or remove it");
-  return items;
+  if (given.value.items.empty()) throw InputError("the list is empty; fill it or remove it");
+  return mapped(given.value.items,
+                [&](const YamlValue& item) { return GivenValue{item, given.folder}; });
 }
+
+Texts texts_of(const GivenValue& given) { return mapped(items_of(given), text_of); }
 
 Texts comma_separated(const GivenValue& given) {
   Texts parts;
-  for (const GivenValue& item : items_of(given)) {
-    const std::string whole = text_of(item);
+  for (const std::string& whole : texts_of(given)) {
     for (const std::string_view part : split(whole, ',')) {
       if (!trim(part).empty()) parts.emplace_back(trim(part));
     }
@@ -77,11 +77,10 @@ std::string text_of(const GivenValue& given) {
           : "one value is expected; put it in quotes if it starts with { or [, or holds \": \"");
 }
 
-std::size_t word_index(const GivenValue& given, const Texts& words) {
-  const auto found = std::ranges::find(words, ascii_lower(text_of(given)));
+std::size_t word_index(const std::string& word, const Texts& words) {
+  const auto found = std::ranges::find(words, ascii_lower(word));
   if (found != words.end()) return found - words.begin();
-  throw InputError(
-      fmt::format("\"{}\" is not an option; use one of {}", text_of(given), join(words, ", ")));
+  throw InputError(fmt::format("\"{}\" is not an option; use one of {}", word, join(words, ", ")));
 }
 
 }  // namespace kgprobe::bind

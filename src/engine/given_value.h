@@ -13,14 +13,15 @@ using Texts = std::vector<std::string>;
 
 /// A single value counts as a list of one.
 std::vector<GivenValue> items_of(const GivenValue& given);
+Texts texts_of(const GivenValue& given);
 Texts comma_separated(const GivenValue& given);
 /// A map's entries. On the command line, a map comes as text.
 std::vector<YamlValue> entries_of(const GivenValue& given, std::string_view example);
 std::uint64_t whole_number(const GivenValue& given, std::uint64_t least, std::uint64_t most);
 /// The value as one text.
 std::string text_of(const GivenValue& given);
-/// The value's place among `words`.
-std::size_t word_index(const GivenValue& given, const Texts& words);
+/// Its place among `words`, in any case.
+std::size_t word_index(const std::string& word, const Texts& words);
 bool truth_of(const GivenValue& given);
 
 /// Tells a name, such as a data set's or a model's, from a path. A file of that name comes first.

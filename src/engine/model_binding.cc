@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "engine/bindings.h"
 #include "kgprobe/base/error.h"
@@ -134,31 +135,28 @@ Json describe(const ModelSpec& spec) {
 }  // namespace
 
 Binding model(std::optional<ModelSpec>& field) {
-  const auto assign = [&field](const GivenValue& given) {
-    field = given.value.text == "none" ? std::nullopt : std::optional(read_model(given));
-    if (field && field->server) field->server->is_helper = true;
+  const auto read = [](const GivenValue& given) {
+    auto spec = given.value.text == "none" ? std::nullopt : std::optional(read_model(given));
+    if (spec && spec->server) spec->server->is_helper = true;
+    return spec;
   };
-  return {.hint = "MODEL", .assign = assign, .show = [&field] {
-            return field ? describe(*field) : Json();
-          }};
+  return read_into(field, Shape::kOne, "MODEL", read,
+                   [](auto& spec) { return spec ? describe(*spec) : Json(); });
 }
 
 Binding models(std::vector<ModelSpec>& field) {
-  const auto assign = [&field](const GivenValue& given) {
-    field.clear();
+  const auto read = [](const GivenValue& given) {
+    std::vector<ModelSpec> specs;
     for (const GivenValue& item : items_of(given)) {
       const ModelSpec spec = read_model(item);
-      if (std::ranges::count(field, describe(spec), describe) > 0)
+      if (std::ranges::count(specs, describe(spec), describe) > 0)
         throw InputError(spec.name + " is named twice; keep one");
-      field.push_back(spec);
+      specs.push_back(spec);
     }
+    return specs;
   };
-  const auto show = [&field] {
-    Json list = Json::array();
-    for (const ModelSpec& spec : field) list.push_back(describe(spec));
-    return list;
-  };
-  return {.shape = Setting::Shape::kList, .hint = "MODEL", .assign = assign, .show = show};
+  return read_into(field, Shape::kList, "MODEL", read,
+                   [](auto& specs) { return mapped(specs, describe); });
 }
 
 }  // namespace kgprobe::bind

@@ -12,55 +12,50 @@ constexpr std::size_t kMaxThreads = 1024;
 constexpr std::size_t kMaxResamples = 100'000;
 
 Setting::Binding bind_conditions(ConditionList& field) {
-  return {.shape = Setting::Shape::kList,
-          .hint = "NAME,...",
-          .assign =
-              [&field](const GivenValue& given) {
-                field = ConditionList(bind::comma_separated(given));
-              },
-          .show = [&field] { return Json(field.names()); }};
+  const auto read = [](const GivenValue& given) {
+    return ConditionList(bind::comma_separated(given));
+  };
+  return bind::read_into(field, Setting::Shape::kList, "NAME,...", read, &ConditionList::names);
 }
 
+// In their order, whichever they are given in.
 Setting::Binding bind_studies(Settings& settings) {
-  Setting::Binding binding = bind::studies(settings.studies);
-  binding.assign = [&settings, assign = binding.assign](const GivenValue& given) {
-    assign(given);
+  const bind::Texts words = mapped(all_studies(), &Study::name);
+  const auto read = [&settings, words](const GivenValue& given) {
+    std::set<std::size_t> chosen;
+    for (const std::string& part : bind::comma_separated(given))
+      chosen.insert(bind::word_index(part, words));
     settings.is_study_given = true;
+    return mapped(chosen, [&](std::size_t index) { return words[index]; });
   };
-  return binding;
+  return bind::read_into(
+      settings.studies, Setting::Shape::kList, join(words, "|"), read,
+      [](auto& names) { return names.size() == 1 ? Json(names.front()) : Json(names); });
+}
+
+// Each item is shown as its `text`. An empty list gives none.
+template <typename Item>
+Setting::Binding bind_list(std::vector<Item>& field, std::string hint,
+                           bind::Texts (*texts_of)(const GivenValue&),
+                           Item (*parse)(const std::string&)) {
+  const auto read = [=](const GivenValue& given) {
+    const bool is_empty = given.value.kind == YamlValue::Kind::kList && given.value.items.empty();
+    return mapped(is_empty ? bind::Texts() : texts_of(given), parse);
+  };
+  return bind::read_into(field, Setting::Shape::kList, std::move(hint), read,
+                         [](auto& items) { return mapped(items, &Item::text); });
 }
 
 Setting::Binding bind_gates(std::vector<Gate>& field) {
-  const auto assign = [&field](const GivenValue& given) {
-    field.clear();
-    if (given.value.kind == YamlValue::Kind::kList && given.value.items.empty()) return;
-    for (const GivenValue& item : bind::items_of(given))
-      field.push_back(parse_gate(bind::text_of(item)));
-  };
-  return {.shape = Setting::Shape::kList,
-          .hint = "'MEASURE <= N'",
-          .assign = assign,
-          .show = [&field] { return Json(mapped(field, &Gate::text)); },
-          .takes_one_word = true};
+  Setting::Binding binding = bind_list(field, "'MEASURE <= N'", bind::texts_of, parse_gate);
+  binding.takes_one_word = true;
+  return binding;
 }
 
 void require_one_condition(const std::string& name) {
   if (parse_condition(name) || parse_condition("retriever:" + name)) return;
   throw InputError("a label is for one condition, such as rival@2 or top@5, and \"" + name +
                    "\" is not one");
-}
-
-Setting::Binding bind_measures(std::vector<MeasureChoice>& field) {
-  return {.shape = Setting::Shape::kList,
-          .hint = "'MEASURE [CONDITION] [BAND]',...",
-          .assign =
-              [&field](const GivenValue& given) {
-                const bool is_empty =
-                    given.value.kind == YamlValue::Kind::kList && given.value.items.empty();
-                field = mapped(is_empty ? bind::Texts() : bind::comma_separated(given),
-                               parse_measure_choice);
-              },
-          .show = [&field] { return Json(mapped(field, &MeasureChoice::text)); }};
 }
 
 struct SettingGroup {
@@ -220,7 +215,7 @@ std::vector<Setting> shared_settings(Settings& settings) {
       {"full", "page", "Print the main tables and every finding, and not only one screen",
        bind::flag(settings.report.full)},
       {"measures", "page", "The rows of the overview table, such as 'accuracy,adoption rival@2 high'",
-       bind_measures(settings.report.measures)},
+       bind_list(settings.report.measures, "'MEASURE [CONDITION] [BAND]',...", bind::comma_separated, parse_measure_choice)},
       {"digits", "page", "Decimal places in the overview table",
        bind::number(settings.report.digits, 0, 6)},
       {"display_names", "names", "What tables and figures call a model, data set or condition, such as {rival@2: runner-up}",

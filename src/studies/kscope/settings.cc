@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "engine/bindings.h"
 
@@ -12,32 +13,25 @@ constexpr std::size_t kMaxSamples = 100'000;
 constexpr std::size_t kMaxWordings = 1000;
 constexpr std::size_t kMaxDistractors = 25;
 
-bind::Binding bind_augmentations(bind::Texts& field) {
-  bind::Binding binding = bind::names(field, "NAME,...|none");
-  binding.assign = [&field](const GivenValue& given) {
-    bind::Texts words(kAugmentationNames.begin(), kAugmentationNames.end());
-    words.emplace_back("none");
-    field.clear();
-    for (const std::string& part : bind::comma_separated(given)) {
-      const std::string& word =
-          words[bind::word_index({{.kind = YamlValue::Kind::kText, .text = part}}, words)];
-      if (word != "none" && std::ranges::count(field, word) == 0) field.push_back(word);
-    }
-  };
-  return binding;
+bind::Texts read_augmentations(const GivenValue& given) {
+  bind::Texts words(kAugmentationNames.begin(), kAugmentationNames.end());
+  words.emplace_back("none");
+  bind::Texts names;
+  for (const std::string& part : bind::comma_separated(given))
+    place_of(names, words[bind::word_index(part, words)]);
+  std::erase(names, "none");
+  return names;
 }
 
-bind::Binding bind_context_files(std::map<std::string, std::string>& field) {
-  const auto assign = [&field](const GivenValue& given) {
-    field.clear();
-    if (given.value.kind == YamlValue::Kind::kText && given.value.text == "none") return;
-    for (const YamlValue& entry : bind::entries_of(given, "{noisy: fullwiki.json}")) {
-      if (entry.key == kNoContext)
-        throw InputError("\"none\" stands for no context; name one that the file has");
-      field[entry.key] = bind::resolved({entry, given.folder}, nullptr);
-    }
-  };
-  return {.hint = "{NAME: FILE}", .assign = assign, .show = [&field] { return Json(field); }};
+std::map<std::string, std::string> read_context_files(const GivenValue& given) {
+  if (given.value.kind == YamlValue::Kind::kText && given.value.text == "none") return {};
+  std::map<std::string, std::string> files;
+  for (const YamlValue& entry : bind::entries_of(given, "{noisy: fullwiki.json}")) {
+    if (entry.key == kNoContext)
+      throw InputError("\"none\" stands for no context; name one that the file has");
+    files[entry.key] = bind::resolved({entry, given.folder}, nullptr);
+  }
+  return files;
 }
 
 }  // namespace
@@ -61,7 +55,7 @@ std::vector<Setting> kscope_settings(Settings& settings) {
   const Requirement measures_features = features_requirement();
   return {
       {"contexts_from", "contexts_from", "Take these contexts from the same questions in other files",
-       bind_context_files(kscope.context_files)},
+       bind::read_into(kscope.context_files, bind::Shape::kOne, "{NAME: FILE}", read_context_files)},
       {"paraphrases", "paraphrases", "How many wordings of each question to ask, counting its own",
        bind::number(sampling.wordings, 1, kMaxWordings)},
       {"distractors", "distractors", "Wrong choices to write for an open question",
@@ -71,7 +65,7 @@ std::vector<Setting> kscope_settings(Settings& settings) {
       {"writer_temperature", "writer", "The writer's temperature",
        bind::real(kscope.writer_temperature, 0, 10)},
       {"augmentations", "augmenting", "Also try these rewrites of the context: credibility (a header that vouches for it), naive or constrained (summaries), combined, aware",
-       bind_augmentations(kscope.augmenting.built_in)},
+       bind::read_into(kscope.augmenting.built_in, bind::Shape::kList, "NAME,...|none", read_augmentations)},
       {"rewrites", "augmenting", "Your own rewrites: prompts with {context} and perhaps {question}",
        bind::named_texts(kscope.augmenting.rewrites, "{plain: \"Say this simply: {context}\"}", check_rewrite)},
       {"augment_context", "augmenting", "The context to rewrite",
