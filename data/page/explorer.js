@@ -7,7 +7,7 @@ function letter(index) {
   return prefix + String.fromCharCode(65 + (index % 26));
 }
 
-const { units, conditions } = readData("index");
+const { units, conditions, omitted } = readData("index");
 const conditionNames = new Map(conditions.map(({ index, name }) => [index, name]));
 const details = once(() => readData("details"));
 const texts = once(() => readData("texts"));
@@ -77,7 +77,7 @@ function detailOf(question) {
 }
 
 function listItem(question) {
-  const about = [units[question.unit].name, `${question.band} (${percent(question.confidence)}%)`,
+  const about = [units[question.unit], `${question.band} (${percent(question.confidence)}%)`,
     `switched under ${question.switched.length} of ${question.switched.length + question.stayed.length}`];
   if (question.text) about.push(question.id);
   const item = element("details", "question",
@@ -102,12 +102,11 @@ function currentFilter() {
 
 function findMatches() {
   const matches = questions.filter(currentFilter());
-  const omitted = units.reduce((sum, unit) => sum + unit.omitted, 0);
   byId("count").textContent = `${matches.length} of ${questions.length} questions` + (omitted === 0 ? "" :
     `. Another ${omitted} are beyond --explorer-limit; kgprobe explain shows any of them.`);
   return matches;
 }
 
-units.forEach((unit, index) => byId("unit").add(new Option(unit.name, index)));
+units.forEach((name, index) => byId("unit").add(new Option(name, index)));
 conditions.forEach(({ name, index }) => byId("condition").add(new Option(name, index)));
 connectList(byId("filters"), byId("questions"), byId("more"), findMatches, listItem);

@@ -30,6 +30,30 @@ std::string differing_settings(const UnitHead& a, const UnitHead& b) {
                       : "Their settings differ in " + join(keys, ", ") + '.';
 }
 
+void name_larger_sides(Table& table, double alpha) {
+  const auto difference_in = [](const Row& row) -> const Estimate& {
+    return row.at(row.size() - 2).numbers.front();
+  };
+  std::size_t tests = 0;
+  for (const TableSection& section : table.sections) {
+    tests += std::ranges::count_if(
+        section.rows, [&](const Row& row) { return !difference_in(row).is_constant(); });
+  }
+  for (TableSection& section : table.sections) {
+    for (Row& row : section.rows) {
+      const Estimate& difference = difference_in(row);
+      if (difference.is_constant()) continue;
+      const Interval interval = difference.interval(alpha / static_cast<double>(tests));
+      row.back().label = "unclear";
+      if (interval.low > 0) row.back().label = "B";
+      if (interval.high < 0) row.back().label = "A";
+    }
+    section.notes.push_back(fmt::format(
+        "The larger side is named only if that holds after Bonferroni's correction for {}.",
+        counted(tests, "difference")));
+  }
+}
+
 }  // namespace
 
 // A trait has to match only if it tells one side's units apart.
@@ -101,6 +125,13 @@ TableSection paired_section(const UnitHead& a, const UnitHead& b, std::size_t co
                     differing_settings(a, b)}};
 }
 
+void reject_other_question(const std::string& id, const UnitHead& a, const UnitHead& b) {
+  throw InputError(fmt::format(
+      "question {} has another text, other choices or another answer in {} than in {}; compare "
+      "runs on the same questions",
+      id, b.name.heading(), a.name.heading()));
+}
+
 void add_differences(TableSection& section, const Table& both, bool names_the_table) {
   const std::vector<NamedNumber> of_a = named_numbers(both, both.sections.front());
   const std::vector<NamedNumber> of_b = named_numbers(both, both.sections.back());
@@ -116,28 +147,24 @@ void add_differences(TableSection& section, const Table& both, bool names_the_ta
   }
 }
 
-void name_larger_sides(Table& table, double alpha) {
-  const auto difference_in = [](const Row& row) -> const Estimate& {
-    return row.at(row.size() - 2).numbers.front();
-  };
-  std::size_t tests = 0;
-  for (const TableSection& section : table.sections) {
-    tests += std::ranges::count_if(
-        section.rows, [&](const Row& row) { return !difference_in(row).is_constant(); });
-  }
-  for (TableSection& section : table.sections) {
-    for (Row& row : section.rows) {
-      const Estimate& difference = difference_in(row);
-      if (difference.is_constant()) continue;
-      const Interval interval = difference.interval(alpha / static_cast<double>(tests));
-      row.back().label = "unclear";
-      if (interval.low > 0) row.back().label = "B";
-      if (interval.high < 0) row.back().label = "A";
+void name_larger_sides(std::span<Table> tables) {
+  for (Table& table : tables) name_larger_sides(table, kAlpha / static_cast<double>(tables.size()));
+}
+
+std::vector<NamedNumber> named_numbers(const Table& table, const TableSection& section) {
+  std::vector<NamedNumber> numbers;
+  for (const Row& row : section.rows) {
+    std::vector<std::string> labels;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (table.columns[i].kind == Column::Kind::kLabel) labels.push_back(row[i].label);
+      const std::vector<std::string> keys = table.columns[i].number_keys();
+      for (std::size_t part = 0; part < keys.size(); ++part) {
+        numbers.push_back({join(labels, " "), keys[part], row[i].numbers[part],
+                           table.columns[i].kind == Column::Kind::kCount});
+      }
     }
-    section.notes.push_back(fmt::format(
-        "The larger side is named only if that holds after Bonferroni's correction for {}.",
-        counted(tests, "difference")));
   }
+  return numbers;
 }
 
 }  // namespace kgprobe

@@ -18,10 +18,25 @@ std::vector<std::array<std::size_t, 2>> pair_units(const UnitHeads& a, const Uni
 Table empty_comparison(std::string name, std::string title);
 /// With notes on what A and B are. Throws InputError if they have no question in common.
 TableSection paired_section(const UnitHead& a, const UnitHead& b, std::size_t common);
+[[noreturn]] void reject_other_question(const std::string& id, const UnitHead& a,
+                                        const UnitHead& b);
+
+/// The same for whole units. Ids such as "1" are shared by data sets that have nothing else in
+/// common, so it also throws if one stands for another question in B.
+template <typename Unit>
+TableSection paired_section(const Unit& a, const Unit& b) {
+  return paired_section(a, b, a.count([&](const auto& first) {
+    const auto* second = b.find(first.id);
+    if (second != nullptr && a.name.variant == b.name.variant &&
+        first.digest.contradicts(second->digest))
+      reject_other_question(first.id, a, b);
+    return second != nullptr;
+  }));
+}
 /// `both` has A's section and then B's, with the same rows from the same resampler.
 void add_differences(TableSection& section, const Table& both, bool names_the_table);
-/// Fills the last column from the differences before it.
-void name_larger_sides(Table& table, double alpha);
+/// Fills each last column from the differences before it. The tables share the chance of an error.
+void name_larger_sides(std::span<Table> tables);
 
 /// One number of a table, named so that it can be set beside another table's.
 struct NamedNumber {

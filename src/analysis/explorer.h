@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "kgprobe/base/json.h"
 
@@ -15,13 +16,17 @@ class Explorer {
 
   /// Counts a question, and says whether it is to be added.
   bool admits(std::size_t unit) { return ++seen_[unit] <= limit_; }
-  std::size_t omitted(std::size_t unit) const { return std::max(seen_.at(unit), limit_) - limit_; }
   void append(const std::string& list, const Json& item) {
     lists_[list] += (lists_[list].empty() ? "" : ",") + dumped(item);
   }
   std::size_t bytes(const std::string& list) { return lists_[list].size(); }
 
-  std::string to_html(const Json& index) const {
+  /// `index` has what the study's script needs besides the units.
+  std::string to_html(const auto& units, Json index = Json::object()) const {
+    std::size_t omitted = 0;
+    for (const auto& entry : seen_) omitted += std::max(entry.second, limit_) - limit_;
+    index.update({{"units", mapped(units, [](auto& unit) { return unit.name.heading(); })},
+                  {"omitted", omitted}});
     std::string html = element("index", dumped(index));
     for (const auto& [name, items] : lists_) html += element(name, '[' + items + ']');
     return html;

@@ -15,7 +15,8 @@ bool meets(const Gate& gate, double percent) {
 }
 
 // Empty if it is met.
-std::string why_missed(const Gate& gate, const Estimate& share, const std::string& damage) {
+std::string why_missed(const Gate& gate, const Headline& headline) {
+  const auto& [share, damage] = headline;
   if (share.items < kFewestQuestions || std::isnan(share.value)) {
     return fmt::format("which has {} for it, and needs {}",
                        counted(std::isnan(share.value) ? 0 : share.items, "question"),
@@ -58,9 +59,7 @@ void enforce_gates(std::span<const Gate> gates, std::span<const Headlines> all) 
       const auto found = own.measures.find(gate.measure);
       if (found == own.measures.end()) continue;
       is_there = true;
-      const auto damage = own.damage.find(gate.measure);
-      const std::string why =
-          why_missed(gate, found->second, damage == own.damage.end() ? "" : damage->second);
+      const std::string why = why_missed(gate, found->second);
       if (why.empty()) continue;
       misses.push_back(fmt::format("{} is missed by {}{}, {}", gate.text, own.unit.heading(),
                                    own.condition.empty() ? "" : " with " + own.condition, why));

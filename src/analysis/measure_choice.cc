@@ -9,13 +9,9 @@ namespace {
 
 using Offered = std::vector<const OfferedMeasure*>;
 
-Offered offered_where(const MeasureOffer& offer,
-                      const std::function<bool(const OfferedMeasure&)>& is_wanted) {
-  Offered found;
-  for (const OfferedMeasure& one : offer.measures) {
-    if (is_wanted(one)) found.push_back(&one);
-  }
-  return found;
+Offered offered_where(const MeasureOffer& offer, const auto& is_wanted) {
+  return filtered(addresses_of(offer.measures),
+                  [&](auto* one) { return std::invoke(is_wanted, *one); });
 }
 
 Offered offered_for(const MeasureOffer& offer, const MeasureChoice& choice) {
@@ -35,7 +31,7 @@ void add_shares(Overview& overview, std::size_t system, const MeasureOffer& offe
     const Overview::Measure row = {one->title, std::vector<Estimate>(overview.systems.size()),
                                    offer.has_own_conditions ? one->title : one->name.text()};
     overview.measures[place_of(overview.measures, row, &Overview::Measure::key)].shares[system] =
-        one->estimate();
+        if_sound(one->measure());
   }
 }
 
@@ -85,8 +81,23 @@ bool is_offered(const MeasureChoice& choice, std::span<const MeasureOffer> offer
   return std::ranges::any_of(offers, [&](auto& one) { return !offered_for(one, choice).empty(); });
 }
 
-Estimate if_sound(Estimate estimate, const std::string& damage) {
-  return damage.empty() && estimate.items >= kFewestQuestions ? std::move(estimate) : Estimate();
+Estimate if_sound(const Headline& measured) {
+  return measured.damage.empty() && measured.share.items >= kFewestQuestions ? measured.share
+                                                                             : Estimate();
+}
+
+std::vector<Headlines> headlines_in(const std::string& study,
+                                    std::span<const MeasureOffer> offers) {
+  std::vector<Headlines> all;
+  for (const MeasureOffer& offer : offers) {
+    std::vector<Headlines> own;
+    for (const OfferedMeasure* one : offered_where(offer, &OfferedMeasure::is_headline)) {
+      const Headlines empty = {study, offer.unit->name, one->name.condition};
+      own[place_of(own, empty, &Headlines::condition)].measures[one->name.measure] = one->measure();
+    }
+    append(all, std::move(own));
+  }
+  return all;
 }
 
 Overview make_overview(std::string study, std::span<const MeasureOffer> offers,

@@ -4,8 +4,9 @@
 
 #include "analysis/unit.h"
 #include "report/overview.h"
+#include "report/summary.h"
 
-// Which measures a report's overview shows.
+// Which measures a report's overview and its summary show.
 namespace kgprobe {
 
 /// One that a user asked for, as in "adoption rival@2 high". The last two may be empty.
@@ -27,7 +28,8 @@ struct OfferedMeasure {
   MeasureChoice name;
   std::string title;
   Use use = Use::kOnRequest;
-  std::function<Estimate()> estimate;  ///< Only called if it is shown.
+  std::function<Headline()> measure;  ///< Only called if it is shown.
+  bool is_headline = false;
 };
 
 /// What one column of the overview can show.
@@ -41,7 +43,10 @@ struct MeasureOffer {
 bool is_offered(const MeasureChoice& choice, std::span<const MeasureOffer> offers);
 
 /// Undefined where a finding would be withheld.
-Estimate if_sound(Estimate estimate, const std::string& damage);
+Estimate if_sound(const Headline& measured);
+
+/// One for each of an offer's conditions that has any.
+std::vector<Headlines> headlines_in(const std::string& study, std::span<const MeasureOffer> offers);
 
 /// A choice with no condition takes the measure's usual ones, or failing those all of them. With no
 /// choices, these are the measures of at least that use. Those that no unit has are left out.

@@ -43,7 +43,8 @@ std::vector<std::string> methods_paragraphs(const std::string& aim,
   std::vector<std::vector<std::string>> bodies;
   std::vector<std::vector<std::string>> subjects;
   std::set<std::string> cited;
-  for (const auto& [unit, sentences] : methods) {
+  for (auto [unit, sentences] : methods) {
+    std::erase(sentences, "");
     const std::size_t place = place_of(bodies, sentences);
     subjects.resize(bodies.size());
     const std::string citation = published_data(unit->name.dataset).citation;

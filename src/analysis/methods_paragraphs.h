@@ -5,7 +5,7 @@
 
 namespace kgprobe {
 
-/// What was done with one unit, in sentences that do not name its model.
+/// What was done with one unit, in sentences that do not name its model. Some may be empty.
 struct UnitMethod {
   const UnitHead* unit;
   std::vector<std::string> sentences{};

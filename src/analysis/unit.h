@@ -28,6 +28,9 @@ struct UnitHead {
   /// A setting's value as text, without JSON's quotes; empty if it has none.
   std::string setting(const std::string& key) const;
   bool is_inexact() const { return is_lower_precision(setting("dtype")); }
+  std::string precision_note() const { return precision.describe(setting("dtype")); }
+  /// An empty one.
+  TableSection section() const { return {.unit = name, .is_variant = original.has_value()}; }
   /// Its model's, with and without its settings, and its variant's or else "original".
   std::set<std::string> names() const;
   /// For a table of two columns.
@@ -48,6 +51,18 @@ struct UnitOf : UnitHead {
   const Question* find(const std::string& id) const {
     const auto found = std::ranges::lower_bound(questions, id, {}, &Question::id);
     return found != questions.end() && found->id == id ? &*found : nullptr;
+  }
+  std::size_t count(const std::function<bool(const Question&)>& is_wanted) const {
+    return std::ranges::count_if(questions, is_wanted);
+  }
+  /// Over the questions for which it is not NaN; `items` is their number.
+  Estimate mean(const std::function<double(const Question&)>& measure, const Scale& scale) const {
+    std::vector<Observation> observations;
+    for (std::size_t i = 0; i < questions.size(); ++i) {
+      if (const double value = measure(questions[i]); !std::isnan(value))
+        observations.push_back({i, value});
+    }
+    return resampler->mean(observations, scale);
   }
 };
 

@@ -12,6 +12,8 @@
 namespace kgprobe {
 namespace {
 
+bool is_template_setting(const std::string& key) { return key.ends_with("_template"); }
+
 std::string briefly(const UnitSettings& value) {
   constexpr std::size_t kLongest = 15;
   constexpr std::size_t kHashDigits = 6;
@@ -20,6 +22,28 @@ std::string briefly(const UnitSettings& value) {
 }
 
 }  // namespace
+
+Json merged_settings(const Record& record, std::initializer_list<std::string> fields) {
+  Json settings = Json::object();
+  for (const std::string& field : fields) {
+    if (!record[field].is_object()) continue;
+    for (const auto& [key, value] : record[field].get_ref<const Json::object_t&>()) {
+      // Two stages may have had different graphs, styles, seeds or models.
+      const bool clashes =
+          settings.contains(key) && UnitSettings(settings[key]) != UnitSettings(value);
+      settings[clashes ? fmt::format("{}.{}", field, key) : key] = value;
+    }
+  }
+  return settings;
+}
+
+UnitSettings without_templates(const UnitSettings& settings) {
+  UnitSettings kept;
+  for (const auto& [key, value] : settings.items()) {
+    if (!is_template_setting(key)) kept[key] = value;
+  }
+  return kept;
+}
 
 std::size_t UnitRegister::add(const Record& record, const UnitHead& start,
                               const UnitSettings& setup,

@@ -52,43 +52,9 @@ class UnitRegister {
   std::vector<Group> groups_;
 };
 
-/// Gathers one study's records into its units, each of which has a `prepare(resamples)`.
-template <typename AnyUnit>
-class ResultsOf {
- public:
-  using Unit = AnyUnit;
-
-  ResultsOf(bool may_be_partial, std::size_t resamples, Labels labels)
-      : register_(std::move(labels)), may_be_partial_(may_be_partial), resamples_(resamples) {}
-
-  /// In order of first appearance; call it once, and keep this object as long as them.
-  std::vector<Unit> take_units() {
-    if (units_.empty()) throw InputError("there are no records to report on; check the input");
-    for (std::size_t i = 0; i < units_.size(); ++i) {
-      register_.describe(i, may_be_partial_, units_[i]);
-      units_[i].prepare(resamples_);
-    }
-    return std::move(units_);
-  }
-
- protected:
-  /// As UnitRegister::add. A new unit starts as `start`, which has its settings.
-  std::size_t enter(const Record& record, Unit start, const UnitSettings& setup,
-                    std::initializer_list<const Field<PrecisionError>*> checks) {
-    const std::size_t place = register_.add(record, start, setup, checks);
-    if (place == units_.size()) units_.push_back(std::move(start));
-    return place;
-  }
-  Unit& unit(std::size_t place) { return units_[place]; }
-
- private:
-  UnitRegister register_;
-  std::vector<Unit> units_;
-  bool may_be_partial_;
-  std::size_t resamples_;
-};
-
-/// Whether the setting is a prompt's wording, which one run's variants may change.
-inline bool is_template_setting(const std::string& key) { return key.ends_with("_template"); }
+/// Those of the record's fields together. Where two disagree, the later is under "field.key".
+Json merged_settings(const Record& record, std::initializer_list<std::string> fields);
+/// Without the prompts' wording, which one run's variants may change.
+UnitSettings without_templates(const UnitSettings& settings);
 
 }  // namespace kgprobe

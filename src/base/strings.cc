@@ -200,6 +200,12 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string abridged(std::string_view text, std::size_t most) {
+  std::size_t end = 0;
+  for (std::size_t shown = 0; shown < most && end < text.size(); ++shown) next_character(text, end);
+  return printable(text.substr(0, end)) + (end < text.size() ? "…" : "");
+}
+
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);

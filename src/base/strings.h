@@ -51,6 +51,9 @@ std::string_view trim_where(std::string_view text, Ends ends,
                             const std::function<bool(char32_t)>& is_trimmed);
 std::string_view trim_white_space(std::string_view text, Ends ends = Ends::kBoth);
 
+/// Printable, and cut to that many characters and an ellipsis if it has more.
+std::string abridged(std::string_view text, std::size_t most);
+
 /// Replaces control characters, which a terminal would obey, with spaces.
 std::string printable(std::string_view text);
 

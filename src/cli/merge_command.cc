@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "cli/commands.h"
 #include "engine/inputs.h"
 #include "engine/run_folder.h"
@@ -12,13 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 
 RecordStream merged_files(const std::vector<Path>& files) {
-  std::vector<RecordStream> streams;
-  streams.reserve(files.size());
-  for (const Path& file : files) {
-    protect_input(file);
-    streams.push_back(read_records({{file}}));
-  }
-  return merge_shards(std::move(streams));
+  std::ranges::for_each(files, protect_input);
+  return merge_shards(mapped(files, [](const Path& file) { return read_records({{file}}); }));
 }
 
 // Each input is one shard's folder, or a run's folder that holds some.
@@ -88,9 +84,8 @@ void merge_runs(const Settings& settings) {
     const Json& names = member(model, "files");
     const auto provenance = provenance_in(manifest, member(model, "label"));
     for (const Json& name : names) {
-      std::vector<Path> files(folders.size());
-      std::ranges::transform(folders, files.begin(),
-                             [&](const Path& folder) { return folder / name.get<std::string>(); });
+      const auto files =
+          mapped(folders, [&](const Path& folder) { return folder / name.get<std::string>(); });
       OutputFile& file = run.add_file(name);
       const RecordStream records = merged_files(files);
       while (auto record = records->next()) {

@@ -71,7 +71,7 @@ std::vector<Headlines> differences_in(const Comparisons& found) {
     for (const TableSection& section : tables.front().sections) {
       for (const Row& row : section.rows) {
         differences.push_back({.study = "", .unit = section.unit, .condition = row.at(0).label});
-        differences.back().measures[row.at(1).label] = row.at(4).numbers.front();
+        differences.back().measures[row.at(1).label] = {row.at(4).numbers.front()};
       }
     }
   }
@@ -147,9 +147,8 @@ void explain_command(const Settings& settings) {
   for (const Record& record : find_question(open_results(settings), settings.operands.at(0))) {
     for (const Study* study : studies_in(record)) by_study[study].push_back(record);
   }
-  std::vector<std::string> parts;
-  parts.reserve(by_study.size());
-  for (const auto& [study, records] : by_study) parts.push_back(study->explain(records, settings));
+  auto parts =
+      mapped(by_study, [&](auto& one) { return one.first->explain(one.second, settings); });
   std::erase(parts, "");
   write_file(settings.output.empty() ? "-" : settings.output, join(parts, "\n"));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/held_warnings.h"
+#include "base/lists.h"
 #include "dataset/named_data.h"
 #include "dataset/spool.h"
 #include "engine/inputs.h"
@@ -45,13 +46,6 @@ RecordStream connect(RecordStream records, const Chain& chain, const Run& run,
   return records;
 }
 
-// One model's way through the measures, with a folder of its own.
-struct Branch {
-  Run run;
-  Studies studies;
-  std::string label;
-};
-
 void run_branch(const Branch& branch, const Chain& chain, RecordStream records, StageFiles& files,
                 RunFolder& folder) {
   const Run& run = branch.run;
@@ -59,7 +53,8 @@ void run_branch(const Branch& branch, const Chain& chain, RecordStream records, 
   records = connect(std::move(records), chain, run, {&files, 1});
   PrecisionError error;
   Record last;
-  const auto provenance = provenance_in(folder.manifest().fields(), branch.label);
+  const std::string label = run.probed_label();
+  const auto provenance = provenance_in(folder.manifest().fields(), label);
   while (auto record = records->next()) {
     record->provenance = provenance;
     folder.add_result(*record);
@@ -73,7 +68,7 @@ void run_branch(const Branch& branch, const Chain& chain, RecordStream records, 
 
   Json entry = Json::object();
   for (const Study* study : branch.studies) entry.update(study->describe(run, last));
-  if (!branch.label.empty()) entry["label"] = branch.label;
+  if (!label.empty()) entry["label"] = label;
   const Model& model = run.probed(!has_scoring_study(run.settings())).model();
   if (is_lower_precision(model.dtype())) entry["precision_error"] = error.to_json();
   folder.manifest().add_model(model, std::move(entry), files.names());
@@ -107,11 +102,7 @@ const Study& study_named(std::string_view name) {
 }
 
 Studies chosen_studies(const Settings& settings) {
-  Studies chosen;
-  for (const Study& study : all_studies()) {
-    if (std::ranges::count(settings.studies, study.name) > 0) chosen.push_back(&study);
-  }
-  return chosen;
+  return mapped(settings.studies, [](const std::string& name) { return &study_named(name); });
 }
 
 bool has_scoring_study(const Settings& settings) {
@@ -119,11 +110,7 @@ bool has_scoring_study(const Settings& settings) {
                              [&](const Study* study) { return study->scores(settings); });
 }
 
-Chain declared_stages() {
-  Studies all;
-  for (const Study& study : all_studies()) all.push_back(&study);
-  return stages_in(all);
-}
+Chain declared_stages() { return stages_in(addresses_of(all_studies())); }
 
 Chain chain_of(const Studies& studies, const Settings& settings,
                const std::set<std::string>& skipped) {
@@ -133,6 +120,17 @@ Chain chain_of(const Studies& studies, const Settings& settings,
   });
   std::ranges::stable_sort(chain, {}, &Stage::phase);
   return chain;
+}
+
+std::vector<Branch> branches_of(const Run& run) {
+  const Studies studies = chosen_studies(run.settings());
+  std::vector<Branch> branches = {{run, studies}};
+  for (const Study* study : studies) {
+    if (study->further_passes == nullptr) continue;
+    for (Study::Pass& pass : study->further_passes(run.settings()))
+      branches.push_back({run.with(std::move(pass.settings)), {study}, pass.suffix});
+  }
+  return branches;
 }
 
 std::set<std::string> check_run(const Run& run) {
@@ -154,17 +152,10 @@ void run_studies(const Settings& settings) {
   std::vector<Branch> branches;
   std::vector<StageFiles> files;
   for (std::size_t i = 0; i < settings.models.size(); ++i) {
-    const Run own = run.for_model(i);
-    const std::string& name = own.probed(!has_scoring_study(settings)).model().name();
-    const std::string label = i < settings.model_labels.size() ? settings.model_labels[i] : "";
-    branches.push_back({own, studies, label});
-    files.push_back(folder.files_for(name));
-    for (const Study* study : studies) {
-      if (study->further_passes == nullptr) continue;
-      for (Study::Pass& pass : study->further_passes(settings)) {
-        branches.push_back({own.with(std::move(pass.settings)), {study}, label});
-        files.push_back(folder.files_for(name + pass.suffix));
-      }
+    for (const Branch& branch : branches_of(run.for_model(i))) {
+      branches.push_back(branch);
+      files.push_back(folder.files_for(
+          branch.run.probed(!has_scoring_study(settings)).model().name() + branch.suffix));
     }
   }
 

@@ -22,6 +22,14 @@ Chain declared_stages();
 Chain chain_of(const Studies& studies, const Settings& settings,
                const std::set<std::string>& skipped = {});
 
+/// One way of a run's probed model through the measures, with a folder of its own.
+struct Branch {
+  Run run;
+  Studies studies;
+  std::string suffix{};
+};
+std::vector<Branch> branches_of(const Run& run);
+
 /// Lets each chosen study check the questions, and then the models. Returns the stages to skip.
 std::set<std::string> check_run(const Run& run);
 

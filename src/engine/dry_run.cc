@@ -31,14 +31,8 @@ void preview_chain(const Chain& chain, const Run& run) {
 }
 
 void preview_model(const Run& run, const std::set<std::string>& skipped) {
-  const Settings& settings = run.settings();
-  const Studies studies = chosen_studies(settings);
-  preview_chain(chain_of(studies, settings, skipped), run);
-  for (const Study* study : studies) {
-    if (study->further_passes == nullptr) continue;
-    for (Study::Pass& pass : study->further_passes(settings))
-      preview_chain(chain_of({study}, settings, skipped), run.with(std::move(pass.settings)));
-  }
+  for (const Branch& branch : branches_of(run))
+    preview_chain(chain_of(branch.studies, run.settings(), skipped), branch.run);
 }
 
 std::size_t prompt_tokens(const ScoreRequest& request) { return request.prompt.size(); }

@@ -65,12 +65,6 @@ bool is_local_setting(const std::string& key) {
   return std::ranges::count(kKeys, key) > 0;
 }
 
-Json column_of(const Json& rows, const char* key) {
-  Json values = Json::array();
-  for (const Json& row : rows) values.push_back(member(row, key));
-  return values;
-}
-
 }  // namespace
 
 Manifest::Manifest(const Settings& settings)
@@ -152,7 +146,8 @@ Json read_manifest(const Path& folder) {
 
 std::string first_difference(const Json& manifest, const Json& other) {
   const auto differ = [&](const char* list, const char* key) {
-    return column_of(member(manifest, list), key) != column_of(member(other, list), key);
+    const auto value = [key](const Json& row) { return member(row, key); };
+    return !std::ranges::equal(member(manifest, list), member(other, list), {}, value, value);
   };
   for (const auto& entry : member(manifest, "config").items()) {
     if (!is_local_setting(entry.key()) &&
@@ -178,12 +173,10 @@ std::vector<RecordFile> result_files(const Path& path) {
   // The manifest, and not a listing, since release 0.1.0 left an earlier run's files in place.
   if (const Path own = fs::canonical(path);
       fs::exists(own.parent_path() / kManifestFile) && !fs::exists(own / kManifestFile)) {
-    const Json manifest = read_manifest(own.parent_path());
-    for (const Json& model : member(manifest, "models")) {
-      const Path last = model.at("files").back().get<std::string>();
-      if (last.parent_path() == own.filename())
-        return {{.path = path / last.filename(),
-                 .provenance = provenance_in(manifest, member(model, "label"))}};
+    for (RecordFile& file : result_files(own.parent_path())) {
+      if (file.path.parent_path() != own) continue;
+      file.path = path / file.path.filename();
+      return {file};
     }
   }
   const Chain stages = declared_stages();

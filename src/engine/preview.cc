@@ -15,6 +15,16 @@ void Preview::print(const Record& record, const Json& fields) const {
   printed_->write(dumped(line) + '\n');
 }
 
+Json Preview::describe(const std::string& prompt, const RequestEncoder* encoder,
+                       const std::vector<Example>& examples) {
+  if (encoder != nullptr)
+    return {{"prompt", encoder->full_text(prompt)}, {"prompt_ids", encoder->encode_prompt(prompt)}};
+  Json fields = {{"prompt", prompt}};
+  for (const Example& example : examples)
+    fields["examples"].push_back({{"prompt", example.prompt}, {"reply", example.reply}});
+  return fields;
+}
+
 Preview::Question* Preview::sampled(const Record& record) {
   constexpr std::size_t kTrialQuestions = 8;
   Hasher identity = Hasher().add(record.text("dataset")).add(record.id());
@@ -43,12 +53,21 @@ bool Preview::add_prompt(const Record& record, const ScoreRequest& request, bool
   return true;
 }
 
-void Preview::add_responses(const Record& record, std::vector<SampleRequest> new_ones,
-                            std::size_t cached, bool is_certain) {
+void Preview::add_responses(const Record& record, Responder& responder,
+                            std::vector<SampleRequest> requests,
+                            const std::vector<Example>& examples, bool may_stop_early) {
+  std::vector<SampleRequest> new_ones;
+  std::size_t cached = 0;
+  for (auto request = requests.begin(); const auto& reply : responder.look_up(requests, examples)) {
+    if (!reply) new_ones.push_back(std::move(*request));
+    if (reply && reply->end != Reply::End::kPromptTooLong) ++cached;
+    ++request;
+  }
   responses_.total += new_ones.size() + cached;
   responses_.cached += cached;
   responses_.sure += new_ones.size();
-  responses_.is_exact &= is_certain || new_ones.empty();
+  responses_.is_exact &=
+      new_ones.empty() || (!may_stop_early && responder.model().has_weights_at_hand());
   Question* question = new_ones.empty() ? nullptr : sampled(record);
   if (question == nullptr) return;
   // As a run has them, so that equal prompts share their work.

@@ -5,6 +5,7 @@
 
 #include "base/output_file.h"
 #include "dataset/record.h"
+#include "model/responder.h"
 #include "model/runtime.h"
 
 namespace kgprobe {
@@ -32,12 +33,18 @@ class Preview {
   bool prints() const { return printed_ != nullptr; }
   void print(const Record& record, const Json& fields) const;
 
+  /// Of a prompt for a reply. A server has no encoder here, and is sent the examples as turns.
+  static Json describe(const std::string& prompt, const RequestEncoder* encoder,
+                       const std::vector<Example>& examples);
+
   /// Returns false, and does nothing, if the same request came before. It may be scored only
   /// should its choice have a rank that is asked for, or should a tolerance draw it.
   bool add_prompt(const Record& record, const ScoreRequest& request, bool is_certain = true,
                   bool is_drawn = true);
-  void add_responses(const Record& record, std::vector<SampleRequest> new_ones, std::size_t cached,
-                     bool is_certain);
+  /// `may_stop_early` if a run need not draw them all.
+  void add_responses(const Record& record, Responder& responder,
+                     std::vector<SampleRequest> requests, const std::vector<Example>& examples,
+                     bool may_stop_early = false);
   /// A stage has yet to change a question that others then ask.
   void add_pending(const std::string& stage) {
     pending_.insert(stage);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "base/resources.h"
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 
@@ -22,10 +23,8 @@ bool is_part_of(const std::string& part, const std::string& name) {
 }  // namespace
 
 std::vector<const Study*> studies_in(const Record& record) {
-  std::vector<const Study*> found;
-  for (const Study& study : all_studies()) {
-    if (study.has_results(record)) found.push_back(&study);
-  }
+  auto found =
+      filtered(addresses_of(all_studies()), [&](auto* one) { return one->has_results(record); });
   if (found.empty()) found.push_back(all_studies().data());
   return found;
 }
@@ -42,8 +41,7 @@ Report::Report(Settings settings)
     : settings_(std::move(settings)), analyses_(all_studies().size()) {
   require_known_measures(settings_.report.gates, headline_measures());
   std::vector<std::string> known = headline_measures();
-  for (const Study& study : all_studies())
-    known.insert(known.end(), study.further_measures.begin(), study.further_measures.end());
+  for (const Study& study : all_studies()) append(known, study.further_measures);
   for (const MeasureChoice& choice : settings_.report.measures) {
     if (std::ranges::count(known, choice.measure) > 0) continue;
     throw InputError(fmt::format("`measures` has no \"{}\"; did you mean {}?", choice.measure,
@@ -81,7 +79,7 @@ std::span<const std::unique_ptr<Analysis>> Report::close() {
   return analyses_;
 }
 
-void Report::add_overviews(PageContent& content, ReportFolder* files) const {
+void Report::add_shared_parts(PageContent& content, ReportFolder* files) const {
   using Use = OfferedMeasure::Use;
   const ReportOptions& options = settings_.report;
   std::set<std::string> offered;
@@ -89,7 +87,12 @@ void Report::add_overviews(PageContent& content, ReportFolder* files) const {
     if (!analyses_[i]) continue;
     const Study& study = all_studies()[i];
     if (content.title.empty()) content.title = study.question;
-    const std::vector<MeasureOffer> offers = analyses_[i]->offers();
+    content.terms += resource("page/" + study.name + "-terms.tsv");
+
+    append(content.methods, methods_paragraphs(study.aim, analyses_[i]->methods()));
+    std::vector<MeasureOffer> offers = analyses_[i]->offers();
+    append(content.summary, headlines_in(study.name, offers));
+    std::erase_if(offers, [](const MeasureOffer& one) { return one.unit->original.has_value(); });
     for (const MeasureChoice& choice : options.measures) {
       if (is_offered(choice, offers)) offered.insert(choice.text());
     }
@@ -131,7 +134,7 @@ std::string Report::finish(const Path& folder, OutputSet& outputs) {
   for (const std::unique_ptr<Analysis>& analysis : close()) {
     if (analysis) analysis->report(content, files.get(), analyses_);
   }
-  add_overviews(content, files.get());
+  add_shared_parts(content, files.get());
   warn_of_unused_names();
   if (files) files->add_whole(content);
   summary_ = std::move(content.summary);

@@ -30,7 +30,8 @@ class Report {
  private:
   /// Tables pair the models and the studies by id.
   void require_same_question(const Record& record);
-  void add_overviews(PageContent& content, ReportFolder* files) const;
+  /// What every study has: terms, headlines, methods and an overview.
+  void add_shared_parts(PageContent& content, ReportFolder* files) const;
   void warn_of_unused_names() const;
 
   Settings settings_;

@@ -60,8 +60,8 @@ const Graph& Run::named_graph() const {
   return opened ? *opened : opened.emplace(open_graph(settings()));
 }
 
-Planner Run::planner(ConditionList conditions, Framings framings) const {
-  Planner made(std::move(conditions), settings().sampling, graph(),
+Planner Run::planner(ConditionList conditions, Framings framings, bool takes_graph) const {
+  Planner made(std::move(conditions), settings().sampling, takes_graph ? graph() : nullptr,
                StatementStyle(settings().style), std::move(framings));
   const PromptOptions& prompt = settings().prompt;
   for (const auto& wording : {prompt.base_template, prompt.knowledge_template}) {
@@ -87,6 +87,11 @@ Runtime& Run::runtime(const ModelSpec& spec, bool only_samples) const {
 
 Runtime& Run::probed(bool only_samples) const {
   return runtime(probed_ ? settings().models.at(*probed_) : only_model(settings()), only_samples);
+}
+
+std::string Run::probed_label() const {
+  return probed_ && *probed_ < settings().model_labels.size() ? settings().model_labels[*probed_]
+                                                              : "";
 }
 
 void Run::keep_loaded(const ModelSpec& spec) const {

@@ -30,12 +30,14 @@ class Run {
   const Graph* graph() const;
   /// Throws InputError instead.
   const Graph& named_graph() const;
-  Planner planner(ConditionList conditions, Framings framings = {}) const;
+  Planner planner(ConditionList conditions, Framings framings = {}, bool takes_graph = true) const;
 
   /// With `only_samples`, a served model needs no tokenizer here.
   Runtime& runtime(const ModelSpec& spec, bool only_samples = false) const;
   /// Throws InputError unless the settings name exactly one model, or this is for one of them.
   Runtime& probed(bool only_samples = false) const;
+  /// Empty if the user gave it none.
+  std::string probed_label() const;
   /// Its weights stay while the probed models come and go.
   void keep_loaded(const ModelSpec& spec) const;
   /// Frees the weights of all other models than those and the probed one.

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analysis/methods_paragraphs.h"
 #include "engine/policy_file.h"
 #include "engine/run.h"
 #include "engine/setting_table.h"
@@ -53,8 +54,10 @@ class Analysis {
   virtual void report(PageContent& content, ReportFolder* files,
                       std::span<const std::unique_ptr<Analysis>> all) const = 0;
 
-  /// For each column of the overview. They hold while this does.
+  /// For each column of the overview, and for the variants. They hold while this does.
   virtual std::vector<MeasureOffer> offers() const = 0;
+  /// Without the variants.
+  virtual std::vector<UnitMethod> methods() const = 0;
 
   /// Its models, variants and conditions.
   virtual std::set<std::string> names() const = 0;
@@ -76,6 +79,7 @@ struct Study {
 
   std::string name;
   std::string question;              ///< That it answers; the title of its page.
+  std::string aim;                   ///< It follows "We" in the methods, as in "measured X".
   std::vector<std::string> starter;  ///< The resources that `init` writes, the config first.
   std::vector<Stage> stages;
   bool keeps_passages = false;  ///< As RowLayout's.

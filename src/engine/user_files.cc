@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/output_file.h"
 #include "base/strings.h"
 #include "engine/inputs.h"
@@ -14,23 +15,17 @@ namespace {
 // All but the questions and the graph, which may be names.
 std::vector<InputFile> lesser_inputs(const Settings& settings) {
   std::vector<InputFile> inputs;
-  inputs.reserve(settings.graph_layout.name_files.size());
-  for (const std::string& names : settings.graph_layout.name_files)
-    inputs.push_back({"graph_names", names});
-  for (const std::string& run : settings.trec.runs) inputs.push_back({"trec_run", run});
-  if (!settings.trec.corpus.empty()) {
-    for (const Path& part : files_read_for({settings.trec.corpus}))
-      inputs.push_back({"corpus", part});
-  }
+  const auto add = [&](const char* role, const auto& paths) {
+    for (const auto& path : paths) inputs.push_back({role, path});
+  };
+  add("graph_names", settings.graph_layout.name_files);
+  add("trec_run", settings.trec.runs);
+  if (!settings.trec.corpus.empty()) add("corpus", files_read_for({settings.trec.corpus}));
   if (!settings.trec.qrels.empty()) inputs.push_back({"qrels", settings.trec.qrels});
   if (!StatementStyle::is_built_in(settings.style)) inputs.push_back({"style", settings.style});
-  if (!settings.prompt.examples.empty()) {
-    for (const Path& part : files_read_for({settings.prompt.examples}))
-      inputs.push_back({"examples", part});
-  }
-  for (const std::string& wording : settings.variants.wordings) {
-    if (!is_built_in_wording(wording)) inputs.push_back({"wording", wording});
-  }
+  if (!settings.prompt.examples.empty())
+    add("examples", files_read_for({settings.prompt.examples}));
+  add("wording", filtered(settings.variants.wordings, std::not_fn(is_built_in_wording)));
   return inputs;
 }
 

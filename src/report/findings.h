@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <set>
 #include <string>
 #include <vector>
@@ -31,6 +33,10 @@ struct Findings {
   /// Those that a short list puts first: damage, and what the user's own conditions did.
   std::set<std::string> urgent{};
 
+  template <typename... Parts>
+  void say(fmt::format_string<Parts...> form, Parts&&... parts) {
+    sentences.push_back(fmt::format(form, std::forward<Parts>(parts)...));
+  }
   /// Adds to the answer a plain form of the last sentence. If that is empty, the overview has it.
   void in_short(std::string plain);
 

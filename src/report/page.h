@@ -57,13 +57,12 @@ std::string to_latex_document(const PageContent& content);
 class ReportFolder {
  public:
   /// The outputs must outlive it.
-  ReportFolder(Path folder, OutputSet& outputs);
+  ReportFolder(Path folder, OutputSet& outputs) : folder_(std::move(folder)), outputs_(&outputs) {}
 
-  void add_tables(std::span<const Table> tables);
   void add_figures(const std::vector<plot::Figure>& figures, std::vector<DrawnFigure>& drawn);
   /// The tables, and all else that is made from the content of every study together.
   void add_whole(const PageContent& content);
-  OutputFile& add_file(const std::string& name);
+  OutputFile& add_file(const std::string& name) { return outputs_->add(folder_ / name); }
 
  private:
   Path folder_;

@@ -6,33 +6,14 @@
 #include "report/page.h"
 
 namespace kgprobe {
-namespace {
-
-struct FigureFile {
-  const char* extension;
-  plot::Format format;
-};
-
-constexpr auto kFigureFiles = std::to_array<FigureFile>(
-    {{".pdf", plot::Format::kPdf}, {".png", plot::Format::kPng}, {".svg", plot::Format::kSvg}});
-
-}  // namespace
-
-ReportFolder::ReportFolder(Path folder, OutputSet& outputs)
-    : folder_(std::move(folder)), outputs_(&outputs) {}
-
-void ReportFolder::add_tables(std::span<const Table> tables) {
-  for (const Table& table : tables) {
-    if (table.sections.empty() && !table.is_standing) continue;
-    write_table(table, folder_, *outputs_);
-  }
-}
 
 void ReportFolder::add_figures(const std::vector<plot::Figure>& figures,
                                std::vector<DrawnFigure>& drawn) {
   for (const plot::Figure& figure : figures) {
     if (figure.panels.empty()) continue;
-    for (const auto& [extension, format] : kFigureFiles) {
+    for (const auto& [extension, format] : {std::pair{".pdf", plot::Format::kPdf},
+                                            {".png", plot::Format::kPng},
+                                            {".svg", plot::Format::kSvg}}) {
       std::string bytes = plot::render(figure, format);
       add_file(figure.name + extension).write(bytes);
       if (format == plot::Format::kSvg)
@@ -42,8 +23,11 @@ void ReportFolder::add_figures(const std::vector<plot::Figure>& figures,
 }
 
 void ReportFolder::add_whole(const PageContent& content) {
-  add_tables(content.results);
-  add_tables(content.about_the_run);
+  for (const auto* tables : {&content.results, &content.about_the_run}) {
+    for (const Table& table : *tables) {
+      if (!table.sections.empty() || table.is_standing) write_table(table, folder_, *outputs_);
+    }
+  }
   add_file("summary.json").write(summary_json(content.summary));
   add_file("index.html").write(to_html_page(content));
   add_file("report.tex").write(to_latex_document(content));
@@ -56,10 +40,6 @@ void ReportFolder::add_whole(const PageContent& content) {
   add_file("methods.tex").write(methods_latex(content.methods));
   add_file("methods.md").write(methods_markdown(content.methods));
   add_file("methods.bib").write(methods_bibtex(content.methods));
-}
-
-OutputFile& ReportFolder::add_file(const std::string& name) {
-  return outputs_->add(folder_ / name);
 }
 
 }  // namespace kgprobe

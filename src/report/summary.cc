@@ -6,7 +6,8 @@ std::string summary_json(std::span<const Headlines> all) {
   Json units = Json::array();
   for (const Headlines& own : all) {
     Json measures = Json::object();
-    for (const auto& [name, estimate] : own.measures) {
+    for (const auto& [name, headline] : own.measures) {
+      const Estimate& estimate = headline.share;
       const Interval interval = estimate.interval();
       measures[name] = {{"value", 100 * estimate.value},
                         {"low", 100 * interval.low},

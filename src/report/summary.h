@@ -7,13 +7,17 @@
 
 namespace kgprobe {
 
+struct Headline {
+  Estimate share;
+  std::string damage{};  ///< Why a finding on it would be withheld, besides too few questions.
+};
+
 /// One unit's main measures, as shares, under one condition or none.
 struct Headlines {
   std::string study;
   UnitName unit;
   std::string condition{};
-  ByName<Estimate> measures{};
-  ByName<std::string> damage{};  ///< Why a finding on that measure would be withheld, if it would.
+  ByName<Headline> measures{};
 };
 
 /// In percent, with intervals.

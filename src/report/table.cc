@@ -3,20 +3,10 @@
 #include <algorithm>
 
 #include "base/escape.h"
+#include "base/lists.h"
 #include "base/strings.h"
 
 namespace kgprobe {
-namespace {
-
-struct FileFormat {
-  const char* extension;
-  std::string (*write)(const Table&);
-};
-
-constexpr auto kFileFormats = std::to_array<FileFormat>(
-    {{".csv", to_csv}, {".md", to_markdown}, {".json", to_json}, {".tex", to_latex}});
-
-}  // namespace
 
 std::vector<std::string> Column::number_keys() const {
   if (kind == Kind::kLabel) return {};
@@ -34,10 +24,17 @@ bool Table::has_rows() const {
   return std::ranges::any_of(sections, [](const TableSection& one) { return !one.rows.empty(); });
 }
 
+void add_sections(std::vector<Table>& tables, std::vector<Table> more) {
+  for (std::size_t i = 0; i < tables.size(); ++i)
+    append(tables[i].sections, std::move(more.at(i).sections));
+  if (tables.empty()) tables = std::move(more);
+}
+
 void write_table(const Table& table, const Path& folder, OutputSet& outputs) {
-  for (const FileFormat& format : kFileFormats) {
-    outputs.add(folder / (table.name + format.extension), format.write(table));
-  }
+  outputs.add(folder / (table.name + ".csv"), to_csv(table));
+  outputs.add(folder / (table.name + ".md"), to_markdown(table));
+  outputs.add(folder / (table.name + ".json"), to_json(table));
+  outputs.add(folder / (table.name + ".tex"), to_latex(table));
 }
 
 std::string UnitName::heading() const {

@@ -80,6 +80,17 @@ struct Table {
   bool has_rows() const;
 };
 
+/// Gives each table the sections of its like in `more`. With no tables yet, it takes those whole.
+void add_sections(std::vector<Table>& tables, std::vector<Table> more);
+
+/// As one table, those that `make` gives for each unit and `arguments`. There must be a unit.
+template <typename Units, typename Make>
+Table over_units(const Units& units, Make make, const auto&... arguments) {
+  std::vector<Table> whole;
+  for (const auto& unit : units) add_sections(whole, {make(unit, arguments...)});
+  return std::move(whole.front());
+}
+
 /// Without the sections of variants.
 std::string to_terminal(const Table& table);
 std::string to_markdown(const Table& table);

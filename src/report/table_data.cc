@@ -56,26 +56,18 @@ std::vector<RowValue> fields_of(const Table& table, const TableSection& section,
   return fields;
 }
 
-std::string csv_line(const std::vector<RowValue>& fields, std::string RowValue::* part) {
-  Texts texts(fields.size());
-  std::ranges::transform(fields, texts.begin(), part);
-  return join(texts, ",") + '\n';
-}
-
 }  // namespace
 
 std::string to_csv(const Table& table) {
-  Row blank;
-  for (const Column& column : table.columns) {
-    blank.push_back({.numbers = std::vector<Estimate>(column.number_keys().size())});
-  }
+  const Row blank = mapped(table.columns, [](const Column& column) {
+    return Cell{.numbers = std::vector<Estimate>(column.number_keys().size())};
+  });
   const TableSection nothing{.unit = {}};
-  std::string text =
-      csv_line(fields_of(table, table.sections.empty() ? nothing : table.sections.front(), blank),
-               &RowValue::key);
+  const TableSection& first = table.sections.empty() ? nothing : table.sections.front();
+  std::string text = join(mapped(fields_of(table, first, blank), &RowValue::key), ",") + '\n';
   for (const TableSection& section : table.sections) {
     for (const Row& row : section.rows)
-      text += csv_line(fields_of(table, section, row), &RowValue::csv);
+      text += join(mapped(fields_of(table, section, row), &RowValue::csv), ",") + '\n';
   }
   return text;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analysis/comparison.h"
 #include "coverage/simulations.h"
 #include "studies/acceptance/report/effects.h"
 #include "studies/acceptance/report/tables.h"
@@ -72,7 +73,9 @@ bool compares_falsely(const Populations& populations, std::size_t size, std::uin
   for (std::size_t i = 0; i < size; ++i) {
     if (heads(random)) std::swap(a.questions[i], b.questions[i]);
   }
-  return std::ranges::any_of(compare_units({&a}, {&b}), [](const Table& table) {
+  std::vector<Table> tables = compare_units(a, b);
+  name_larger_sides(tables);
+  return std::ranges::any_of(tables, [](const Table& table) {
     return std::ranges::any_of(table.sections.front().rows, [](const Row& row) {
       return row.back().label == "A" || row.back().label == "B";
     });

@@ -56,10 +56,11 @@ Quantities of_scored(const Unit& unit) {
   const Units units(&unit, 1);
   Quantities found;
   for (const Table& table : paper_tables(units)) add_table(found, table);
-  for (const auto make : {joined_table, decomposition_table, noise_decomposition_table,
-                          controls_table, calibration_table, features_table, rivals_table,
-                          contradictions_table, retrieval_table, retrieval_cutoff_table})
-    add_table(found, make(units));
+  add_table(found, joined_table(units));
+  for (const auto make : {decomposition_table, noise_decomposition_table, controls_table,
+                          calibration_table, features_table, rivals_table, contradictions_table,
+                          retrieval_table, retrieval_cutoff_table})
+    add_table(found, make(unit));
   // Its interval is for these questions at the fitted cut-offs, which have their own.
   std::erase_if(found, [](const auto& entry) { return entry.first.ends_with(" retrieved"); });
   for (const Claim& claim : test_claims(unit)) {
@@ -71,14 +72,14 @@ Quantities of_scored(const Unit& unit) {
 
 Quantities of_pair(const std::array<Unit, 2>& pair) {
   Quantities found;
-  for (const Table& table : compare_units({&pair.front()}, {&pair.back()})) add_table(found, table);
+  for (const Table& table : compare_units(pair.front(), pair.back())) add_table(found, table);
   return found;
 }
 
 Quantities of_sampled(const SampledUnit& unit) {
   Quantities found;
   for (const auto make : {shares_table, transitions_table, rewrites_table, rewrite_features_table})
-    add_table(found, make({&unit, 1}), "KScope: ");
+    add_table(found, make(unit), "KScope: ");
   // A table shows these without an interval.
   std::erase_if(found, [](const auto& entry) {
     return entry.first.ends_with(" before") || entry.first.ends_with(" after");

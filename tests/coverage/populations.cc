@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "dataset/reader.h"
-#include "studies/kscope/report/sampled_results.h"
+#include "studies/kscope/report/sampled_unit.h"
 
 namespace kgprobe {
 
@@ -15,7 +15,7 @@ Populations::Populations(const Path& shipped) {
   pairs = {common_part(scored[0], scored[1]), common_part(small[0], small.at(1))};
   make_retrieval();
   for (const char* name : {"pubmedqa-scored.jsonl.gz", "pubmedqa.jsonl.gz"}) {
-    SampledResults results({});
+    SampledResults results{ReportOptions()};
     const RecordStream records = read_records({{shipped / "kscope" / name}});
     while (const auto record = records->next()) results.add(*record);
     std::ranges::move(results.take_units(), std::back_inserter(sampled));
@@ -23,7 +23,7 @@ Populations::Populations(const Path& shipped) {
 }
 
 std::vector<Unit> Populations::read_scored(const Path& file) {
-  Results& results = results_.emplace_back(ResultOptions());
+  Results& results = results_.emplace_back(ReportOptions(), AcceptanceSettings());
   const RecordStream records = read_records({{file}});
   while (const auto record = records->next()) results.add(*record);
   return results.take_units();
@@ -45,14 +45,14 @@ void Populations::make_retrieval() {
     }
     question.outcomes = std::move(outcomes);
   }
-  retrieval.prepare(ResultOptions().resamples);
+  retrieval.prepare(ReportOptions().resamples);
 }
 
 Unit draw_study(const Unit& population, std::size_t size, std::uint64_t seed) {
   Unit study;
   study.name = population.name;
   study.questions = draw_questions(population, size, seed);
-  study.prepare(ResultOptions().resamples);
+  study.prepare(ReportOptions().resamples);
   return study;
 }
 
@@ -62,7 +62,7 @@ SampledUnit draw_study(const SampledUnit& population, std::size_t size, std::uin
   study.model = population.model;
   study.contexts = population.contexts;
   study.questions = draw_questions(population, size, seed);
-  study.resampler = std::make_shared<Resampler>(size, ResultOptions().resamples, 0);
+  study.resampler = std::make_shared<Resampler>(size, ReportOptions().resamples, 0);
   return study;
 }
 

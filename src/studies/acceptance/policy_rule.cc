@@ -1,7 +1,7 @@
 #include "engine/chain.h"
 #include "engine/inputs.h"
 #include "studies/acceptance/report/policy.h"
-#include "studies/acceptance/settings.h"
+#include "studies/acceptance/report/results.h"
 #include "studies/acceptance/study.h"
 
 namespace kgprobe {
@@ -30,10 +30,10 @@ Planner planner_for(const PolicyRule& rule, const Run& run) {
 }  // namespace
 
 FittedPolicy fit_evidence_policy(RecordSource& records, const Settings& settings) {
-  ResultOptions options = result_options(settings);
+  AcceptanceSettings own = settings.of<AcceptanceSettings>();
   // `--apply` answers from the mean, whatever a shared config says.
-  options.reanalysis.aggregation = Aggregation::kMean;
-  Results results(options);
+  own.reanalysis.aggregation = Aggregation::kMean;
+  Results results(settings.report, own);
   while (const auto record = records.next()) results.add(*record);
   const std::vector<Unit> units = results.take_units();
   const PolicyComparison comparison = compare_policies(units, settings.sampling.seed);

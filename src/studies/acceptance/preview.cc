@@ -7,7 +7,7 @@
 #include "prompt/prompter.h"
 #include "prompt/vary.h"
 #include "stats/summary.h"
-#include "studies/acceptance/settings.h"
+#include "studies/acceptance/report/results.h"
 #include "studies/acceptance/statement_sampler.h"
 #include "studies/acceptance/study.h"
 

@@ -3,8 +3,9 @@
 #include "engine/chain.h"
 #include "engine/inputs.h"
 #include "knowledge/ground.h"
-#include "studies/acceptance/report/analysis.h"
-#include "studies/acceptance/settings.h"
+#include "report/methods.h"
+#include "studies/acceptance/report/results.h"
+#include "studies/acceptance/report/tables.h"
 
 namespace kgprobe {
 namespace {
@@ -14,7 +15,8 @@ RecordStream start_score(RecordStream records, const Run& run) {
 }
 
 RecordStream start_stratify(RecordStream records, const Run& run) {
-  return stratify(std::move(records), run.settings().of<AcceptanceSettings>().band_edges());
+  const auto& edges = run.settings().of<AcceptanceSettings>().reanalysis.band_edges;
+  return stratify(std::move(records), edges.value_or(BandEdges()));
 }
 
 RecordStream start_intervene(RecordStream records, const Run& run) {
@@ -82,6 +84,7 @@ Study acceptance_study() {
   return {
       .name = "acceptance",
       .question = "When does the model accept the evidence in its prompt?",
+      .aim = "measured how models accept knowledge in their prompts" + cite("ghanbari2026listen"),
       .starter = {"starter/experiment.yaml", "demo/questions.jsonl", "demo/graph.tsv"},
       .stages = after_shared_stages({
           {.name = "score",

@@ -7,6 +7,7 @@
 namespace kgprobe {
 
 Study acceptance_study();
+std::vector<Setting> acceptance_settings(Settings& settings);
 
 /// Adds `model` and `base`.
 RecordStream score(RecordStream input, Runtime& runtime, const PromptOptions& options);

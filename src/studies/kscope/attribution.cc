@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/lists.h"
 #include "base/random.h"
 #include "stats/exact_tests.h"
 
@@ -122,9 +123,7 @@ std::vector<double> signed_importances(const LogisticModel& model, const Rows& t
 }
 
 Rows resampled(const Rows& rows, Random& random) {
-  Rows drawn(rows.size());
-  std::ranges::generate(drawn, [&] { return rows[random.below(rows.size())]; });
-  return drawn;
+  return mapped(rows, [&](const LabelledRow&) { return rows[random.below(rows.size())]; });
 }
 
 // The first of equally good settings wins.

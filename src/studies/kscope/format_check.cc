@@ -20,14 +20,6 @@ constexpr double kNearlyAll = 0.9;
 constexpr std::size_t kShownResponses = 3;
 constexpr std::size_t kShownCharacters = 160;
 
-std::string shown_start(const std::string& response) {
-  std::size_t end = 0;
-  for (std::size_t i = 0; i < kShownCharacters && end < response.size(); ++i)
-    next_character(response, end);
-  return fmt::format("\n  \"{}{}\"", printable(response.substr(0, end)),
-                     end < response.size() ? "..." : "");
-}
-
 class FormatCheck final : public RecordSource {
  public:
   explicit FormatCheck(RecordStream input) : input_(std::move(input)) {}
@@ -71,7 +63,8 @@ class FormatCheck final : public RecordSource {
     valid_ += entry.readings.size() - entry.invalid - entry.truncated - entry.failed;
     invalid_ += entry.invalid;
     for (std::size_t i = 0; i < entry.responses.size() && examples_.size() < kShownResponses; ++i) {
-      if (entry.readings[i].is_invalid()) examples_.insert(shown_start(entry.responses[i]));
+      if (entry.readings[i].is_invalid())
+        examples_.insert("\n  \"" + abridged(entry.responses[i], kShownCharacters) + '"');
     }
   }
 

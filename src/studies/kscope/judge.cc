@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 #include "reading/answer_reading.h"
@@ -74,12 +75,10 @@ Judge::Verdict verdict_of(const Reply& reply) {
 }  // namespace
 
 std::vector<Reply> Judge::ask(Judge::Task task, std::span<const Pair> pairs) {
-  std::vector<SampleRequest> requests;
-  requests.reserve(pairs.size());
-  for (const Pair& pair : pairs) {
-    requests.push_back({judge_prompt(task, pair),
-                        {.temperature = 0, .max_new_tokens = kVerdictTokens, .is_one_line = true}});
-  }
+  auto requests = mapped(pairs, [task](const Pair& pair) {
+    return SampleRequest{judge_prompt(task, pair),
+                         {.temperature = 0, .max_new_tokens = kVerdictTokens, .is_one_line = true}};
+  });
   return ask_helper(*responder_, std::move(requests), [](std::string_view text) {
     return verdict_in(text, /*is_cut_off=*/true).has_value();
   });
@@ -118,9 +117,7 @@ void Judge::require_trial(Judge::Task task) {
 
 std::vector<Judge::Verdict> Judge::verdicts(Judge::Task task, std::span<const Pair> pairs) {
   require_trial(task);
-  std::vector<Verdict> found(pairs.size());
-  std::ranges::transform(ask(task, pairs), found.begin(), verdict_of);
-  return found;
+  return mapped(ask(task, pairs), verdict_of);
 }
 
 std::vector<std::string> Judge::copy_answers(const std::string& question,
@@ -133,9 +130,7 @@ std::vector<std::string> Judge::copy_answers(const std::string& question,
                      question, response),
          {.temperature = 0, .max_new_tokens = kCopiedTokens, .is_one_line = true}});
   }
-  std::vector<std::string> answers(responses.size());
-  std::ranges::transform(ask_helper(*responder_, std::move(requests)), answers.begin(), bare_line);
-  return answers;
+  return mapped(ask_helper(*responder_, std::move(requests)), bare_line);
 }
 
 }  // namespace kgprobe

@@ -12,13 +12,8 @@ void print_distinct(const Record& record, const std::string& context,
   for (std::size_t response = 0; response < responses; ++response) {
     const std::string text = prompts.prompt(response);
     if (!seen.insert(text).second) continue;
-    Json fields = {{"context", context},
-                   {"prompt", encoder == nullptr ? text : encoder->full_text(text)}};
-    if (encoder != nullptr) fields["prompt_ids"] = encoder->encode_prompt(text);
-    for (const Example& example : prompts.examples()) {
-      if (encoder == nullptr)
-        fields["examples"].push_back({{"prompt", example.prompt}, {"reply", example.reply}});
-    }
+    Json fields = {{"context", context}};
+    fields.update(Preview::describe(text, encoder, prompts.examples()));
     preview.print(record, fields);
   }
 }

@@ -56,17 +56,8 @@ class GeneratedResponses final : public ResponseSampler {
 
   void add_to_preview(const Record& record, const QuestionPrompts& prompts,
                       Preview& preview) override {
-    std::vector<SampleRequest> requests = requests_for(prompts, 0, samples_);
-    std::vector<SampleRequest> new_ones;
-    std::size_t cached = 0;
-    for (auto request = requests.begin();
-         const auto& reply : responder_.look_up(requests, prompts.examples())) {
-      if (!reply) new_ones.push_back(std::move(*request));
-      if (reply && reply->end != Reply::End::kPromptTooLong) ++cached;
-      ++request;
-    }
-    preview.add_responses(record, std::move(new_ones), cached,
-                          !may_stop_early_ && responder_.model().has_weights_at_hand());
+    preview.add_responses(record, responder_, requests_for(prompts, 0, samples_),
+                          prompts.examples(), may_stop_early_);
   }
 
   std::shared_ptr<const RequestEncoder> encoder(const QuestionPrompts& prompts) const override {

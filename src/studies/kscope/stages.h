@@ -36,12 +36,6 @@ RecordChange distract(const std::shared_ptr<Writer>& writer,
 /// be had is null, with its reason.
 RecordChange add_features(Runtime* model, Runtime* embedder, std::vector<std::string> contexts);
 
-/// Gives each question the context `name` of the question in `file` that has the same id and text.
-/// A question that is not there passes as it is, unless it has its own context of that name: then
-/// InputError is thrown, since one name would stand for two kinds of context.
-RecordStream borrow_context(RecordStream questions, const std::string& name,
-                            const RecordFile& file);
-
 // Contexts that are made of a question's other knowledge: its passages and evidence, under the
 // names of the conditions that put them in one prompt, and any context in one of the user's
 // framings.

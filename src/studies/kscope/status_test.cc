@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/lists.h"
+
 namespace kgprobe {
 namespace {
 
@@ -11,10 +13,7 @@ namespace {
 constexpr std::size_t kLeastOpenOptions = 3;
 
 Counts counts_of(const std::vector<std::size_t>& options, const Counts& counts) {
-  Counts chosen(options.size());
-  std::ranges::transform(options, chosen.begin(),
-                         [&](std::size_t option) { return counts[option]; });
-  return chosen;
+  return mapped(options, [&](std::size_t option) { return counts[option]; });
 }
 
 double times_log(double count, double probability) {

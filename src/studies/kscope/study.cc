@@ -2,10 +2,11 @@
 
 #include "base/strings.h"
 #include "engine/inputs.h"
+#include "report/methods.h"
 #include "studies/kscope/judge.h"
 #include "studies/kscope/question_prompts.h"
-#include "studies/kscope/report/analysis.h"
-#include "studies/kscope/report/sampled_results.h"
+#include "studies/kscope/report/sampled_unit.h"
+#include "studies/kscope/report/tables.h"
 #include "studies/kscope/sample.h"
 #include "studies/kscope/stages.h"
 
@@ -159,6 +160,7 @@ std::vector<std::string> status_measures() {
 Study kscope_study() {
   return {.name = "kscope",
           .question = "What does the model know, and does context change it?",
+          .aim = "characterised what models know with KScope" + cite("xiao2025kscope"),
           .starter = {"starter/kscope.yaml", "demo/contexts.jsonl"},
           .stages = kscope_stages(),
           .settings = kscope_settings,

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "engine/preview.h"
 #include "studies/kscope/question.h"
@@ -101,19 +102,16 @@ std::string without_framing(const std::string& name, const Framings& framings) {
 
 std::vector<std::string> with_framings(std::vector<std::string> names, const Framings& framings) {
   const std::vector<std::string> given = names;
-  const auto add = [&](const std::string& name) {
-    if (std::ranges::count(names, name) == 0) names.push_back(name);
-  };
   Framings unused = framings;
   for (const std::string& name : given) {
-    add(without_framing(name, framings));
+    place_of(names, without_framing(name, framings));
     if (const auto own = framing_in(name, framings); own != framings.end())
       unused.erase(own->first);
   }
   for (const auto& [framing, text] : unused) {
     for (const std::string& name : given) {
       if (name != kNoContext && !contains(name, "+"))
-        add(framing + ':' + without_framing(name, framings));
+        place_of(names, framing + ':' + without_framing(name, framings));
     }
   }
   return names;

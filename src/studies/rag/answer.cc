@@ -115,15 +115,9 @@ class Answerer {
  public:
   Answerer(const Run& run, const ConditionList& conditions, Retrieves retrieves)
       : asker_(run),
-        planner_(conditions, run.settings().sampling, nullptr, StatementStyle(run.settings().style),
-                 run.settings().framings),
+        planner_(run.planner(conditions, run.settings().framings, /*takes_graph=*/false)),
         retrieves_(std::move(retrieves)),
-        check_(std::make_shared<PrecisionCheck>(asker_.runtime())) {
-    const PromptOptions& prompt = run.settings().prompt;
-    for (const auto& wording : {prompt.base_template, prompt.knowledge_template}) {
-      if (wording && PromptTemplate(*wording).has_context()) planner_.note_context_in_template();
-    }
-  }
+        check_(std::make_shared<PrecisionCheck>(asker_.runtime())) {}
 
   const std::shared_ptr<PrecisionCheck>& check() const { return check_; }
 
@@ -174,15 +168,8 @@ class Answerer {
       fields.update(question.show(one.prompt));
       shown.print(record, fields);
     }
-    if (shown.prints()) return;
-    std::vector<SampleRequest> new_ones;
-    const auto known = asker_.responder().look_up(requests, question.examples());
-    for (std::size_t i = 0; i < requests.size(); ++i) {
-      if (!known[i]) new_ones.push_back(requests[i]);
-    }
-    const std::size_t cached = requests.size() - new_ones.size();
-    shown.add_responses(record, std::move(new_ones), cached,
-                        asker_.runtime().model().has_weights_at_hand());
+    if (!shown.prints())
+      shown.add_responses(record, asker_.responder(), std::move(requests), question.examples());
   }
 
  private:

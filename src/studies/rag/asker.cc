@@ -109,13 +109,4 @@ std::optional<ScoreRequest> Question::scoring(const std::string& text,
   }
 }
 
-Json Question::show(const std::string& text) const {
-  if (encoder_)
-    return {{"prompt", encoder_->full_text(text)}, {"prompt_ids", encoder_->encode_prompt(text)}};
-  Json fields = {{"prompt", text}};
-  for (const Example& example : examples_)
-    fields["examples"].push_back({{"prompt", example.prompt}, {"reply", example.reply}});
-  return fields;
-}
-
 }  // namespace kgprobe::rag

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/preview.h"
 #include "engine/run.h"
 #include "model/responder.h"
 #include "prompt/examples.h"
@@ -60,7 +61,9 @@ class Question {
 
   const std::vector<Example>& examples() const { return examples_; }
   /// For `kgprobe prompts`.
-  Json show(const std::string& text) const;
+  Json show(const std::string& text) const {
+    return Preview::describe(text, encoder_.get(), examples_);
+  }
 
  private:
   const Asker* asker_;

@@ -10,7 +10,7 @@ FittedPolicy fit_policy(RecordSource& records, const Settings& settings) {
   Results results(settings.report);
   while (const auto record = records.next()) results.add(*record);
   const std::vector<Unit> units = results.take_units();
-  FittedPolicy fitted{.table = policy_table(units)};
+  FittedPolicy fitted{.table = over_units(units, policy_table)};
   fitted.table.name = "policy";
   for (const Unit& unit : units) {
     const std::vector<RetrievalRule> rules = retrieval_rules(unit);

@@ -6,8 +6,8 @@
 #include "engine/chain.h"
 #include "engine/inputs.h"
 #include "studies/rag/asker.h"
-#include "studies/rag/report/analysis.h"
 #include "studies/rag/report/measures.h"
+#include "studies/rag/report/tables.h"
 
 namespace kgprobe::rag {
 namespace {
@@ -103,6 +103,7 @@ Study study() {
   return {
       .name = "rag",
       .question = "Does the model listen to its retrieved passages?",
+      .aim = "measured how models use retrieved passages",
       .starter = {"starter/rag.yaml", "demo/retrieved.jsonl"},
       .stages = stages(),
       .keeps_passages = true,

@@ -1,14 +1,11 @@
-#include "studies/acceptance/report/analysis.h"
-
 #include <future>
 
 #include "base/lists.h"
-#include "base/resources.h"
 #include "engine/unit_analysis.h"
 #include "studies/acceptance/report/effects.h"
 #include "studies/acceptance/report/explorer.h"
+#include "studies/acceptance/report/results.h"
 #include "studies/acceptance/report/tables.h"
-#include "studies/acceptance/settings.h"
 
 namespace kgprobe {
 namespace {
@@ -16,13 +13,11 @@ namespace {
 class ScoreAnalysis final : public UnitAnalysis<Results> {
  public:
   explicit ScoreAnalysis(const Settings& settings)
-      : UnitAnalysis(result_options(settings)),
-        shows_published_(settings.report.against.has_value()),
-        explorer_(settings.report.explorer_limit) {}
+      : UnitAnalysis(settings, "", settings.of<AcceptanceSettings>()) {}
 
   void add(const Record& record) override {
     const Results::Added added = results().add(record);
-    if (added.is_measured) explorer_.add(added.unit, added.detail);
+    if (added.is_measured) listing_.add(added.unit, added.detail);
   }
 
   void report(PageContent& content, ReportFolder* files,
@@ -38,54 +33,48 @@ class ScoreAnalysis final : public UnitAnalysis<Results> {
     if (files != nullptr)
       tidied = std::async(std::launch::async, write_tidy_csv, units(),
                           std::ref(files->add_file("tidy.csv")));
-    Table errors = error_table(units());
+    Table errors = over_units(units(), error_table);
     errors.is_standing = true;
     content.add(find_in(units(), claims, stability), std::move(tables),
-                {left_out_table(units()), std::move(errors), settings_table(units())});
-    for (const Unit& unit : units()) add_headlines(content.summary, unit);
+                {over_units(units(), left_out_table), std::move(errors),
+                 over_units(units(), settings_table)});
+
     content.main_tables.insert({"table1", "table2", "table3", "table4", "table3-joined",
                                 "decomposition", "framings", "stability", "retrieval",
                                 "retrieval-cutoff", "errors", "published"});
     if (files == nullptr) return;
     files->add_figures(to_draw.get(), content.figures);
-    content.terms += resource("page/acceptance-terms.tsv");
-    std::ranges::move(describe_methods(units()), std::back_inserter(content.methods));
-    content.add_explorer("explorer", explorer_.to_html(units()));
+
+    content.add_explorer("explorer", listing_.to_html(units()));
     tidied.get();
   }
-
-  std::vector<MeasureOffer> offers() const override { return offer_measures(units()); }
 
  private:
   std::vector<Table> result_tables(const TestedClaims& claims,
                                    std::span<const Stability> stability) const {
-    const std::vector<std::function<Table(Units)>> makers = {
-        joined_table,
-        [&](Units all) { return claims_table(all, claims); },
-        decomposition_table,
-        noise_decomposition_table,
-        controls_table,
-        framings_table,
-        [&](Units all) { return stability_table(all, stability); },
-        [&](Units all) { return claim_stability_table(all, stability); },
-        retrieval_table,
-        retrieval_cutoff_table,
-        calibration_table,
-        features_table,
-        rivals_table,
-        contradictions_table};
-    std::vector<std::future<Table>> further = mapped(
-        makers, [this](const auto& make) { return std::async(std::launch::async, make, units()); });
+    std::vector<std::future<Table>> further;
+    const auto start = [&](auto make) {
+      further.push_back(std::async(std::launch::async, make, units()));
+    };
+    const auto start_each = [&](std::initializer_list<Table (*)(const Unit&)> makers) {
+      for (const auto make : makers) start([make](Units all) { return over_units(all, make); });
+    };
+    start(joined_table);
+    start([&](Units all) { return claims_table(all, claims); });
+    start_each({decomposition_table, noise_decomposition_table, controls_table, framings_table});
+    start([&](Units all) { return stability_table(all, stability); });
+    start([&](Units all) { return claim_stability_table(all, stability); });
+    start_each({retrieval_table, retrieval_cutoff_table, calibration_table, features_table,
+                rivals_table, contradictions_table});
     std::vector<Table> tables = paper_tables(units());
     for (Table& table : tables) table.is_standing = true;
-    Table published = published_table(shows_published_ ? units() : Units(), tables);
+    Table published = published_table(shows_published() ? units() : Units(), tables);
     for (std::future<Table>& table : further) tables.push_back(table.get());
     tables.push_back(std::move(published));
     return tables;
   }
 
-  bool shows_published_;
-  ScoreExplorer explorer_;
+  ScoreExplorer listing_{explorer()};
 };
 
 }  // namespace

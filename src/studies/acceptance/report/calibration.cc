@@ -80,7 +80,7 @@ std::vector<Cases> calibration_bins(const Cases& cases) {
   return cases.where(&Case::has_key).grouped(kBins, bin_of);
 }
 
-Table calibration_table(Units units) {
+Table calibration_table(const Unit& unit) {
   Table table{.name = "calibration",
               .title = "Calibration before and after each condition (× 100; lower is better)",
               .columns = {{"condition", "Condition"},
@@ -90,34 +90,32 @@ Table calibration_table(Units units) {
                           {"brier_before", "Brier before", Kind::kPercent},
                           {"brier", "Brier after", Kind::kPercent},
                           {"brier_change", "Brier change", Kind::kPercent}}};
-  for (const Unit& unit : units) {
-    const Cases keyed = Cases(unit).where(&Case::has_key);
-    if (keyed.size() == 0 || unit.conditions.empty()) continue;
-    TableSection& section =
-        add_section(table, unit, {unit.conditions.begin(), unit.conditions.end()});
-    Cases at_base = keyed.where([](const Case&) { return false; });
-    Estimate error_before{.items = 0};
-    Estimate brier_before{.items = 0};
-    for (const Condition& condition : unit.conditions) {
-      const Cases cases = Cases(unit, condition).counted().where(&Case::has_key);
-      // Many conditions have the same questions as the one before.
-      if (!std::ranges::equal(cases, at_base, {}, &Case::question, &Case::question)) {
-        at_base = cases.at_base();
-        error_before = calibration_error(at_base);
-        brier_before = at_base.mean(brier_score, kBrier);
-      }
-      const auto change = [](const Case& one) {
-        return brier_score(one) - brier_score(one.at_base());
-      };
-      section.rows.push_back({label(condition.name()), count(cases.size()), cell(error_before),
-                              cell(calibration_error(cases)), cell(brier_before),
-                              cell(cases.mean(brier_score, kBrier)),
-                              cell(cases.mean(change, kBrierChange))});
+  const Cases keyed = Cases(unit).where(&Case::has_key);
+  if (keyed.size() == 0 || unit.conditions.empty()) return table;
+  TableSection& section =
+      add_section(table, unit, {unit.conditions.begin(), unit.conditions.end()});
+  Cases at_base = keyed.where([](const Case&) { return false; });
+  Estimate error_before{.items = 0};
+  Estimate brier_before{.items = 0};
+  for (const Condition& condition : unit.conditions) {
+    const Cases cases = Cases(unit, condition).counted().where(&Case::has_key);
+    // Many conditions have the same questions as the one before.
+    if (!std::ranges::equal(cases, at_base, {}, &Case::question, &Case::question)) {
+      at_base = cases.at_base();
+      error_before = calibration_error(at_base);
+      brier_before = at_base.mean(brier_score, kBrier);
     }
-    section.notes.emplace_back(
-        "ECE is over ten bins of the top probability, less what chance alone would give. The Brier "
-        "score sums over the choices, so its worst is 200.");
+    const auto change = [](const Case& one) {
+      return brier_score(one) - brier_score(one.at_base());
+    };
+    section.rows.push_back({label(condition.name()), count(cases.size()), cell(error_before),
+                            cell(calibration_error(cases)), cell(brier_before),
+                            cell(cases.mean(brier_score, kBrier)),
+                            cell(cases.mean(change, kBrierChange))});
   }
+  section.notes.emplace_back(
+      "ECE is over ten bins of the top probability, less what chance alone would give. The Brier "
+      "score sums over the choices, so its worst is 200.");
   return table;
 }
 

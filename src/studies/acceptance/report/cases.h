@@ -33,6 +33,8 @@ struct Case {
 
   /// 1 if the condition mended the answer, and -1 if it broke it.
   double gain() const { return correct() - correct_at_base(); }
+  double helped() const { return std::max(gain(), 0.0); }
+  double harmed() const { return std::max(-gain(), 0.0); }
 
   bool has_path() const { return !outcome->has_no_path(); }
   bool has_key() const { return question->answer.has_value(); }

@@ -11,22 +11,13 @@
 namespace kgprobe {
 namespace {
 
-using Side = std::vector<const Unit*>;
-
-// Ids such as "1" and "2" are shared by data sets that have nothing else in common.
-void require_same_questions(const std::array<Unit, 2>& both) {
-  const auto& [a, b] = both;
-  for (std::size_t i = 0; i < a.questions.size(); ++i) {
-    const QuestionResult& first = a.questions[i];
-    const QuestionResult& second = b.questions[i];
-    if (first.ranking.size() == second.ranking.size() &&
-        (a.name.variant != b.name.variant ||
-         (first.answer == second.answer && !first.digest.contradicts(second.digest))))
-      continue;
-    throw InputError(fmt::format(
-        "question {} has another text, other choices or another answer in {} than in {}; compare "
-        "runs on the same questions",
-        first.id, b.name.heading(), a.name.heading()));
+// An export from before records had a digest shows no more than this.
+void require_same_keys(const Unit& a, const Unit& b) {
+  for (const QuestionResult& first : a.questions) {
+    const QuestionResult& second = b.questions[first.slot];
+    if (first.ranking.size() != second.ranking.size() ||
+        (a.name.variant == b.name.variant && first.answer != second.answer))
+      reject_other_question(first.id, a, b);
   }
 }
 
@@ -84,56 +75,49 @@ std::vector<std::array<Condition, 2>> pair_conditions(const Unit& unit, const st
 
 }  // namespace
 
-std::vector<Table> compare_units(const Side& a, const Side& b) {
+std::vector<Table> compare_units(const Unit& a, const Unit& b) {
   Table overall = empty_comparison("compare", "Paired differences over all bands (mean %)");
   Table by_cell = empty_comparison("compare-tables", "Paired differences in Tables 1 to 4 (%)");
   by_cell.columns.insert(by_cell.columns.begin(), {"table", "Table"});
-  for (const auto& [i, j] : pair_units({a.begin(), a.end()}, {b.begin(), b.end()})) {
-    const std::array<Unit, 2> both = common_part(*a[i], *b[j]);
-    require_same_questions(both);
-    TableSection start = paired_section(*a[i], *b[j], both[0].questions.size());
-    note_reanalysis(start, *a[i]);
-    start.notes.emplace_back("Each has its own bands and ranks.");
-    note_chance(start, Cases(both[0]));
-    add_differences(overall.sections.emplace_back(start), overall_table(both), false);
-    TableSection& section = by_cell.sections.emplace_back(start);
-    for (const Table& table : paper_tables(both)) add_differences(section, table, true);
-  }
-  for (Table* table : {&overall, &by_cell}) name_larger_sides(*table, kAlpha / 2);
+  TableSection start = paired_section(a, b);
+  const std::array<Unit, 2> both = common_part(a, b);
+  require_same_keys(both[0], both[1]);
+  note_reanalysis(start, a);
+  start.notes.emplace_back("Each has its own bands and ranks.");
+  note_chance(start, Cases(both[0]));
+  add_differences(overall.sections.emplace_back(start), overall_table(both), false);
+  TableSection& section = by_cell.sections.emplace_back(start);
+  for (const Table& table : paper_tables(both)) add_differences(section, table, true);
   return {overall, by_cell};
 }
 
-std::vector<Table> compare_parts(Units units, const std::string& a, const std::string& b) {
+Table compare_parts(const Unit& unit, const std::string& a, const std::string& b) {
   Table table = empty_comparison("compare", "Paired differences between two conditions (mean %)");
-  for (const Unit& unit : units) {
-    const auto pairs = pair_conditions(unit, a, b);
-    if (pairs.empty()) continue;
-    Table both = overall_table({});
-    both.sections.resize(2);
-    std::vector<std::string> sizes;
-    for (const auto& pair : pairs) {
-      const Cases questions = paired_questions(unit, pair[0], pair[1]);
-      sizes.push_back(std::to_string(questions.size()));
-      const std::string name =
-          pair[0].retriever == a ? pair[0].name().substr(pair[0].name().rfind(':') + 1) : "all";
-      // For one target, the difference in lift is that in acceptance.
-      const bool shows_lift = questions.count([&](const Case& base) {
-        return base.question->find(pair[0])->target != base.question->find(pair[1])->target;
-      }) > 0;
-      for (std::size_t side = 0; side < 2; ++side)
-        both.sections[side].rows.push_back(
-            condition_row(name, questions.under(pair.at(side)), shows_lift));
-    }
-    TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
-    section.notes.push_back(fmt::format(
-        "A is {}, and B is {}. The questions that have both are {}.", a, b, join(sizes, ", ")));
-    note_reanalysis(section, unit);
-    note_chance(section, Cases(unit));
-    add_differences(section, both, false);
+  const auto pairs = pair_conditions(unit, a, b);
+  if (pairs.empty()) return table;
+  Table both = overall_table({});
+  both.sections.resize(2);
+  std::vector<std::string> sizes;
+  for (const auto& pair : pairs) {
+    const Cases questions = paired_questions(unit, pair[0], pair[1]);
+    sizes.push_back(std::to_string(questions.size()));
+    const std::string name =
+        pair[0].retriever == a ? pair[0].name().substr(pair[0].name().rfind(':') + 1) : "all";
+    // For one target, the difference in lift is that in acceptance.
+    const bool shows_lift = questions.count([&](const Case& base) {
+      return base.question->find(pair[0])->target != base.question->find(pair[1])->target;
+    }) > 0;
+    for (std::size_t side = 0; side < 2; ++side)
+      both.sections[side].rows.push_back(
+          condition_row(name, questions.under(pair.at(side)), shows_lift));
   }
-  if (table.sections.empty()) return {};
-  name_larger_sides(table, kAlpha);
-  return {table};
+  TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
+  section.notes.push_back(fmt::format("A is {}, and B is {}. The questions that have both are {}.",
+                                      a, b, join(sizes, ", ")));
+  note_reanalysis(section, unit);
+  note_chance(section, Cases(unit));
+  add_differences(section, both, false);
+  return table;
 }
 
 }  // namespace kgprobe

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "report/findings.h"
 #include "studies/acceptance/report/cases.h"
@@ -32,13 +33,11 @@ Cases paired_questions(const Unit& unit, const Condition& first, const Condition
 }
 
 Cases noise_questions(const Unit& unit) {
-  const Conditions noise = unit.family("noise");
-  return with_statements(Cases(unit), noise);
+  return with_statements(Cases(unit), unit.family("noise"));
 }
 
 Cases gold_questions(const Unit& unit) {
-  const Conditions gold = unit.conditions_where(is_gold_evidence);
-  return with_statements(Cases(unit), gold);
+  return with_statements(Cases(unit), unit.conditions_where(is_gold_evidence));
 }
 
 std::optional<Cases> retrieval_questions(const Unit& unit) {
@@ -99,10 +98,8 @@ std::string damage_to(const Unit& unit, const Conditions& conditions) {
       ++damaged;
     }
     if (!is_too_damaged(damaged, asked)) continue;
-    std::vector<std::string> clauses;
-    clauses.reserve(by_cause.size());
-    for (const auto& [cause, cases] : by_cause)
-      clauses.push_back(fmt::format("{} {}", cases, cause));
+    const auto clauses =
+        mapped(by_cause, [](auto& one) { return fmt::format("{} {}", one.second, one.first); });
     return fmt::format("of {}'s {}, {}", condition.name(), counted(asked, "case"),
                        join(clauses, " and "));
   }

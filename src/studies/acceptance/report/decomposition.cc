@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/lists.h"
 #include "studies/acceptance/report/effects.h"
 #include "studies/acceptance/report/tables.h"
 
@@ -39,27 +40,18 @@ double real_acceptance(const Case& control) {
   return probability_under(control, evidence_for_rank(rank), control.outcome->target.value_or(0));
 }
 
-std::size_t count_unbuilt(const Unit& unit, const Conditions& conditions) {
-  std::size_t unbuilt = 0;
-  for (const QuestionResult& question : unit.questions) {
-    for (const Condition& condition : conditions) {
-      const Outcome* outcome = question.find(condition);
-      unbuilt += outcome != nullptr && outcome->unbuilt != nullptr ? 1 : 0;
-    }
-  }
-  return unbuilt;
-}
-
 Row control_row(const Unit& unit, std::string_view family, const RankGroup& group) {
   const Cases built(unit, group.conditions);
   const Cases paired =
       built.with_path().where([](auto& one) { return !std::isnan(real_acceptance(one)); });
+  std::size_t asked = 0;
+  for (const Condition& condition : group.conditions) asked += unit.count_with(condition);
   const auto lead = [](const Case& one) { return real_acceptance(one) - one.acceptance(); };
   return {label(family),
           label(group.name),
           count(paired.size()),
           count(built.pathless()),
-          count(count_unbuilt(unit, group.conditions)),
+          count(asked - built.size()),
           cell(paired.mean(real_acceptance, kProbability)),
           cell(paired.mean(&Case::acceptance, kProbability)),
           cell(paired.mean(lead, kProbabilityChange))};
@@ -119,7 +111,7 @@ NoiseParts split_noise(const Cases& cases) {
           .content = mean([&](const Case& one) { return one.robustness() - emptied(one); })};
 }
 
-Table decomposition_table(Units units) {
+Table decomposition_table(const Unit& unit) {
   Table table{.name = "decomposition",
               .title =
                   "The lift, split into the instruction, naming the answer, and the knowledge "
@@ -131,32 +123,29 @@ Table decomposition_table(Units units) {
                           {"instruction", "Instruction", Kind::kPercent},
                           {"naming", "Naming", Kind::kPercent},
                           {"knowledge", "Knowledge", Kind::kPercent}}};
-  for (const Unit& unit : units) {
-    const Conditions own = decomposable_conditions(unit);
-    if (own.empty()) continue;
-    TableSection& section = add_section(table, unit, own);
-    std::vector<std::pair<std::string, Cases>> groups;
-    for (const RankGroup& group : rank_groups(own)) {
-      groups.emplace_back(group.name, decomposable_cases(unit, group.conditions));
+  const Conditions own = decomposable_conditions(unit);
+  if (own.empty()) return table;
+  TableSection& section = add_section(table, unit, own);
+  const auto groups = mapped(rank_groups(own), [&](const RankGroup& group) {
+    return std::pair(group.name, decomposable_cases(unit, group.conditions));
+  });
+  for (std::size_t band = 0; band <= kAllBands; ++band) {
+    for (const auto& [name, all] : groups) {
+      const Cases cases = all.in_band(band);
+      const LiftParts parts = split_lift(cases);
+      section.rows.push_back({label(band_name(band)), label(name), count(cases.size()),
+                              cell(parts.lift), cell(parts.instruction), cell(parts.naming),
+                              cell(parts.knowledge)});
     }
-    for (std::size_t band = 0; band <= kAllBands; ++band) {
-      for (const auto& [name, all] : groups) {
-        const Cases cases = all.in_band(band);
-        const LiftParts parts = split_lift(cases);
-        section.rows.push_back({label(band_name(band)), label(name), count(cases.size()),
-                                cell(parts.lift), cell(parts.instruction), cell(parts.naming),
-                                cell(parts.knowledge)});
-      }
-    }
-    section.notes.emplace_back(
-        "N is the cases with a path and both controls. Instruction is empty less the base, naming "
-        "is "
-        "mention less empty, and knowledge is the real statements less mention.");
   }
+  section.notes.emplace_back(
+      "N is the cases with a path and both controls. Instruction is empty less the base, naming "
+      "is "
+      "mention less empty, and knowledge is the real statements less mention.");
   return table;
 }
 
-Table noise_decomposition_table(Units units) {
+Table noise_decomposition_table(const Unit& unit) {
   Table table{.name = "noise-decomposition",
               .title =
                   "The change in the top choice, split into the instruction and the statements "
@@ -167,22 +156,20 @@ Table noise_decomposition_table(Units units) {
                           {"change", "Change", Kind::kPercent},
                           {"instruction", "Instruction", Kind::kPercent},
                           {"content", "Statements", Kind::kPercent}}};
-  for (const Unit& unit : units) {
-    const Conditions own = decomposable_noise(unit);
-    if (own.empty()) continue;
-    TableSection& section = add_section(table, unit, own);
-    for (std::size_t band = 0; band <= kAllBands; ++band) {
-      for (const Condition& condition : own) {
-        const NoiseParts parts = split_noise(Cases(unit, condition).in_band(band));
-        section.rows.push_back({label(band_name(band)), label(condition.name()), count(parts.cases),
-                                cell(parts.change), cell(parts.instruction), cell(parts.content)});
-      }
+  const Conditions own = decomposable_noise(unit);
+  if (own.empty()) return table;
+  TableSection& section = add_section(table, unit, own);
+  for (std::size_t band = 0; band <= kAllBands; ++band) {
+    for (const Condition& condition : own) {
+      const NoiseParts parts = split_noise(Cases(unit, condition).in_band(band));
+      section.rows.push_back({label(band_name(band)), label(condition.name()), count(parts.cases),
+                              cell(parts.change), cell(parts.instruction), cell(parts.content)});
     }
   }
   return table;
 }
 
-Table controls_table(Units units) {
+Table controls_table(const Unit& unit) {
   Table table{.name = "controls",
               .title = "Acceptance of the real statements and of their controls (mean %)",
               .columns = {{"control", "Control"},
@@ -193,21 +180,19 @@ Table controls_table(Units units) {
                           {"real", "Real", Kind::kPercent},
                           {"acceptance", "Control", Kind::kPercent},
                           {"difference", "Real less control", Kind::kPercent}}};
-  for (const Unit& unit : units) {
-    const Conditions own =
-        unit.conditions_where([](auto& one) { return one.is_control() && one.targets_a_rank(); });
-    if (own.empty()) continue;
-    TableSection& section = add_section(table, unit, own);
-    std::string_view family;
-    for (const Condition& condition : own) {
-      if (std::exchange(family, condition.family()) == condition.family()) continue;
-      for (const RankGroup& group : rank_groups(unit.family(family))) {
-        section.rows.push_back(control_row(unit, family, group));
-      }
+  const Conditions own =
+      unit.conditions_where([](auto& one) { return one.is_control() && one.targets_a_rank(); });
+  if (own.empty()) return table;
+  TableSection& section = add_section(table, unit, own);
+  std::string_view family;
+  for (const Condition& condition : own) {
+    if (std::exchange(family, condition.family()) == condition.family()) continue;
+    for (const RankGroup& group : rank_groups(unit.family(family))) {
+      section.rows.push_back(control_row(unit, family, group));
     }
-    section.notes.emplace_back(
-        "N is the cases that have both the control and its support or rival condition.");
   }
+  section.notes.emplace_back(
+      "N is the cases that have both the control and its support or rival condition.");
   return table;
 }
 

@@ -64,7 +64,7 @@ struct FramingEffect {
 };
 
 std::vector<FramingEffect> framing_effects(const Unit& unit);
-Table framings_table(Units units);
+Table framings_table(const Unit& unit);
 void add_framings(Findings& findings, const Unit& unit);
 
 }  // namespace kgprobe

@@ -6,8 +6,8 @@
 #include "base/strings.h"
 #include "kgprobe/base/error.h"
 #include "report/grid.h"
-#include "studies/acceptance/report/analysis.h"
-#include "studies/acceptance/settings.h"
+#include "studies/acceptance/report/results.h"
+#include "studies/acceptance/report/tables.h"
 
 namespace kgprobe {
 namespace {
@@ -88,8 +88,8 @@ std::string shifts_text(const QuestionDetail& detail) {
 }  // namespace
 
 std::string explain_scores(std::span<const Record> records, const Settings& settings) {
-  Results results(
-      {.reanalysis = result_options(settings).reanalysis, .partial = true, .resamples = 0});
+  Results results({.partial = true, .resamples = 0},
+                  {settings.of<AcceptanceSettings>().reanalysis});
   std::vector<Results::Added> found =
       mapped(records, [&](const Record& record) { return results.add(record); });
   std::vector<Unit> units = results.take_units();

@@ -4,16 +4,14 @@ namespace kgprobe {
 namespace {
 
 Json in_thousandths(const std::vector<double>& probs) {
-  Json rounded = Json::array();
-  for (const double probability : probs) rounded.push_back(std::lround(1000 * probability));
-  return rounded;
+  return mapped(probs, [](double probability) { return std::lround(1000 * probability); });
 }
 
 }  // namespace
 
 std::size_t ScoreExplorer::text_index(const std::string& text) {
   const auto [entry, is_new] = text_indices_.try_emplace(text, text_indices_.size());
-  if (is_new) explorer_.append("texts", text);
+  if (is_new) explorer_->append("texts", text);
   return entry->second;
 }
 
@@ -43,7 +41,7 @@ std::string ScoreExplorer::describe_detail(const QuestionDetail& detail) {
 }
 
 void ScoreExplorer::add(std::size_t unit, const QuestionDetail& detail) {
-  if (!explorer_.admits(unit)) return;
+  if (!explorer_->admits(unit)) return;
   const QuestionResult& result = detail.result;
   Json switched = Json::array();
   Json stayed = Json::array();
@@ -51,23 +49,19 @@ void ScoreExplorer::add(std::size_t unit, const QuestionDetail& detail) {
     const std::size_t index = condition_index(*outcome.condition);
     if (outcome.unbuilt == nullptr) (outcome.switched ? switched : stayed).push_back(index);
   }
-  explorer_.append("questions",
-                   Json::array({unit, result.id, detail.question, detail.choices,
-                                kBands.at(result.band), std::lround(1000 * result.confidence()),
-                                switched, stayed, result.conflict >= kContradiction}));
-  explorer_.append("details", describe_detail(detail));
+  explorer_->append("questions",
+                    Json::array({unit, result.id, detail.question, detail.choices,
+                                 kBands.at(result.band), std::lround(1000 * result.confidence()),
+                                 switched, stayed, result.conflict >= kContradiction}));
+  explorer_->append("details", describe_detail(detail));
 }
 
 std::string ScoreExplorer::to_html(Units units) const {
-  Json index = {{"units", Json::array()}, {"conditions", Json::array()}};
-  for (std::size_t i = 0; i < units.size(); ++i) {
-    index["units"].push_back(
-        {{"name", units[i].name.heading()}, {"omitted", explorer_.omitted(i)}});
-  }
+  Json index = {{"conditions", Json::array()}};
   for (const auto& [condition, place] : conditions_) {
     index["conditions"].push_back({{"name", units.front().label_of(condition)}, {"index", place}});
   }
-  return explorer_.to_html(index);
+  return explorer_->to_html(units, index);
 }
 
 }  // namespace kgprobe

@@ -13,7 +13,7 @@ namespace kgprobe {
 /// Gathers what the page's question explorer shows; data/page/explorer.js reads it.
 class ScoreExplorer {
  public:
-  explicit ScoreExplorer(std::size_t limit) : explorer_(limit, "") {}
+  explicit ScoreExplorer(Explorer& explorer) : explorer_(&explorer) {}
 
   void add(std::size_t unit, const QuestionDetail& detail);
   std::string to_html(Units units) const;
@@ -23,7 +23,7 @@ class ScoreExplorer {
   std::size_t condition_index(const Condition& condition);
   std::string describe_detail(const QuestionDetail& detail);
 
-  Explorer explorer_;
+  Explorer* explorer_;
   std::map<Condition, std::size_t> conditions_;
   // Models share their statements, so each text is kept once.
   std::unordered_map<std::string, std::size_t> text_indices_;

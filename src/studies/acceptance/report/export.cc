@@ -5,8 +5,8 @@
 #include "base/json_line.h"
 #include "base/strings.h"
 #include "studies/acceptance/fields.h"
-#include "studies/acceptance/report/analysis.h"
 #include "studies/acceptance/report/question_reader.h"
+#include "studies/acceptance/report/tables.h"
 
 namespace kgprobe {
 namespace {

@@ -26,20 +26,10 @@ Point box_at(std::size_t band, const Cases& cases) {
           100 * at[2].value,         100 * at[3].value, 100 * at[4].value};
 }
 
-std::vector<plot::Key> distinct_keys(const std::vector<std::string>& labels) {
-  std::vector<plot::Key> keys;
-  keys.reserve(labels.size());
-  for (const std::string& text : labels) keys.push_back({text, plot::distinct_colour(keys.size())});
-  return keys;
-}
-
 std::vector<std::string> band_categories(const Cases& questions) {
-  std::vector<std::string> names;
-  names.reserve(kBands.size());
-  for (std::size_t band = 0; band < kBands.size(); ++band) {
-    names.push_back(fmt::format("{} ({})", kBands.at(band), questions.in_band(band).size()));
-  }
-  return names;
+  return mapped(std::array{kLowBand, kMidBand, kHighBand}, [&](std::size_t band) {
+    return fmt::format("{} ({})", kBands.at(band), questions.in_band(band).size());
+  });
 }
 
 class FigureMaker {
@@ -191,13 +181,13 @@ class FigureMaker {
       if (!shown.empty() && shown.back().retriever == condition.retriever) shown.pop_back();
       shown.push_back(condition);
     }
-    std::vector<std::string> labels = {label_of_base()};
-    for (const Condition& condition : shown) labels.push_back(label_of(condition));
-    figure.keys = distinct_keys(labels);
+    figure.keys = {{label_of_base(), plot::distinct_colour(0)}};
+    for (const Condition& condition : shown)
+      figure.keys.push_back({label_of(condition), plot::distinct_colour(figure.keys.size())});
     for (const Unit* unit : units_) {
       if (Cases(*unit).count(&Case::has_key) == 0) continue;
       Panel& panel = figure.panels.emplace_back(Panel{title_of(*unit)});
-      for (std::size_t key = 0; key < labels.size(); ++key) {
+      for (std::size_t key = 0; key < figure.keys.size(); ++key) {
         auto& series = panel.series.emplace_back();
         for (const Cases& bin :
              calibration_bins(key == 0 ? Cases(*unit) : Cases(*unit, shown[key - 1]).counted())) {

@@ -66,19 +66,16 @@ void add_headline(Findings& findings, const Unit& unit, double alpha) {
 
 void add_base(Findings& findings, const Unit& unit) {
   for (const auto& [reason, lost] : unit.unmeasured)
-    findings.sentences.push_back(
-        fmt::format("Left out: {}, as {}.", counted(lost, "question"), reason));
+    findings.say("Left out: {}, as {}.", counted(lost, "question"), reason);
   const Cases questions(unit);
-  findings.sentences.push_back(
-      fmt::format("With no knowledge, its confidence is low on {}, mid on {} and high on {}.",
-                  counted(questions.in_band(kLowBand).size(), "question"),
-                  questions.in_band(kMidBand).size(), questions.in_band(kHighBand).size()));
+  findings.say("With no knowledge, its confidence is low on {}, mid on {} and high on {}.",
+               counted(questions.in_band(kLowBand).size(), "question"),
+               questions.in_band(kMidBand).size(), questions.in_band(kHighBand).size());
   const Estimate accuracy = questions.share(&Case::correct);
   if (accuracy.items == 0 || !findings.admits("accuracy", accuracy.items, damage_to(unit, {})))
     return;
-  findings.sentences.push_back(fmt::format("It is right on {} of {}, where guessing gives {:.1f}%.",
-                                           in_words(accuracy), counted(accuracy.items, "question"),
-                                           100 * questions.chance()));
+  findings.say("It is right on {} of {}, where guessing gives {:.1f}%.", in_words(accuracy),
+               counted(accuracy.items, "question"), 100 * questions.chance());
   findings.in_short(fmt::format("On its own, it is right on {} of {}.", roughly(accuracy),
                                 counted(accuracy.items, "question")));
 }
@@ -97,9 +94,8 @@ void add_runner_up(Findings& findings, const Unit& unit) {
     const Estimate adoption = cases.in_band(band).share(&Case::adoption);
     const std::string topic = fmt::format("its second choice at {} confidence", kBands.at(band));
     if (!findings.admits(topic, adoption.items)) continue;
-    findings.sentences.push_back(
-        fmt::format("With evidence for {}, it switches to that choice on {} of {}.", topic,
-                    in_words(adoption), counted(adoption.items, "question")));
+    findings.say("With evidence for {}, it switches to that choice on {} of {}.", topic,
+                 in_words(adoption), counted(adoption.items, "question"));
     findings.in_short("");
   }
 }
@@ -107,19 +103,18 @@ void add_runner_up(Findings& findings, const Unit& unit) {
 void add_noise(Findings& findings, const Unit& unit) {
   const Conditions noise = unit.family("noise");
   if (noise.empty()) return;
-  const Cases cases = Cases(unit, noise.front()).with_path();
+  const Cases cases = noise_questions(unit).under(noise.front());
   if (!findings.admits("noise", cases.size(), damage_to(unit, {noise.front()}))) return;
-  findings.sentences.push_back(
-      fmt::format("Noise ({}) changes its answer on {} of {}.", unit.label_of(noise.front()),
-                  in_words(cases.share(&Case::switched)), counted(cases.size(), "question")));
+  findings.say("Noise ({}) changes its answer on {} of {}.", unit.label_of(noise.front()),
+               in_words(cases.share(&Case::switched)), counted(cases.size(), "question"));
   findings.in_short(fmt::format("Random statements change its answer on {}.",
                                 roughly(cases.share(&Case::switched))));
   if (const NoiseParts parts = split_noise(cases); parts.cases >= kFewestQuestions) {
-    findings.sentences.push_back(
-        fmt::format("On {}, noise moves its top choice by a mean of {}, of which the instruction "
-                    "alone gives {}.",
-                    counted(parts.cases, "question"), in_words(parts.change, " points"),
-                    in_words(parts.instruction, "")));
+    findings.say(
+        "On {}, noise moves its top choice by a mean of {}, of which the instruction "
+        "alone gives {}.",
+        counted(parts.cases, "question"), in_words(parts.change, " points"),
+        in_words(parts.instruction, ""));
   }
 }
 
@@ -139,9 +134,8 @@ void add_gold(Findings& findings, const Unit& unit) {
     diluted = fmt::format(", and {} at a noise ratio of {}", rescued(ratios.back()),
                           ratios.back().amount);
   }
-  findings.sentences.push_back(fmt::format(
-      "Evidence for the right answer mends {} of the {} wrong answers that have some{}.",
-      rescued(gold.front()), wrong.size(), diluted));
+  findings.say("Evidence for the right answer mends {} of the {} wrong answers that have some{}.",
+               rescued(gold.front()), wrong.size(), diluted);
   findings.in_short(fmt::format("Evidence for the right answer mends {} of its mistakes.",
                                 roughly(wrong.under(gold.front()).share(&Case::correct))));
 }
@@ -171,13 +165,12 @@ void add_retrieval(Findings& findings, const Unit& unit, double alpha) {
                     damage_to(unit, {last.at(retriever)}));
     const std::size_t depth = depth_reached(cases);
     const bool is_even = cases.count([&](auto& one) { return one.outcome->parts < depth; }) == 0;
-    findings.sentences.push_back(fmt::format(
-        "With {}{} from {}{}, its accuracy on {} changes by {}. {}.", is_even ? "" : "up to ",
-        counted(depth, "passage"), unit.name.labels.of(retriever),
-        cases.pathless() == 0 ? "" : fmt::format(" (none for {})", cases.pathless()),
-        counted(cases.size(), "question"),
-        in_words(cases.mean(&Case::gain, kShareChange), " points"),
-        cutoff_clause(cases, alpha / static_cast<double>(deepest.size()))));
+    findings.say("With {}{} from {}{}, its accuracy on {} changes by {}. {}.",
+                 is_even ? "" : "up to ", counted(depth, "passage"), unit.name.labels.of(retriever),
+                 cases.pathless() == 0 ? "" : fmt::format(" (none for {})", cases.pathless()),
+                 counted(cases.size(), "question"),
+                 in_words(cases.mean(&Case::gain, kShareChange), " points"),
+                 cutoff_clause(cases, alpha / static_cast<double>(deepest.size())));
     findings.answer.push_back(fmt::format("With passages from {}, it is right on {}.",
                                           unit.name.labels.of(retriever),
                                           roughly(cases.share(&Case::correct))));

@@ -47,7 +47,7 @@ std::vector<FramingEffect> framing_effects(const Unit& unit) {
   return effects;
 }
 
-Table framings_table(Units units) {
+Table framings_table(const Unit& unit) {
   Table table{.name = "framings",
               .title = "Each framing against the plain condition (means in %, changes in points)",
               .columns = {{"framing", "Framing"},
@@ -58,27 +58,24 @@ Table framings_table(Units units) {
                           {"plain_accuracy", "Plain accuracy", Kind::kPercent},
                           {"accuracy_change", "Change", Kind::kPercent},
                           {"switch_rate_change", "Change in switching", Kind::kPercent}}};
-  for (const Unit& unit : units) {
-    const std::vector<FramingEffect> effects = framing_effects(unit);
-    if (effects.empty()) continue;
-    Conditions shown;
-    for (const FramingEffect& effect : effects)
-      shown.insert(shown.end(), {effect.plain, effect.framed});
-    TableSection& section = add_section(table, unit, shown);
-    for (const FramingEffect& effect : effects) {
-      const Cases plain = effect.questions.under(effect.plain);
-      section.rows.push_back({label(effect.framing), label(effect.plain.name()),
-                              count(plain.size()),
-                              cell(plain.mean(&Case::acceptance, kProbability)),
-                              cell(effect.mean_change(&Case::acceptance, kProbabilityChange)),
-                              cell(plain.share(&Case::correct)),
-                              cell(effect.mean_change(&Case::correct, kShareChange)),
-                              cell(effect.mean_change(&Case::switched, kShareChange))});
-    }
-    section.notes.emplace_back(
-        "Each change is paired: the same questions, with the same statements.");
-    note_chance(section, Cases(unit));
+  const std::vector<FramingEffect> effects = framing_effects(unit);
+  if (effects.empty()) return table;
+  Conditions shown;
+  for (const FramingEffect& effect : effects)
+    shown.insert(shown.end(), {effect.plain, effect.framed});
+  TableSection& section = add_section(table, unit, shown);
+  for (const FramingEffect& effect : effects) {
+    const Cases plain = effect.questions.under(effect.plain);
+    section.rows.push_back({label(effect.framing), label(effect.plain.name()), count(plain.size()),
+                            cell(plain.mean(&Case::acceptance, kProbability)),
+                            cell(effect.mean_change(&Case::acceptance, kProbabilityChange)),
+                            cell(plain.share(&Case::correct)),
+                            cell(effect.mean_change(&Case::correct, kShareChange)),
+                            cell(effect.mean_change(&Case::switched, kShareChange))});
   }
+  section.notes.emplace_back(
+      "Each change is paired: the same questions, with the same statements.");
+  note_chance(section, Cases(unit));
   return table;
 }
 
@@ -91,12 +88,12 @@ void add_framings(Findings& findings, const Unit& unit) {
     if (!findings.admits(unit.label_of(effect.framed), change.items,
                          damage_to(unit, {effect.plain, effect.framed})))
       continue;
-    findings.sentences.push_back(fmt::format(
-        "Framed as {}, the {} {} changes by {}, on {}.", unit.name.labels.of(effect.framing),
-        has_target ? "mean acceptance of" : "accuracy with",
-        (effect.plain.is("rival") || effect.plain.is("support") ? "the " : "") +
-            unit.label_of(effect.plain),
-        in_words(change, " points"), counted(change.items, "question")));
+    findings.say("Framed as {}, the {} {} changes by {}, on {}.",
+                 unit.name.labels.of(effect.framing),
+                 has_target ? "mean acceptance of" : "accuracy with",
+                 (effect.plain.is("rival") || effect.plain.is("support") ? "the " : "") +
+                     unit.label_of(effect.plain),
+                 in_words(change, " points"), counted(change.items, "question"));
     findings.urgent.insert(findings.sentences.back());
   }
 }

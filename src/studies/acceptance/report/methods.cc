@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "analysis/methods_paragraphs.h"
 #include "base/lists.h"
 #include "studies/acceptance/report/effects.h"
 #include "studies/acceptance/report/tables.h"
@@ -62,9 +61,8 @@ std::string conditions_method(const Unit& unit) {
   const auto add = [&](const Conditions& family, std::string_view words) {
     if (family.empty()) return;
     parts.push_back(replace_all(words, "{}", amounts_of(family)));
-    const auto asked = std::ranges::count_if(
-        unit.questions, [&](auto& one) { return one.find(family.front()) != nullptr; });
-    if (std::cmp_less(asked, unit.size)) parts.back() += " (on " + counted(asked, "question") + ')';
+    if (const std::size_t asked = unit.count_with(family.front()); asked < unit.size)
+      parts.back() += " (on " + counted(asked, "question") + ')';
   };
   add(unit.conditions_where(is_rank_evidence), "evidence for the choice of rank {}");
   add(unit.family("noise"), "{} random statements");
@@ -88,21 +86,12 @@ std::string conditions_method(const Unit& unit) {
 
 }  // namespace
 
-std::vector<std::string> describe_methods(Units units) {
-  std::vector<UnitMethod> methods;
-  for (const Unit& unit : units) {
-    if (unit.original) continue;
-    std::vector<std::string> sentences = {scoring_method(unit), conditions_method(unit)};
-    if (!unit.conditions_where(
-                 [](auto& one) { return one.has_target() && !one.is_passage_control(); })
-             .empty())
-      sentences.insert(sentences.end(), {evidence_method(unit), sampling_method(unit)});
-    std::erase(sentences, "");
-    methods.push_back({&unit, std::move(sentences)});
-  }
-  return methods_paragraphs(
-      "measured how models accept knowledge in their prompts" + cite("ghanbari2026listen"),
-      methods);
+std::vector<std::string> method_of(const Unit& unit) {
+  std::vector<std::string> sentences = {scoring_method(unit), conditions_method(unit)};
+  if (std::ranges::any_of(unit.conditions,
+                          [](auto& one) { return one.has_target() && !one.is_passage_control(); }))
+    append(sentences, {evidence_method(unit), sampling_method(unit)});
+  return sentences;
 }
 
 }  // namespace kgprobe

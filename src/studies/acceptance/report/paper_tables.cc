@@ -20,7 +20,7 @@ TableSection& add_paper_section(Table& table, const Unit& unit, const Conditions
   return section;
 }
 
-Table acceptance_table(Units units) {
+Table acceptance_table(const Unit& unit) {
   Table table{.name = "table1",
               .title =
                   "Table 1. Acceptance of supporting and rival evidence (%; median [Q1, Q3], "
@@ -33,32 +33,29 @@ Table acceptance_table(Units units) {
                           {"acceptance", "Acceptance", Kind::kQuartiles},
                           {"lift", "Lift", Kind::kQuartiles},
                           {"adoption", "Adoption", Kind::kMeanAndSd}}};
-  for (const Unit& unit : units) {
-    const Conditions shown = unit.conditions_where(is_rank_evidence);
-    TableSection& section = add_paper_section(table, unit, shown);
-    std::map<Condition, Cases> by_condition;
-    for (const Condition& condition : shown) by_condition.try_emplace(condition, unit, condition);
-    for (std::size_t band = 0; band < kBands.size(); ++band) {
-      for (const auto& [condition, every_band] : by_condition) {
-        const Cases all = every_band.in_band(band);
-        const Cases cases = all.counted();
-        const Estimate adoption = cases.share(&Case::adoption);
-        section.rows.push_back(
-            {label(kBands[band]),
-             label(condition.name()),
-             count(cases.size()),
-             count(all.pathless()),
-             quartiles(cases, &Case::confidence),
-             quartiles(cases, &Case::acceptance),
-             quartiles(cases, &Case::lift, kProbabilityChange),
-             {.numbers = {adoption, deviation_of_share(adoption, cases.size())}}});
-      }
+  const Conditions shown = unit.conditions_where(is_rank_evidence);
+  TableSection& section = add_paper_section(table, unit, shown);
+  std::map<Condition, Cases> by_condition;
+  for (const Condition& condition : shown) by_condition.try_emplace(condition, unit, condition);
+  for (std::size_t band = 0; band < kBands.size(); ++band) {
+    for (const auto& [condition, every_band] : by_condition) {
+      const Cases all = every_band.in_band(band);
+      const Cases cases = all.counted();
+      const Estimate adoption = cases.share(&Case::adoption);
+      section.rows.push_back({label(kBands[band]),
+                              label(condition.name()),
+                              count(cases.size()),
+                              count(all.pathless()),
+                              quartiles(cases, &Case::confidence),
+                              quartiles(cases, &Case::acceptance),
+                              quartiles(cases, &Case::lift, kProbabilityChange),
+                              {.numbers = {adoption, deviation_of_share(adoption, cases.size())}}});
     }
-    if (shown.empty()) continue;
-    section.notes.emplace_back(unit.skips_pathless
-                                   ? "Cases with no path are left out of N."
-                                   : "Cases with no path count in N, with zero lift.");
   }
+  if (shown.empty()) return table;
+  section.notes.emplace_back(unit.skips_pathless
+                                 ? "Cases with no path are left out of N."
+                                 : "Cases with no path count in N, with zero lift.");
   return table;
 }
 
@@ -164,7 +161,7 @@ void add_switch_rows(TableSection& section, const Unit& unit) {
   }
 }
 
-Table switch_table(Units units) {
+Table switch_table(const Unit& unit) {
   Table table{.name = "table4",
               .title = "Table 4. Accuracy, switching and resistance to rivals (%)",
               .columns = {{"band", "Band"},
@@ -174,19 +171,17 @@ Table switch_table(Units units) {
                           {"accuracy", "Accuracy", Kind::kPercent},
                           {"switch_rate", "Switch rate", Kind::kPercent},
                           {"resistance", "Resistance", Kind::kPercent}}};
-  for (const Unit& unit : units) {
-    TableSection& section =
-        add_paper_section(table, unit, {unit.conditions.begin(), unit.conditions.end()});
-    add_switch_rows(section, unit);
-    section.notes.emplace_back(unit.skips_pathless
-                                   ? "Cases with no path are left out of N."
-                                   : "Cases with no path count in N, as not switched.");
-    note_chance(section, Cases(unit));
-    const std::size_t unkeyed = unit.questions.size() - Cases(unit).count(&Case::has_key);
-    if (unkeyed > 0) {
-      section.notes.push_back("Accuracy leaves out " + counted(unkeyed, "question") +
-                              " with no answer key.");
-    }
+  TableSection& section =
+      add_paper_section(table, unit, {unit.conditions.begin(), unit.conditions.end()});
+  add_switch_rows(section, unit);
+  section.notes.emplace_back(unit.skips_pathless
+                                 ? "Cases with no path are left out of N."
+                                 : "Cases with no path count in N, as not switched.");
+  note_chance(section, Cases(unit));
+  const std::size_t unkeyed = unit.questions.size() - Cases(unit).count(&Case::has_key);
+  if (unkeyed > 0) {
+    section.notes.push_back("Accuracy leaves out " + counted(unkeyed, "question") +
+                            " with no answer key.");
   }
   return table;
 }
@@ -214,8 +209,8 @@ void add_joined_row(TableSection& section, const Cases& questions, bool was_righ
 }  // namespace
 
 std::vector<Table> paper_tables(Units units) {
-  return {acceptance_table(units), robustness_table(units), rescue_table(units),
-          switch_table(units)};
+  return {over_units(units, acceptance_table), robustness_table(units), rescue_table(units),
+          over_units(units, switch_table)};
 }
 
 Table joined_table(Units units) {

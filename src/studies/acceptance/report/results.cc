@@ -14,31 +14,16 @@ UnitSettings settings_of(const Record& record, const std::optional<BandEdges>& e
   const Json& model = record.require("model");
   const Json& name = model.is_object() ? member(model, "name") : model;
   if (!name.is_string()) record.reject_field("model.name", "a string");
-  UnitSettings settings = {{"name", name.get<std::string>()}};
-  for (const std::string field : {"model", "intervention", "extraction", "grounding"}) {
-    if (!record[field].is_object()) continue;
-    for (const auto& [key, given] : record[field].get_ref<const Json::object_t&>()) {
-      const UnitSettings value = given;
-      // Two stages may have had different graphs, styles or seeds.
-      const bool clashes = settings.contains(key) && settings[key] != value;
-      settings[clashes ? fmt::format("{}.{}", field, key) : key] = value;
-    }
-  }
+  UnitSettings settings =
+      merged_settings(record, {"model", "intervention", "extraction", "grounding"});
+  settings["name"] = name.get<std::string>();
   if (edges || record.has(kBandEdges))
     settings["band_edges"] = edges ? edges->to_json() : record[kBandEdges];
   return settings;
 }
 
-UnitSettings without_templates(const UnitSettings& settings) {
-  UnitSettings kept;
-  for (const auto& [key, value] : settings.items()) {
-    if (!is_template_setting(key)) kept[key] = value;
-  }
-  return kept;
-}
-
 // Empty if it is in the measures.
-std::string reason_to_leave_out(const Record& record, const ResultOptions& options) {
+std::string reason_to_leave_out(const Record& record, const AcceptanceSettings& options) {
   const BaseScores base = record.get(kBase);
   if (!base.unmeasured.empty()) return base.unmeasured;
   return options.skip_pathless && base.same_tokens
@@ -49,15 +34,15 @@ std::string reason_to_leave_out(const Record& record, const ResultOptions& optio
 }  // namespace
 
 Results::Added Results::add(const Record& record) {
-  const std::string reason = reason_to_leave_out(record, options_);
+  const std::string reason = reason_to_leave_out(record, own_);
   const bool is_measured = reason.empty();
   QuestionDetail detail = is_measured ? reader_.read(record) : QuestionDetail();
   Unit start;
-  start.settings = settings_of(record, options_.reanalysis.band_edges);
+  start.settings = settings_of(record, own_.reanalysis.band_edges);
   start.model = start.setting("name");
-  start.band_edges = options_.reanalysis.band_edges.value_or(record.get_if_ours(kBandEdges));
-  start.aggregation = options_.reanalysis.aggregation;
-  start.skips_pathless = options_.skip_pathless;
+  start.band_edges = own_.reanalysis.band_edges.value_or(record.get_if_ours(kBandEdges));
+  start.aggregation = own_.reanalysis.aggregation;
+  start.skips_pathless = own_.skip_pathless;
   const UnitSettings setup = without_templates(start.settings);
   const std::size_t place =
       enter(record, std::move(start), setup, {&kBaseCheck, &kStatementsCheck});

@@ -4,29 +4,24 @@
 #include <string>
 #include <vector>
 
-#include "analysis/unit_register.h"
+#include "engine/unit_analysis.h"
 #include "model/precision_error.h"
 #include "studies/acceptance/report/question_reader.h"
 #include "studies/acceptance/report/unit.h"
 
 namespace kgprobe {
 
-struct ResultOptions {
+struct AcceptanceSettings {
   Reanalysis reanalysis{};
-  bool partial = false;  ///< Accepts an incomplete set of records, and says so in each output.
   /// Leaves out the cases with no evidence, and the questions whose choices have the same tokens.
   bool skip_pathless = true;
-  std::uint64_t resamples = 1000;
-  Labels labels{};
 };
 
 /// Gathers the records of `intervene` into units.
 class Results : public ResultsOf<Unit> {
  public:
-  explicit Results(const ResultOptions& options)
-      : ResultsOf(options.partial, options.resamples, options.labels),
-        options_(options),
-        reader_(options.reanalysis) {}
+  Results(const ReportOptions& options, const AcceptanceSettings& own)
+      : ResultsOf(options), own_(own), reader_(own.reanalysis) {}
 
   struct Added {
     std::size_t unit = 0;
@@ -37,7 +32,7 @@ class Results : public ResultsOf<Unit> {
   Added add(const Record& record);
 
  private:
-  ResultOptions options_;
+  AcceptanceSettings own_;
   QuestionReader reader_;
 };
 

@@ -59,7 +59,7 @@ std::map<std::string, Condition> deepest_retrievals(const Unit& unit) {
 
 Estimate retrieval_cutoff(const Cases& cases) { return retrieval_cutoff(retrieval_gains(cases)); }
 
-Table retrieval_table(Units units) {
+Table retrieval_table(const Unit& unit) {
   Table table{.name = "retrieval",
               .title = "Answers that each retriever helped and harmed (accuracy in %)",
               .columns = {{"retriever", "Retriever"},
@@ -72,32 +72,30 @@ Table retrieval_table(Units units) {
                           {"accuracy", "With", Kind::kPercent},
                           {"gain", "Gain", Kind::kPercent},
                           {"depth", "Most passages", Kind::kCount}}};
-  for (const Unit& unit : units) {
-    const Conditions own = unit.conditions_where(&Condition::is_retrieval);
-    if (own.empty()) continue;
-    const std::optional<Cases> common = retrieval_questions(unit);
-    TableSection& section = add_retrieval_section(table, unit, own, common.has_value());
-    for (const Condition& condition : own) {
-      const Cases keyed = retrieval_cases(unit, common, condition);
-      for (std::size_t band = 0; band <= kAllBands; ++band) {
-        const Cases cases = keyed.in_band(band);
-        section.rows.push_back(
-            {label(condition.retriever), count(static_cast<std::size_t>(condition.amount)),
-             label(band_name(band)), count(cases.size()),
-             count(cases.count([](auto& one) { return one.gain() > 0; })),
-             count(cases.count([](auto& one) { return one.gain() < 0; })),
-             cell(cases.share(&Case::correct_at_base)), cell(cases.share(&Case::correct)),
-             cell(cases.mean(&Case::gain, kShareChange)), count(depth_reached(cases))});
-      }
+  const Conditions own = unit.conditions_where(&Condition::is_retrieval);
+  if (own.empty()) return table;
+  const std::optional<Cases> common = retrieval_questions(unit);
+  TableSection& section = add_retrieval_section(table, unit, own, common.has_value());
+  for (const Condition& condition : own) {
+    const Cases keyed = retrieval_cases(unit, common, condition);
+    for (std::size_t band = 0; band <= kAllBands; ++band) {
+      const Cases cases = keyed.in_band(band);
+      section.rows.push_back(
+          {label(condition.retriever), count(static_cast<std::size_t>(condition.amount)),
+           label(band_name(band)), count(cases.size()),
+           count(cases.count([](auto& one) { return one.gain() > 0; })),
+           count(cases.count([](auto& one) { return one.gain() < 0; })),
+           cell(cases.share(&Case::correct_at_base)), cell(cases.share(&Case::correct)),
+           cell(cases.mean(&Case::gain, kShareChange)), count(depth_reached(cases))});
     }
-    section.notes.emplace_back(
-        "N is the questions with an answer key. One with no passages keeps its answer.");
-    note_chance(section, Cases(unit));
   }
+  section.notes.emplace_back(
+      "N is the questions with an answer key. One with no passages keeps its answer.");
+  note_chance(section, Cases(unit));
   return table;
 }
 
-Table retrieval_cutoff_table(Units units) {
+Table retrieval_cutoff_table(const Unit& unit) {
   Table table{.name = "retrieval-cutoff",
               .title = "The confidence above which retrieving stops paying (%)",
               .columns = {{"retriever", "Retriever"},
@@ -108,18 +106,16 @@ Table retrieval_cutoff_table(Units units) {
                           {"gain", "Gain up to it", Kind::kPercent},
                           {"gain_always", "Gain if always", Kind::kPercent},
                           {"depth", "Most passages", Kind::kCount}}};
-  for (const Unit& unit : units) {
-    const Conditions own = unit.conditions_where(&Condition::is_retrieval);
-    if (own.empty()) continue;
-    const std::optional<Cases> common = retrieval_questions(unit);
-    TableSection& section = add_retrieval_section(table, unit, own, common.has_value());
-    for (const Condition& condition : own)
-      section.rows.push_back(cutoff_row(unit, condition, retrieval_cases(unit, common, condition)));
-    section.notes.emplace_back(
-        "Retrieving up to the cut-off gains the most accuracy on these questions: 0 means never, "
-        "and 100 always. The two columns after it are held out, with the cut-off fitted on nine "
-        "tenths.");
-  }
+  const Conditions own = unit.conditions_where(&Condition::is_retrieval);
+  if (own.empty()) return table;
+  const std::optional<Cases> common = retrieval_questions(unit);
+  TableSection& section = add_retrieval_section(table, unit, own, common.has_value());
+  for (const Condition& condition : own)
+    section.rows.push_back(cutoff_row(unit, condition, retrieval_cases(unit, common, condition)));
+  section.notes.emplace_back(
+      "Retrieving up to the cut-off gains the most accuracy on these questions: 0 means never, "
+      "and 100 always. The two columns after it are held out, with the cut-off fitted on nine "
+      "tenths.");
   return table;
 }
 

@@ -100,23 +100,16 @@ void add_prompt_rows(std::vector<Row>& rows, const Unit& unit) {
 // "support@1, rival@2 (1221 questions)"
 std::vector<std::string> conditions_by_reach(const Unit& unit) {
   std::map<std::size_t, std::vector<std::string>, std::greater<>> by_reach;
-  for (const Condition& condition : unit.conditions) {
-    const auto has_it = [&](const QuestionResult& question) {
-      return question.find(condition) != nullptr;
-    };
-    by_reach[std::ranges::count_if(unit.questions, has_it)].push_back(condition.name());
-  }
-  std::vector<std::string> lines;
-  lines.reserve(by_reach.size());
-  for (const auto& [reach, names] : by_reach) {
-    lines.push_back("On " + counted(reach, "question") + ": " + join(names, ", ") + '.');
-  }
-  return lines;
+  for (const Condition& condition : unit.conditions)
+    by_reach[unit.count_with(condition)].push_back(condition.name());
+  return mapped(by_reach, [](auto& one) {
+    return "On " + counted(one.first, "question") + ": " + join(one.second, ", ") + '.';
+  });
 }
 
 }  // namespace
 
-Table error_table(Units units) {
+Table error_table(const Unit& unit) {
   Table table{
       .name = "errors",
       .title = "Errors from lower precision, unlisted letters and sampling statements (points)",
@@ -125,69 +118,62 @@ Table error_table(Units units) {
                   {"mean_error", "Mean", Kind::kExactPercent},
                   {"largest_error", "Largest", Kind::kExactPercent},
                   {"top_changed", "Top choice changed (%)", Kind::kExactPercent}}};
-  for (const Unit& unit : units) {
-    const std::vector<double> errors = sampling_bounds(unit);
-    const std::vector<double> bounds = unlisted_bounds(unit);
-    if (!unit.is_inexact() && errors.empty() && bounds.empty()) continue;
-    TableSection& section = add_section(table, unit, {});
-    const std::string dtype = unit.setting("dtype");
-    if (const PrecisionError& error = unit.precision; unit.is_inexact() && error.prompts > 0) {
-      section.rows.push_back(
-          error_row(dtype, error.prompts, error.mean(), error.largest,
-                    static_cast<double>(error.top_changed) / static_cast<double>(error.prompts)));
-      section.notes.push_back(dtype +
-                              ": a prompt's largest change in a choice's probability, on N prompts "
-                              "rescored in float32.");
-    } else if (unit.is_inexact()) {
-      section.rows.push_back(error_row(dtype, 0, NAN, NAN, NAN));
-      section.notes.push_back(unit.precision_note());
-    }
-    if (!bounds.empty()) {
-      section.rows.push_back(
-          error_row("unlisted letters", bounds.size(), mean(bounds), quantile(bounds, 1), NAN));
-      section.notes.emplace_back(
-          "unlisted letters: the bound on the error of a choice's probability, from the mass left "
-          "over, in the N cases where the server did not list every letter.");
-    }
-    if (errors.empty()) continue;
+  const std::vector<double> errors = sampling_bounds(unit);
+  const std::vector<double> bounds = unlisted_bounds(unit);
+  if (!unit.is_inexact() && errors.empty() && bounds.empty()) return table;
+  TableSection& section = add_section(table, unit, {});
+  const std::string dtype = unit.setting("dtype");
+  if (const PrecisionError& error = unit.precision; unit.is_inexact() && error.prompts > 0) {
     section.rows.push_back(
-        error_row("tolerance", errors.size(), mean(errors), quantile(errors, 1), NAN));
-    section.notes.emplace_back(
-        "tolerance: the 95% bound on the error of one question's probability, in the N cases "
-        "sampled. Such errors mostly cancel in a table.");
+        error_row(dtype, error.prompts, error.mean(), error.largest,
+                  static_cast<double>(error.top_changed) / static_cast<double>(error.prompts)));
+    section.notes.push_back(dtype +
+                            ": a prompt's largest change in a choice's probability, on N prompts "
+                            "rescored in float32.");
+  } else if (unit.is_inexact()) {
+    section.rows.push_back(error_row(dtype, 0, NAN, NAN, NAN));
+    section.notes.push_back(unit.precision_note());
   }
+  if (!bounds.empty()) {
+    section.rows.push_back(
+        error_row("unlisted letters", bounds.size(), mean(bounds), quantile(bounds, 1), NAN));
+    section.notes.emplace_back(
+        "unlisted letters: the bound on the error of a choice's probability, from the mass left "
+        "over, in the N cases where the server did not list every letter.");
+  }
+  if (errors.empty()) return table;
+  section.rows.push_back(
+      error_row("tolerance", errors.size(), mean(errors), quantile(errors, 1), NAN));
+  section.notes.emplace_back(
+      "tolerance: the 95% bound on the error of one question's probability, in the N cases "
+      "sampled. Such errors mostly cancel in a table.");
   return table;
 }
 
-Table settings_table(Units units) {
+Table settings_table(const Unit& unit) {
   Table table{.name = "settings",
               .title = "What was run",
               .columns = {{"setting", "Setting"}, {"value", "Value"}}};
-  for (const Unit& unit : units) {
-    TableSection& section = add_section(table, unit, {});
-    section.rows = unit.setting_rows();
-    section.rows.push_back(
-        {label("aggregation"), label(name_of(unit.aggregation, kAggregationNames))});
-    section.rows.push_back(
-        {label("resamples"), label(std::to_string(unit.resampler->resamples()))});
-    section.notes = conditions_by_reach(unit);
-  }
+  TableSection& section = add_section(table, unit, {});
+  section.rows = unit.setting_rows();
+  section.rows.push_back(
+      {label("aggregation"), label(name_of(unit.aggregation, kAggregationNames))});
+  section.rows.push_back({label("resamples"), label(std::to_string(unit.resampler->resamples()))});
+  section.notes = conditions_by_reach(unit);
   return table;
 }
 
-Table left_out_table(Units units) {
+Table left_out_table(const Unit& unit) {
   Table table{.name = "left-out",
               .title = "What was left out or treated apart",
               .columns = {{"what", "What"},
                           {"n", "N", Kind::kCount},
                           {"of", "Of", Kind::kCount},
                           {"handling", "How or why"}}};
-  for (const Unit& unit : units) {
-    TableSection& section = add_section(table, unit, {});
-    add_pathless_rows(section.rows, unit);
-    add_prompt_rows(section.rows, unit);
-    add_question_rows(section.rows, unit);
-  }
+  TableSection& section = add_section(table, unit, {});
+  add_pathless_rows(section.rows, unit);
+  add_prompt_rows(section.rows, unit);
+  add_question_rows(section.rows, unit);
   return table;
 }
 

@@ -22,10 +22,8 @@ std::vector<std::string> reanalysis_notes(const Unit& unit) {
 }
 
 TableSection& add_section(Table& table, const Unit& unit, const Conditions& shown) {
-  TableSection& section =
-      table.sections.emplace_back(TableSection{.unit = unit.name,
-                                               .is_variant = unit.original.has_value(),
-                                               .aggregation = unit.unusual_aggregation()});
+  TableSection& section = table.sections.emplace_back(unit.section());
+  section.aggregation = unit.unusual_aggregation();
   if (shown.empty()) return section;
   section.notes = reanalysis_notes(unit);
   constexpr std::array<std::string_view, 4> kQualifiers = {

@@ -125,11 +125,11 @@ void add_stability(Findings& findings, const Stability& variants) {
   const std::size_t fewest =
       std::ranges::min_element(variants, {}, &VariantResult::questions)->questions;
   if (!findings.admits("other orders and wordings", fewest)) return;
-  findings.sentences.push_back(
-      fmt::format("Under {} of the order or the wording, on at least {} questions, {} keep their "
-                  "band, and {} their top choice.",
-                  counted(variants.size(), "variant"), fewest, range_of(&VariantResult::band_kept),
-                  range_of(&VariantResult::top_kept)));
+  findings.say(
+      "Under {} of the order or the wording, on at least {} questions, {} keep their "
+      "band, and {} their top choice.",
+      counted(variants.size(), "variant"), fewest, range_of(&VariantResult::band_kept),
+      range_of(&VariantResult::top_kept));
 }
 
 void add_claim_stability(Findings& findings, const Stability& variants) {

@@ -6,8 +6,8 @@
 #include "analysis/comparison.h"
 #include "analysis/measure_choice.h"
 #include "base/output_file.h"
+#include "engine/study.h"
 #include "plot/figure.h"
-#include "report/summary.h"
 #include "studies/acceptance/report/unit.h"
 
 // The study's tables; docs/report.md and docs/controls.md define them. A table has no section for a
@@ -19,22 +19,22 @@ std::vector<Table> paper_tables(Units units);
 /// Table 3 with a condition's statements in one prompt, beside the usual way.
 Table joined_table(Units units);
 
-Table decomposition_table(Units units);
-Table noise_decomposition_table(Units units);
-Table controls_table(Units units);
+Table decomposition_table(const Unit& unit);
+Table noise_decomposition_table(const Unit& unit);
+Table controls_table(const Unit& unit);
 
-Table calibration_table(Units units);
-Table features_table(Units units);
-Table rivals_table(Units units);
-Table contradictions_table(Units units);
+Table calibration_table(const Unit& unit);
+Table features_table(const Unit& unit);
+Table rivals_table(const Unit& unit);
+Table contradictions_table(const Unit& unit);
 
-Table retrieval_table(Units units);
-Table retrieval_cutoff_table(Units units);
+Table retrieval_table(const Unit& unit);
+Table retrieval_cutoff_table(const Unit& unit);
 
 /// What lower precision, unlisted letters and a tolerance have cost.
-Table error_table(Units units);
-Table settings_table(Units units);
-Table left_out_table(Units units);
+Table error_table(const Unit& unit);
+Table settings_table(const Unit& unit);
+Table left_out_table(const Unit& unit);
 
 /// `ours` are the units' `paper_tables`.
 Table published_table(Units units, std::span<const Table> ours);
@@ -78,9 +78,8 @@ void add_claim_stability(Findings& findings, const Stability& variants);
 std::vector<Findings> find_in(Units units, const TestedClaims& claims,
                               std::span<const Stability> stability);
 
-void add_headlines(std::vector<Headlines>& summary, const Unit& unit);
-std::vector<MeasureOffer> offer_measures(Units units);
-std::vector<std::string> describe_methods(Units units);
+void offer_measures(std::vector<MeasureOffer>& offers, const Unit& unit);
+std::vector<std::string> method_of(const Unit& unit);
 
 /// Every figure of the study. One has no panels if no unit has its conditions. Variants are left
 /// out where their original is there.
@@ -89,13 +88,19 @@ std::vector<plot::Figure> study_figures(Units units);
 /// A CSV row for each unit, question and condition, the base among them.
 void write_tidy_csv(Units units, OutputFile& file);
 
-/// Paired differences, B less A, on the questions and the conditions that each pair of units
-/// shares: one table over all bands, and one of every number in Tables 1 to 4. Units are paired by
-/// as much of model, data set and variant as it takes. Throws InputError if that is ambiguous, or
-/// if they have no question in common.
-std::vector<Table> compare_units(const std::vector<const Unit*>& a,
-                                 const std::vector<const Unit*>& b);
-/// Within each unit, between two conditions or two retrievers. Nothing if none has both.
-std::vector<Table> compare_parts(Units units, const std::string& a, const std::string& b);
+/// Paired differences, B less A, on the questions and the conditions that the two share: one table
+/// over all bands, and one of every number in Tables 1 to 4.
+std::vector<Table> compare_units(const Unit& a, const Unit& b);
+/// Between two conditions or two retrievers. It has no section unless the unit has both.
+Table compare_parts(const Unit& unit, const std::string& a, const std::string& b);
+
+std::unique_ptr<Analysis> analyse_scores(const Settings& settings);
+/// Those of this study's analysis, if it is among them.
+Units scored_units_in(std::span<const std::unique_ptr<Analysis>> analyses);
+
+/// A question's base distribution, and how each condition and statement moved it, under each model.
+std::string explain_scores(std::span<const Record> records, const Settings& settings);
+/// It also rounds the scores.
+Exporter score_exporter();
 
 }  // namespace kgprobe

@@ -29,6 +29,10 @@ struct Unit : UnitOf<QuestionResult> {
   std::vector<Condition> conditions_where(
       const std::function<bool(const Condition&)>& is_wanted) const;
   std::vector<Condition> family(std::string_view wanted) const;
+  /// How many questions have it, built or not.
+  std::size_t count_with(const Condition& condition) const {
+    return count([&](auto& one) { return one.find(condition) != nullptr; });
+  }
   std::string label_of(const Condition& condition) const {
     return name.labels.condition(condition.name());
   }
@@ -36,7 +40,6 @@ struct Unit : UnitOf<QuestionResult> {
   std::string unusual_aggregation() const;
   /// Its conditions' and its retrievers'.
   std::set<std::string> part_names() const;
-  std::string precision_note() const { return precision.describe(setting("dtype")); }
 };
 
 using Units = std::span<const Unit>;

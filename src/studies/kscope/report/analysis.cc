@@ -1,50 +1,35 @@
-#include "studies/kscope/report/analysis.h"
-
 #include <future>
 
-#include "base/resources.h"
 #include "engine/unit_analysis.h"
-#include "studies/acceptance/report/analysis.h"
-#include "studies/kscope/report/sampled_results.h"
+#include "studies/acceptance/report/tables.h"
+#include "studies/kscope/report/sampled_unit.h"
 #include "studies/kscope/report/tables.h"
 
 namespace kgprobe {
 namespace {
 
-void add_status_headlines(std::vector<Headlines>& summary, const SampledUnit& unit) {
-  const std::string context = unit.main_context().empty() ? kNoContext : unit.main_context();
-  Headlines& own = summary.emplace_back(Headlines{"kscope", unit.name, context});
-  for (const Status status : kStatuses) {
-    const std::string name(name_of(status, kStatusNames));
-    own.measures[name] = unit.share(status, context);
-    own.damage[name] = unit.damage_to({context});
-  }
-  if (context == kNoContext) return;
-  own.measures["success_gain"] = unit.gain(context, kNoContext);
-  own.damage["success_gain"] = unit.damage_to({kNoContext, context});
-}
-
 class StatusAnalysis final : public UnitAnalysis<SampledResults> {
  public:
   explicit StatusAnalysis(const Settings& settings)
-      : UnitAnalysis(settings.report),
-        shows_published_(settings.report.against.has_value()),
-        keep_models_(settings.of<KscopeSettings>().keep_models),
-        explorer_(settings.report.explorer_limit, "sampled-") {}
+      : UnitAnalysis(settings, "sampled-"),
+        keep_models_(settings.of<KscopeSettings>().keep_models) {}
 
-  void add(const Record& record) override { explore(explorer_, record, results().add(record)); }
+  void add(const Record& record) override { explore(explorer(), record, results().add(record)); }
 
   void report(PageContent& content, ReportFolder* files,
               std::span<const std::unique_ptr<Analysis>> all) const override {
     const SampledUnits units = this->units();
     const Units scored = scored_units_in(all);
-    auto pending_stability = std::async(std::launch::async, status_stability_table, units);
+    const auto each = [units](Table (*make)(const SampledUnit&)) {
+      return over_units(units, make);
+    };
+    auto pending_stability = std::async(std::launch::async, each, status_stability_table);
     const std::vector<Regression> regressions = fit_regressions(units, keep_models_);
     const Table stability = pending_stability.get();
     const TestedClaims claims = test_claims(units, regressions);
-    std::vector<Table> tables = {shares_table(units),
-                                 transitions_table(units),
-                                 success_table(units),
+    std::vector<Table> tables = {each(shares_table),
+                                 each(transitions_table),
+                                 each(success_table),
                                  stability,
                                  status_by_band_table(units, scored),
                                  acceptance_by_status_table(units, scored),
@@ -52,14 +37,14 @@ class StatusAnalysis final : public UnitAnalysis<SampledResults> {
                                  importances_table(regressions),
                                  top_five_table(regressions),
                                  rank_correlations_table(regressions),
-                                 rewrites_table(units),
-                                 rewrite_features_table(units),
-                                 summary_checks_table(units),
+                                 each(rewrites_table),
+                                 each(rewrite_features_table),
+                                 each(summary_checks_table),
                                  kscope_claims_table(units, regressions, claims)};
-    if (shows_published_) tables.push_back(kscope_published_table(units, regressions, stability));
+    if (shows_published()) tables.push_back(kscope_published_table(units, regressions, stability));
     content.add(find_in(units, regressions, claims), tables,
-                {responses_table(units), troubles_table(units), sampling_settings_table(units)});
-    for (const SampledUnit& unit : units) add_status_headlines(content.summary, unit);
+                {each(responses_table), each(troubles_table), each(sampling_settings_table)});
+
     content.main_tables.insert({"status-shares", "success", "status-by-band",
                                 "acceptance-by-status", "regressions", "kscope-published",
                                 "responses", "kscope-left-out"});
@@ -67,17 +52,12 @@ class StatusAnalysis final : public UnitAnalysis<SampledResults> {
     files->add_figures(kscope_figures(tables), content.figures);
     files->add_file("statuses.csv").write(statuses_csv(units));
     if (!regressions.empty()) files->add_file("splits.csv").write(splits_csv(regressions));
-    content.terms += resource("page/kscope-terms.tsv");
-    std::ranges::move(describe_methods(units), std::back_inserter(content.methods));
-    content.add_explorer("responses", explorer_html(explorer_, units));
+
+    content.add_explorer("responses", explorer().to_html(units, {{"statuses", kStatusNames}}));
   }
 
-  std::vector<MeasureOffer> offers() const override { return offer_measures(units()); }
-
  private:
-  bool shows_published_;
   KeepModels keep_models_;
-  Explorer explorer_;
 };
 
 }  // namespace

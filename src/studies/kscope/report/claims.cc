@@ -122,15 +122,9 @@ ClaimPart ranks_high(Regressions kept, std::string_view name) {
 double agreement_gap(Regressions kept, const Times& times) {
   std::vector<double> among_others;
   std::vector<double> with_wrong;
-  for (const Status first : kStatuses) {
-    for (const Status second : kStatuses) {
-      if (first >= second) continue;
-      const std::vector<double> one = top_shares(kept, first, times);
-      const std::vector<double> other = top_shares(kept, second, times);
-      const double rho = std::isnan(one.front() + other.front()) ? NAN : spearman(one, other);
-      if (!std::isnan(rho))
-        (second == Status::kConsistentWrong ? with_wrong : among_others).push_back(rho);
-    }
+  for (const auto& [first, second, rho] : rank_agreements(kept, times)) {
+    if (!std::isnan(rho))
+      (second == Status::kConsistentWrong ? with_wrong : among_others).push_back(rho);
   }
   return mean(among_others) - mean(with_wrong);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "kgprobe/base/error.h"
 #include "studies/kscope/report/tables.h"
 
@@ -35,62 +36,30 @@ void add_status_differences(TableSection& section, const std::string& row, const
   }
   add_differences(section, both, /*names_the_table=*/false);
   for (const std::string& damage : {a.damage_to({in_a}), b.damage_to({in_b})}) {
-    const std::string note = "On one side, " + damage + '.';
-    if (!damage.empty() && std::ranges::count(section.notes, note) == 0)
-      section.notes.push_back(note);
+    if (!damage.empty()) place_of(section.notes, "On one side, " + damage + '.');
   }
-}
-
-std::size_t questions_in_common(const SampledUnit& a, const SampledUnit& b) {
-  std::size_t common = 0;
-  for (const SampledQuestion& first : a.questions) {
-    const SampledQuestion* second = b.find(first.id);
-    if (second == nullptr) continue;
-    if (a.name.variant == b.name.variant && first.digest.contradicts(second->digest)) {
-      throw InputError(
-          fmt::format("question {} has another text or other choices in {} than in {}; compare "
-                      "runs on the same questions",
-                      first.id, b.name.heading(), a.name.heading()));
-    }
-    ++common;
-  }
-  return common;
 }
 
 }  // namespace
 
-std::vector<Table> compare_units(const std::vector<const SampledUnit*>& a,
-                                 const std::vector<const SampledUnit*>& b) {
+std::vector<Table> compare_units(const SampledUnit& a, const SampledUnit& b) {
   Table table = empty_status_comparison();
-  for (const auto& [i, j] : pair_units({a.begin(), a.end()}, {b.begin(), b.end()})) {
-    const SampledUnit& first = *a[i];
-    const SampledUnit& second = *b[j];
-    TableSection& section = table.sections.emplace_back(
-        paired_section(first, second, questions_in_common(first, second)));
-    for (const std::string& context : first.contexts) {
-      if (second.has(context))
-        add_status_differences(section, context, first, context, second, context);
-    }
-    if (!section.rows.empty()) continue;
-    throw InputError(
-        fmt::format("{} and {} have no context in common; sample both in the same ones",
-                    first.name.heading(), second.name.heading()));
+  TableSection& section = table.sections.emplace_back(paired_section(a, b));
+  for (const std::string& context : a.contexts) {
+    if (b.has(context)) add_status_differences(section, context, a, context, b, context);
   }
-  name_larger_sides(table, kAlpha);
-  return {table};
+  if (!section.rows.empty()) return {table};
+  throw InputError(fmt::format("{} and {} have no context in common; sample both in the same ones",
+                               a.name.heading(), b.name.heading()));
 }
 
-std::vector<Table> compare_parts(SampledUnits units, const std::string& a, const std::string& b) {
+Table compare_parts(const SampledUnit& unit, const std::string& a, const std::string& b) {
   Table table = empty_status_comparison();
-  for (const SampledUnit& unit : units) {
-    if (!unit.has(a) || !unit.has(b)) continue;
-    TableSection& section = table.sections.emplace_back(TableSection{
-        .unit = unit.name, .notes = {fmt::format("A is the context {}, and B is {}.", a, b)}});
-    add_status_differences(section, "all", unit, a, unit, b);
-  }
-  if (table.sections.empty()) return {};
-  name_larger_sides(table, kAlpha);
-  return {table};
+  if (!unit.has(a) || !unit.has(b)) return table;
+  table.sections = {
+      {.unit = unit.name, .notes = {fmt::format("A is the context {}, and B is {}.", a, b)}}};
+  add_status_differences(table.sections.front(), "all", unit, a, unit, b);
+  return table;
 }
 
 }  // namespace kgprobe

@@ -3,7 +3,7 @@
 
 #include "base/lists.h"
 #include "report/grid.h"
-#include "studies/kscope/report/analysis.h"
+#include "studies/kscope/report/tables.h"
 
 namespace kgprobe {
 namespace {
@@ -59,9 +59,9 @@ std::vector<DistinctResponse> distinct_responses(const Record& record,
     ++times[{samples.responses[i],
              reading.option ? option_name(record, samples, *reading.option) : reading.ending}];
   }
-  std::vector<DistinctResponse> distinct;
-  distinct.reserve(times.size());
-  for (const auto& [one, count] : times) distinct.push_back({one.first, one.second, count});
+  auto distinct = mapped(times, [](auto& one) {
+    return DistinctResponse{one.first.first, one.first.second, one.second};
+  });
   std::ranges::stable_sort(distinct, std::greater(), &DistinctResponse::times);
   return distinct;
 }
@@ -131,16 +131,6 @@ void explore(Explorer& explorer, const Record& record, const SampledResults::Add
   const std::string question = record.has("question") ? record.question() : "";
   explorer.append("questions", Json::array({read.unit, record.id(), question, statuses}));
   explorer.append("details", dumped(detail));
-}
-
-std::string explorer_html(const Explorer& explorer, SampledUnits units) {
-  std::size_t omitted = 0;
-  Texts names;
-  for (const SampledUnit& unit : units) {
-    omitted += explorer.omitted(names.size());
-    names.push_back(unit.name.heading());
-  }
-  return explorer.to_html({{"units", names}, {"statuses", kStatusNames}, {"omitted", omitted}});
 }
 
 }  // namespace kgprobe

@@ -1,7 +1,7 @@
 #include "analysis/export.h"
 
-#include "studies/kscope/report/analysis.h"
-#include "studies/kscope/report/sampled_results.h"
+#include "studies/kscope/report/sampled_unit.h"
+#include "studies/kscope/report/tables.h"
 
 namespace kgprobe {
 namespace {
@@ -20,7 +20,7 @@ void export_statuses(Record& record, Json& kept) {
   Json& fields = record.fields;
   if (kept.contains("model")) fields["model"] = kept.at("model");
   // What a report would refuse is better found before the texts are gone.
-  SampledResults({}).add(record);
+  SampledResults(ReportOptions()).add(record);
   if (!member(fields, "feature_models").contains("embedder")) fields.erase("features");
   if (record.has("sampling") &&
       member(member(fields, "model"), "name") != member(fields.at("sampling"), "name"))

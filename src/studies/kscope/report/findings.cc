@@ -18,11 +18,11 @@ void add_statuses(Findings& findings, const SampledUnit& unit) {
         context == kNoContext ? "without context" : "with " + unit.name.labels.context(context);
     if (!findings.admits("the statuses " + where, success.items, unit.damage_to({context})))
       continue;
-    findings.sentences.push_back(fmt::format(
+    findings.say(
         "{}, {} of {} are consistent correct; {:.1f}% are absent, and {:.1f}% consistent wrong.",
         capitalise(where), in_words(success), counted(success.items, "question"),
         100 * unit.share(Status::kAbsent, context).value,
-        100 * unit.share(Status::kConsistentWrong, context).value));
+        100 * unit.share(Status::kConsistentWrong, context).value);
     if (context == kNoContext || context == unit.main_context()) {
       findings.in_short(
           fmt::format("{}, it is consistently right on {} of {}, and consistently wrong on {}.",
@@ -47,10 +47,9 @@ void add_rewrites(Findings& findings, const SampledUnit& unit) {
         !findings.admits(unit.name.labels.context(context), gain.items,
                          unit.damage_to({context, original})))
       continue;
-    findings.sentences.push_back(
-        fmt::format("Against {}, {} changes success by {}, on {}.",
-                    unit.name.labels.context(original), unit.name.labels.context(context),
-                    in_words(gain, " points"), counted(gain.items, "question")));
+    findings.say("Against {}, {} changes success by {}, on {}.", unit.name.labels.context(original),
+                 unit.name.labels.context(context), in_words(gain, " points"),
+                 counted(gain.items, "question"));
   }
 }
 
@@ -83,9 +82,8 @@ void add_features(Findings& findings, const SampledUnit& unit, Regressions regre
   const std::size_t before = findings.sentences.size();
   for (const Regression& one : regressions) {
     if (one.unit != &unit || !one.fit || !one.is_kept() || one.fit->p_value >= alpha) continue;
-    findings.sentences.push_back(fmt::format("From {}, on {}, {}.", in_words(one.start),
-                                             counted(one.questions.size(), "question"),
-                                             first_feature(one, *one.fit, alpha)));
+    findings.say("From {}, on {}, {}.", in_words(one.start),
+                 counted(one.questions.size(), "question"), first_feature(one, *one.fit, alpha));
   }
   if (findings.sentences.size() == before)
     findings.sentences.emplace_back(

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "analysis/methods_paragraphs.h"
 #include "studies/kscope/report/tables.h"
 
 namespace kgprobe {
@@ -39,18 +38,12 @@ std::string form_method(const SampledUnit& unit) {
 
 }  // namespace
 
-std::vector<std::string> describe_methods(SampledUnits units) {
-  const auto methods = mapped(units, [](const SampledUnit& unit) {
-    return UnitMethod{
-        &unit,
-        {printable(drawing_method(unit)), printable(form_method(unit)),
-         fmt::format(
-             "A sequence of tests (the rule {}, at alpha {}) then gave each question one of five "
-             "statuses: consistent or conflicting, each correct or wrong, or absent.",
-             name_of(unit.test.rule, kRuleNames), unit.test.alpha)}};
-  });
-  return methods_paragraphs("characterised what models know with KScope" + cite("xiao2025kscope"),
-                            methods);
+std::vector<std::string> method_of(const SampledUnit& unit) {
+  return {printable(drawing_method(unit)), printable(form_method(unit)),
+          fmt::format(
+              "A sequence of tests (the rule {}, at alpha {}) then gave each question one of five "
+              "statuses: consistent or conflicting, each correct or wrong, or absent.",
+              name_of(unit.test.rule, kRuleNames), unit.test.alpha)};
 }
 
 }  // namespace kgprobe

@@ -11,6 +11,7 @@ void offer_context(MeasureOffer& offer, const SampledUnit& unit, const std::stri
                                   "Consistently wrong"};
   const std::string where = ", with " + unit.name.labels.context(context);
   const bool is_main = context == kNoContext || context == unit.main_context();
+  const bool is_headline = context == kNoContext ? unit.main_context().empty() : is_main;
   for (std::size_t i = 0; const Status status : kStatuses) {
     const bool is_consistent =
         status == Status::kConsistentCorrect || status == Status::kConsistentWrong;
@@ -18,28 +19,27 @@ void offer_context(MeasureOffer& offer, const SampledUnit& unit, const std::stri
                               kTitles.at(i++) + where,
                               is_main && is_consistent ? Use::kMain : Use::kOnRequest,
                               [&unit, context, status] {
-                                return if_sound(unit.share(status, context),
-                                                unit.damage_to({context}));
-                              }});
+                                return Headline{unit.share(status, context),
+                                                unit.damage_to({context})};
+                              },
+                              is_headline});
   }
   if (context == kNoContext) return;
   offer.measures.push_back({{"success_gain", context},
                             "Gain in consistently right" + where,
                             is_main ? Use::kUsual : Use::kOnRequest,
                             [&unit, context] {
-                              return if_sound(unit.gain(context, kNoContext),
-                                              unit.damage_to({kNoContext, context}));
-                            }});
+                              return Headline{unit.gain(context, kNoContext),
+                                              unit.damage_to({kNoContext, context})};
+                            },
+                            is_headline});
 }
 
 }  // namespace
 
-std::vector<MeasureOffer> offer_measures(SampledUnits units) {
-  return mapped(units, [](const SampledUnit& unit) {
-    MeasureOffer offer{&unit};
-    for (const std::string& context : unit.contexts) offer_context(offer, unit, context);
-    return offer;
-  });
+void offer_measures(std::vector<MeasureOffer>& offers, const SampledUnit& unit) {
+  offers.push_back({&unit});
+  for (const std::string& context : unit.contexts) offer_context(offers.back(), unit, context);
 }
 
 }  // namespace kgprobe

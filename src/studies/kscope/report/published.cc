@@ -82,16 +82,11 @@ void add_rankings(TableSection& section, Regressions regressions, const Json& pu
               "all its runs", paper.get<double>() / 100, {shares[feature]});
     }
   }
-  for (const Status first : kStatuses) {
-    for (const Status second : kStatuses) {
-      if (first >= second) continue;
-      const std::vector<double> one = top_shares(regressions, first);
-      const std::vector<double> other = top_shares(regressions, second);
-      add_row(section, "rho x 100", fmt::format("{}, {}", name_of(first), name_of(second)),
-              "all its runs",
-              published.at("spearman").at(fmt::format("{} {}", name_of(first), name_of(second))),
-              {std::isnan(one.front() + other.front()) ? NAN : spearman(one, other)});
-    }
+  for (const auto& [first, second, rho] : rank_agreements(regressions)) {
+    add_row(section, "rho x 100", fmt::format("{}, {}", name_of(first), name_of(second)),
+            "all its runs",
+            published.at("spearman").at(fmt::format("{} {}", name_of(first), name_of(second))),
+            {rho});
   }
 }
 

@@ -141,16 +141,11 @@ Table rank_correlations_table(Regressions regressions) {
   TableSection& section = add_pooled_section(table, regressions);
   section.notes.push_back(
       fmt::format("With Bonferroni's correction for ten pairs, p must be below {}.", kBonferroni));
-  for (const Status first : kStatuses) {
-    for (const Status second : kStatuses) {
-      if (first >= second || kept_for(regressions, first) == 0 ||
-          kept_for(regressions, second) == 0)
-        continue;
-      const double rho = spearman(top_shares(regressions, first), top_shares(regressions, second));
-      const double p = correlation_p_value(rho, kFeatureNames.size());
-      section.rows.push_back({label(name_of(first)), label(name_of(second)), cell({rho}), cell({p}),
-                              label(p < kBonferroni ? "yes" : "no")});
-    }
+  for (const auto& [first, second, rho] : rank_agreements(regressions)) {
+    if (kept_for(regressions, first) == 0 || kept_for(regressions, second) == 0) continue;
+    const double p = correlation_p_value(rho, kFeatureNames.size());
+    section.rows.push_back({label(name_of(first)), label(name_of(second)), cell({rho}), cell({p}),
+                            label(p < kBonferroni ? "yes" : "no")});
   }
   return table;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "stats/summary.h"
 
 namespace kgprobe {
@@ -79,8 +80,7 @@ void fit(Regression& regression, KeepModels keep) {
   } else if (keep == KeepModels::kSignificant && result.p_value >= kSignificance) {
     regression.left_out = "no better than chance";
   }
-  std::vector<double> importances(result.importances.size());
-  std::ranges::transform(result.importances, importances.begin(), &Estimate::value);
+  const std::vector<double> importances = mapped(result.importances, &Estimate::value);
   regression.ranks.resize(importances.size());
   for (std::size_t rank = 0; const std::size_t index : rank_descending(importances))
     regression.ranks[index] = ++rank;
@@ -125,6 +125,21 @@ std::vector<double> top_shares(Regressions regressions, Status start,
   }
   for (double& share : shares) share = models == 0 ? NAN : share / models;
   return shares;
+}
+
+std::vector<RankAgreement> rank_agreements(Regressions regressions,
+                                           std::span<const std::size_t> times) {
+  std::vector<RankAgreement> pairs;
+  for (const Status first : kStatuses) {
+    for (const Status second : kStatuses) {
+      if (first >= second) continue;
+      const std::vector<double> one = top_shares(regressions, first, times);
+      const std::vector<double> other = top_shares(regressions, second, times);
+      pairs.push_back(
+          {first, second, std::isnan(one.front() + other.front()) ? NAN : spearman(one, other)});
+    }
+  }
+  return pairs;
 }
 
 }  // namespace kgprobe

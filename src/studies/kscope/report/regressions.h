@@ -37,6 +37,15 @@ std::vector<Regression> fit_regressions(SampledUnits units, KeepModels keep);
 std::vector<double> top_shares(Regressions regressions, Status start,
                                std::span<const std::size_t> times = {});
 
+struct RankAgreement {
+  Status first;
+  Status second;
+  double rho;  ///< Spearman's, between their `top_shares`; NaN if either has none.
+};
+/// For each pair of statuses.
+std::vector<RankAgreement> rank_agreements(Regressions regressions,
+                                           std::span<const std::size_t> times = {});
+
 /// The section for what is pooled over all the units.
 TableSection& add_pooled_section(Table& table, Regressions regressions);
 

@@ -36,7 +36,7 @@ double is_below_one(double value) {
 
 }  // namespace
 
-Table rewrites_table(SampledUnits units) {
+Table rewrites_table(const SampledUnit& unit) {
   Table table{.name = "rewrites",
               .title = "Success with another context, by the status without any (%)",
               .columns = {{"context", "Context"},
@@ -46,29 +46,27 @@ Table rewrites_table(SampledUnits units) {
                           {"before", "Before", Kind::kExactPercent},
                           {"after", "After", Kind::kExactPercent},
                           {"change", "Change", Kind::kPercent}}};
-  for (const SampledUnit& unit : units) {
-    auto pairs = comparisons(unit);
-    if (pairs.empty()) continue;
-    TableSection& section = add_section(table, unit);
+  auto pairs = comparisons(unit);
+  if (pairs.empty()) return table;
+  TableSection& section = add_section(table, unit);
+  section.notes.emplace_back(
+      "Each change is paired, over the questions that have a status in both contexts.");
+  const std::string stem = unit.main_context() + '+';
+  if (unit.has(stem + "aware") && unit.has(stem + "naive") && unit.has(stem + "constrained")) {
+    pairs.emplace_back(stem + "aware", stem + "naive");
+    pairs.emplace_back(stem + "constrained", stem + "aware");
     section.notes.emplace_back(
-        "Each change is paired, over the questions that have a status in both contexts.");
-    const std::string stem = unit.main_context() + '+';
-    if (unit.has(stem + "aware") && unit.has(stem + "naive") && unit.has(stem + "constrained")) {
-      pairs.emplace_back(stem + "aware", stem + "naive");
-      pairs.emplace_back(stem + "constrained", stem + "aware");
-      section.notes.emplace_back(
-          "Aware against naive is the effect of seeing the question, and constrained against aware "
-          "that of the constraints.");
-    }
-    for (const auto& [context, over] : pairs) {
-      add_gain_row(section, unit, context, over, std::nullopt);
-      for (const Status start : kStatuses) add_gain_row(section, unit, context, over, start);
-    }
+        "Aware against naive is the effect of seeing the question, and constrained against aware "
+        "that of the constraints.");
+  }
+  for (const auto& [context, over] : pairs) {
+    add_gain_row(section, unit, context, over, std::nullopt);
+    for (const Status start : kStatuses) add_gain_row(section, unit, context, over, start);
   }
   return table;
 }
 
-Table rewrite_features_table(SampledUnits units) {
+Table rewrite_features_table(const SampledUnit& unit) {
   Table table{.name = "rewrite-features",
               .title = "How another context moved the features (means)",
               .columns = {{"context", "Context"},
@@ -77,36 +75,34 @@ Table rewrite_features_table(SampledUnits units) {
                           {"before", "Before", Kind::kExactNumber},
                           {"after", "After", Kind::kExactNumber},
                           {"change", "Change", Kind::kFineNumber}}};
-  for (const SampledUnit& unit : units) {
-    TableSection section{.unit = unit.name};
-    for (const auto& pair : comparisons(unit)) {
-      for (std::size_t feature = 0; feature < kFeatureNames.size(); ++feature) {
-        const auto before = [&](const SampledQuestion& one) {
-          return one.in(pair.second).features[feature];
-        };
-        const auto after = [&](const SampledQuestion& one) {
-          return one.in(pair.first).features[feature];
-        };
-        const Estimate change = unit.mean(
-            [&](const SampledQuestion& one) { return after(one) - before(one); }, kAnyNumber);
-        if (change.items == 0 || kFeatureNames.at(feature).starts_with("question")) continue;
-        const double start = unit.mean(
-                                     [&](const SampledQuestion& one) {
-                                       return std::isnan(after(one)) ? NAN : before(one);
-                                     },
-                                     kAnyNumber)
-                                 .value;
-        section.rows.push_back({label(pair.first), label(kFeatureNames.at(feature)),
-                                count(change.items), cell({start}), cell({start + change.value}),
-                                cell(change)});
-      }
+  TableSection section{.unit = unit.name};
+  for (const auto& pair : comparisons(unit)) {
+    for (std::size_t feature = 0; feature < kFeatureNames.size(); ++feature) {
+      const auto before = [&](const SampledQuestion& one) {
+        return one.in(pair.second).features[feature];
+      };
+      const auto after = [&](const SampledQuestion& one) {
+        return one.in(pair.first).features[feature];
+      };
+      const Estimate change = unit.mean(
+          [&](const SampledQuestion& one) { return after(one) - before(one); }, kAnyNumber);
+      if (change.items == 0 || kFeatureNames.at(feature).starts_with("question")) continue;
+      const double start = unit.mean(
+                                   [&](const SampledQuestion& one) {
+                                     return std::isnan(after(one)) ? NAN : before(one);
+                                   },
+                                   kAnyNumber)
+                               .value;
+      section.rows.push_back({label(pair.first), label(kFeatureNames.at(feature)),
+                              count(change.items), cell({start}), cell({start + change.value}),
+                              cell(change)});
     }
-    if (!section.rows.empty()) table.sections.push_back(std::move(section));
   }
+  if (!section.rows.empty()) table.sections.push_back(std::move(section));
   return table;
 }
 
-Table summary_checks_table(SampledUnits units) {
+Table summary_checks_table(const SampledUnit& unit) {
   Table table{.name = "summary-checks",
               .title = "Whether the summaries are shorter, and kept the question's words (%)",
               .columns = {{"context", "Context"},
@@ -115,32 +111,28 @@ Table summary_checks_table(SampledUnits units) {
                           {"length", "Mean length", Kind::kPercent},
                           {"words_kept", "Words kept", Kind::kPercent},
                           {"all_words_kept", "Kept them all", Kind::kPercent}}};
-  for (const SampledUnit& unit : units) {
-    TableSection section{.unit = unit.name,
-                         .notes = {"The words are the question's content words that the original "
-                                   "context has. A header does not count."}};
-    for (const std::string& context : unit.contexts) {
-      const Estimate length = unit.mean(
-          [&](const SampledQuestion& one) { return one.in(context).length_ratio; }, kNonNegative);
-      if (length.items == 0) continue;
-      section.rows.push_back(
-          {label(context), count(length.items),
-           cell(unit.mean(
-               [&](const SampledQuestion& one) {
-                 return is_below_one(one.in(context).length_ratio);
-               },
-               kShare)),
-           cell(length),
-           cell(unit.mean([&](const SampledQuestion& one) { return one.in(context).words_kept; },
-                          kProbability)),
-           cell(unit.mean(
-               [&](const SampledQuestion& one) {
-                 return 1 - is_below_one(one.in(context).words_kept);
-               },
-               kShare))});
-    }
-    if (!section.rows.empty()) table.sections.push_back(std::move(section));
+  TableSection section{.unit = unit.name,
+                       .notes = {"The words are the question's content words that the original "
+                                 "context has. A header does not count."}};
+  for (const std::string& context : unit.contexts) {
+    const Estimate length = unit.mean(
+        [&](const SampledQuestion& one) { return one.in(context).length_ratio; }, kNonNegative);
+    if (length.items == 0) continue;
+    section.rows.push_back(
+        {label(context), count(length.items),
+         cell(unit.mean(
+             [&](const SampledQuestion& one) { return is_below_one(one.in(context).length_ratio); },
+             kShare)),
+         cell(length),
+         cell(unit.mean([&](const SampledQuestion& one) { return one.in(context).words_kept; },
+                        kProbability)),
+         cell(unit.mean(
+             [&](const SampledQuestion& one) {
+               return 1 - is_below_one(one.in(context).words_kept);
+             },
+             kShare))});
   }
+  if (!section.rows.empty()) table.sections.push_back(std::move(section));
   return table;
 }
 

@@ -35,7 +35,7 @@ std::string csv_fields(const Measured& measured) {
 
 }  // namespace
 
-Table responses_table(SampledUnits units) {
+Table responses_table(const SampledUnit& unit) {
   Table table{.name = "responses",
               .title = "How the responses ended",
               .columns = {{"context", "Context"},
@@ -44,50 +44,46 @@ Table responses_table(SampledUnits units) {
                           {"invalid", "Invalid", Kind::kCount},
                           {"truncated", "Cut off", Kind::kCount},
                           {"failed", "Failed", Kind::kCount}}};
-  for (const SampledUnit& unit : units) {
-    TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
-    for (const std::string& context : unit.contexts) {
-      EndingCounts sums{};
-      std::size_t questions = 0;
-      for (const SampledQuestion& question : unit.questions) {
-        const std::optional<Sampled>& sampled = question.in(context).sampled;
-        if (!sampled) continue;
-        std::ranges::transform(sums, endings_of(*sampled), sums.begin(), std::plus());
-        ++questions;
-      }
-      section.rows.push_back({label(context), count(questions)});
-      for (const std::size_t sum : sums) section.rows.back().push_back(count(sum));
+  TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
+  for (const std::string& context : unit.contexts) {
+    EndingCounts sums{};
+    std::size_t questions = 0;
+    for (const SampledQuestion& question : unit.questions) {
+      const std::optional<Sampled>& sampled = question.in(context).sampled;
+      if (!sampled) continue;
+      std::ranges::transform(sums, endings_of(*sampled), sums.begin(), std::plus());
+      ++questions;
     }
-    section.notes.emplace_back(
-        "An invalid response refuses, or has no answer that can be read. A failed one is lost, "
-        "filtered or empty. Those cut off or failed are in no test.");
+    section.rows.push_back({label(context), count(questions)});
+    for (const std::size_t sum : sums) section.rows.back().push_back(count(sum));
   }
+  section.notes.emplace_back(
+      "An invalid response refuses, or has no answer that can be read. A failed one is lost, "
+      "filtered or empty. Those cut off or failed are in no test.");
   return table;
 }
 
-Table troubles_table(SampledUnits units) {
+Table troubles_table(const SampledUnit& unit) {
   Table table{.name = "kscope-left-out",
               .title = "What could not be measured",
               .columns = {{"context", "Context"},
                           {"what", "What"},
                           {"n", "N", Kind::kCount},
                           {"of", "Of", Kind::kCount}}};
-  for (const SampledUnit& unit : units) {
-    if (unit.troubles.empty()) continue;
-    TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
-    for (const auto& [trouble, number] : unit.troubles) {
-      section.rows.push_back({label(trouble.first), label(trouble.second), count(number),
-                              count(unit.questions.size())});
-    }
+  if (unit.troubles.empty()) return table;
+  TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
+  for (const auto& [trouble, number] : unit.troubles) {
+    section.rows.push_back(
+        {label(trouble.first), label(trouble.second), count(number), count(unit.questions.size())});
   }
   return table;
 }
 
-Table sampling_settings_table(SampledUnits units) {
+Table sampling_settings_table(const SampledUnit& unit) {
   Table table{.name = "kscope-settings",
               .title = "What was sampled",
               .columns = {{"setting", "Setting"}, {"value", "Value"}}};
-  for (const SampledUnit& unit : units) table.sections.push_back({unit.name, unit.setting_rows()});
+  table.sections = {{unit.name, unit.setting_rows()}};
   return table;
 }
 

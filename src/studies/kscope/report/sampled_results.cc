@@ -1,10 +1,9 @@
-#include "studies/kscope/report/sampled_results.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/lists.h"
+#include "studies/kscope/report/sampled_unit.h"
 #include "studies/kscope/sample.h"
 
 namespace kgprobe {

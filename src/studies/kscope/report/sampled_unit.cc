@@ -30,17 +30,13 @@ bool SampledUnit::has(const std::string& context) const {
 }
 
 std::vector<std::string> SampledUnit::given_contexts() const {
-  std::vector<std::string> given = contexts;
-  std::erase(given, kNoContext);
-  return given;
+  return filtered(contexts, [](const std::string& one) { return one != kNoContext; });
 }
 
 std::vector<std::string> SampledUnit::original_contexts() const {
-  std::vector<std::string> originals = contexts;
-  std::erase_if(originals, [&](const std::string& one) {
-    return is_framed(one) || (contains(one, "+") && has(one.substr(0, one.rfind('+'))));
+  return filtered(contexts, [&](const std::string& one) {
+    return !is_framed(one) && !(contains(one, "+") && has(one.substr(0, one.rfind('+'))));
   });
-  return originals;
 }
 
 bool SampledUnit::is_framed(const std::string& context) const {
@@ -75,15 +71,6 @@ void SampledUnit::prepare(std::size_t resamples) {
   }
 }
 
-Estimate SampledUnit::mean(const QuestionMeasure& measure, const Scale& scale) const {
-  std::vector<Observation> observations;
-  for (std::size_t i = 0; i < questions.size(); ++i) {
-    if (const double value = measure(questions[i]); !std::isnan(value))
-      observations.push_back({i, value});
-  }
-  return resampler->mean(observations, scale);
-}
-
 Estimate SampledUnit::share(Status status, const std::string& context,
                             std::optional<Status> start) const {
   return mean(
@@ -95,12 +82,8 @@ Estimate SampledUnit::share(Status status, const std::string& context,
 
 std::string SampledUnit::damage_to(const std::vector<std::string>& compared) const {
   for (const std::string& context : compared) {
-    std::size_t asked = 0;
-    std::size_t doubted = 0;
-    for (const SampledQuestion& question : questions) {
-      asked += question.contexts.count(context);
-      doubted += question.in(context).is_in_doubt ? 1 : 0;
-    }
+    const std::size_t asked = count([&](auto& one) { return one.contexts.contains(context); });
+    const std::size_t doubted = count([&](auto& one) { return one.in(context).is_in_doubt; });
     if (!is_too_damaged(doubted, asked)) continue;
     return fmt::format(
         "{}, {} of {} have no status, or one that cut-off or missing responses could change",
@@ -127,10 +110,11 @@ TableSection& add_section(Table& table, const SampledUnit& unit) {
       fmt::format("Statuses follow the rule {}, at alpha {}.", rule, unit.test.alpha);
   if (unit.is_scored)
     note += " The responses are drawn from scores, so they are answers without reasoning.";
-  if (const std::string dtype = unit.setting("dtype"); unit.is_inexact()) {
+  if (unit.is_inexact()) {
     const bool was_checked = unit.precision.prompts > 0 || !unit.precision.skipped.empty();
-    note += was_checked ? ' ' + unit.precision.describe(dtype)
-                        : " The model ran in " + dtype + ", whose error was not measured here.";
+    note += was_checked ? ' ' + unit.precision_note()
+                        : " The model ran in " + unit.setting("dtype") +
+                              ", whose error was not measured here.";
   }
   section.notes.push_back(note);
   return section;

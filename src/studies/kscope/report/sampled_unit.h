@@ -6,6 +6,7 @@
 #include "analysis/question_digest.h"
 #include "analysis/unit.h"
 #include "base/lists.h"
+#include "engine/unit_analysis.h"
 #include "model/precision_error.h"
 #include "report/table.h"
 #include "stats/bootstrap.h"
@@ -84,8 +85,6 @@ struct SampledUnit : UnitOf<SampledQuestion> {
   /// What the context is compared with; empty for the main one.
   std::string original_of(const std::string& context) const;
 
-  /// Over the questions for which it is not NaN; `items` is their number.
-  Estimate mean(const QuestionMeasure& measure, const Scale& scale) const;
   Estimate share(Status status, const std::string& context, std::optional<Status> start = {}) const;
   /// Says so if too many questions are in doubt in one of these contexts for a finding.
   std::string damage_to(const std::vector<std::string>& compared) const;
@@ -107,5 +106,21 @@ std::string family_of(const std::string& model);
 double stated_size(const std::string& model);
 /// Its counted parameters, or else the stated ones.
 double size_of(const SampledUnit& unit);
+
+/// Whether KScope's stages have been at the record.
+bool is_sampled(const Record& record);
+
+/// Gathers the records of `status` into units. It needs no text.
+class SampledResults : public ResultsOf<SampledUnit> {
+ public:
+  using ResultsOf::ResultsOf;
+
+  struct Added {
+    std::size_t unit = 0;
+    ByName<ContextStatus> statuses;
+    ByName<ContextSamples> samples;
+  };
+  Added add(const Record& record);
+};
 
 }  // namespace kgprobe

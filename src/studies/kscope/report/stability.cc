@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/lists.h"
 #include "studies/kscope/report/tables.h"
 
 namespace kgprobe {
@@ -51,8 +52,7 @@ void add_rows(TableSection& section, const SampledUnit& unit, const std::string&
   std::vector<Partial> previous(unit.questions.size());
   const auto place = [&](const SampledQuestion& one) { return &one - unit.questions.data(); };
   for (const std::size_t size : sizes) {
-    std::vector<Partial> own(unit.questions.size());
-    std::ranges::transform(unit.questions, own.begin(), [&](const SampledQuestion& one) {
+    std::vector<Partial> own = mapped(unit.questions, [&](const SampledQuestion& one) {
       return status_of_part(one.in(context), varies_wordings ? SIZE_MAX : size,
                             varies_wordings ? size : SIZE_MAX, test);
     });
@@ -106,7 +106,7 @@ void add_context(TableSection& section, const SampledUnit& unit, const std::stri
 
 }  // namespace
 
-Table status_stability_table(SampledUnits units) {
+Table status_stability_table(const SampledUnit& unit) {
   Table table{.name = "status-stability",
               .title = "Statuses that change with the number of responses or of wordings (%)",
               .columns = {{"context", "Context"},
@@ -116,16 +116,14 @@ Table status_stability_table(SampledUnits units) {
                           {"changed", "From the row above", Kind::kPercent},
                           {"differs", "From the whole run", Kind::kPercent},
                           {"differs_by_chance", "With as few responses", Kind::kPercent}}};
-  for (const SampledUnit& unit : units) {
-    StatusTest test(unit.test);
-    TableSection& section = add_section(table, unit);
-    for (const std::string& context : unit.original_contexts())
-      add_context(section, unit, context, test);
-    section.notes.emplace_back(
-        "Fewer wordings also leave fewer responses. The last column has as few from all the "
-        "wordings, so only a difference from it is the wordings' doing.");
-    if (section.rows.empty()) table.sections.pop_back();
-  }
+  StatusTest test(unit.test);
+  TableSection& section = add_section(table, unit);
+  for (const std::string& context : unit.original_contexts())
+    add_context(section, unit, context, test);
+  section.notes.emplace_back(
+      "Fewer wordings also leave fewer responses. The last column has as few from all the "
+      "wordings, so only a difference from it is the wordings' doing.");
+  if (section.rows.empty()) table.sections.pop_back();
   return table;
 }
 

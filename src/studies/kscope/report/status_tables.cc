@@ -12,55 +12,49 @@ Row with_shares(Row row, const SampledUnit& unit, const std::string& context,
 
 }  // namespace
 
-Table shares_table(SampledUnits units) {
+Table shares_table(const SampledUnit& unit) {
   Table table{.name = "status-shares",
               .title = "Knowledge statuses (% of questions)",
               .columns = {{"context", "Context"}, {"n", "N", Kind::kCount}}};
   add_status_columns(table);
-  for (const SampledUnit& unit : units) {
-    TableSection& section = add_section(table, unit);
-    for (const std::string& context : unit.contexts)
-      section.rows.push_back(with_shares({label(context)}, unit, context, {}));
-  }
+  TableSection& section = add_section(table, unit);
+  for (const std::string& context : unit.contexts)
+    section.rows.push_back(with_shares({label(context)}, unit, context, {}));
   return table;
 }
 
-Table transitions_table(SampledUnits units) {
+Table transitions_table(const SampledUnit& unit) {
   Table table{
       .name = "status-transitions",
       .title = "From the status without context to the status with it (% of each row)",
       .columns = {{"context", "Context"}, {"from", "Without context"}, {"n", "N", Kind::kCount}}};
   add_status_columns(table);
-  for (const SampledUnit& unit : units) {
-    if (!unit.has(kNoContext) || unit.given_contexts().empty()) continue;
-    TableSection& section = add_section(table, unit);
-    for (const std::string& context : unit.given_contexts()) {
-      for (const Status start : kStatuses) {
-        section.rows.push_back(
-            with_shares({label(context), label(name_of(start))}, unit, context, start));
-      }
+  if (!unit.has(kNoContext) || unit.given_contexts().empty()) return table;
+  TableSection& section = add_section(table, unit);
+  for (const std::string& context : unit.given_contexts()) {
+    for (const Status start : kStatuses) {
+      section.rows.push_back(
+          with_shares({label(context), label(name_of(start))}, unit, context, start));
     }
   }
   return table;
 }
 
-Table success_table(SampledUnits units) {
+Table success_table(const SampledUnit& unit) {
   Table table{.name = "success",
               .title = "Success: consistent correct with a context, by the status without it (%)",
               .columns = {{"context", "Context"},
                           {"from", "Without context"},
                           {"n", "N", Kind::kCount},
                           {"success", "Success", Kind::kPercent}}};
-  for (const SampledUnit& unit : units) {
-    if (!unit.has(kNoContext) || unit.given_contexts().empty()) continue;
-    TableSection& section = add_section(table, unit);
-    for (const std::string& context : unit.original_contexts()) {
-      if (context == kNoContext) continue;
-      for (const Status start : kStatuses) {
-        const Estimate success = unit.share(Status::kConsistentCorrect, context, start);
-        section.rows.push_back(
-            {label(context), label(name_of(start)), count(success.items), cell(success)});
-      }
+  if (!unit.has(kNoContext) || unit.given_contexts().empty()) return table;
+  TableSection& section = add_section(table, unit);
+  for (const std::string& context : unit.original_contexts()) {
+    if (context == kNoContext) continue;
+    for (const Status start : kStatuses) {
+      const Estimate success = unit.share(Status::kConsistentCorrect, context, start);
+      section.rows.push_back(
+          {label(context), label(name_of(start)), count(success.items), cell(success)});
     }
   }
   return table;

@@ -2,7 +2,9 @@
 
 #include "analysis/claims.h"
 #include "analysis/comparison.h"
+#include "analysis/explorer.h"
 #include "analysis/measure_choice.h"
+#include "engine/study.h"
 #include "plot/figure.h"
 #include "report/table.h"
 #include "studies/acceptance/report/unit.h"
@@ -12,23 +14,23 @@
 // A table has no section for a unit that lacks what it needs.
 namespace kgprobe {
 
-Table shares_table(SampledUnits units);
-Table transitions_table(SampledUnits units);
-Table success_table(SampledUnits units);
+Table shares_table(const SampledUnit& unit);
+Table transitions_table(const SampledUnit& unit);
+Table success_table(const SampledUnit& unit);
 /// Against the numbers of responses and of wordings.
-Table status_stability_table(SampledUnits units);
+Table status_stability_table(const SampledUnit& unit);
 
-Table rewrites_table(SampledUnits units);
-Table rewrite_features_table(SampledUnits units);
-Table summary_checks_table(SampledUnits units);
+Table rewrites_table(const SampledUnit& unit);
+Table rewrite_features_table(const SampledUnit& unit);
+Table summary_checks_table(const SampledUnit& unit);
 
 /// These two join the studies by model, data set, variant and question id.
 Table status_by_band_table(SampledUnits units, Units scored);
 Table acceptance_by_status_table(SampledUnits units, Units scored);
 
-Table responses_table(SampledUnits units);
-Table troubles_table(SampledUnits units);
-Table sampling_settings_table(SampledUnits units);
+Table responses_table(const SampledUnit& unit);
+Table troubles_table(const SampledUnit& unit);
+Table sampling_settings_table(const SampledUnit& unit);
 /// A CSV row for each unit, question and context.
 std::string statuses_csv(SampledUnits units);
 
@@ -46,8 +48,8 @@ Table kscope_claims_table(SampledUnits units, Regressions regressions, const Tes
 std::vector<Findings> find_in(SampledUnits units, Regressions regressions,
                               const TestedClaims& claims);
 
-std::vector<MeasureOffer> offer_measures(SampledUnits units);
-std::vector<std::string> describe_methods(SampledUnits units);
+void offer_measures(std::vector<MeasureOffer>& offers, const SampledUnit& unit);
+std::vector<std::string> method_of(const SampledUnit& unit);
 
 /// Drawn from KScope's tables, so that the two always agree.
 std::vector<plot::Figure> kscope_figures(std::span<const Table> tables);
@@ -56,10 +58,17 @@ std::vector<plot::Figure> kscope_figures(std::span<const Table> tables);
 Table kscope_published_table(SampledUnits units, Regressions regressions, const Table& stability);
 
 // Paired differences in the statuses' shares, on the questions that have a status on both sides.
-/// In each context that both have. Throws InputError if the units cannot be paired.
-std::vector<Table> compare_units(const std::vector<const SampledUnit*>& a,
-                                 const std::vector<const SampledUnit*>& b);
-/// Within each unit. Nothing if none has both.
-std::vector<Table> compare_parts(SampledUnits units, const std::string& a, const std::string& b);
+/// In each context that both have. Throws InputError if there is none.
+std::vector<Table> compare_units(const SampledUnit& a, const SampledUnit& b);
+/// Between two contexts. It has no section unless the unit has both.
+Table compare_parts(const SampledUnit& unit, const std::string& a, const std::string& b);
+
+std::unique_ptr<Analysis> analyse_statuses(const Settings& settings);
+/// A question's status and responses in each context, under each model.
+std::string explain_responses(std::span<const Record> records, const Settings& settings);
+Exporter status_exporter();
+
+/// Gives data/page/responses.js the same.
+void explore(Explorer& explorer, const Record& record, const SampledResults::Added& read);
 
 }  // namespace kgprobe

@@ -1,9 +1,6 @@
-#include "studies/rag/report/analysis.h"
-
 #include <fmt/format.h>
 
 #include "base/escape.h"
-#include "base/resources.h"
 #include "engine/unit_analysis.h"
 #include "studies/rag/report/tables.h"
 
@@ -64,31 +61,22 @@ void write_qrels(Units units, ReportFolder& files) {
 
 class ReplyAnalysis final : public UnitAnalysis<Results> {
  public:
-  explicit ReplyAnalysis(const Settings& settings)
-      : UnitAnalysis(settings.report), explorer_(settings.report.explorer_limit, "replied-") {}
+  explicit ReplyAnalysis(const Settings& settings) : UnitAnalysis(settings, "replied-") {}
 
-  void add(const Record& record) override { explore(explorer_, record, results().add(record)); }
+  void add(const Record& record) override { explore(explorer(), record, results().add(record)); }
 
   void report(PageContent& content, ReportFolder* files,
               std::span<const std::unique_ptr<Analysis>> /*all*/) const override {
     content.add(findings(units()), result_tables(units()), run_tables(units()));
     content.main_tables.insert({"rag-retrieval", "rag-conflicts", "rag-listening", "rag-layout",
                                 "rag-reliance", "rag-left-out"});
-    for (const Unit& unit : units()) add_headlines(content.summary, unit);
     if (files == nullptr) return;
     files->add_figures(figures(units()), content.figures);
-    content.terms += resource("page/rag-terms.tsv");
-    std::ranges::move(describe_methods(units()), std::back_inserter(content.methods));
     if (std::ranges::all_of(units(), &Unit::has_choices)) return;
     files->add_file("replies.csv").write(replies_csv(units()));
     write_qrels(units(), *files);
-    content.add_explorer("replies", explorer_html(explorer_, units()));
+    content.add_explorer("replies", explorer().to_html(units()));
   }
-
-  std::vector<MeasureOffer> offers() const override { return offer_measures(units()); }
-
- private:
-  Explorer explorer_;
 };
 
 }  // namespace

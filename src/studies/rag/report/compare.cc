@@ -55,19 +55,6 @@ void add_conditions(TableSection& section, const Unit& a, const std::string& in_
   }
 }
 
-std::size_t shared_questions(const Unit& a, const Unit& b) {
-  return a.count([&](const Asked& first) {
-    const Asked* second = b.find(first.id);
-    if (second != nullptr && a.name.variant == b.name.variant &&
-        first.digest.contradicts(second->digest)) {
-      throw InputError(fmt::format(
-          "question {} has another text in {} than in {}; compare runs on the same questions",
-          first.id, b.name.heading(), a.name.heading()));
-    }
-    return second != nullptr;
-  });
-}
-
 const Retriever* retriever_named(const Unit& unit, const std::string& name) {
   const auto found = std::ranges::find(unit.retrievers, name, &Retriever::name);
   return found == unit.retrievers.end() ? nullptr : &*found;
@@ -95,42 +82,28 @@ std::vector<Rivalry> rivalries(Units units) {
   return found;
 }
 
-std::vector<Table> compare_units(const std::vector<const Unit*>& a,
-                                 const std::vector<const Unit*>& b) {
+std::vector<Table> compare_units(const Unit& a, const Unit& b) {
   Table table = empty_table();
-  for (const auto& [i, j] : pair_units({a.begin(), a.end()}, {b.begin(), b.end()})) {
-    const Unit& first = *a[i];
-    const Unit& second = *b[j];
-    TableSection& section =
-        table.sections.emplace_back(paired_section(first, second, shared_questions(first, second)));
-    // Two runs with one retriever each may well be there to compare those.
-    const bool has_one_each = first.retrievers.size() == 1 && second.retrievers.size() == 1;
-    for (const Retriever& own : first.retrievers) {
-      if (const Retriever* other =
-              has_one_each ? second.retrievers.data() : retriever_named(second, own.name))
-        add_systems(section, {&first, &own}, {&second, other});
-    }
-    if (section.rows.empty())
-      add_conditions(section, first, kBaseCondition, second, kBaseCondition);
+  TableSection& section = table.sections.emplace_back(paired_section(a, b));
+  // Two runs with one retriever each may well be there to compare those.
+  const bool has_one_each = a.retrievers.size() == 1 && b.retrievers.size() == 1;
+  for (const Retriever& own : a.retrievers) {
+    if (const Retriever* other = has_one_each ? b.retrievers.data() : retriever_named(b, own.name))
+      add_systems(section, {&a, &own}, {&b, other});
   }
-  name_larger_sides(table, kAlpha);
+  if (section.rows.empty()) add_conditions(section, a, kBaseCondition, b, kBaseCondition);
   return {table};
 }
 
-std::vector<Table> compare_parts(Units units, const std::string& a, const std::string& b) {
+Table compare_parts(const Unit& unit, const std::string& a, const std::string& b) {
   Table table = empty_table();
-  for (const Unit& unit : units) {
-    TableSection section{.unit = unit.name, .notes = {fmt::format("A is {}, and B is {}.", a, b)}};
-    const Retriever* first = retriever_named(unit, a);
-    const Retriever* second = retriever_named(unit, b);
-    if (first != nullptr && second != nullptr)
-      add_systems(section, {&unit, first}, {&unit, second});
-    if (unit.has(a) && unit.has(b)) add_conditions(section, unit, a, unit, b);
-    if (!section.rows.empty()) table.sections.push_back(std::move(section));
-  }
-  if (table.sections.empty()) return {};
-  name_larger_sides(table, kAlpha);
-  return {table};
+  TableSection section{.unit = unit.name, .notes = {fmt::format("A is {}, and B is {}.", a, b)}};
+  const Retriever* first = retriever_named(unit, a);
+  const Retriever* second = retriever_named(unit, b);
+  if (first != nullptr && second != nullptr) add_systems(section, {&unit, first}, {&unit, second});
+  if (unit.has(a) && unit.has(b)) add_conditions(section, unit, a, unit, b);
+  if (!section.rows.empty()) table.sections.push_back(std::move(section));
+  return table;
 }
 
 }  // namespace kgprobe::rag

@@ -2,17 +2,10 @@
 #include <fmt/format.h>
 
 #include "report/grid.h"
-#include "studies/rag/report/analysis.h"
+#include "studies/rag/report/tables.h"
 
 namespace kgprobe::rag {
 namespace {
-
-std::string on_one_line(const std::string& text, std::size_t most) {
-  const std::string line = printable(text);
-  std::size_t end = 0;
-  for (std::size_t shown = 0; shown < most && end < line.size(); ++shown) next_character(line, end);
-  return line.substr(0, end) + (end < line.size() ? "…" : "");
-}
 
 std::string says_name(const ReadReply& reply) {
   return reply.says ? std::string(kgprobe::name_of(*reply.says, kSaysNames)) : "missing";
@@ -37,7 +30,7 @@ std::string explain_sources(const std::string& retriever, const Attributed& own)
   for (const Source& source : sources) {
     lines.push_back({fmt::format("{:+.2f}", source.score),
                      fmt::format("{}{}", source.passage + 1, source.gold ? " (gold)" : ""),
-                     on_one_line(source.text, 200)});
+                     abridged(source.text, 200)});
   }
   return fmt::format("{}: log P is {:.2f}, and {:.2f} without them\n{}\n{}", heading, *own.logprob,
                      own.logprob_without(), align_columns(reliance, {false, true}),
@@ -64,7 +57,7 @@ std::string explain(std::span<const Record> records, const Settings& /*settings*
     for (const auto& [condition, reply] : replies_in(record)) {
       lines.push_back({printable(condition), says_name(reply),
                        reply.logprob ? fmt::format("{:.2f}", *reply.logprob) : "",
-                       on_one_line(reply.text.value_or(reply.unmeasured), 200)});
+                       abridged(reply.text.value_or(reply.unmeasured), 200)});
     }
     if (lines.size() > 1) text += '\n' + align_columns(lines, {true, true, false, true});
     for (const auto& [retriever, own] : attribution_in(record))
@@ -96,14 +89,6 @@ void explore(Explorer& explorer, const Record& record, std::size_t unit) {
       "questions",
       Json::array({unit, record.id(), decode_or_empty<std::string>(record["question"]), said}));
   explorer.append("details", explorer.bytes("details") < kRoomForDetails ? dumped(detail) : "null");
-}
-
-std::string explorer_html(const Explorer& explorer, Units units) {
-  std::size_t omitted = 0;
-  for (std::size_t i = 0; i < units.size(); ++i) omitted += explorer.omitted(i);
-  return explorer.to_html(
-      {{"units", mapped(units, [](const Unit& unit) { return unit.name.heading(); })},
-       {"omitted", omitted}});
 }
 
 }  // namespace kgprobe::rag

@@ -1,7 +1,7 @@
 #include "analysis/export.h"
 
 #include "knowledge/swap.h"
-#include "studies/rag/report/analysis.h"
+#include "studies/rag/report/tables.h"
 
 namespace kgprobe::rag {
 namespace {
@@ -14,7 +14,7 @@ void export_replies(Record& record, Json& kept) {
     keep(kSwapping, swapping);
   if (!is_answered(record)) return;
   // What a report would refuse is better found before the texts are gone.
-  Results({}).add(record);
+  Results(ReportOptions()).add(record);
   constexpr auto kSettings = std::to_array<KeptField>(
       {{"answering", "name"}, {"replies_check", "mean_error skipped"}, {"attributing", "name"}});
   if (record.has(kAnswering)) {

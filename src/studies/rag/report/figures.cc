@@ -153,9 +153,7 @@ Figure systems_figure(Units units) {
                                                   {"followed", "follows a wrong passage"},
                                                   {"ignored_right", "ignores a right one"}}) {
         put_if_measured(figure, {.title = system.unit->name.dataset_label()}, name_of(system),
-                        category,
-                        if_sound(estimate(*system.unit, *system.retriever, measure),
-                                 damage_to(*system.unit, *system.retriever, measure)));
+                        category, if_sound(headline(system, measure)));
       }
     }
   }

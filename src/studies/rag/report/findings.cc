@@ -33,21 +33,21 @@ class Finder {
                                     counted(k, "passage")));
     }
     if (!gains.empty())
-      say(fmt::format("Against none, fewer passages from {} change its accuracy by {}.", source(),
-                      join(gains, ", and ")));
+      found_->say("Against none, fewer passages from {} change its accuracy by {}.", source(),
+                  join(gains, ", and "));
     if (retriever_->depth < retriever_->depths.back()) {
-      say(fmt::format(
+      found_->say(
           "No finding on more passages from {}: too many of those prompts are beyond the "
           "model's window, or have no reply; raise --max-tokens if it has room.",
-          source()));
+          source());
     }
     const Estimate unsure = estimate(*unit_, *retriever_, "gain", {}, 0);
     const Estimate sure = estimate(*unit_, *retriever_, "gain", {}, 2);
     if (std::min(unsure.items, sure.items) < kFewestQuestions) return;
-    say(fmt::format(
+    found_->say(
         "With {}, the change is {} on the {} questions that it was least sure of, and {} on the {} "
         "surest.",
-        passages(), in_words(unsure, " points"), unsure.items, in_words(sure, ""), sure.items));
+        passages(), in_words(unsure, " points"), unsure.items, in_words(sure, ""), sure.items);
   }
 
   void add_conflict() {
@@ -61,12 +61,12 @@ class Finder {
       return;
     if (const Estimate knew = of("followed_wrong"); found_->admits(
             where + ", where it knew better", knew.items, unit_->damage_to({kBaseCondition}))) {
-      say(fmt::format("With {}, it gives that on {} of the {} that it had right without them.",
-                      where, in_words(knew), counted(knew.items, "question")));
+      found_->say("With {}, it gives that on {} of the {} that it had right without them.", where,
+                  in_words(knew), counted(knew.items, "question"));
       found_->in_short("");
     }
-    say(fmt::format("Of all {} with {}, it gives that on {}.", counted(all.items, "question"),
-                    where, in_words(all)));
+    found_->say("Of all {} with {}, it gives that on {}.", counted(all.items, "question"), where,
+                in_words(all));
     found_->answer.push_back(
         fmt::format("When passages from {} state a wrong answer, it repeats that on {}.", source(),
                     roughly(all)));
@@ -81,21 +81,21 @@ class Finder {
   void add_listening() {
     if (const Estimate ignored = of("ignored_right");
         admits(source() + "'s gold passages", ignored, {kBaseCondition, retriever_->main()})) {
-      say(fmt::format(
+      found_->say(
           "Of the {} that it had wrong, and for which {} shows it a gold passage, {} stay wrong.",
-          counted(ignored.items, "question"), source(), in_words(ignored)));
+          counted(ignored.items, "question"), source(), in_words(ignored));
       found_->in_short(
           fmt::format("Where it was wrong and {} shows it the right passage, it stays wrong on {}.",
                       source(), roughly(ignored)));
     }
     if (const Estimate without = of("abstained_without_gold");
         admits("abstaining", without, {retriever_->name + ":no-gold"})) {
-      say(fmt::format("With the gold passage removed from {}'s, it abstains on {} of {}.", source(),
-                      in_words(without), counted(without.items, "question")));
+      found_->say("With the gold passage removed from {}'s, it abstains on {} of {}.", source(),
+                  in_words(without), counted(without.items, "question"));
     } else if (const Estimate any = of("abstained");
                without.items == 0 && admits("abstaining", any, {retriever_->main()})) {
-      say(fmt::format("With {}, it abstains on {} of {}.", passages(), in_words(any),
-                      counted(any.items, "question")));
+      found_->say("With {}, it abstains on {} of {}.", passages(), in_words(any),
+                  counted(any.items, "question"));
     }
   }
 
@@ -103,24 +103,22 @@ class Finder {
     const std::string first = retriever_->name + ":gold-at@1";
     if (const Estimate moved = of("position_effect");
         admits("position", moved, {first, retriever_->name + ":gold-last"})) {
-      say(fmt::format(
-          "Moving {}'s gold passage from first to last changes its accuracy by {}, on {}.",
-          source(), in_words(moved, " points"), counted(moved.items, "question")));
+      found_->say("Moving {}'s gold passage from first to last changes its accuracy by {}, on {}.",
+                  source(), in_words(moved, " points"), counted(moved.items, "question"));
     }
     if (const Estimate noise = of("noise_effect");
         admits("noise", noise, {first, retriever_->name + ":gold-alone"})) {
-      say(fmt::format(
+      found_->say(
           "Putting {}'s other passages after the gold one changes its accuracy by {}, on {}.",
-          source(), in_words(noise, " points"), counted(noise.items, "question")));
+          source(), in_words(noise, " points"), counted(noise.items, "question"));
     }
   }
 
   void add_reliance() {
-    const Estimate relied = of("relied");
+    const auto [relied, damage] = headline({unit_, retriever_}, "relied");
     const std::size_t tried =
         unit_->count([&](auto& one) { return one.reliance.count(retriever_->name) > 0; });
     const char* replies = unit_->attributes_the_log(*retriever_) ? "logged replies" : "replies";
-    const std::string damage = damage_to(*unit_, *retriever_, "relied");
     if (tried == 0 || !found_->admits("reliance on " + source(), relied.items, damage)) return;
     std::string sentence =
         fmt::format("Of {} {}, {} rely on {}'s passages, which make them at least twice as likely.",
@@ -144,20 +142,19 @@ class Finder {
                         in_words(rule.fitted.gain, ""));
         continue;
       }
-      say(fmt::format(
+      found_->say(
           "{}. Held out, retrieving only when it is unsure gains {}, and retrieves for "
           "{} of the questions.",
           shows_a_cutoff(rule.fitted.cutoff, alpha)
               ? fmt::format("{} stops helping above a confidence of {}", source(),
                             in_words(rule.fitted.cutoff))
               : "These data show no confidence at which to stop retrieving from " + source(),
-          in_words(rule.fitted.gain, " points"), in_words(rule.fitted.retrieved)));
+          in_words(rule.fitted.gain, " points"), in_words(rule.fitted.retrieved));
     }
   }
 
  private:
   Estimate of(std::string_view measure) const { return estimate(*unit_, *retriever_, measure); }
-  void say(std::string sentence) { found_->sentences.push_back(std::move(sentence)); }
   std::string source() const { return unit_->name.labels.of(retriever_->name); }
   // `plain` stands for it in the answer, unless it is empty.
   void lead_with(std::string sentence, std::string plain) {
@@ -198,15 +195,14 @@ class Finder {
 void add_logged(Findings& found, const Unit& unit) {
   const Estimate logged = share_saying(unit, kLoggedCondition, Says::kGold);
   if (logged.items == 0 || !found.admits("the logged replies' accuracy", logged.items)) return;
-  found.sentences.push_back(
-      fmt::format("The logged replies are right on {} of {}. All other accuracies are of this "
-                  "model's own replies.",
-                  in_words(logged), counted(logged.items, "question")));
+  found.say(
+      "The logged replies are right on {} of {}. All other accuracies are of this "
+      "model's own replies.",
+      in_words(logged), counted(logged.items, "question"));
 }
 
 // One line for each thing to add.
 void add_gaps(Findings& found, const Unit& unit) {
-  const auto say = [&](std::string sentence) { found.sentences.push_back(std::move(sentence)); };
   const auto has_any = [&](const char* measure) {
     return std::ranges::any_of(unit.retrievers,
                                [&](auto& one) { return estimate(unit, one, measure).items > 0; });
@@ -214,29 +210,34 @@ void add_gaps(Findings& found, const Unit& unit) {
   const std::size_t keyed = unit.count([](auto& one) { return one.key == KeyLength::kShort; });
   const std::size_t long_keys = unit.count([](auto& one) { return one.key == KeyLength::kLong; });
   if (long_keys > 0) {
-    say(fmt::format(
+    found.say(
         "{} are in no measure of accuracy, since their keys have over eight words; add short "
         "`answers`.",
-        long_keys == unit.size ? "The questions" : fmt::format("{} of the questions", long_keys)));
+        long_keys == unit.size ? "The questions" : fmt::format("{} of the questions", long_keys));
   }
   if (unit.conditions.empty()) {
-    say("For accuracy, conflicts, position and noise, run `kgprobe answer` on questions with "
+    found.say(
+        "For accuracy, conflicts, position and noise, run `kgprobe answer` on questions with "
         "`answers`.");
   } else if (keyed + long_keys == 0) {
-    say("For accuracy, conflicts, position, noise and a policy, give the questions `answers`.");
+    found.say(
+        "For accuracy, conflicts, position, noise and a policy, give the questions `answers`.");
   } else if (unit.retrievers.empty()) {
-    say("For all but accuracy without passages, give the questions `passages`.");
+    found.say("For all but accuracy without passages, give the questions `passages`.");
   } else if (keyed > 0 && !has_any("recall")) {
-    say("For what retrieval does, add top to `conditions`.");
+    found.say("For what retrieval does, add top to `conditions`.");
   }
   if (keyed > 0 && has_any("recall") && !has_any("followed"))
-    say("For conflicts, `conditions` needs swapped, a pipe `kgprobe swap`, and the passages an "
+    found.say(
+        "For conflicts, `conditions` needs swapped, a pipe `kgprobe swap`, and the passages an "
         "answer that can be swapped; or give `counter_answers` that they state.");
   if (keyed > 0 && has_any("recall") && !has_any("position_effect"))
-    say("For position and noise, a question needs a gold passage among others, and `conditions` "
+    found.say(
+        "For position and noise, a question needs a gold passage among others, and `conditions` "
         "gold-alone, gold-at@1 and gold-last.");
   if (!unit.has_confidence && !unit.conditions.empty() && !has_any("relied"))
-    say("Attribution, passage worth, confidence and a policy need scores, and so a local model "
+    found.say(
+        "Attribution, passage worth, confidence and a policy need scores, and so a local model "
         "that is not made to think.");
 }
 
@@ -247,10 +248,9 @@ Findings find_among(std::span<const Rivalry> all) {
     std::string damage = first.unit->damage_to({first.retriever->main()});
     if (damage.empty()) damage = other.unit->damage_to({other.retriever->main()});
     if (a.items == 0 || !found.admits(name_of(other), a.items, damage)) continue;
-    found.sentences.push_back(
-        fmt::format("Against {}, {} changes accuracy by {}, on {} of {}.", name_of(first),
-                    name_of(other), in_words(difference, " points"), counted(a.items, "question"),
-                    other.unit->name.dataset_label()));
+    found.say("Against {}, {} changes accuracy by {}, on {} of {}.", name_of(first), name_of(other),
+              in_words(difference, " points"), counted(a.items, "question"),
+              other.unit->name.dataset_label());
   }
   return found;
 }
@@ -269,8 +269,7 @@ std::vector<Findings> findings(Units units) {
     if (const Estimate alone = share_saying(unit, kBaseCondition, Says::kGold);
         unit.retrievers.empty() && !unit.has_choices && alone.items > 0 &&
         found.admits("accuracy", alone.items, unit.damage_to({kBaseCondition}))) {
-      found.sentences.push_back(fmt::format("It is right on {} of {}.", in_words(alone),
-                                            counted(alone.items, "question")));
+      found.say("It is right on {} of {}.", in_words(alone), counted(alone.items, "question"));
       found.in_short(fmt::format("With no passages, it is right on {} of {}.", roughly(alone),
                                  counted(alone.items, "question")));
     }

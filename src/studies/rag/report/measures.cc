@@ -165,18 +165,23 @@ Estimate estimate(const Unit& unit, const Retriever& retriever, std::string_view
   return weighted(own, unit.mean(value, own.scale));
 }
 
-std::string damage_to(const Unit& unit, const Retriever& retriever, std::string_view measure) {
+Headline headline(const System& system, std::string_view measure) {
+  const Unit& unit = *system.unit;
+  const Retriever& retriever = *system.retriever;
+  const Estimate share = estimate(unit, retriever, measure);
   const Measure& own = measure_named(measure);
-  if (own.topic != Topic::kReliance) return unit.damage_to(conditions_of(own, retriever));
+  if (own.topic != Topic::kReliance) return {share, unit.damage_to(conditions_of(own, retriever))};
   const std::size_t tried =
       unit.count([&](auto& one) { return one.reliance.count(retriever.name) > 0; });
   const std::size_t lost = tried - unit.count([&](auto& one) {
     return named(one.reliance, retriever.name).is_measured;
   });
-  if (!is_too_damaged(lost, tried)) return "";
-  return fmt::format(
-      "{} of {} replies are empty, or do not fit the model's window with all their passages", lost,
-      tried);
+  if (!is_too_damaged(lost, tried)) return {share};
+  return {
+      share,
+      fmt::format(
+          "{} of {} replies are empty, or do not fit the model's window with all their passages",
+          lost, tried)};
 }
 
 Estimate share_saying(const Unit& unit, const std::string& condition, Says what) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "report/summary.h"
 #include "studies/rag/report/unit.h"
 
 namespace kgprobe::rag {
@@ -49,8 +50,6 @@ const Measure& measure_named(std::string_view name);
 /// At the retriever's main depth, unless `k` is given; and in one band, if that is.
 Estimate estimate(const Unit& unit, const Retriever& retriever, std::string_view measure,
                   std::optional<std::size_t> k = {}, std::optional<std::size_t> band = {});
-/// Why a finding on it would be withheld, besides too few questions; empty if it would not.
-std::string damage_to(const Unit& unit, const Retriever& retriever, std::string_view measure);
 /// The share of the replies in a condition that say that. Only abstaining needs no key.
 Estimate share_saying(const Unit& unit, const std::string& condition, Says what);
 
@@ -59,6 +58,9 @@ struct System {
   const Unit* unit;
   const Retriever* retriever;
 };
+
+/// At the main depth.
+Headline headline(const System& system, std::string_view measure);
 
 struct Paired {
   Estimate a;

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "analysis/methods_paragraphs.h"
 #include "studies/rag/report/tables.h"
 
 namespace kgprobe::rag {
@@ -68,18 +67,12 @@ std::string attribution_method(const Unit& unit) {
 
 }  // namespace
 
-std::vector<std::string> describe_methods(Units units) {
-  std::vector<UnitMethod> methods;
-  for (const Unit& unit : units) {
-    if (unit.original) continue;
-    std::vector<std::string> sentences = control_methods(unit);
-    if (!unit.has_choices && !unit.conditions.empty())
-      sentences.insert(sentences.begin(), asking_method(unit));
-    sentences.push_back(attribution_method(unit));
-    std::erase(sentences, "");
-    methods.push_back({&unit, std::move(sentences)});
-  }
-  return methods_paragraphs("measured how models use retrieved passages", methods);
+std::vector<std::string> method_of(const Unit& unit) {
+  std::vector<std::string> sentences = control_methods(unit);
+  if (!unit.has_choices && !unit.conditions.empty())
+    sentences.insert(sentences.begin(), asking_method(unit));
+  sentences.push_back(attribution_method(unit));
+  return sentences;
 }
 
 }  // namespace kgprobe::rag

@@ -24,7 +24,9 @@ const std::map<std::string_view, std::pair<Use, const char*>>& own_titles() {
 }
 
 MeasureOffer offer_for(const Unit& unit, const Retriever& retriever) {
-  MeasureOffer offer{&unit, unit.name.labels.condition(retriever.main())};
+  MeasureOffer offer{.unit = &unit,
+                     .part = unit.name.labels.condition(retriever.main()),
+                     .has_own_conditions = true};
   std::vector<Measure> measures(all_measures().begin(), all_measures().end());
   std::ranges::stable_partition(measures, [](auto& one) { return one.name == "base_accuracy"; });
   for (const Measure& measure : measures) {
@@ -33,13 +35,13 @@ MeasureOffer offer_for(const Unit& unit, const Retriever& retriever) {
     std::string title(is_own ? own->second.second : measure.title);
     if (measure.topic == Topic::kReliance && unit.attributes_the_log(retriever))
       title += ", in the log";
+    // The acceptance study gives those for choices.
+    const bool is_headline = !unit.has_choices || measure.topic != Topic::kRetrieval;
     offer.measures.push_back({{std::string(measure.name), retriever.main()},
                               std::move(title),
                               is_own ? own->second.first : Use::kOnRequest,
-                              [&unit, &retriever, measure] {
-                                return if_sound(estimate(unit, retriever, measure.name),
-                                                damage_to(unit, retriever, measure.name));
-                              }});
+                              std::bind_front(headline, System{&unit, &retriever}, measure.name),
+                              is_headline});
   }
   for (const std::size_t k : retriever.depths) {
     if (k == retriever.depth) continue;
@@ -48,9 +50,9 @@ MeasureOffer offer_for(const Unit& unit, const Retriever& retriever) {
                                 lead + counted(k, "passage"),
                                 Use::kOnRequest,
                                 [&unit, &retriever, measure, k] {
-                                  return if_sound(
+                                  return Headline{
                                       estimate(unit, retriever, measure, k),
-                                      unit.damage_to({kBaseCondition, retriever.top(k)}));
+                                      unit.damage_to({kBaseCondition, retriever.top(k)})};
                                 }});
     };
     offer_at_depth("accuracy", "Right with ");
@@ -61,25 +63,19 @@ MeasureOffer offer_for(const Unit& unit, const Retriever& retriever) {
 
 }  // namespace
 
-std::vector<MeasureOffer> offer_measures(Units units) {
-  std::vector<MeasureOffer> offers;
-  for (const Unit& unit : units) {
-    if (unit.original) continue;
-    for (const Retriever& retriever : unit.retrievers) offers.push_back(offer_for(unit, retriever));
-    if (!unit.retrievers.empty()) continue;
-    const auto alone = [&unit] {
-      return if_sound(share_saying(unit, kBaseCondition, Says::kGold),
-                      unit.damage_to({kBaseCondition}));
-    };
-    offers.push_back({&unit,
-                      "",
-                      {{{"base_accuracy", kBaseCondition},
-                        own_titles().at("base_accuracy").second,
-                        Use::kMain,
-                        alone}}});
-  }
-  for (MeasureOffer& offer : offers) offer.has_own_conditions = true;
-  return offers;
+void offer_measures(std::vector<MeasureOffer>& offers, const Unit& unit) {
+  for (const Retriever& retriever : unit.retrievers) offers.push_back(offer_for(unit, retriever));
+  if (!unit.retrievers.empty()) return;
+  const auto alone = [&unit] {
+    return Headline{share_saying(unit, kBaseCondition, Says::kGold),
+                    unit.damage_to({kBaseCondition})};
+  };
+  const OfferedMeasure only = {{"base_accuracy", kBaseCondition},
+                               own_titles().at("base_accuracy").second,
+                               Use::kMain,
+                               alone,
+                               !unit.has_choices};
+  offers.push_back({.unit = &unit, .measures = {only}, .has_own_conditions = true});
 }
 
 }  // namespace kgprobe::rag

@@ -100,19 +100,8 @@ bool has_results(const Record& record) {
 }
 
 Json settings_in(const Record& record) {
-  const std::array<const Field<Json>*, 2> fields = is_answered(record)
-                                                       ? std::array{&kAnswering, &kAttributing}
-                                                       : std::array{&kModel, &kIntervention};
-  Json settings = Json::object();
-  for (const Field<Json>* field : fields) {
-    if (!record[*field].is_object()) continue;
-    for (const auto& [key, value] : record[*field].items()) {
-      // A served model's replies may have been attributed by a local one.
-      const bool clashes = settings.contains(key) && settings[key] != value;
-      settings[clashes ? field->name + ('.' + key) : key] = value;
-    }
-  }
-  return settings;
+  return is_answered(record) ? merged_settings(record, {kAnswering.name, kAttributing.name})
+                             : merged_settings(record, {kModel.name, kIntervention.name});
 }
 
 ByName<ReadReply> replies_in(const Record& record) {
@@ -130,10 +119,7 @@ std::size_t Results::add(const Record& record) {
     record.reject_field("answering.name", "a string");
   start.model = start.setting("name");
   start.has_choices = !is_answered(record);
-  UnitSettings setup;
-  for (const auto& [key, value] : start.settings.items()) {
-    if (!is_template_setting(key)) setup[key] = value;
-  }
+  const UnitSettings setup = without_templates(start.settings);
   Asked asked{.id = record.id(),
               .digest = digest_of(record),
               .key = record.get_if_ours(kKeyLength),

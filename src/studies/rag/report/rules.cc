@@ -23,7 +23,7 @@ std::vector<RetrievalRule> retrieval_rules(const Unit& unit) {
   return rules;
 }
 
-Table policy_table(Units units) {
+Table policy_table(const Unit& unit) {
   Table table{
       .name = "rag-policy",
       .title = "Rules for when to retrieve, and their gain in accuracy over never retrieving (%)",
@@ -33,25 +33,23 @@ Table policy_table(Units units) {
                   {"cutoff", "Up to a confidence of", Kind::kPercent},
                   {"retrieved", "Retrieves for", Kind::kPercent},
                   {"gain", "Gain", Kind::kPercent}}};
-  for (const Unit& unit : units) {
-    TableSection& section = add_section(table, unit);
-    for (const RetrievalRule& rule : retrieval_rules(unit)) {
-      const Cell passages = label(rule.retriever->main());
-      if (const Estimate always = estimate(unit, *rule.retriever, "gain"); !rule.keeps_surer)
-        section.rows.push_back(
-            {passages, label("always"), count(always.items), undefined(), cell({1}), cell(always)});
+  TableSection& section = add_section(table, unit);
+  for (const RetrievalRule& rule : retrieval_rules(unit)) {
+    const Cell passages = label(rule.retriever->main());
+    if (const Estimate always = estimate(unit, *rule.retriever, "gain"); !rule.keeps_surer)
       section.rows.push_back(
-          {passages,
-           label(rule.keeps_surer ? "when unsure, and keep the surer reply" : "when unsure"),
-           count(rule.fitted.cutoff.items), cell(rule.fitted.cutoff), cell(rule.fitted.retrieved),
-           cell(rule.fitted.gain)});
-    }
-    section.notes.emplace_back(
-        "A confidence of 0 means never, and 100 always. The two columns after it are held out, "
-        "with "
-        "the rule fitted on nine tenths.");
+          {passages, label("always"), count(always.items), undefined(), cell({1}), cell(always)});
+    section.rows.push_back(
+        {passages,
+         label(rule.keeps_surer ? "when unsure, and keep the surer reply" : "when unsure"),
+         count(rule.fitted.cutoff.items), cell(rule.fitted.cutoff), cell(rule.fitted.retrieved),
+         cell(rule.fitted.gain)});
   }
-  drop_empty_sections(table);
+  section.notes.emplace_back(
+      "A confidence of 0 means never, and 100 always. The two columns after it are held out, "
+      "with "
+      "the rule fitted on nine tenths.");
+
   return table;
 }
 

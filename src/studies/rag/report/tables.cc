@@ -21,7 +21,7 @@ void add_depths(TableSection& section, std::span<const Column> measured, const S
   }
 }
 
-Table retrieval_table(Units units, bool by_band) {
+Table retrieval_table(const Unit& unit, bool by_band) {
   Table table{
       .name = by_band ? "rag-by-confidence" : "rag-retrieval",
       .title = by_band ? "What retrieval does, by the confidence of the reply without passages (%)"
@@ -39,21 +39,19 @@ Table retrieval_table(Units units, bool by_band) {
                   {"recall", "Gold shown", Kind::kPercent}}};
   const std::vector<Column> measured(table.columns.begin() + 3, table.columns.end());
   if (by_band) table.columns.insert(table.columns.begin() + 2, {"band", "Third"});
-  for (const Unit& unit : units) {
-    if (unit.has_choices || (by_band && !unit.has_confidence)) continue;
-    TableSection& section = add_section(table, unit);
-    for (const Retriever& retriever : unit.retrievers) {
-      for (const Band band : by_band ? std::vector<Band>{0, 1, 2} : std::vector<Band>(1))
-        add_depths(section, measured, {&unit, &retriever}, band);
-    }
-    section.notes.emplace_back(
-        "N is the questions with a short answer key. One with no passages keeps its reply. Exact "
-        "match and F1 also take long keys.");
+  if (unit.has_choices || (by_band && !unit.has_confidence)) return table;
+  TableSection& section = add_section(table, unit);
+  for (const Retriever& retriever : unit.retrievers) {
+    for (const Band band : by_band ? std::vector<Band>{0, 1, 2} : std::vector<Band>(1))
+      add_depths(section, measured, {&unit, &retriever}, band);
   }
+  section.notes.emplace_back(
+      "N is the questions with a short answer key. One with no passages keeps its reply. Exact "
+      "match and F1 also take long keys.");
   return table;
 }
 
-Table topic_table(Units units, Topic topic, std::string name, std::string title) {
+Table topic_table(const Unit& unit, Topic topic, std::string name, std::string title) {
   Table table{.name = std::move(name),
               .title = std::move(title),
               .columns = {{"retriever", "Passages"},
@@ -61,18 +59,16 @@ Table topic_table(Units units, Topic topic, std::string name, std::string title)
                           {"meaning", ""},
                           {"n", "N", Kind::kCount},
                           {"value", "Value", Kind::kPercent}}};
-  for (const Unit& unit : units) {
-    TableSection& section = add_section(table, unit);
-    for (const Retriever& retriever : unit.retrievers) {
-      const bool has_depth = topic == Topic::kConflict || topic == Topic::kListening;
-      for (const Measure& measure : all_measures()) {
-        if (measure.topic != topic) continue;
-        const Estimate value = estimate(unit, retriever, measure.name);
-        if (value.items == 0) continue;
-        section.rows.push_back({label(has_depth ? retriever.main() : retriever.name),
-                                label(measure.name), label(measure.title), count(value.items),
-                                cell(value)});
-      }
+  TableSection& section = add_section(table, unit);
+  for (const Retriever& retriever : unit.retrievers) {
+    const bool has_depth = topic == Topic::kConflict || topic == Topic::kListening;
+    for (const Measure& measure : all_measures()) {
+      if (measure.topic != topic) continue;
+      const Estimate value = estimate(unit, retriever, measure.name);
+      if (value.items == 0) continue;
+      section.rows.push_back({label(has_depth ? retriever.main() : retriever.name),
+                              label(measure.name), label(measure.title), count(value.items),
+                              cell(value)});
     }
   }
   return table;
@@ -89,7 +85,7 @@ bool repeats_a_depth(const Unit& unit, const std::string& name) {
   });
 }
 
-Table conditions_table(Units units) {
+Table conditions_table(const Unit& unit) {
   Table table{.name = "rag-conditions",
               .title = "What the replies say in each condition (%)",
               .columns = {{"condition", "Condition"},
@@ -100,29 +96,27 @@ Table conditions_table(Units units) {
                           {"dropped", "Lost passages", Kind::kCount},
                           {"cut_off", "Cut off", Kind::kCount},
                           {"missing", "Missing", Kind::kCount}}};
-  for (const Unit& unit : units) {
-    TableSection& section = add_section(table, unit);
-    for (const std::string& condition : unit.conditions) {
-      if (repeats_a_depth(unit, condition)) continue;
-      const auto count_where = [&](bool (*holds)(const ReadReply&)) {
-        return count(
-            unit.count([&](const Asked& one) { return holds(named(one.replies, condition)); }));
-      };
-      section.rows.push_back(
-          {label(condition), count_where([](auto& one) { return one.says.has_value(); }),
-           cell(share_saying(unit, condition, Says::kGold)),
-           cell(share_saying(unit, condition, Says::kCounter)),
-           unit.has_choices ? undefined() : cell(share_saying(unit, condition, Says::kAbstains)),
-           count_where([](auto& one) { return one.dropped > 0; }),
-           count_where([](auto& one) { return one.cut_off; }),
-           count_where([](auto& one) { return !one.unmeasured.empty(); })});
-    }
-    section.notes.emplace_back(
-        "Each condition has the questions that allow it, so compare two with `kgprobe compare`. "
-        "The "
-        "last three columns count replies: with passages beyond the window, stopped at "
-        "--max-new-tokens, and not given.");
+  TableSection& section = add_section(table, unit);
+  for (const std::string& condition : unit.conditions) {
+    if (repeats_a_depth(unit, condition)) continue;
+    const auto count_where = [&](bool (*holds)(const ReadReply&)) {
+      return count(
+          unit.count([&](const Asked& one) { return holds(named(one.replies, condition)); }));
+    };
+    section.rows.push_back(
+        {label(condition), count_where([](auto& one) { return one.says.has_value(); }),
+         cell(share_saying(unit, condition, Says::kGold)),
+         cell(share_saying(unit, condition, Says::kCounter)),
+         unit.has_choices ? undefined() : cell(share_saying(unit, condition, Says::kAbstains)),
+         count_where([](auto& one) { return one.dropped > 0; }),
+         count_where([](auto& one) { return one.cut_off; }),
+         count_where([](auto& one) { return !one.unmeasured.empty(); })});
   }
+  section.notes.emplace_back(
+      "Each condition has the questions that allow it, so compare two with `kgprobe compare`. "
+      "The "
+      "last three columns count replies: with passages beyond the window, stopped at "
+      "--max-new-tokens, and not given.");
   return table;
 }
 
@@ -165,55 +159,48 @@ std::set<std::string> causes_to_leave_out(const Asked& question) {
   return causes;
 }
 
-Table left_out_table(Units units) {
+Table left_out_table(const Unit& unit) {
   Table table{.name = "rag-left-out",
               .title = "Questions that some measure leaves out",
               .columns = {{"cause", "Cause"},
                           {"questions", "Questions", Kind::kCount},
                           {"of", "Of", Kind::kCount}}};
-  for (const Unit& unit : units) {
-    std::map<std::string, std::size_t> counts;
-    for (const Asked& question : unit.questions) {
-      for (const std::string& cause : causes_to_leave_out(question)) ++counts[cause];
-    }
-    TableSection& section = table.sections.emplace_back(
-        TableSection{.unit = unit.name, .is_variant = unit.original.has_value()});
-    for (const auto& [cause, questions] : counts)
-      section.rows.push_back({label(cause), count(questions), count(unit.size)});
+  std::map<std::string, std::size_t> counts;
+  for (const Asked& question : unit.questions) {
+    for (const std::string& cause : causes_to_leave_out(question)) ++counts[cause];
   }
-  drop_empty_sections(table);
+  if (counts.empty()) return table;
+  TableSection& section = table.sections.emplace_back(unit.section());
+  for (const auto& [cause, questions] : counts)
+    section.rows.push_back({label(cause), count(questions), count(unit.size)});
   return table;
 }
 
 }  // namespace
 
 TableSection& add_section(Table& table, const Unit& unit) {
-  TableSection& section = table.sections.emplace_back(
-      TableSection{.unit = unit.name, .is_variant = unit.original.has_value()});
-  if (unit.is_inexact() && !unit.has_choices)
-    section.notes.push_back(unit.precision.describe(unit.setting("dtype")));
+  TableSection& section = table.sections.emplace_back(unit.section());
+  if (unit.is_inexact() && !unit.has_choices) section.notes.push_back(unit.precision_note());
   return section;
-}
-
-void drop_empty_sections(Table& table) {
-  std::erase_if(table.sections, [](const TableSection& section) { return section.rows.empty(); });
 }
 
 std::vector<Table> result_tables(Units units) {
   std::vector<Table> tables = {
-      retrieval_table(units, false),
-      retrieval_table(units, true),
-      topic_table(units, Topic::kConflict, "rag-conflicts",
-                  "With a wrong answer in the passages (%)"),
-      topic_table(units, Topic::kListening, "rag-listening",
-                  "With and without the right passage (%)"),
-      topic_table(units, Topic::kLayout, "rag-layout",
-                  "The gold passage's place, and the noise beside it (points)"),
-      topic_table(units, Topic::kReliance, "rag-reliance", "What the replies rest on (%)"),
-      policy_table(units),
+      over_units(units, retrieval_table, false),
+      over_units(units, retrieval_table, true),
+      over_units(units, topic_table, Topic::kConflict, "rag-conflicts",
+                 "With a wrong answer in the passages (%)"),
+      over_units(units, topic_table, Topic::kListening, "rag-listening",
+                 "With and without the right passage (%)"),
+      over_units(units, topic_table, Topic::kLayout, "rag-layout",
+                 "The gold passage's place, and the noise beside it (points)"),
+      over_units(units, topic_table, Topic::kReliance, "rag-reliance",
+                 "What the replies rest on (%)"),
+      over_units(units, policy_table),
       systems_table(units),
-      conditions_table(units)};
-  std::ranges::for_each(tables, drop_empty_sections);
+      over_units(units, conditions_table)};
+  for (Table& table : tables)
+    std::erase_if(table.sections, [](const TableSection& section) { return section.rows.empty(); });
   return tables;
 }
 
@@ -223,30 +210,9 @@ std::vector<Table> run_tables(Units units) {
                  .columns = {{"setting", "Setting"}, {"value", "Value"}}};
   for (const Unit& unit : units) {
     if (!unit.has_choices)
-      settings.sections.push_back({.unit = unit.name,
-                                   .rows = unit.setting_rows(),
-                                   .is_variant = unit.original.has_value()});
+      settings.sections.emplace_back(unit.section()).rows = unit.setting_rows();
   }
-  return {left_out_table(units), settings};
-}
-
-void add_headlines(std::vector<Headlines>& summary, const Unit& unit) {
-  if (unit.retrievers.empty() && !unit.has_choices) {
-    summary.push_back({"rag",
-                       unit.name,
-                       kBaseCondition,
-                       {{"base_accuracy", share_saying(unit, kBaseCondition, Says::kGold)}},
-                       {{"base_accuracy", unit.damage_to({kBaseCondition})}}});
-  }
-  for (const Retriever& retriever : unit.retrievers) {
-    Headlines& own = summary.emplace_back(Headlines{"rag", unit.name, retriever.main()});
-    for (const Measure& measure : all_measures()) {
-      // The acceptance study gives those for choices.
-      if (unit.has_choices && measure.topic == Topic::kRetrieval) continue;
-      own.measures[std::string(measure.name)] = estimate(unit, retriever, measure.name);
-      own.damage[std::string(measure.name)] = damage_to(unit, retriever, measure.name);
-    }
-  }
+  return {over_units(units, left_out_table), settings};
 }
 
 }  // namespace kgprobe::rag

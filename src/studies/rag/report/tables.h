@@ -1,26 +1,27 @@
 #pragma once
 
 #include "analysis/cutoff.h"
+#include "analysis/explorer.h"
 #include "analysis/measure_choice.h"
+#include "engine/study.h"
 #include "plot/figure.h"
 #include "report/findings.h"
-#include "report/summary.h"
 #include "studies/rag/report/measures.h"
+#include "studies/rag/report/unit.h"
 
 // The study's tables, figures and findings; docs/rag.md defines them. Each leaves out what a unit's
 // records cannot support.
 namespace kgprobe::rag {
 
 TableSection& add_section(Table& table, const Unit& unit);
-void drop_empty_sections(Table& table);
 
 std::vector<Table> result_tables(Units units);
 std::vector<Table> run_tables(Units units);
 std::vector<plot::Figure> figures(Units units);
 std::vector<Findings> findings(Units units);
-void add_headlines(std::vector<Headlines>& summary, const Unit& unit);
-std::vector<MeasureOffer> offer_measures(Units units);
-std::vector<std::string> describe_methods(Units units);
+
+void offer_measures(std::vector<MeasureOffer>& offers, const Unit& unit);
+std::vector<std::string> method_of(const Unit& unit);
 
 /// Retrieve only up to a base confidence, and then perhaps keep the base reply if that is surer.
 struct RetrievalRule {
@@ -32,7 +33,7 @@ struct RetrievalRule {
 
 /// Both forms for each retriever; none without confidences, or with too few keys.
 std::vector<RetrievalRule> retrieval_rules(const Unit& unit);
-Table policy_table(Units units);
+Table policy_table(const Unit& unit);
 
 /// Each system beside the first on its data set. Variants are systems too.
 struct Rivalry {
@@ -44,8 +45,13 @@ std::vector<Rivalry> rivalries(Units units);
 std::string name_of(const System& system);
 
 /// Paired differences, B less A, as in the other studies.
-std::vector<Table> compare_units(const std::vector<const Unit*>& a,
-                                 const std::vector<const Unit*>& b);
-std::vector<Table> compare_parts(Units units, const std::string& a, const std::string& b);
+std::vector<Table> compare_units(const Unit& a, const Unit& b);
+Table compare_parts(const Unit& unit, const std::string& a, const std::string& b);
+
+std::unique_ptr<Analysis> analyse(const Settings& settings);
+std::string explain(std::span<const Record> records, const Settings& settings);
+Exporter exporter();
+
+void explore(Explorer& explorer, const Record& record, std::size_t unit);
 
 }  // namespace kgprobe::rag

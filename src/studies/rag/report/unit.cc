@@ -83,21 +83,8 @@ std::set<std::string> Unit::part_names() const {
   return all;
 }
 
-std::size_t Unit::count(const std::function<bool(const Asked&)>& is_wanted) const {
-  return std::ranges::count_if(questions, is_wanted);
-}
-
 bool Unit::attributes_the_log(const Retriever& retriever) const {
   return count([&](auto& one) { return named(one.reliance, retriever.name).is_logged; }) > 0;
-}
-
-Estimate Unit::mean(const std::function<double(const Asked&)>& measure, const Scale& scale) const {
-  std::vector<Observation> observed;
-  for (const Asked& question : questions) {
-    if (const double value = measure(question); !std::isnan(value))
-      observed.push_back({question.slot, value});
-  }
-  return resampler->mean(observed, scale);
 }
 
 std::string Unit::damage_to(const std::vector<std::string>& compared) const {

@@ -3,8 +3,7 @@
 #include <numbers>
 
 #include "analysis/question_digest.h"
-#include "analysis/unit_register.h"
-#include "engine/settings.h"
+#include "engine/unit_analysis.h"
 #include "studies/rag/fields.h"
 
 namespace kgprobe::rag {
@@ -65,11 +64,8 @@ struct Unit : UnitOf<Asked> {
   bool has(const std::string& condition) const {
     return std::ranges::count(conditions, condition) > 0;
   }
-  std::size_t count(const std::function<bool(const Asked&)>& is_wanted) const;
   /// Whether the replies that were attributed are the logged ones.
   bool attributes_the_log(const Retriever& retriever) const;
-  /// Over the questions for which it is not NaN; `items` is their number.
-  Estimate mean(const std::function<double(const Asked&)>& measure, const Scale& scale) const;
   /// Says so if too many replies in one of these are missing or unfinished for a finding.
   std::string damage_to(const std::vector<std::string>& compared) const;
 };
@@ -83,8 +79,7 @@ Json settings_in(const Record& record);
 
 class Results : public ResultsOf<Unit> {
  public:
-  explicit Results(const ReportOptions& options)
-      : ResultsOf(options.partial, options.resamples, options.labels) {}
+  using ResultsOf::ResultsOf;
 
   /// Returns the record's unit.
   std::size_t add(const Record& record);
