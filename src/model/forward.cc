@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "model/kernels/rows.h"
 
@@ -81,20 +80,6 @@ void check_requests(std::span<const ScoreRequest> requests, std::int64_t vocab_s
     check_tokens(request.prompt, vocab_size);
     for (const TokenIds& target : request.targets) check_tokens(target, vocab_size);
   }
-}
-
-std::vector<Logprobs> sum_by_target(std::span<const ScoreRequest> requests,
-                                    const std::vector<float>& picked) {
-  std::vector<Logprobs> scores;
-  auto next = picked.begin();
-  for (const ScoreRequest& request : requests) {
-    Logprobs& sums = scores.emplace_back();
-    for (const TokenIds& target : request.targets) {
-      sums.push_back(std::accumulate(next, next + std::ssize(target), 0.0));
-      next += std::ssize(target);
-    }
-  }
-  return scores;
 }
 
 }  // namespace kgprobe

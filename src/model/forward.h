@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <numeric>
 
 #include "kgprobe/model/sampler.h"
 #include "kgprobe/model/scorer.h"
@@ -86,8 +87,18 @@ void check_tokens(const TokenIds& ids, std::int64_t vocab_size);
 void check_requests(std::span<const ScoreRequest> requests, std::int64_t vocab_size);
 
 /// `picked` holds every token of every target, in the requests' order.
-std::vector<Logprobs> sum_by_target(std::span<const ScoreRequest> requests,
-                                    const std::vector<float>& picked);
+std::vector<Logprobs> sum_by_target(const auto& requests, const std::vector<float>& picked) {
+  std::vector<Logprobs> scores;
+  auto next = picked.begin();
+  for (const auto& request : requests) {
+    Logprobs& sums = scores.emplace_back();
+    for (const TokenIds& target : request.targets) {
+      sums.push_back(std::accumulate(next, next + std::ssize(target), 0.0));
+      next += std::ssize(target);
+    }
+  }
+  return scores;
+}
 
 // What is made of whole next-token distributions, on any device.
 

@@ -5,11 +5,11 @@
 #include <ATen/ops/where.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "model/forward.h"
 #include "model/kernels/spare_cores.h"
 #include "model/kernels/upload.h"
+#include "model/local_network.h"
 
 namespace kgprobe {
 namespace {
@@ -132,18 +132,7 @@ std::vector<Logprobs> score_continuations(Forward& forward, std::span<const Cont
     }
   }
   if (!feeds.empty()) run_pass();
-
-  const std::vector<float> logprobs = fetch_logprobs(at::cat(picked));
-  auto token = logprobs.begin();
-  std::vector<Logprobs> scores;
-  for (const Continuation& one : all) {
-    Logprobs& sums = scores.emplace_back();
-    for (const TokenIds& target : one.targets) {
-      sums.push_back(std::accumulate(token, token + std::ssize(target), 0.0));
-      token += std::ssize(target);
-    }
-  }
-  return scores;
+  return sum_by_target(all, fetch_logprobs(at::cat(picked)));
 }
 
 TextMeasure measure_text(Forward& forward, const ScoreRequest& text) {
