@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 
 #include "base/log.h"
 #include "model/sample_workers.h"
@@ -38,23 +39,15 @@ class ServedSampler final : public Sampler {
 
   void sample(std::span<const SampleRequest> requests, const Receiver& receive) override {
     const auto is_random = [](const SampleRequest& one) { return one.decoding.temperature > 0; };
-    if (std::ranges::any_of(requests, is_random)) probe_sampling();
+    if (std::ranges::any_of(requests, is_random)) probe_.get();
     workers_.sample(requests, receive);
   }
 
  private:
   void probe_sampling() {
-    const std::scoped_lock lock(probing_);
-    if (failed_probe_) std::rethrow_exception(failed_probe_);
-    if (std::exchange(has_probed_, true)) return;
-    try {
-      replies_per_request_ = probe_replies_per_request(*server_);
-      if (!server_->client().spec().is_helper)
-        require_full_distribution(*server_, replies_per_request_);
-    } catch (...) {
-      failed_probe_ = std::current_exception();
-      throw;
-    }
+    replies_per_request_ = probe_replies_per_request(*server_);
+    if (!server_->client().spec().is_helper)
+      require_full_distribution(*server_, replies_per_request_);
   }
 
   void work(SampleWorkers& workers) {
@@ -110,9 +103,8 @@ class ServedSampler final : public Sampler {
   std::shared_ptr<ChatServer> server_;
   std::optional<std::string> system_prompt_;
   std::optional<std::string> chat_date_;
-  std::mutex probing_;
-  bool has_probed_ = false;
-  std::exception_ptr failed_probe_;
+  // The first `get` runs it, and the others wait for that. Each throws what it threw.
+  std::shared_future<void> probe_ = std::async(std::launch::deferred, [this] { probe_sampling(); });
   std::atomic<std::size_t> replies_per_request_ = 1;
   std::atomic<std::size_t> failures_in_a_row_ = 0;
   std::atomic<bool> has_warned_ = false;
