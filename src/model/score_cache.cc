@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "base/lists.h"
 #include "base/log.h"
 
 namespace kgprobe {
@@ -95,11 +96,10 @@ std::optional<ScoreCache::FoundScores> ScoreCache::find_with_reader(std::span<co
   lock.unlock();
   try {
     if (!reader) reader = std::make_unique<Connection>(first_.database.connect_again());
-    FoundScores found;
-    found.reserve(keys.size());
     // In one transaction, since starting one takes longer than a look-up.
     if (keys.size() > 1) reader->database.execute("BEGIN");
-    for (const Hash128& key : keys) found.push_back(as_scores(reader->find(kScores, key)));
+    FoundScores found =
+        mapped(keys, [&](const Hash128& key) { return as_scores(reader->find(kScores, key)); });
     if (keys.size() > 1) reader->database.roll_back();
     lock.lock();
     idle_readers_.push_back(std::move(reader));
@@ -150,9 +150,7 @@ std::optional<Logprobs> ScoreCache::find(const Hash128& key) {
 
 std::vector<std::optional<Logprobs>> ScoreCache::find_all(std::span<const Hash128> keys) {
   if (auto found = find_with_reader(keys)) return std::move(*found);
-  FoundScores found;
-  for (const Hash128& key : keys) found.push_back(as_scores(find_bytes(kScores, key)));
-  return found;
+  return mapped(keys, [&](const Hash128& key) { return as_scores(find_bytes(kScores, key)); });
 }
 
 void ScoreCache::store(std::span<const Hash128> keys, std::span<const Logprobs> scores) {

@@ -22,13 +22,9 @@ std::vector<std::vector<std::int32_t>> TokenTrie::add(std::span<const TokenIds> 
   std::vector<std::int32_t> path;
   for (const std::size_t index : order) {
     const TokenIds& sequence = sequences[index];
-    std::size_t shared = 0;
-    while (shared < std::min(path.size(), sequence.size()) &&
-           token[path[shared]] == sequence[shared]) {
-      ++shared;
-    }
-    path.resize(shared);
-    for (const TokenId id : std::span(sequence).subspan(shared)) {
+    const auto token_of = [&](std::int32_t node) { return token[node]; };
+    path.erase(std::ranges::mismatch(path, sequence, {}, token_of).in1, path.end());
+    for (const TokenId id : std::span(sequence).subspan(path.size())) {
       depth.push_back(static_cast<std::int32_t>(path.size()));
       parent.push_back(path.empty() ? -1 : path.back());
       path.push_back(size());

@@ -4,6 +4,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "text/regex.h"
 
@@ -156,9 +157,7 @@ Json steps_of(const Json& stage, std::string_view list_name) {
 }
 
 Normaliser read_normaliser(const Json& description) {
-  std::vector<Normaliser> steps;
-  for (const Json& step : steps_of(description, "normalizers"))
-    steps.push_back(read_normalising_step(step));
+  const auto steps = mapped(steps_of(description, "normalizers"), read_normalising_step);
   return [steps](std::string text) {
     for (const Normaliser& step : steps) text = step(std::move(text));
     return text;
@@ -166,9 +165,7 @@ Normaliser read_normaliser(const Json& description) {
 }
 
 PreTokenizer read_pre_tokenizer(const Json& description) {
-  std::vector<PreTokenizer> steps;
-  for (const Json& step : steps_of(description, "pretokenizers"))
-    steps.push_back(read_splitting_step(step));
+  const auto steps = mapped(steps_of(description, "pretokenizers"), read_splitting_step);
   return [steps](Words words, bool opens_text) {
     for (const PreTokenizer& step : steps) words = step(std::move(words), opens_text);
     return words;

@@ -75,7 +75,7 @@ class BertEmbedder final : public Embedder {
     const std::int64_t width = config_.width;
     const auto norm = [&](const std::string& name) {
       return Norm{loader.gain(name + ".LayerNorm", width),
-                  loader.keep(tensors_.view(name + ".LayerNorm.bias", {width}))};
+                  loader.keep(loader.bias(name + ".LayerNorm", width))};
     };
     const auto table = [&](std::string_view kind, std::int64_t rows) {
       return loader.view(fmt::format("{}embeddings.{}_embeddings", prefix_, kind), {rows, width});
