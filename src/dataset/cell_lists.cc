@@ -66,7 +66,7 @@ class PythonLiteral {
     while (!is_damaged_ && !take("}")) {
       const Json key = next_value(depth + 1);
       if (!take(":")) return fail();
-      object[key.is_string() ? key.get<std::string>() : key.dump()] = next_value(depth + 1);
+      object[as_text(key)] = next_value(depth + 1);
     }
     return object;
   }

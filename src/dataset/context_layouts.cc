@@ -50,10 +50,6 @@ void erase_fields(Record& record, std::initializer_list<const char*> names) {
   for (const char* name : names) record.fields.erase(name);
 }
 
-std::string as_text(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : value.dump();
-}
-
 // Between spaces, in lower case and without punctuation, as DPR matches an answer.
 std::string plain_words(const std::string& text) {
   const std::string lowered = lower(composed(text));
@@ -147,7 +143,7 @@ void lift_pubmedqa(Record& record) {
   record.fields.update(
       {{"question", record.text(is_original ? "QUESTION" : "question")},
        {"choices", {"yes", "no", "maybe"}},
-       {"answer", member(record.fields, "final_decision")},
+       {"answer", record["final_decision"]},
        {"role", "physician"},
        {"contexts", {{"gold", {{"text", join(sections, "\n")}, {"sources", sources}}}}}});
   erase_fields(record, {"QUESTION", "CONTEXTS", "LABELS", "MESHES", "YEAR", "LONG_ANSWER",
@@ -182,7 +178,7 @@ void lift_hemonc(Record& record) {
 }
 
 void lift_flashrag(Record& record) {
-  if (!member(member(record.fields, "output"), "retrieval_result").is_array()) return;
+  if (!member(record["output"], "retrieval_result").is_array()) return;
   Json passages = std::move(record.fields["output"]["retrieval_result"]);
   record.fields["output"].erase("retrieval_result");
   record.fields["retrieval_result"] = std::move(passages);
@@ -215,7 +211,7 @@ void lift_retrieved(Record& record, const Texts& columns, bool keeps_passages) {
   erase_fields(record, {"negative_ctxs", "hard_negative_ctxs", "nq_annotated_gold"});
   if (makes_contexts) record.fields["contexts"] = contexts_of(passages, true);
   if (makes_contexts && ranked.empty()) return;
-  if (!member(record.fields, "passages").is_object()) record.fields["passages"] = Json::object();
+  if (!record["passages"].is_object()) record.fields["passages"] = Json::object();
   record.fields["passages"]["retrieved"] = std::move(ranked);
 }
 

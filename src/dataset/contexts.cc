@@ -11,7 +11,7 @@ namespace {
 std::string describe_source(const Json& source) {
   std::vector<std::string> parts;
   for (const Json& part : source) {
-    if (!part.is_null()) parts.push_back(part.is_string() ? part.get<std::string>() : part.dump());
+    if (!part.is_null()) parts.push_back(as_text(part));
   }
   return join(parts, ", ");
 }
@@ -47,8 +47,7 @@ Context read_context(const Record& record, const std::string& name, const Json& 
 std::vector<Context> read_contexts(const Record& record) {
   if (!record.has("contexts")) {
     if (!record.fields.contains("context")) return {};
-    return {
-        read_context(record, "gold", record.fields.at("context"), member(record.fields, "title"))};
+    return {read_context(record, "gold", record.fields.at("context"), record["title"])};
   }
   const Json& given = record.fields.at("contexts");
   if (!given.is_object()) return {read_context(record, "gold", given)};
@@ -61,7 +60,7 @@ std::vector<Context> read_contexts(const Record& record) {
 std::string with_title(const Json& title, const std::string& text) {
   if ((!title.is_string() && !title.is_number()) || trim_white_space(text).empty()) return text;
   // SQuAD has them as in Wikipedia's addresses.
-  std::string name(trim(title.is_string() ? title.get<std::string>() : title.dump()));
+  std::string name(trim(as_text(title)));
   if (!contains(name, " ")) name = replace_all(name, "_", " ");
   const bool is_named = contains(' ' + lower(replace_all(text, "\n", " ")), ' ' + lower(name));
   return is_named ? text : name + ": " + text;
@@ -78,7 +77,7 @@ std::optional<std::string> passage_text(const Json& passage) {
 std::string passage_id(const Json& passage) {
   for (const char* key : {"id", "_id", "doc_id", "docid", "passage_id", "pid"}) {
     const Json& id = member(passage, key);
-    if (id.is_string() || id.is_number()) return id.is_string() ? id.get<std::string>() : id.dump();
+    if (id.is_string() || id.is_number()) return as_text(id);
   }
   return "";
 }

@@ -67,7 +67,7 @@ class NestedRows final : public RecordSource {
   bool open(Record& row) {
     if (open_.size() > kMaxWrappers) return false;
     const std::string name = row.fields.size() > kMaxFields ? "" : finder_(row.fields).question;
-    const Json& questions = member(row.fields, name);
+    const Json& questions = row[name];
     const bool is_text_column = !name.empty() && questions.is_structured() && !questions.empty() &&
                                 std::ranges::all_of(questions, &Json::is_string) &&
                                 !questions.contains("stem") && !questions.contains("text");

@@ -10,12 +10,12 @@ namespace {
 
 bool has_results(const Record& record) {
   const auto is_by_context = [&](const char* field, const char* part) {
-    const Json& value = member(record.fields, field);
+    const Json& value = record[field];
     return value.is_object() && std::ranges::any_of(value, [&](const Json& one) {
              return one.contains(part) || one.contains("unmeasured");
            });
   };
-  const Json& base = member(record.fields, "base");
+  const Json& base = record["base"];
   return base.contains("logprobs") || base.contains("probs") || base.contains("unmeasured") ||
          is_by_context("samples", "counts") || is_by_context("status", "status") ||
          is_by_context("replies", "says") || is_by_context("attribution", "sources");
@@ -24,12 +24,12 @@ bool has_results(const Record& record) {
 }  // namespace
 
 bool is_numbered(const Record& record) {
-  return member(record.fields, "index").is_number() && member(record.fields, "of").is_number();
+  return record["index"].is_number() && record["of"].is_number();
 }
 
 bool is_own_record(const Record& record) {
   if (is_numbered(record) || has_results(record)) return true;
-  if (!member(record.fields, "schema").is_number()) return false;
+  if (!record["schema"].is_number()) return false;
   return record.count("schema") > kRecordSchema || record.fields.contains("twins") ||
          record.has("answers");
 }

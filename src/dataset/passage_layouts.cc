@@ -8,11 +8,6 @@
 namespace kgprobe {
 namespace {
 
-void rename_field(Record& record, const char* from, const char* to) {
-  Json value = take_field(record, from);
-  record.fields[to] = std::move(value);
-}
-
 // From one text or a list of them, each with `marks`.
 Json take_passages(Record& record, const char* column, const Json& marks = Json::object()) {
   const Json given = unpacked(take_field(record, column));

@@ -16,9 +16,7 @@ namespace {
 constexpr std::string_view kSayThereIsNoKey = "if there is no key, give --columns '{answer: []}'";
 
 bool has_key_column(const Record& row, const Columns& columns) {
-  const auto is_filled = [&](const std::string& name) {
-    return !is_blank(member(row.fields, name));
-  };
+  const auto is_filled = [&](const std::string& name) { return !is_blank(row[name]); };
   return std::ranges::any_of(columns.keys, is_filled) ||
          std::ranges::any_of(columns.answers, is_filled);
 }

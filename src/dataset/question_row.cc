@@ -14,7 +14,7 @@ namespace {
 
 // AI2 nests the stem and the choices under `question`.
 void lift_stem(Record& row) {
-  if (!member(row.fields, "question").is_object()) return;
+  if (!row["question"].is_object()) return;
   const Json nested = row.fields.at("question");
   if (!nested.contains("stem") && !nested.contains("text"))
     row.reject("the field `question.stem` is missing; add it");
@@ -45,7 +45,7 @@ void read_question(Record& row, const Columns& columns) {
         join(names_of(row.fields), ", ").substr(0, 300)));
   }
   Json question = columns.question.empty() ? item_or_null(row.fields.at("paraphrases"), 0)
-                                           : member(row.fields, columns.question);
+                                           : row[columns.question];
   if (columns.question != "question") row.fields.erase(columns.question);
   if (!is_blank(question) && !question.is_string())
     question = scalar_text(row, question, "`question`");
@@ -64,7 +64,7 @@ void read_own_contexts(Record& row, const Columns& columns) {
   Json contexts = Json::object();
   bool is_lone = true;
   for (const auto& [name, column] : columns.contexts) {
-    if (name.empty() && is_no_context(column, member(row.fields, column))) continue;
+    if (name.empty() && is_no_context(column, row[column])) continue;
     Json text = take_field(row, column);
     is_lone &= name.empty() ? contexts.empty() || is_blank(text) : columns.contexts.size() == 1;
     if (name.empty() && !contexts.empty() && is_blank(text)) continue;
@@ -73,7 +73,7 @@ void read_own_contexts(Record& row, const Columns& columns) {
     contexts[name.empty() ? unnamed : name] = std::move(text);
   }
   if (contexts.empty()) return;
-  const bool has_sources = columns.known != nullptr && member(row.fields, "sources").is_array();
+  const bool has_sources = columns.known != nullptr && row["sources"].is_array();
   if (is_lone && contexts.contains("gold") && !has_sources) {
     row.fields["context"] = std::move(contexts.front());
     return;
@@ -131,12 +131,10 @@ QuestionRow read_question_row(Record row, ColumnFinder& finder,
   for (const auto& [field, column] : columns.renamed) {
     // Published ids, and those under other names, may be shared by several questions.
     if (field == "id") question.has_own_id = known == nullptr && squeezed(column) == "id";
-    if (column == field) continue;
-    Json value = take_field(record, column);
-    record.fields[field] = std::move(value);
+    if (column != field) rename_field(record, column, field);
   }
   read_question(record, columns);
-  if (!record.has("question") || is_blank(record.fields.at("question"))) {
+  if (is_blank(record["question"])) {
     if (known == nullptr) record.reject("`question` is empty; fill it or remove the line");
     question.skipped = "with no question";
     return question;

@@ -34,7 +34,7 @@ std::string content_id(const Record& record) {
 // Gives the record all of the reader's fields, first and in their documented order.
 void complete(Record& record, const std::string& dataset) {
   for (const char* name : {"id", "dataset", "variant"}) {
-    if (member(record.fields, name).is_number()) record.fields[name] = record.fields[name].dump();
+    if (record[name].is_number()) record.fields[name] = record.fields[name].dump();
   }
   Json fields = {{"schema", kRecordSchema},
                  {"dataset", record.has("dataset") ? record.text("dataset") : dataset},
@@ -138,7 +138,7 @@ class RecordReader final : public RecordSource {
     complete(record, dataset_);
     Hasher identity;
     for (const char* name : {"dataset", "id", "variant", "model"}) {
-      identity.add(dumped(member(record.fields, name)));
+      identity.add(dumped(record[name]));
     }
     Sighting& sighting = sightings_[identity.finish()];
     if (++sighting.times == 1) {

@@ -115,6 +115,11 @@ Twins find_twins(const std::vector<T>& items) {
   return groups;
 }
 
+/// A string without its quotes, and any other value as JSON.
+inline std::string as_text(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
 /// A, B, …, Z, AA, AB, …
 std::string choice_label(std::size_t index);
 

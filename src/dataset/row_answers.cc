@@ -28,7 +28,7 @@ GivenKey find_key(const Record& row, const Columns& columns, bool is_open) {
   names.insert(is_open ? names.begin() : names.end(), columns.answers.begin(),
                columns.answers.end());
   for (const std::string& name : names) {
-    const Json& value = member(row.fields, name);
+    const Json& value = row[name];
     if (is_blank(value)) continue;
     const bool is_list = std::ranges::count(columns.answers, name) > 0;
     const auto place = std::ranges::find(columns.keys, name) - columns.keys.begin();
@@ -53,8 +53,7 @@ std::optional<std::size_t> yes_or_no(const Json& key, const Columns& columns) {
   if (value.is_boolean()) return value == true ? 0 : 1;
   if (columns.known == nullptr || columns.known->yes_no.empty()) return std::nullopt;
   const auto words = split(columns.known->yes_no, ' ');
-  const auto word = std::ranges::find(
-      words, ascii_lower(value.is_string() ? value.get<std::string>() : value.dump()));
+  const auto word = std::ranges::find(words, ascii_lower(as_text(value)));
   return word == words.end() ? std::nullopt : std::optional(word - words.begin());
 }
 
@@ -84,7 +83,7 @@ void set_shuffled(Record& row, const Choices& choices, std::size_t right, std::u
   Random(hash64(hasher.finish().hex())).shuffle(order);
   row.fields["choices"] = choices.texts;
   for (const char* field : {"choices", "evidence"}) {
-    const Json list = member(row.fields, field);
+    const Json list = row[field];
     if (!list.is_array() || list.size() != choices.texts.size()) continue;
     row.fields[field].clear();
     for (const std::size_t i : order) row.fields[field].push_back(list[i]);
@@ -111,7 +110,7 @@ std::optional<KeyStyle> usual_style(const GivenKey& given, const Choices& choice
 // A second key, as with `answer` and `answerKey`, rules out the readings that it contradicts.
 void narrow_by_others(AnswerKey& key, Record& row, const Columns& columns, const Choices& choices) {
   for (const std::string& column : std::span(columns.keys).first(columns.sure_keys)) {
-    const Json& value = member(row.fields, column);
+    const Json& value = row[column];
     if (is_blank(value) || value.is_structured()) continue;
     const AnswerKey other = read_key(row, scalar_text(row, value, column), choices);
     if (std::ranges::max(other.choice) < 0 || std::ranges::max(key.choice) < 0) continue;

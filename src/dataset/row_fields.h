@@ -18,6 +18,11 @@ inline Json take_field(Record& row, const std::string& name) {
   return value;
 }
 
+inline void rename_field(Record& row, const std::string& from, const std::string& to) {
+  Json value = take_field(row, from);
+  row.fields[to] = std::move(value);
+}
+
 /// The list or the object that a cell spells, or else the value itself.
 inline Json unpacked(Json value) {
   Json list = value.is_string() ? list_in_cell(value) : Json();

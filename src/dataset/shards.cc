@@ -100,15 +100,14 @@ class MergedShards final : public RecordSource {
   // Within a data set, only a variant's wording and a question's answer form change the settings.
   void require_same_settings(const Record& record) {
     nlohmann::json settings;
-    for (const std::string_view name : kSettingFields) settings[name] = member(record.fields, name);
+    for (const std::string_view name : kSettingFields) settings[name] = record[name];
     settings["status"] = record.has("sampling") && record.has("status");
-    const Json& statuses = member(record.fields, "status");
+    const Json& statuses = record["status"];
     if (statuses.is_object() && !statuses.empty())
       settings["status"] = {member(statuses.front(), "rule"), member(statuses.front(), "alpha")};
     const std::string group =
-        dumped(Json::array({member(record.fields, "dataset"), member(record.fields, "variant"),
-                            member(record.fields, "templates"),
-                            member(member(record.fields, "sampling"), "answer_form")}));
+        dumped(Json::array({record["dataset"], record["variant"], record["templates"],
+                            member(record["sampling"], "answer_form")}));
     const Seen& first = seen_.try_emplace(group, Seen{settings, record.origin}).first->second;
     for (const auto& entry : settings.items()) {
       if (entry.value() == first.settings.at(entry.key())) continue;
@@ -131,7 +130,7 @@ class MergedShards final : public RecordSource {
   // Only some questions need a writer.
   void require_same_writers(const Record& record) {
     for (const char* field : {"paraphrasing", "distraction", "augmentation"}) {
-      const nlohmann::json writer = member(member(record.fields, field), "writer");
+      const nlohmann::json writer = member(record[field], "writer");
       if (writer.is_null()) continue;
       const Seen& first = seen_.try_emplace(field, Seen{writer, record.origin}).first->second;
       if (writer == first.settings) continue;
@@ -157,11 +156,7 @@ RecordStream take_shard(RecordStream input, Shard shard, std::string inputs) {
     while (auto record = input->next()) {
       // A pipe cannot be hashed before it is read, but every shard sees its first question.
       if (inputs.empty())
-        inputs = Hasher()
-                     .add(record->id())
-                     .add(dumped(member(record->fields, "question")))
-                     .finish()
-                     .hex();
+        inputs = Hasher().add(record->id()).add(dumped((*record)["question"])).finish().hex();
       if (const auto own = shard_of(*record)) {
         if (own->index == shard.index && own->of == shard.of) return record;
         record->reject(

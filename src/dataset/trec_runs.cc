@@ -141,10 +141,8 @@ bool TrecRuns::add_passages(Record& row) const {
   }
   if (row.has("passages"))
     row.reject("the question has `passages` of its own; remove those, or leave out `trec_run`");
-  if (!find_columns(names_of(row.fields), {}).has_question() && row.has("text")) {
-    Json text = take_field(row, "text");
-    row.fields["question"] = std::move(text);
-  }
+  if (!find_columns(names_of(row.fields), {}).has_question() && row.has("text"))
+    rename_field(row, "text", "question");
   for (const char* key : {"answer", "answers"}) {
     if (Json own = member(row["metadata"], key); !own.is_null())
       row.fields.emplace(key, std::move(own));

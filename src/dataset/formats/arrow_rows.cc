@@ -93,8 +93,7 @@ class ArrowRows final : public RecordSource {
     for (std::int64_t i = 0; i < list.value->length(); ++i) {
       Json item = value_of(*checked(list.value->GetScalar(i)));
       if (is_map) {
-        items[item.front().is_string() ? item.front().get<std::string>() : item.front().dump()] =
-            std::move(item.back());
+        items[as_text(item.front())] = std::move(item.back());
       } else {
         items.push_back(std::move(item));
       }
