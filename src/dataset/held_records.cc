@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <tuple>
+
 #include "base/json_line.h"
 
 namespace kgprobe {
@@ -10,7 +12,8 @@ void HeldRecords::add(const Record& record) {
   constexpr std::size_t kMaxInMemory = std::size_t{64} << 20U;
   ++added_;
   if (bytes_ < kMaxInMemory) {
-    bytes_ += in_memory_.emplace_back(record).line.size() + record.origin.size();
+    const auto& [origin, line] = in_memory_.emplace_back(record.origin, to_line(record));
+    bytes_ += origin.size() + line.size();
     return;
   }
   const Path folder = std::filesystem::temp_directory_path();
@@ -28,14 +31,13 @@ std::optional<Record> HeldRecords::take() {
   if (taken_++ == 0 && on_disk_.is_open() && (!on_disk_.flush() || !on_disk_.seekg(0)))
     throw_file_error("write in", std::filesystem::temp_directory_path());
   Record record;
-  if (!in_memory_.empty()) {
-    record = in_memory_.front().unpack();
-    in_memory_.pop_front();
-    return record;
-  }
   std::string line;
-  if (!std::getline(std::getline(on_disk_, record.origin, '\0'), line))
+  if (!in_memory_.empty()) {
+    std::tie(record.origin, line) = std::move(in_memory_.front());
+    in_memory_.pop_front();
+  } else if (!std::getline(std::getline(on_disk_, record.origin, '\0'), line)) {
     throw_file_error("read", "a temporary file");
+  }
   record.fields = parse_json_line(line);
   return record;
 }

@@ -19,7 +19,8 @@ class HeldRecords {
   std::optional<Record> release();
 
  private:
-  std::deque<PackedRecord> in_memory_;
+  /// Each origin and line. Text takes a fraction of the memory of parsed JSON.
+  std::deque<std::pair<std::string, std::string>> in_memory_;
   std::size_t bytes_ = 0;
   std::fstream on_disk_;
   std::size_t added_ = 0;

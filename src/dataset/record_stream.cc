@@ -1,7 +1,5 @@
 #include "dataset/record_stream.h"
 
-#include "base/json_line.h"
-
 namespace kgprobe {
 
 RecordStream transform_records(RecordStream input, std::function<void(Record&)> change) {
@@ -11,8 +9,6 @@ RecordStream transform_records(RecordStream input, std::function<void(Record&)> 
     return record;
   });
 }
-
-Record PackedRecord::unpack() const { return {.fields = parse_json_line(line), .origin = origin}; }
 
 std::string to_line(const Record& record) { return dumped(record.fields) + '\n'; }
 

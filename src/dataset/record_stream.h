@@ -37,13 +37,4 @@ RecordStream transform_records(RecordStream input, std::function<void(Record&)> 
 /// The record as one line of JSONL, with its newline.
 std::string to_line(const Record& record);
 
-/// A record held as text, which takes a fraction of the memory of parsed JSON.
-struct PackedRecord {
-  explicit PackedRecord(const Record& record) : line(to_line(record)), origin(record.origin) {}
-  Record unpack() const;
-
-  std::string line;
-  std::string origin;
-};
-
 }  // namespace kgprobe
