@@ -21,10 +21,7 @@ using namespace std::chrono_literals;
 constexpr std::int64_t kBarWidth = 16;
 constexpr auto kUnitNames = std::to_array<std::string_view>({"prompts", "MB", "questions"});
 
-std::atomic<std::size_t>& last_stage() {
-  static std::atomic<std::size_t> stage = 0;
-  return stage;
-}
+std::atomic<std::size_t> last_added_stage = 0;
 
 std::string clock_time(double duration) {
   const std::int64_t seconds = std::llround(duration);
@@ -75,7 +72,7 @@ Progress::Progress(std::string label, ProgressUnit unit)
 
 std::size_t Progress::add_stage() {
   const std::scoped_lock lock(mutex_);
-  return stage_ = ++last_stage();
+  return stage_ = ++last_added_stage;
 }
 
 void Progress::expect_questions(std::int64_t count) {
@@ -120,7 +117,7 @@ ProgressState Progress::state() const {
 
 void Progress::show_if_due() {
   const bool serves_a_stage = stage_ == 0 && state_.total == 0 && unit_ == ProgressUnit::kPrompts;
-  if ((stage_ > 0 || serves_a_stage) && stage_ != last_stage()) return;
+  if ((stage_ > 0 || serves_a_stage) && stage_ != last_added_stage) return;
   if (Clock::now() - shown_ < (on_terminal_ ? 200ms : 15'000ms)) return;
   shown_ = Clock::now();
   const std::string line = label_ + " " + describe_progress(state_, unit_);

@@ -113,7 +113,6 @@ void KeyTally::add(const AnswerKey& key, const std::string& written, const Recor
   };
   if (!usual_) usual_ = key.usual;
   has_only_numbers_ &= key.is_number;
-  has_choice_ |= key.in(kFromZero) != AnswerKey::kHidden;
   for (const KeyStyle one : kEveryStyle) {
     if (key.in(one) == AnswerKey::kNone) note(misfit_[place_of(one)]);
     for (const KeyStyle other : kEveryStyle) {
@@ -141,7 +140,7 @@ bool KeyTally::is_settled() const {
 void KeyTally::decide() {
   std::vector<KeyStyle> styles = fitting();
   if (styles.empty()) {
-    if (has_only_numbers_ && has_choice_) reject_numbers();
+    if (has_only_numbers_) reject_numbers();
     return;
   }
   // Numbers that all spell a choice are too much of a coincidence for habit to settle.

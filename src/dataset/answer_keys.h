@@ -61,7 +61,6 @@ class KeyTally {
   std::array<Witness, kStyles> misfit_;
   std::array<std::array<Witness, kStyles>, kStyles> disagreement_;
   bool has_only_numbers_ = true;
-  bool has_choice_ = false;
   std::optional<KeyStyle> style_;  ///< None if the file mixes them.
 };
 

@@ -93,14 +93,14 @@ void set_shuffled(Record& row, const Choices& choices, std::size_t right, std::u
 }
 
 std::optional<KeyStyle> usual_style(const GivenKey& given, const Choices& choices,
-                                    const Columns& columns, bool has_list) {
+                                    const Columns& columns) {
   const bool is_number = given.value.is_number();
   if (!is_number &&
       (given.column == "answerKey" || (!choices.labels.empty() && given.column != "answer"))) {
     return KeyStyle::kLetter;
   }
   // A number beside a list is an index into it.
-  if (is_number && has_list && columns.usual_keys != KeyStyle::kFromOne &&
+  if (is_number && columns.choices.size() == 1 && columns.usual_keys != KeyStyle::kFromOne &&
       (choices.labels.empty() || !parse_number(choices.labels.front()))) {
     return KeyStyle::kFromZero;
   }
@@ -162,7 +162,7 @@ bool reduce_to_one(QuestionRow& question, GivenKey& given, const Choices& choice
 }
 
 void note_key(QuestionRow& question, GivenKey given, const Choices& choices, const Columns& columns,
-              const RowLayout& layout, bool has_list) {
+              const RowLayout& layout) {
   Record& row = question.record;
   if (given.is_loose && given.value.is_object()) return;
   if (given.value.is_array() && !reduce_to_one(question, given, choices)) return;
@@ -188,7 +188,7 @@ void note_key(QuestionRow& question, GivenKey given, const Choices& choices, con
     narrow_by_others(key, row, columns, choices);
   if (layout.answers_from && !layout.is_borrowed && key.names_a_choice())
     keep_only(key, *layout.answers_from, row, written);
-  key.usual = usual_style(given, choices, columns, has_list);
+  key.usual = usual_style(given, choices, columns);
   question.key = key;
   question.written_key = std::move(written);
   if (given.is_loose) question.loose_column = given.column;
@@ -250,7 +250,7 @@ void read_answers(QuestionRow& question, const Columns& columns, const RowLayout
   if (is_blank(given.value)) {
     if (!layout.columns.contains("answer")) note_unused_key(question, choices);
   } else {
-    note_key(question, std::move(given), choices, columns, layout, columns.choices.size() == 1);
+    note_key(question, std::move(given), choices, columns, layout);
   }
   auto unmarked = without_marks(choices.texts);
   question.may_be_marked = unmarked && !unmarked->is_sure;

@@ -28,7 +28,6 @@ constexpr auto kForeignFormats = std::to_array<ForeignFormat>({
     {"@base", "RDF in Turtle", kConvertToNTriples},
     {"PREFIX ", "RDF in Turtle", kConvertToNTriples},
     {"BASE <", "RDF in Turtle", kConvertToNTriples},
-    {"<rdf:RDF", "RDF/XML", kConvertToNTriples},
     {"$HDT", "RDF in HDT", "convert it to N-Triples with `hdt2rdf`"},
     {"<?xml", "XML", kSaveAsTable},
     {"<graphml", "GraphML", kSaveAsTable},
