@@ -50,10 +50,8 @@ FileList::FileList(Path folder, std::string_view command)
 }
 
 std::vector<std::string> FileList::names() const {
-  std::vector<std::string> names;
-  std::ranges::copy_if(checksums_ | std::views::keys, std::back_inserter(names),
-                       [&](const std::string& name) { return is_regular_file(folder_ / name); });
-  return names;
+  return filtered(checksums_ | std::views::keys,
+                  [&](const std::string& name) { return is_regular_file(folder_ / name); });
 }
 
 bool FileList::is_edited(const std::string& name) const {

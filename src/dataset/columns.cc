@@ -195,18 +195,14 @@ Columns find_columns(const Names& names, const RowLayout& layout) {
   columns.distractors = given_or("distractors", "distractors");
   columns.passages = given_or("passages", kUsualNames.passages);
   find_contexts(columns, free, known, given["context"]);
-  for (const auto& [field, list] : {std::pair<const char*, std::string_view>{"id", kUsualNames.id},
-                                    {"dataset", "dataset"},
-                                    {"variant", "variant"},
-                                    {"title", "title"}}) {
+  const auto find_renamed = [&](const char* field, std::string_view list) {
     for (const std::string& column : given_or(field, list, 1))
       columns.renamed.emplace_back(field, column);
-  }
-  for (const auto& [field, list] : {std::pair{"response", "response generatedanswer"},
-                                    {"counter_answers", "counteranswers wronganswers"}}) {
-    for (const std::string& column : given_or(field, layout.keeps_passages ? list : "", 1))
-      columns.renamed.emplace_back(field, column);
-  }
+  };
+  find_renamed("id", kUsualNames.id);
+  for (const char* field : {"dataset", "variant", "title"}) find_renamed(field, field);
+  find_renamed("response", layout.keeps_passages ? "response generatedanswer" : "");
+  find_renamed("counter_answers", layout.keeps_passages ? "counteranswers wronganswers" : "");
   return columns;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "dataset/contexts.h"
 #include "dataset/known_layouts.h"
@@ -33,12 +34,9 @@ Json context_of(const std::vector<Passage>& passages) {
 }
 
 Json contexts_of(const std::vector<Passage>& passages, bool has_all_gold) {
-  std::vector<Passage> gold;
-  std::vector<Passage> others;
-  for (const Passage& passage : passages) {
-    if (passage.is_gold || !passage.has_answer)
-      (passage.is_gold ? gold : others).push_back(passage);
-  }
+  const std::vector<Passage> gold = filtered(passages, &Passage::is_gold);
+  const std::vector<Passage> others =
+      filtered(passages, [](const Passage& one) { return !one.is_gold && !one.has_answer; });
   Json contexts = Json::object();
   if (has_all_gold && !gold.empty()) contexts["gold"] = context_of(gold);
   if (gold.size() < passages.size()) contexts["noisy"] = context_of(passages);
@@ -187,11 +185,7 @@ void lift_flashrag(Record& record) {
 void lift_retrieved(Record& record, const Texts& columns, bool keeps_passages) {
   const bool makes_contexts = !keeps_passages && record.has("answers") && !record.has("choices") &&
                               !record.has("contexts") && !record.has("context");
-  Texts plain_answers;
-  if (makes_contexts) {
-    for (const Json& answer : record.require("answers"))
-      plain_answers.push_back(plain_words(answer));
-  }
+  const Texts plain_answers = makes_contexts ? mapped(record["answers"], plain_words) : Texts();
   Json ranked = Json::array();
   std::vector<Passage> passages;
   bool has_list = false;

@@ -108,11 +108,8 @@ class NestedRows final : public RecordSource {
       }
       return group;
     }
-    const Names contexts = [&] {
-      Names columns = {"title"};
-      for (const auto& entry : finder_(row.fields).contexts) columns.push_back(entry.second);
-      return columns;
-    }();
+    Names contexts = {"title"};
+    for (const auto& entry : finder_(row.fields).contexts) contexts.push_back(entry.second);
     for (auto& [name, value] : members) {
       if (std::ranges::count(contexts, name) > 0) {
         group.inherited[name] = value;

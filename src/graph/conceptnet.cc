@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "graph/lexicon.h"
 #include "graph/triples.h"
@@ -110,13 +111,10 @@ bool has_unmerged_relations(const EdgeTable& table) {
 }
 
 void prune(EdgeTable& table, GraphPreset preset) {
-  std::vector<TermFate> fates;
-  fates.reserve(table.terms.size());
-  for (std::string& term : table.terms) fates.push_back(clean_in_place(term, preset));
-  std::vector<const MergedRelation*> merged;
-  merged.reserve(table.relations.size());
-  for (std::string& name : table.relations)
-    merged.push_back(find_relation(std::exchange(name, {})));
+  std::vector<TermFate> fates =
+      mapped(table.terms, [&](std::string& term) { return clean_in_place(term, preset); });
+  const std::vector<const MergedRelation*> merged = mapped(table.relations, find_relation);
+  std::ranges::fill(table.relations, "");  // Only those of the rows that are kept get a name.
 
   std::size_t kept = 0;
   for (EdgeTable::Row row : table.rows) {
