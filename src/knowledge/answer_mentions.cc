@@ -16,7 +16,7 @@ bool is_form_of(const std::string& word, const std::string& other) {
   constexpr std::size_t kShortestStem = 4;
   constexpr std::size_t kLongestEnding = 3;
   if (word == other || word == other + 's') return true;
-  if (other.find_first_of("0123456789") == 0 || word[0] != other[0]) return false;
+  if (starts_with_digit(other) || word[0] != other[0]) return false;
   const std::size_t stem =
       character_count(mended_utf8({word.begin(), std::ranges::mismatch(word, other).in1}));
   const std::size_t length = character_count(other);
@@ -37,7 +37,7 @@ std::vector<PlacedWord> placed_words(std::string_view text) {
     if (!part.is_match) continue;
     const auto begin = static_cast<std::size_t>(part.text.data() - text.data());
     std::string key = normalised_answer(part.text);
-    const bool is_number = !key.empty() && key.front() >= '0' && key.front() <= '9';
+    const bool is_number = starts_with_digit(key);
     words.push_back({std::move(key), begin, begin + part.text.size(),
                      is_number || lower(part.text) != part.text});
   }
@@ -61,9 +61,8 @@ std::string_view written_in(std::string_view text, std::span<const PlacedWord> w
 AnswerMentions::AnswerMentions(std::vector<std::string> answers, std::string_view question)
     : answers_(std::move(answers)) {
   // The "one" of "which one" does not give the number 1 away.
-  const auto is_digit = [](char one) { return one >= '0' && one <= '9'; };
-  const auto spelling = [&](std::string_view text, const PlacedWord& word) {
-    return std::pair(word.key, is_digit(text[word.begin]));
+  const auto spelling = [](std::string_view text, const PlacedWord& word) {
+    return std::pair(word.key, starts_with_digit(text.substr(word.begin)));
   };
   const auto asked = mapped(placed_words(question), std::bind_front(spelling, question));
   for (const std::string& answer : answers_) {

@@ -16,6 +16,10 @@ struct PlacedWord {
   bool is_name = false;  ///< It has a capital, or is a number.
 };
 
+inline bool starts_with_digit(std::string_view text) {
+  return !text.empty() && text.front() >= '0' && text.front() <= '9';
+}
+
 std::vector<PlacedWord> placed_words(std::string_view text);
 /// Without the "the" or "in" at either end. It is empty if there are only such words.
 std::span<const PlacedWord> core_of(const std::vector<PlacedWord>& words);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "base/strings.h"
 #include "graph/lexicon.h"
 #include "knowledge/passages.h"
 #include "reading/answer_words.h"
@@ -16,15 +17,8 @@ namespace {
 constexpr std::size_t kCandidates = 20;
 
 constexpr auto kSeries = std::to_array<std::string_view>(
-    {"january february march april may june july august september october november december",
-     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth",
+    {kMonths, "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth",
      "one two three four five six seven eight nine ten eleven twelve"});
-
-std::string ordinal_ending(std::uint64_t number) {
-  constexpr auto kEndings = std::to_array<const char*>({"th", "st", "nd", "rd"});
-  const bool is_regular = number % 10 > 3 || number % 100 / 10 == 1;
-  return kEndings.at(is_regular ? 0 : number % 10);
-}
 
 // It keeps the decimals, the commas and an ordinal's ending. A day of a month stays one.
 std::string nearby_number(std::string_view written, Random& random) {
@@ -48,12 +42,13 @@ std::string nearby_number(std::string_view written, Random& random) {
   std::size_t whole = text.size() - decimals;
   if (decimals > 0) text.insert(whole, ".");
   for (; contains(digits, ",") && whole > 3; whole -= 3) text.insert(whole - 3, ",");
-  return digits.size() == written.size() ? text : text + ordinal_ending(other);
+  const std::string nth = ordinal(other);
+  return digits.size() == written.size() ? text : text + nth.substr(nth.size() - 2);
 }
 
 // Empty for any other word than a number or a month.
 std::string nearby_word(std::string_view written, Random& random) {
-  if (written.front() >= '0' && written.front() <= '9') return nearby_number(written, random);
+  if (starts_with_digit(written)) return nearby_number(written, random);
   for (const std::string_view series : kSeries) {
     if (!is_among(ascii_lower(written), series)) continue;
     const std::vector<std::string_view> words = split(series, ' ');
@@ -100,7 +95,7 @@ std::vector<std::string> kinds_of(std::span<const PlacedWord> core, std::string_
 
 bool has_number(const std::string& answer) {
   return std::ranges::any_of(placed_words(answer), [](const PlacedWord& word) {
-    return word.key.find_first_of("0123456789") == 0 || is_among(word.key, kSeries.front());
+    return starts_with_digit(word.key) || is_among(word.key, kMonths);
   });
 }
 

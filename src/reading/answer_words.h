@@ -34,6 +34,9 @@ struct AnswerWords {
   std::vector<AnswerWord> words;
 };
 
+constexpr std::string_view kMonths =
+    "january february march april may june july august september october november december";
+
 /// Whether the word is among those, which spaces separate.
 bool is_among(std::string_view word, std::string_view list);
 bool has_word(std::span<const AnswerWord> words, std::string_view list);

@@ -85,11 +85,7 @@ WordRange gist_of(const Utterance& said, WordRange range, AnswerWord::Kind wante
 // "20 July 1969" and "July 20, 1969". Both are normalised.
 bool is_same_date(const std::string& one, const std::string& other) {
   const std::vector<std::string_view> words = split(one, ' ');
-  const auto is_month = [](std::string_view word) {
-    return is_among(word,
-                    "january february march april may june july august september october "
-                    "november december");
-  };
+  const auto is_month = [](std::string_view word) { return is_among(word, kMonths); };
   return words.size() <= 3 && std::ranges::any_of(words, is_month) &&
          std::ranges::is_permutation(words, split(other, ' '));
 }
