@@ -7,6 +7,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "base/lists.h"
 #include "base/strings.h"
 #include "knowledge/conditions/kind.h"
 
@@ -41,9 +42,8 @@ std::optional<Condition> parse_family_and_amount(std::string_view name) {
 }  // namespace
 
 std::string Condition::name() const {
-  const std::string prefix = retriever.empty()
-                                 ? std::string(kJoinings.at(static_cast<std::size_t>(joining)))
-                                 : retriever + ':';
+  const std::string prefix =
+      retriever.empty() ? std::string(name_of(joining, kJoinings)) : retriever + ':';
   return fmt::format("{}{}{}{}", framing.empty() ? "" : framing + ':', prefix, family(),
                      amount == 0 ? "" : fmt::format("@{}", amount));
 }

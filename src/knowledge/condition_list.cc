@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -38,27 +39,18 @@ const std::map<std::string, Names, std::less<>>& named_groups() {
 }
 
 Names known_names() {
-  Names names = mapped(condition_kinds(), [](const ConditionKind& kind) { return kind.name; });
+  Names names = mapped(condition_kinds(), &ConditionKind::name);
   for (const auto& entry : named_groups()) names.push_back(entry.first);
   return names;
 }
 
 std::string form_of(const std::string& name) {
+  // In the order of Amount.
+  constexpr auto kForms = std::to_array<std::string_view>(
+      {"", "@1", "@R with a rank from 2 up", "@R with a rank from 1 up",
+       "@K with a count from 1 to 10000", "@R with a ratio above 0"});
   const auto kind = std::ranges::find(condition_kinds(), name, &ConditionKind::name);
-  switch (kind == condition_kinds().end() ? Amount::kNothing : kind->amount) {
-    case Amount::kTopRank:
-      return name + "@1";
-    case Amount::kRivalRank:
-      return name + "@R with a rank from 2 up";
-    case Amount::kAnyRank:
-      return name + "@R with a rank from 1 up";
-    case Amount::kCount:
-      return name + "@K with a count from 1 to 10000";
-    case Amount::kRatio:
-      return name + "@R with a ratio above 0";
-    default:
-      return name;
-  }
+  return kind == condition_kinds().end() ? name : name + std::string(name_of(kind->amount, kForms));
 }
 
 bool is_for_choices(const Condition& one) {
