@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
+#include "base/lists.h"
 #include "base/strings.h"
 
 namespace kgprobe {
@@ -43,17 +46,8 @@ Examples::Examples(const PromptOptions& options, const std::function<Example(con
   }
 }
 
-std::vector<Example> Examples::first_without(
-    const std::function<bool(const Solved&)>& is_left_out) const {
-  std::vector<Example> shown;
-  for (const Solved& solved : solved_) {
-    if (shown.size() < shots_ && !is_left_out(solved)) shown.push_back(solved.example);
-  }
-  return shown;
-}
-
 std::vector<Example> Examples::usual() const {
-  return first_without([](const Solved&) { return false; });
+  return mapped(std::span(solved_).first(shots_), &Solved::example);
 }
 
 std::optional<std::vector<Example>> Examples::without_itself(const Record& record) const {
@@ -65,7 +59,11 @@ std::optional<std::vector<Example>> Examples::without_itself(const Record& recor
     return solved.question == own && std::ranges::count(answers, solved.answer, comparable) > 0;
   };
   if (std::ranges::none_of(std::span(solved_).first(shots_), is_itself)) return std::nullopt;
-  return first_without(is_itself);
+  std::vector<Example> shown;
+  for (const Solved& solved : solved_) {
+    if (shown.size() < shots_ && !is_itself(solved)) shown.push_back(solved.example);
+  }
+  return shown;
 }
 
 Json Examples::describe() const {

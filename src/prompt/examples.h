@@ -27,8 +27,6 @@ class Examples {
     std::string answer;
   };
 
-  std::vector<Example> first_without(const std::function<bool(const Solved&)>& is_left_out) const;
-
   std::size_t shots_ = 0;
   std::vector<Solved> solved_;  ///< Those past `shots_` stand in for any that is left out.
 };

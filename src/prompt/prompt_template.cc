@@ -40,16 +40,8 @@ PromptTemplate::PromptTemplate(std::string_view text) : pieces_(1) {
   }
 }
 
-bool PromptTemplate::has_statement() const {
-  return std::ranges::count(pieces_, &PromptParts::statement, &Piece::then) > 0;
-}
-
-bool PromptTemplate::has_context() const {
-  return std::ranges::count(pieces_, &PromptParts::context, &Piece::then) > 0;
-}
-
-bool PromptTemplate::has_choices() const {
-  return std::ranges::count(pieces_, &PromptParts::choices, &Piece::then) > 0;
+bool PromptTemplate::has(std::string_view PromptParts::* part) const {
+  return std::ranges::count(pieces_, part, &Piece::then) > 0;
 }
 
 std::string PromptTemplate::fill(const PromptParts& parts) const {

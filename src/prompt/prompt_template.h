@@ -20,9 +20,9 @@ class PromptTemplate {
   /// Throws InputError for any other placeholder.
   explicit PromptTemplate(std::string_view text);
 
-  bool has_statement() const;
-  bool has_context() const;
-  bool has_choices() const;
+  bool has_statement() const { return has(&PromptParts::statement); }
+  bool has_context() const { return has(&PromptParts::context); }
+  bool has_choices() const { return has(&PromptParts::choices); }
   std::string fill(const PromptParts& parts) const;
 
  private:
@@ -30,6 +30,8 @@ class PromptTemplate {
     std::string text;
     std::string_view PromptParts::* then = nullptr;
   };
+
+  bool has(std::string_view PromptParts::* part) const;
 
   std::vector<Piece> pieces_;
 };
