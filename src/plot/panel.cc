@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/lists.h"
@@ -17,11 +18,9 @@ constexpr double kTickSize = 7;
 Range data_range(const Figure& figure) {
   Range range = {0, 0};
   for (const Panel& panel : figure.panels) {
-    for (const auto& series : panel.series) {
-      for (const Point& point : series) {
-        for (const double value : {point.y, point.low, point.high}) {
-          range = {std::fmin(range.low, value), std::fmax(range.high, value)};
-        }
+    for (const Point& point : panel.series | std::views::join) {
+      for (const double value : {point.y, point.low, point.high}) {
+        range = {std::fmin(range.low, value), std::fmax(range.high, value)};
       }
     }
   }
@@ -191,11 +190,9 @@ class PanelPainter {
 
   void mark_empty_places() {
     std::vector<bool> is_filled(std::max<std::size_t>(panel_->categories.size(), 1));
-    for (const auto& series : panel_->series) {
-      for (const Point& point : series) {
-        if (std::isnan(point.y)) continue;
-        is_filled.at(panel_->categories.empty() ? 0 : static_cast<std::size_t>(point.x)) = true;
-      }
+    for (const Point& point : panel_->series | std::views::join) {
+      if (std::isnan(point.y)) continue;
+      is_filled.at(panel_->categories.empty() ? 0 : static_cast<std::size_t>(point.x)) = true;
     }
     const Place place = {area_.centre().x, area_.top + (0.38 * area_.height)};
     if (std::ranges::count(is_filled, true) == 0) {

@@ -3,18 +3,17 @@
 #include <numbers>
 #include <vector>
 
+#include "base/lists.h"
 #include "stats/summary.h"
 
 namespace kgprobe {
 namespace {
 
 std::vector<double> average_ranks(std::span<const double> values) {
-  std::vector<double> ranks(values.size());
-  std::ranges::transform(values, ranks.begin(), [&](double value) {
+  return mapped(values, [&](double value) {
     const auto below = std::ranges::count_if(values, [&](double other) { return other < value; });
     return static_cast<double>((2 * below) + std::ranges::count(values, value) + 1) / 2;
   });
-  return ranks;
 }
 
 bool is_constant(std::span<const double> values) {

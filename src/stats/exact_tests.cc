@@ -201,12 +201,11 @@ double UniformTest::p_value(std::span<const std::size_t> counts) {
         std::ranges::partition_point(tail, [&](const auto& one) { return one.first >= least; });
     return std::min(tail[std::max<std::ptrdiff_t>(end - tail.begin(), 1) - 1].second, 1.0);
   }
-  const auto walked = walked_.try_emplace({size, least}, 0);
-  double& p = walked.first->second;
-  if (walked.second)
-    p = probability_from({size.first, size.second, size.second + 1}, least,
-                         log_scale(size.first, size.second));
-  return std::min(p, 1.0);
+  const auto [walked, is_new] = walked_.try_emplace({size, least}, 0);
+  if (is_new)
+    walked->second = probability_from({size.first, size.second, size.second + 1}, least,
+                                      log_scale(size.first, size.second));
+  return std::min(walked->second, 1.0);
 }
 
 }  // namespace kgprobe
