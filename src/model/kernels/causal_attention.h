@@ -5,6 +5,7 @@
 
 #include "model/kernels/kv_cache.h"
 #include "model/kernels/rows.h"
+#include "model/kernels/spare_cores.h"
 
 // The CPU's causal attention, for a trie and for the KV cache alike. A token's result is the same,
 // to the bit, whichever others are taken with it.
@@ -43,6 +44,14 @@ struct QueryBlock {
   std::vector<std::int32_t> positions{};
   std::vector<EntryRun> runs{};  ///< Each token's are in order of position.
 };
+
+/// Calls `visit` with each of their rows, a block at a time, on any spare cores too.
+void for_each_row(std::span<const QueryBlock> blocks, const auto& visit) {
+  in_parallel(blocks.size(), [&](std::size_t index) {
+    const QueryBlock& block = blocks[index];
+    for (std::size_t i = 0; i < block.positions.size(); ++i) visit(block.first_row + i);
+  });
+}
 
 /// What the blocks of one layer have in common.
 struct CausalLayer {

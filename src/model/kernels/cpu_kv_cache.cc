@@ -96,15 +96,11 @@ class CpuKvCache final : public KvCache {
     const std::size_t first_head = layer * shape_.key_heads;
     const Rows all_keys = rows_of(keys);
     const Rows all_values = rows_of(values);
-    in_parallel(blocks_.size(), [&](std::size_t index) {
-      const QueryBlock& block = blocks_[index];
-      for (std::size_t row = block.first_row; row < block.first_row + block.positions.size();
-           ++row) {
-        const EntryBlock& own = block_of(tokens_[row].path->back());
-        float* const entry =
-            &own.entries[(first_head * own.head_stride) + (tokens_[row].slot * layout_.floats())];
-        layout_.store(all_keys[row], all_values[row], entry, own.head_stride);
-      }
+    for_each_row(blocks_, [&](std::size_t row) {
+      const EntryBlock& own = block_of(tokens_[row].path->back());
+      float* const entry =
+          &own.entries[(first_head * own.head_stride) + (tokens_[row].slot * layout_.floats())];
+      layout_.store(all_keys[row], all_values[row], entry, own.head_stride);
     });
     attend_causally({&shape_, layout_, first_head, window, rows_of(queries), rows_of(out)},
                     blocks_);

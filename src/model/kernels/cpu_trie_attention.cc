@@ -2,7 +2,6 @@
 
 #include "model/kernels/causal_attention.h"
 #include "model/kernels/cpu_attention.h"
-#include "model/kernels/spare_cores.h"
 
 namespace kgprobe {
 namespace {
@@ -37,13 +36,9 @@ class TrieAttention final : public Attention {
     if (std::exchange(entries_, entries) != entries) plan_blocks();
     const Rows all_keys = rows_of(keys);
     const Rows all_values = rows_of(values);
-    in_parallel(blocks_.size(), [&](std::size_t index) {
-      const QueryBlock& block = blocks_[index];
-      for (std::size_t row = block.first_row; row < block.first_row + block.positions.size();
-           ++row) {
-        layout_.store(all_keys[row], all_values[row], entries + (row * layout_.floats()),
-                      head_stride());
-      }
+    for_each_row(blocks_, [&](std::size_t row) {
+      layout_.store(all_keys[row], all_values[row], entries + (row * layout_.floats()),
+                    head_stride());
     });
     attend_causally({&shape_, layout_, 0, window_, rows_of(queries), rows_of(out)}, blocks_);
   }
