@@ -80,8 +80,7 @@ void PackedMatrix::pack() {
   const std::size_t outputs = stored_.outputs;
   const std::size_t threads =
       std::clamp<std::size_t>(outputs * stored_.inputs / kLeastThreadWeights, 1, stored_.readers);
-  const std::size_t share =
-      (outputs + (threads * kSliceOutputs) - 1) / (threads * kSliceOutputs) * kSliceOutputs;
+  const std::size_t share = hwy::DivCeil(outputs, threads * kSliceOutputs) * kSliceOutputs;
   std::vector<std::future<void>> helpers;
   for (std::size_t first = share; first < outputs; first += share) {
     helpers.push_back(std::async(std::launch::async, &PackedMatrix::pack_outputs, this, first,

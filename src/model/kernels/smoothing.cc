@@ -34,9 +34,7 @@ std::vector<double> row_shares(Rows sample) {
   return shares;
 }
 
-std::size_t rotated_size(std::size_t inputs) {
-  return (inputs + kRotationBlock - 1) / kRotationBlock * kRotationBlock;
-}
+std::size_t rotated_size(std::size_t inputs) { return hwy::RoundUpTo(inputs, kRotationBlock); }
 
 void Smoothing::transform_input(std::span<const float> x, std::span<float> out) const {
   rescale_row(x, centre.data(), input_factors.data(), out.data());

@@ -11,7 +11,7 @@ namespace kgprobe {
 std::shared_ptr<float> WeightArena::take(std::size_t floats) {
   constexpr std::align_val_t kPageBytes{kHugePageBytes};
   constexpr std::size_t kBlockFloats = std::size_t{64} << 20U;  // Pages never touched cost nothing.
-  floats = (floats + kLineFloats - 1) / kLineFloats * kLineFloats;
+  floats = hwy::RoundUpTo(floats, kLineFloats);
   if (floats_left_ < floats) {
     floats_left_ = std::max(floats, kBlockFloats);
     rest_.reset(static_cast<float*>(operator new(floats_left_ * sizeof(float), kPageBytes)),
