@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/lists.h"
 #include "model/cuda/tuned_kernels.h"
 
 namespace kgprobe::cuda {
@@ -108,10 +109,7 @@ class Trial {
 
   /// On the CPU, in float32.
   std::vector<at::Tensor> results() const {
-    std::vector<at::Tensor> copies;
-    copies.reserve(made_.size());
-    for (const at::Tensor& made : made_) copies.push_back(made.cpu().to(at::kFloat));
-    return copies;
+    return mapped(made_, [](const at::Tensor& made) { return made.cpu().to(at::kFloat); });
   }
 
  private:

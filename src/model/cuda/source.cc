@@ -4,8 +4,8 @@
 
 #include <array>
 #include <memory>
-#include <vector>
 
+#include "base/lists.h"
 #include "base/resources.h"
 #include "model/cuda/api.h"
 
@@ -49,10 +49,8 @@ std::string read_output(Handle program, const Size& size_of, const Read& read) {
 std::string compile(const Variant& variant, int capability) {
   const Nvrtc nvrtc;
   if (!nvrtc.create.exists()) throw std::runtime_error("this kgprobe was built without NVRTC");
-  std::vector<const char*> texts;
-  texts.reserve(kHeaders.size());
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a resource is a whole literal.
-  for (const char* header : kHeaders) texts.push_back(resource(header).data());
+  const auto texts = mapped(kHeaders, [](const char* header) { return resource(header).data(); });
   Handle program = nullptr;
   require_success(nvrtc.create(&program, entry_points(variant).c_str(), "kernels.cu",
                                static_cast<int>(texts.size()), texts.data(), kHeaders.data()));

@@ -6,6 +6,7 @@
 
 #include <numeric>
 
+#include "base/lists.h"
 #include "model/kernels/upload.h"
 
 namespace kgprobe::cuda {
@@ -148,10 +149,7 @@ class TunedKernels final : public Kernels {
     }
     const at::Tensor result = picked.cpu();  // The batch's one wait for the device.
     const float* const values = result.data_ptr<float>();
-    std::vector<float> logprobs;
-    logprobs.reserve(picks.size());
-    for (const int place : sorted.places) logprobs.push_back(values[place]);
-    return logprobs;
+    return mapped(sorted.places, [&](int place) { return values[place]; });
   }
 
  private:

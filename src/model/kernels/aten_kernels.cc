@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "model/kernels/kernels.h"
 #include "model/kernels/upload.h"
 
@@ -112,14 +113,9 @@ class AtenKernels final : public Kernels {
 
   std::vector<float> pick_logprobs(const at::Tensor& x, const Matrix& head, float logit_cap,
                                    std::span<const Pick> picks) override {
-    std::vector<std::int32_t> rows;
-    TokenIds tokens;
-    for (const Pick& pick : picks) {
-      rows.push_back(static_cast<std::int32_t>(pick.row));
-      tokens.push_back(pick.token);
-    }
-    const at::Tensor row = upload(rows, device_);      // [picks]
-    const at::Tensor token = upload(tokens, device_);  // [picks]
+    const auto rows = mapped(picks, [](Pick pick) { return static_cast<std::int32_t>(pick.row); });
+    const at::Tensor row = upload(rows, device_);                           // [picks]
+    const at::Tensor token = upload(mapped(picks, &Pick::token), device_);  // [picks]
 
     at::Tensor picked = at::zeros({row.size(0)}, x.options());
     std::vector<at::Tensor> tile_sums;
