@@ -45,9 +45,7 @@ Json config_schema(const std::vector<Setting>& table) {
 }
 
 std::string default_text(const Json& value) {
-  std::vector<std::string> parts = mapped(value, [](const Json& part) {
-    return part.is_string() ? part.get<std::string>() : part.dump();
-  });
+  const std::vector<std::string> parts = mapped(value, as_text);
   return parts.empty() ? "" : '`' + join(parts, ",") + '`';
 }
 

@@ -107,7 +107,7 @@ Settings with_fitted_settings(Settings settings, const SavedRule& saved) {
     if (!kInherited.contains(setting.key) || fitted.is_null() ||
         given.at(setting.key) != defaults.at(setting.key))
       continue;
-    const std::string text = fitted.is_string() ? fitted.get<std::string>() : fitted.dump();
+    const std::string text = as_text(fitted);
     // A style file is recorded by its hash.
     if (setting.key == "style" && !StatementStyle::is_built_in(text)) continue;
     apply_setting(setting, {{.kind = YamlValue::Kind::kText,

@@ -29,8 +29,12 @@ PromptOptions with_own_templates(PromptOptions options, const Record& record) {
   return options;
 }
 
-std::string knowledge_template_for(const std::string& base_template) {
-  return "Choose the answer using only the context below.\nContext: {statement}\n" + base_template;
+Templates chosen_templates(const PromptOptions& options, const Templates& usual) {
+  Templates chosen = options.base_template ? Templates{*options.base_template} : usual;
+  if (chosen.knowledge.empty())
+    chosen.knowledge =
+        "Choose the answer using only the context below.\nContext: {statement}\n" + chosen.base;
+  return {chosen.base, options.knowledge_template.value_or(chosen.knowledge)};
 }
 
 std::string shown_context(const Record& record) {

@@ -23,8 +23,13 @@ struct PromptOptions {
 /// Puts the record's own `templates`, if it has any, in place of both of the options'.
 PromptOptions with_own_templates(PromptOptions options, const Record& record);
 
-/// The knowledge template that goes with a base template, where none is given.
-std::string knowledge_template_for(const std::string& base_template);
+struct Templates {
+  std::string base;
+  std::string knowledge{};
+};
+/// The options' own, or else the study's `usual` ones. A base template that comes without a
+/// knowledge template gets one that is made from it.
+Templates chosen_templates(const PromptOptions& options, const Templates& usual);
 
 /// What {context} stands for.
 std::string shown_context(const Record& record);

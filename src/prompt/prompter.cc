@@ -60,10 +60,9 @@ Prompter::Prompter(const Model& model, const PromptOptions& options)
     : model_(&model),
       target_(options.target.value_or("text")),
       reduce_(options.reduce.value_or("sum")),
-      base_text_(options.base_template.value_or(default_base_template(target_))),
-      knowledge_text_(options.knowledge_template.value_or(knowledge_template_for(base_text_))),
-      base_(base_text_),
-      knowledge_(knowledge_text_),
+      templates_(chosen_templates(options, {default_base_template(target_)})),
+      base_(templates_.base),
+      knowledge_(templates_.knowledge),
       format_(options.format) {
   examples_ = Examples(
       options,
@@ -91,7 +90,7 @@ Json Prompter::describe() const {
   Json fields = {
       {"name", model_->name()}, {"fingerprint", model_->fingerprint()}, {"dtype", model_->dtype()}};
   fields.update(encoder_->describe());
-  fields.update({{"target", target_}, {"reduce", reduce_}, {"base_template", base_text_}});
+  fields.update({{"target", target_}, {"reduce", reduce_}, {"base_template", templates_.base}});
   fields.update(examples_.describe());
   return fields;
 }

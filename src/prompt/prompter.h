@@ -39,7 +39,7 @@ class Prompter {
   /// Whether a choice's score is the mean over its tokens.
   bool takes_mean() const { return reduce_ == "mean" && !encoder_->sends_messages(); }
   const Model& model() const { return *model_; }
-  const std::string& knowledge_template() const { return knowledge_text_; }
+  const std::string& knowledge_template() const { return templates_.knowledge; }
   /// A record's `model` field. This reads the weights, to fingerprint them.
   Json describe() const;
 
@@ -52,8 +52,7 @@ class Prompter {
   const Model* model_;
   std::string target_;
   std::string reduce_;
-  std::string base_text_;
-  std::string knowledge_text_;
+  Templates templates_;
   PromptTemplate base_;
   PromptTemplate knowledge_;
   FormatOptions format_;

@@ -34,12 +34,11 @@ std::string default_template(const Record& record, bool has_context, bool is_sho
 }
 
 std::string template_for(const Record& record, bool has_context, const PromptSetup& setup) {
-  const PromptOptions own = with_own_templates(setup.prompt, record);
-  if (has_context && own.knowledge_template) return *own.knowledge_template;
-  if (own.base_template)
-    return has_context ? knowledge_template_for(*own.base_template) : *own.base_template;
-  return default_template(record, has_context, setup.sampling.is_short(),
-                          is_open(record, setup.sampling));
+  const std::string usual = default_template(record, has_context, setup.sampling.is_short(),
+                                             is_open(record, setup.sampling));
+  const Templates chosen =
+      chosen_templates(with_own_templates(setup.prompt, record), {usual, usual});
+  return has_context ? chosen.knowledge : chosen.base;
 }
 
 Example solved_example(const Record& record, PromptSetup setup) {

@@ -16,11 +16,8 @@ constexpr std::size_t kFreeTokens = 256;
 }  // namespace
 
 Templates templates_for(const PromptOptions& options, const Record& record) {
-  const PromptOptions own = with_own_templates(options, record);
-  Templates templates{
-      own.base_template.value_or(kBaseTemplate),
-      own.knowledge_template.value_or(own.base_template ? knowledge_template_for(*own.base_template)
-                                                        : kKnowledgeTemplate)};
+  Templates templates =
+      chosen_templates(with_own_templates(options, record), {kBaseTemplate, kKnowledgeTemplate});
   if (PromptTemplate(templates.base).has_choices() ||
       PromptTemplate(templates.knowledge).has_choices())
     record.reject("the template has {choices}, and the question is asked with none; remove it");

@@ -8,11 +8,6 @@
 
 namespace kgprobe::rag {
 
-struct Templates {
-  std::string base;
-  std::string knowledge;
-};
-
 /// Rejects the record if one has {choices}.
 Templates templates_for(const PromptOptions& options, const Record& record);
 Examples solved_examples(const PromptOptions& options);
