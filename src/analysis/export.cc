@@ -1,7 +1,5 @@
 #include "analysis/export.h"
 
-#include <array>
-
 #include "analysis/question_digest.h"
 #include "base/strings.h"
 

@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 
-#include <memory>
 #include <vector>
 
 namespace kgprobe {

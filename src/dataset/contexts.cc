@@ -1,7 +1,5 @@
 #include "dataset/contexts.h"
 
-#include <algorithm>
-
 #include "base/strings.h"
 
 namespace kgprobe {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <ctime>
-#include <set>
 
 #include "base/lists.h"
 #include "base/log.h"

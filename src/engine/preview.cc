@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "dataset/record_stream.h"
-
 namespace kgprobe {
 
 void Preview::print(const Record& record, const Json& fields) const {

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/strings.h"
 #include "kgprobe/base/error.h"
 
 namespace kgprobe {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ranges>
 
 #include "base/strings.h"
 #include "knowledge/conditions/kind.h"

@@ -4,7 +4,6 @@
 
 #include <numeric>
 
-#include "graph/style.h"
 #include "stats/summary.h"
 
 namespace kgprobe {

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "studies/acceptance/intervention_task.h"
 #include "studies/acceptance/study.h"
 

@@ -1,13 +1,11 @@
 #include "engine/preview.h"
 
-#include <algorithm>
 #include <map>
 #include <numeric>
 
 #include "prompt/prompter.h"
 #include "prompt/vary.h"
 #include "stats/summary.h"
-#include "studies/acceptance/report/results.h"
 #include "studies/acceptance/statement_sampler.h"
 #include "studies/acceptance/study.h"
 

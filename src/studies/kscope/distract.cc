@@ -8,7 +8,6 @@
 #include "reading/answer_reading.h"
 #include "reading/answer_words.h"
 #include "studies/kscope/fields.h"
-#include "studies/kscope/question.h"
 #include "studies/kscope/stages.h"
 
 namespace kgprobe {

@@ -4,7 +4,6 @@
 
 #include "reading/answer_reading.h"
 #include "studies/kscope/fields.h"
-#include "studies/kscope/question.h"
 #include "studies/kscope/stages.h"
 
 namespace kgprobe {

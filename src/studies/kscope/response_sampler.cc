@@ -1,10 +1,7 @@
 #include "studies/kscope/response_sampler.h"
 
-#include <fmt/format.h>
-
 #include "base/lists.h"
 #include "base/random.h"
-#include "base/strings.h"
 #include "reading/answer_reading.h"
 #include "stats/summary.h"
 #include "studies/kscope/writer.h"

@@ -6,7 +6,6 @@
 #include "engine/preview.h"
 #include "model/responder.h"
 #include "prompt/prompt_options.h"
-#include "studies/kscope/fields.h"
 #include "studies/kscope/status.h"
 
 namespace kgprobe {

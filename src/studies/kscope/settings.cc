@@ -1,7 +1,5 @@
 #include "studies/kscope/settings.h"
 
-#include <fmt/format.h>
-
 #include "base/lists.h"
 #include "base/strings.h"
 #include "engine/bindings.h"

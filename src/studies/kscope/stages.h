@@ -1,6 +1,5 @@
 #pragma once
 
-#include "dataset/reader.h"
 #include "engine/run.h"
 #include "engine/runner.h"
 #include "engine/study.h"

@@ -1,9 +1,7 @@
 #include <algorithm>
-#include <numeric>
 
 #include "base/lists.h"
 #include "base/strings.h"
-#include "engine/preview.h"
 #include "studies/kscope/question.h"
 #include "studies/kscope/stages.h"
 

@@ -1,6 +1,5 @@
 #include <future>
 
-#include "base/lists.h"
 #include "engine/unit_analysis.h"
 #include "studies/acceptance/report/effects.h"
 #include "studies/acceptance/report/explorer.h"

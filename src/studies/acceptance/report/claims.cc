@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "studies/acceptance/report/cases.h"
 #include "studies/acceptance/report/tables.h"
 

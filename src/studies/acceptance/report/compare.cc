@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "kgprobe/base/error.h"
 #include "studies/acceptance/report/cases.h"
 #include "studies/acceptance/report/sections.h"
 #include "studies/acceptance/report/tables.h"

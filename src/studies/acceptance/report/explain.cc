@@ -4,7 +4,6 @@
 
 #include "base/lists.h"
 #include "base/strings.h"
-#include "kgprobe/base/error.h"
 #include "report/grid.h"
 #include "studies/acceptance/report/results.h"
 #include "studies/acceptance/report/tables.h"

@@ -3,7 +3,6 @@
 #include <map>
 #include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "analysis/explorer.h"
 #include "studies/acceptance/report/unit.h"

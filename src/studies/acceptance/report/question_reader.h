@@ -4,7 +4,6 @@
 #include <set>
 #include <span>
 
-#include "base/json_line.h"
 #include "base/log.h"
 #include "dataset/record.h"
 #include "studies/acceptance/report/question_result.h"

@@ -1,10 +1,5 @@
 #include "studies/acceptance/report/results.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "kgprobe/base/error.h"
 #include "studies/acceptance/fields.h"
 
 namespace kgprobe {

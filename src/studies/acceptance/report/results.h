@@ -1,11 +1,6 @@
 #pragma once
 
-#include <map>
-#include <string>
-#include <vector>
-
 #include "engine/unit_analysis.h"
-#include "model/precision_error.h"
 #include "studies/acceptance/report/question_reader.h"
 #include "studies/acceptance/report/unit.h"
 

@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "base/lists.h"
-#include "base/strings.h"
 #include "kgprobe/base/error.h"
-#include "kgprobe/base/json.h"
 
 namespace kgprobe {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <memory>
 #include <set>
 #include <span>
 #include <string>
@@ -10,7 +9,6 @@
 
 #include "analysis/unit.h"
 #include "report/table.h"
-#include "stats/bootstrap.h"
 #include "studies/acceptance/report/question_result.h"
 
 namespace kgprobe {

@@ -1,9 +1,7 @@
 #include <algorithm>
-#include <numeric>
 
 #include "base/lists.h"
 #include "base/random.h"
-#include "base/strings.h"
 #include "stats/summary.h"
 #include "studies/kscope/report/sampled_unit.h"
 #include "studies/kscope/report/tables.h"

@@ -6,7 +6,6 @@
 
 #include "base/lists.h"
 #include "base/strings.h"
-#include "model/precision_error.h"
 #include "report/findings.h"
 
 namespace kgprobe {

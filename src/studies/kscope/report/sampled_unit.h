@@ -7,9 +7,7 @@
 #include "analysis/unit.h"
 #include "base/lists.h"
 #include "engine/unit_analysis.h"
-#include "model/precision_error.h"
 #include "report/table.h"
-#include "stats/bootstrap.h"
 #include "studies/kscope/fields.h"
 #include "studies/kscope/status.h"
 

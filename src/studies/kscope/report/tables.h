@@ -1,7 +1,6 @@
 #pragma once
 
 #include "analysis/claims.h"
-#include "analysis/comparison.h"
 #include "analysis/explorer.h"
 #include "analysis/measure_choice.h"
 #include "engine/study.h"

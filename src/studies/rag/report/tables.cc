@@ -1,7 +1,5 @@
 #include "studies/rag/report/tables.h"
 
-#include <fmt/format.h>
-
 namespace kgprobe::rag {
 namespace {
 
