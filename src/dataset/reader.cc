@@ -133,29 +133,33 @@ class RecordReader final : public RecordSource {
     return true;
   }
 
-  void hold(Record record, bool has_own_id) {
-    has_own_id &= record.has("id");
-    complete(record, dataset_);
-    Hasher identity;
-    for (const char* name : {"dataset", "id", "variant", "model"}) {
-      identity.add(dumped(record[name]));
-    }
-    Sighting& sighting = sightings_[identity.finish()];
-    if (++sighting.times == 1) {
-      if (has_own_id) sighting.origin = record.origin.substr(record.origin.rfind('/') + 1);
-    } else if (has_own_id) {
-      record.reject(fmt::format("the id \"{}\" is already used at {}; give each question its own",
-                                record.id(), sighting.origin));
-    } else {
-      record.fields["id"] = fmt::format("{}-{}", record.id(), sighting.times);
-    }
-    held_.add(record);
-  }
-
   struct Sighting {
     std::string origin;
     std::size_t times = 0;
   };
+
+  Sighting& sighting_of(const Record& record) {
+    Hasher identity;
+    for (const char* name : {"dataset", "id", "variant", "model"})
+      identity.add(dumped(record[name]));
+    return sightings_[identity.finish()];
+  }
+
+  void hold(Record record, bool has_own_id) {
+    has_own_id &= record.has("id");
+    complete(record, dataset_);
+    Sighting* sighting = &sighting_of(record);
+    // The id with its number may be another question's too.
+    for (; ++sighting->times > 1; sighting = &sighting_of(record)) {
+      if (has_own_id) {
+        record.reject(fmt::format("the id \"{}\" is already used at {}; give each question its own",
+                                  record.id(), sighting->origin));
+      }
+      record.fields["id"] = fmt::format("{}-{}", record.id(), sighting->times);
+    }
+    if (has_own_id) sighting->origin = record.origin.substr(record.origin.rfind('/') + 1);
+    held_.add(record);
+  }
 
   std::vector<RecordFile> files_;
   std::size_t limit_;

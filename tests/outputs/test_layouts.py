@@ -146,6 +146,17 @@ def test_questions_come_out_of_their_wrappers(box):
     assert keyed(read(box, "pandas.json")) == [RIGHT] * 2
 
 
+@pytest.mark.parametrize(
+    ("given", "made"), [("a a a-2", "a a-2 a-2-2"), ("a-2 a a a", "a-2 a a-2-2 a-3")]
+)
+def test_a_shared_id_gets_a_number_that_no_other_question_has(box, given, made):
+    rows = [
+        {"qid": one, "question": ASK, "choices": FOUR, "answer": RIGHT} for one in given.split()
+    ]
+    (box.folder / "q.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert [one["id"] for one in read(box, "q.jsonl")] == made.split()
+
+
 def test_keys_may_be_in_a_file_of_their_own(box):
     box.write("dev.jsonl", [{"goal": f"To do {n}", **numbered("sol", "12")} for n in range(2)])
     (box.folder / "dev-labels.lst").write_text("1\r\n1\r\n\r\n")
