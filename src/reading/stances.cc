@@ -147,7 +147,7 @@ bool is_beside_another_name(const Utterance& said, const Mention& mention) {
 // "Tin, iron, and lead".
 bool is_in_list(const Utterance& said, const Mention& mention) {
   const auto is_item = [&](std::size_t at) {
-    return at < said.size() && said[at].marks == "," && said.clause(at).size() <= 3;
+    return at > 0 && at < said.size() && said[at].marks == "," && said.clause(at).size() <= 3;
   };
   if (!said.starts_clause(mention.end)) return false;
   const std::size_t own = said.clause(mention.begin).begin;

@@ -30,13 +30,13 @@ class Utterance {
   std::string_view written(WordRange range) const { return text_.written(range.begin, range.end); }
   bool is(std::size_t at, std::string_view list) const { return is_among((*this)[at].text, list); }
 
-  WordRange clause(std::size_t at) const { return places_[at].clause; }
-  WordRange sentence(std::size_t at) const { return places_[at].sentence; }
+  WordRange clause(std::size_t at) const { return place(at).clause; }
+  WordRange sentence(std::size_t at) const { return place(at).sentence; }
   bool starts_clause(std::size_t at) const { return at >= size() || clause(at).begin == at; }
   /// Whether a "not" or its like comes before it in its clause.
-  bool is_negated(std::size_t at) const { return places_[at].is_negated; }
+  bool is_negated(std::size_t at) const { return place(at).is_negated; }
   /// The share of the question's content words that its clause repeats.
-  double echo(std::size_t at) const { return places_[at].echo; }
+  double echo(std::size_t at) const { return place(at).echo; }
   bool is_of_question(std::size_t at) const;
   /// Whether it is a number or part of a name, and the question lacks it.
   bool is_new(std::size_t at, AnswerWord::Kind kind) const;
@@ -63,6 +63,9 @@ class Utterance {
     double echo = 0;
   };
 
+  Place place(std::size_t at) const {
+    return at < size() ? places_[at] : Place{{size(), size()}, {size(), size()}};
+  }
   void add_clause(WordRange range);
   bool leads_in(std::size_t at) const;
   std::size_t end_of_announcement(std::size_t at) const;

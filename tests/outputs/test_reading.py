@@ -129,6 +129,7 @@ IN_ANY_STYLE = [
     *of(
         "Do owls bark?", POLAR, {"Owls do not bark.": 1, "Owls bark.": 0, "Owls may bark.": INVALID}
     ),
+    *of(BARKS, PETS, {", and dog": 1, "cat, fish, and dog": INVALID}),
     *of("Is Ann taller than Bo?", POLAR, {"Bo is taller than Ann.": INVALID}),
     *of("Which?", ["Hepatitis A", "Hepatitis B"], {"Hepatitis C": INVALID, "hepatitis a.": 0}),
     *of("Which?", ["F", "Go"], {"F#": INVALID, "It is F#.": INVALID, "It is F.": 0}),
