@@ -54,7 +54,7 @@ Routes plan_routes(const at::Tensor& logits, const ExpertsConfig& config) {
                 staging_for(logits.device(), {count, 1}, at::kFloat)};
   std::vector<RoutedRow> chosen;
   for (std::int64_t row = 0; row < rows; ++row) {
-    const std::span own(on_host.const_data_ptr<float>() + (row * on_host.stride(0)), config.count);
+    const std::span own(on_host.data_ptr<float>() + (row * on_host.stride(0)), config.count);
     for (const RoutedRow& one : choose_experts(own, config))
       ++routes.firsts[chosen.emplace_back(one).expert + 1];
   }

@@ -297,7 +297,7 @@ class BlockAttention {
     if (const float cap = layer_->shape->score_cap * kLog2e; cap != 0)
       change([&](Vector score, const Key&) HWY_ATTR { return soft_capped(score, cap); });
     if (const at::Tensor& bias = layer_->shape->position_bias; bias.defined()) {
-      const auto* const table = bias.const_data_ptr<float>();
+      const auto* const table = bias.data_ptr<float>();
       const std::int64_t reach = bias.size(1) / 2;
       const auto centres =
           hn::MulAdd(hn::LoadU(kIntegers, own.head.data()), whole(bias.stride(0)), whole(reach));

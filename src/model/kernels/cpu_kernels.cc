@@ -41,8 +41,8 @@ void read_outputs(const std::vector<at::Tensor>& parts, std::int64_t first, Rows
 }
 
 void normalise_rows(Rows rows, const Normed& norm, Rows out) {
-  const float* gain = norm.gain.defined() ? norm.gain.const_data_ptr<float>() : nullptr;
-  const float* bias = norm.bias.defined() ? norm.bias.const_data_ptr<float>() : nullptr;
+  const float* gain = norm.gain.defined() ? norm.gain.data_ptr<float>() : nullptr;
+  const float* bias = norm.bias.defined() ? norm.bias.data_ptr<float>() : nullptr;
   for (std::size_t i = 0; i < out.count; ++i) {
     if (bias != nullptr) {
       layer_norm_row(rows[i], gain, bias, norm.epsilon, out[i].data());
