@@ -29,12 +29,11 @@ PromptOptions with_own_templates(PromptOptions options, const Record& record) {
   return options;
 }
 
-Templates chosen_templates(const PromptOptions& options, const Templates& usual) {
-  Templates chosen = options.base_template ? Templates{*options.base_template} : usual;
-  if (chosen.knowledge.empty())
-    chosen.knowledge =
-        "Choose the answer using only the context below.\nContext: {statement}\n" + chosen.base;
-  return {chosen.base, options.knowledge_template.value_or(chosen.knowledge)};
+Templates chosen_templates(const PromptOptions& options, const Templates& usual,
+                           const std::string& lead) {
+  const std::string base = options.base_template.value_or(usual.base);
+  return {base,
+          options.knowledge_template.value_or(base == usual.base ? usual.knowledge : lead + base)};
 }
 
 std::string shown_context(const Record& record) {

@@ -25,11 +25,12 @@ PromptOptions with_own_templates(PromptOptions options, const Record& record);
 
 struct Templates {
   std::string base;
-  std::string knowledge{};
+  std::string knowledge;
 };
-/// The options' own, or else the study's `usual` ones. A base template that comes without a
-/// knowledge template gets one that is made from it.
-Templates chosen_templates(const PromptOptions& options, const Templates& usual);
+/// The options' own, or else the study's `usual` ones. With another base template, the knowledge
+/// template is by default the study's `lead` and then that.
+Templates chosen_templates(const PromptOptions& options, const Templates& usual,
+                           const std::string& lead);
 
 /// What {context} stands for.
 std::string shown_context(const Record& record);

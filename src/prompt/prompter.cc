@@ -7,11 +7,14 @@
 namespace kgprobe {
 namespace {
 
-std::string default_base_template(const std::string& target) {
-  return fmt::format(
+Templates scoring_templates(const PromptOptions& options, const std::string& target) {
+  const std::string lead =
+      "Choose the answer using only the context below.\nContext: {statement}\n";
+  const std::string base = fmt::format(
       "Question: {{question}}\nAnswer Choices: {{choices}}\nReply with the {} of the correct "
       "choice.",
       target == "letter" ? "letter" : "exact text");
+  return chosen_templates(options, {base, lead + base}, lead);
 }
 
 template <typename T>
@@ -59,7 +62,7 @@ Prompter::Prompter(const Model& model, const PromptOptions& options)
     : model_(&model),
       target_(options.target.value_or("text")),
       reduce_(options.reduce.value_or("sum")),
-      templates_(chosen_templates(options, {default_base_template(target_)})),
+      templates_(scoring_templates(options, target_)),
       base_(templates_.base),
       knowledge_(templates_.knowledge),
       format_(options.format) {

@@ -34,10 +34,13 @@ std::string default_template(const Record& record, bool has_context, bool is_sho
 }
 
 std::string template_for(const Record& record, bool has_context, const PromptSetup& setup) {
-  const std::string usual = default_template(record, has_context, setup.sampling.is_short(),
-                                             is_open(record, setup.sampling));
+  const auto usual = [&](bool with_context) {
+    return default_template(record, with_context, setup.sampling.is_short(),
+                            is_open(record, setup.sampling));
+  };
   const Templates chosen =
-      chosen_templates(with_own_templates(setup.prompt, record), {usual, usual});
+      chosen_templates(with_own_templates(setup.prompt, record), {usual(false), usual(true)},
+                       "Answer the question from this text.\n\n{statement}\n\n");
   return has_context ? chosen.knowledge : chosen.base;
 }
 
@@ -97,7 +100,9 @@ QuestionPrompts::QuestionPrompts(const Record& record, const Context& context,
       seed_(Hasher().add(setup.sampling.seed).add(record.id()).add(context.text).finish().low) {
   const SampleOptions& options = setup.sampling;
   if (choices_.empty() && template_.has_choices())
-    record.reject("the template has {choices}, and the question is asked with none; remove it");
+    record.reject(
+        "the template or wording has {choices}, and the question is asked with none; use one "
+        "without");
   wordings_.resize(std::min<std::size_t>(wordings_.size(), options.wordings));
   // The same in every context, so that two contexts differ in nothing else.
   Random random(Hasher().add(options.seed).add(record.id()).finish().low);

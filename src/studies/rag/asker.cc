@@ -10,17 +10,22 @@ constexpr const char* kKnowledgeTemplate =
     "Answer the question from these passages, in a few words only. If they do not give the answer, "
     "say \"unknown\".\n\n{statement}\n\nQuestion: {question}\nAnswer:";
 
+constexpr const char* kPassagesLead =
+    "Answer from these passages. If they do not give the answer, say "
+    "\"unknown\".\n\n{statement}\n\n";
 constexpr std::size_t kBriefTokens = 64;
 constexpr std::size_t kFreeTokens = 256;
 
 }  // namespace
 
 Templates templates_for(const PromptOptions& options, const Record& record) {
-  Templates templates =
-      chosen_templates(with_own_templates(options, record), {kBaseTemplate, kKnowledgeTemplate});
+  Templates templates = chosen_templates(with_own_templates(options, record),
+                                         {kBaseTemplate, kKnowledgeTemplate}, kPassagesLead);
   if (PromptTemplate(templates.base).has_choices() ||
       PromptTemplate(templates.knowledge).has_choices())
-    record.reject("the template has {choices}, and the question is asked with none; remove it");
+    record.reject(
+        "the template or wording has {choices}, and the question is asked with none; use one "
+        "without");
   return templates;
 }
 
