@@ -126,10 +126,17 @@ TableSection paired_section(const UnitHead& a, const UnitHead& b, std::size_t co
 }
 
 void reject_other_question(const std::string& id, const UnitHead& a, const UnitHead& b) {
-  throw InputError(fmt::format(
-      "question {} has another text, other choices or another answer in {} than in {}; compare "
-      "runs on the same questions",
-      id, b.name.heading(), a.name.heading()));
+  throw InputError(
+      fmt::format("question {} has another text, other choices or another answer in B ({}) than in "
+                  "A ({}); compare runs on the same questions",
+                  id, b.name.heading(), a.name.heading()));
+}
+
+void add_difference(TableSection& section, std::string_view row, std::string_view measure,
+                    const Paired& both) {
+  if (both.a.items == 0) return;
+  section.rows.push_back(
+      {label(row), label(measure), cell(both.a), cell(both.b), cell(both.difference), label("")});
 }
 
 void add_differences(TableSection& section, const Table& both, bool names_the_table) {

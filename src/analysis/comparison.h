@@ -33,6 +33,31 @@ TableSection paired_section(const Unit& a, const Unit& b) {
     return second != nullptr;
   }));
 }
+struct Paired {
+  Estimate a;
+  Estimate b;
+  Estimate difference;
+};
+
+/// On the questions for which neither measure is NaN. The difference is a mean over them, so it is
+/// the one that a report gives for the same change.
+template <typename Unit>
+Paired paired(const Unit& a, const auto& of_a, const Unit& b, const auto& of_b,
+              const Scale& scale) {
+  const auto mean = [&](double weight_a, double weight_b, const Scale& own) {
+    return a.mean(
+        [&](const auto& first) {
+          const auto* second = b.find(first.id);
+          return second == nullptr ? NAN : (weight_a * of_a(first)) + (weight_b * of_b(*second));
+        },
+        own);
+  };
+  const double width = scale.high - scale.low;
+  return {mean(1, 0, scale), mean(0, 1, scale), mean(-1, 1, {-width, width, scale.is_discrete})};
+}
+
+void add_difference(TableSection& section, std::string_view row, std::string_view measure,
+                    const Paired& both);
 /// `both` has A's section and then B's, with the same rows from the same resampler.
 void add_differences(TableSection& section, const Table& both, bool names_the_table);
 /// Fills each last column from the differences before it. The tables share the chance of an error.

@@ -13,28 +13,20 @@ Table empty_status_comparison() {
   return empty_comparison("compare-statuses", "Paired differences in the statuses' shares (%)");
 }
 
-// Both take A's resamples, in which a question that B lacks is in neither.
 void add_status_differences(TableSection& section, const std::string& row, const SampledUnit& a,
                             const std::string& in_a, const SampledUnit& b,
                             const std::string& in_b) {
-  Table both{.name = "", .title = "", .columns = {{"context", ""}, {"n", "", Kind::kCount}}};
-  add_status_columns(both);
-  for (const bool is_b : {false, true}) {
-    Row& shares = both.sections.emplace_back().rows.emplace_back(Row{label(row)});
-    for (const Status status : kStatuses) {
-      const Estimate share = a.mean(
-          [&](const SampledQuestion& first) {
-            const SampledQuestion* second = b.find(first.id);
-            if (second == nullptr || !first.in(in_a).status || !second->in(in_b).status)
-              return std::nan("");
-            return is_b ? second->has(status, in_b) : first.has(status, in_a);
-          },
-          kShare);
-      if (shares.size() == 1) shares.push_back(count(share.items));
-      shares.push_back(cell(share));
+  for (const Status status : kStatuses) {
+    const Paired both = paired(
+        a, [&](auto& one) { return one.has(status, in_a); }, b,
+        [&](auto& one) { return one.has(status, in_b); }, kShare);
+    if (status == kStatuses.front()) {
+      const Cell size = {.numbers = {{static_cast<double>(both.a.items)}}, .is_count = true};
+      section.rows.push_back(
+          {label(row), label("n"), size, size, {.numbers = {{0}}, .is_count = true}, label("")});
     }
+    add_difference(section, row, name_of(status), both);
   }
-  add_differences(section, both, /*names_the_table=*/false);
   for (const std::string& damage : {a.damage_to({in_a}), b.damage_to({in_b})}) {
     if (!damage.empty()) place_of(section.notes, "On one side, " + damage + '.');
   }

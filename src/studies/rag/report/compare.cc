@@ -10,14 +10,6 @@ Table empty_table() {
   return empty_comparison("compare-rag", "Paired differences between two systems (%)");
 }
 
-void add_row(TableSection& section, const std::string& row, std::string_view measure,
-             const Paired& both) {
-  const auto& [a, b, difference] = both;
-  if (a.items == 0 || b.items == 0) return;
-  section.rows.push_back(
-      {label(row), label(measure), cell(a), cell(b), cell(difference), label("")});
-}
-
 void add_systems(TableSection& section, const System& a, const System& b) {
   const std::string first = a.retriever->main();
   const std::string second = b.retriever->main();
@@ -25,8 +17,8 @@ void add_systems(TableSection& section, const System& a, const System& b) {
     if (a.unit->has_choices &&
         (measure.topic == Topic::kRetrieval || measure.name.starts_with("abstained")))
       continue;
-    add_row(section, first == second ? first : fmt::format("{} vs {}", first, second), measure.name,
-            paired(a, b, measure));
+    add_difference(section, first == second ? first : fmt::format("{} vs {}", first, second),
+                   measure.name, paired(a, b, measure));
   }
   for (const System& side : {a, b}) {
     const std::string damage = side.unit->damage_to({kBaseCondition, side.retriever->main()});
@@ -38,20 +30,11 @@ void add_conditions(TableSection& section, const Unit& a, const std::string& in_
                     const std::string& in_b) {
   constexpr auto kNames = std::to_array<const char*>({"accuracy", "followed", "abstained"});
   for (const Says what : {Says::kGold, Says::kCounter, Says::kAbstains}) {
-    const auto side = [&](bool is_b) {
-      return a.mean(
-          [&](const Asked& first) {
-            const Asked* second = b.find(first.id);
-            if (second == nullptr || first.reply(in_a) == nullptr ||
-                second->reply(in_b) == nullptr ||
-                (what != Says::kAbstains && first.key != KeyLength::kShort))
-              return std::nan("");
-            return says(is_b ? second->reply(in_b) : first.reply(in_a), what);
-          },
-          kShare);
+    const auto in = [what](const std::string& condition) {
+      return [&condition, what](const Asked& one) { return says(one, condition, what); };
     };
-    add_row(section, in_a == in_b ? in_a : "all", kNames.at(static_cast<std::size_t>(what)),
-            {side(false), side(true)});
+    add_difference(section, in_a == in_b ? in_a : "all", kNames.at(static_cast<std::size_t>(what)),
+                   paired(a, in(in_a), b, in(in_b), kShare));
   }
 }
 

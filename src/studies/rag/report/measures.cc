@@ -184,30 +184,25 @@ Headline headline(const System& system, std::string_view measure) {
           lost, tried)};
 }
 
+double says(const Asked& question, const std::string& condition, Says what) {
+  return only_if(what == Says::kAbstains || question.key == KeyLength::kShort,
+                 says(question.reply(condition), what));
+}
+
 Estimate share_saying(const Unit& unit, const std::string& condition, Says what) {
-  return unit.mean(
-      [&](const Asked& question) {
-        return only_if(what == Says::kAbstains || question.key == KeyLength::kShort,
-                       says(question.reply(condition), what));
-      },
-      kShare);
+  return unit.mean([&](const Asked& question) { return says(question, condition, what); }, kShare);
 }
 
 Paired paired(const System& a, const System& b, const Measure& measure) {
-  const auto side = [&](bool is_b) {
-    const auto value = [&](const Asked& first) {
-      const Asked* second = b.unit->find(first.id);
-      if (second == nullptr) return std::nan("");
-      const double of_a = measure.of({&first, a.retriever, a.retriever->depth});
-      const double of_b = measure.of({second, b.retriever, b.retriever->depth});
-      return only_if(!std::isnan(of_a + of_b), is_b ? of_b : of_a);
+  const auto with = [&](const Retriever* retriever) {
+    return [&measure, retriever](const Asked& one) {
+      return measure.of({&one, retriever, retriever->depth});
     };
-    return a.unit->mean(value, measure.scale);
   };
-  const Estimate first = side(false);
-  const Estimate second = side(true);
-  if (first.items == 0) return {first, first, first};
-  return {weighted(measure, first), weighted(measure, second), weighted(measure, second - first)};
+  const Paired whole =
+      kgprobe::paired(*a.unit, with(a.retriever), *b.unit, with(b.retriever), measure.scale);
+  return {weighted(measure, whole.a), weighted(measure, whole.b),
+          weighted(measure, whole.difference)};
 }
 
 }  // namespace kgprobe::rag

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/comparison.h"
 #include "report/summary.h"
 #include "studies/rag/report/unit.h"
 
@@ -29,6 +30,8 @@ struct Case {
 
 /// 1 or 0; NaN with no reply.
 double says(const ReadReply* reply, Says what);
+/// The same for its reply in that condition. Only abstaining needs no short key.
+double says(const Asked& question, const std::string& condition, Says what);
 
 enum class Topic { kRetrieval, kConflict, kListening, kLayout, kReliance };
 
@@ -50,7 +53,7 @@ const Measure& measure_named(std::string_view name);
 /// At the retriever's main depth, unless `k` is given; and in one band, if that is.
 Estimate estimate(const Unit& unit, const Retriever& retriever, std::string_view measure,
                   std::optional<std::size_t> k = {}, std::optional<std::size_t> band = {});
-/// The share of the replies in a condition that say that. Only abstaining needs no key.
+/// The share of the replies in a condition that say that.
 Estimate share_saying(const Unit& unit, const std::string& condition, Says what);
 
 /// A unit with one of its retrievers.
@@ -61,12 +64,6 @@ struct System {
 
 /// At the main depth.
 Headline headline(const System& system, std::string_view measure);
-
-struct Paired {
-  Estimate a;
-  Estimate b;
-  Estimate difference = b - a;
-};
 
 /// On the questions that are cases of the measure for both, from the first's resamples.
 Paired paired(const System& a, const System& b, const Measure& measure);
