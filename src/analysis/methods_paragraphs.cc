@@ -28,6 +28,16 @@ std::string introduce(const UnitHead& unit) {
                                unit.name.dataset_label()));
 }
 
+std::string variants_method(const UnitHead& unit, const std::vector<const UnitHead*>& variants) {
+  if (variants.empty()) return "";
+  const auto named = mapped(variants, [](const UnitHead* one) {
+    return fmt::format("{} ({})", one->name.labels.of(one->name.variant),
+                       counted(one->size, "question"));
+  });
+  return printable(fmt::format(" We also probed {} on these variants of {}: {}.",
+                               unit.name.model_label(), unit.name.dataset_label(), listed(named)));
+}
+
 // It follows the list of what was probed.
 std::string rest_of(const std::vector<std::string>& body, const std::vector<std::string>& first) {
   const auto news = filtered(body, [&](auto& one) { return std::ranges::count(first, one) == 0; });
@@ -42,11 +52,13 @@ std::vector<std::string> methods_paragraphs(const std::string& aim,
                                             std::span<const UnitMethod> methods) {
   std::vector<std::vector<std::string>> bodies;
   std::vector<std::vector<std::string>> subjects;
+  std::string ending;
   std::set<std::string> cited;
-  for (auto [unit, sentences] : methods) {
+  for (auto [unit, sentences, variants] : methods) {
     std::erase(sentences, "");
     const std::size_t place = place_of(bodies, sentences);
     subjects.resize(bodies.size());
+    ending += variants_method(*unit, variants);
     const std::string citation = published_data(unit->name.dataset).citation;
     subjects[place].push_back(introduce(*unit) +
                               (cited.insert(citation).second ? cite(citation) : ""));
@@ -61,6 +73,7 @@ std::vector<std::string> methods_paragraphs(const std::string& aim,
   }
   if (!paragraphs.empty()) {
     paragraphs.back() +=
+        ending +
         " Intervals are 95% intervals over questions: score intervals for shares and means, and "
         "order statistics for medians.";
   }

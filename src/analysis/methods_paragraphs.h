@@ -9,6 +9,7 @@ namespace kgprobe {
 struct UnitMethod {
   const UnitHead* unit;
   std::vector<std::string> sentences{};
+  std::vector<const UnitHead*> variants{};
 };
 
 /// One for each group of units that had the same method. `aim` follows "We", as in "measured X".

@@ -56,7 +56,7 @@ class Analysis {
 
   /// For each column of the overview, and for the variants. They hold while this does.
   virtual std::vector<MeasureOffer> offers() const = 0;
-  /// Without the variants.
+  /// One for each unit that is no variant.
   virtual std::vector<UnitMethod> methods() const = 0;
 
   /// Its models, variants and conditions.

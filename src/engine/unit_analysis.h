@@ -68,7 +68,11 @@ class UnitAnalysis : public Analysis {
   std::vector<UnitMethod> methods() const override {
     std::vector<UnitMethod> all;
     for (const Unit& unit : units_) {
-      if (!unit.original) all.push_back({&unit, method_of(unit)});
+      if (unit.original) continue;
+      const auto variants = filtered(addresses_of(units_), [&](auto* one) {
+        return one->original && &units_[*one->original] == &unit;
+      });
+      all.push_back({&unit, method_of(unit), {variants.begin(), variants.end()}});
     }
     return all;
   }

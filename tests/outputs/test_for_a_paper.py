@@ -100,6 +100,16 @@ def test_a_runs_labels_last_through_shards_and_later_reports(box):
     assert "Follows evidence for its second" in overview(box).index
 
 
+def test_the_methods_tell_of_variants_and_of_short_lists_of_passages(box):
+    question = {"question": "Which barks?", "choices": ["cat", "dog"], "passages": ["Dogs do."]}
+    inputs = ["-i", box.write("q.jsonl", [question]), "--model", DECODER, "--rotations", 1]
+    for depth, is_short in (1, False), (3, True):
+        box.succeed("run", *inputs, "--conditions", f"top@{depth}", "-o", f"top{depth}")
+        methods = box.read(f"top{depth}/report/methods.md")
+        assert "these variants of q: rotation-1 (1 question)." in methods
+        assert ("fewer passages got all that it had" in methods) == is_short
+
+
 def test_a_condition_has_one_row_though_only_one_run_labels_it(box):
     labelled = json.dumps({"name": "rival@2", "label": "runner-up"})
     box.run_demo("--conditions", labelled, "--max-statements", 1, output="a")

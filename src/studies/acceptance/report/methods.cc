@@ -81,7 +81,17 @@ std::string conditions_method(const Unit& unit) {
   const UnitSettings framings = unit.settings.value("framings", UnitSettings::object());
   for (const auto& entry : framings.items())
     parts.push_back("statements framed as " + entry.value().dump());
-  return parts.empty() ? "" : printable("The conditions were: " + join(parts, "; ") + '.');
+  const bool has_short_lists = std::ranges::any_of(
+      unit.conditions_where(&Condition::is_retrieval), [&](const Condition& one) {
+        return Cases(unit, one).count([&](const Case& any) {
+          return any.outcome->parts < one.amount && !any.outcome->is_cut;
+        }) > 0;
+      });
+  return parts.empty()
+             ? ""
+             : printable(
+                   "The conditions were: " + join(parts, "; ") + '.' +
+                   (has_short_lists ? " A question with fewer passages got all that it had." : ""));
 }
 
 }  // namespace
