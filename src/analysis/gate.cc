@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/lists.h"
 #include "kgprobe/base/error.h"
 #include "report/findings.h"
 
@@ -12,6 +13,14 @@ bool meets(const Gate& gate, double percent) {
   constexpr double kRounding = 1e-9;  // 0.07 × 100 is a hair above 7 in binary.
   if (std::abs(percent - gate.bound) <= kRounding) return gate.relation.ends_with('=');
   return gate.relation.starts_with('<') ? percent < gate.bound : percent > gate.bound;
+}
+
+std::string measures_in(std::span<const Headlines> all) {
+  std::vector<std::string> names;
+  for (const Headlines& own : all) {
+    for (const auto& entry : own.measures) place_of(names, entry.first);
+  }
+  return listed(names);
 }
 
 // Empty if it is met.
@@ -64,7 +73,8 @@ void enforce_gates(std::span<const Gate> gates, std::span<const Headlines> all) 
       misses.push_back(fmt::format("{} is missed by {}{}, {}", gate.text, own.unit.heading(),
                                    own.condition.empty() ? "" : " with " + own.condition, why));
     }
-    if (!is_there) misses.push_back(gate.text + " is missed, as the records do not measure it");
+    if (!is_there)
+      misses.push_back(gate.text + " is missed, as the only measures here are " + measures_in(all));
   }
   if (!misses.empty()) throw GateMissed(join(misses, "; "));
 }

@@ -146,7 +146,7 @@ int run_program(int argc, char** argv) {
   const Command& command = command_named(parser.get_name());
   if (command.takes_config() && parser.count("--config") > 0)
     apply_config_for(command, config_file, settings);
-  const Settings from_config = settings;
+  Settings from_config = settings;
   for (const auto& [option, setting] : setting_of) {
     if (option->count() > 0) apply_setting(*setting, value_of(*option, *setting));
   }
@@ -156,6 +156,10 @@ int run_program(int argc, char** argv) {
   // A single stage may share a run's config, and has no flag that it does not use.
   if (command.name == "run" || command.name == "prompts") {
     settle_studies(settings);
+    // With the same questions, a config that names no study has the one that suits them.
+    if (!settings.is_study_given &&
+        (from_config.questions.empty() || from_config.questions == settings.questions))
+      from_config.studies = settings.studies;
     refuse_idle_settings(settings, from_config);
   }
   settings.command_line.assign(argv + 1, argv + argc);

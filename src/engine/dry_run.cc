@@ -8,6 +8,7 @@
 #include "engine/chain.h"
 #include "engine/inputs.h"
 #include "engine/preview.h"
+#include "engine/report.h"
 #include "model/time_trial.h"
 
 namespace kgprobe {
@@ -156,6 +157,7 @@ void describe_work(const Run& run, const Preview& preview, const Model& model) {
 void dry_run(const Settings& settings) {
   if (settings.questions.empty())
     throw InputError("no questions are named; give --config FILE or -i FILE");
+  const Report checked(settings);
   const Run run(settings, Run::Mode::kPreview);
   const std::set<std::string> skipped = check_run(run);
   for (std::size_t i = 0; i < settings.models.size(); ++i) {

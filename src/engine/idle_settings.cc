@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include "base/lists.h"
+#include "base/strings.h"
 #include "engine/config.h"
 #include "engine/study.h"
 
@@ -16,16 +18,18 @@ const Requirement* unmet_for(const Setting& setting, const Stage& stage, const S
 
 // Empty if it has an effect.
 std::string why_idle(const Setting& setting, const Settings& settings) {
-  const auto only_for = [](const std::string& study) {
-    return fmt::format("only the study {0} uses it; add {0} to `study`, or leave it out", study);
+  const auto only_for = [](const std::vector<std::string>& studies) {
+    return fmt::format("only the study {} uses it; add {} to `study`, or leave it out",
+                       join(studies, " or "), studies.size() == 1 ? studies.front() : "one");
   };
   const auto lacks = [](const Requirement& needs) {
     return fmt::format("it needs {}; give that too, or leave it out", needs.what);
   };
   if (!setting.study.empty() && std::ranges::count(settings.studies, setting.study) == 0)
-    return only_for(setting.study);
+    return only_for({setting.study});
   if (!setting.needs.is_met(settings)) return lacks(setting.needs);
   std::string reason;
+  std::vector<std::string> users;
   for (const Study& study : all_studies()) {
     const bool is_chosen = std::ranges::count(settings.studies, study.name) > 0;
     for (const Stage& stage : study.stages) {
@@ -33,10 +37,10 @@ std::string why_idle(const Setting& setting, const Settings& settings) {
       const Requirement* unmet = unmet_for(setting, stage, settings);
       if (is_chosen && unmet == nullptr) return "";
       if (is_chosen) reason = lacks(*unmet);
-      if (reason.empty()) reason = only_for(study.name);
+      place_of(users, study.name);
     }
   }
-  return reason;
+  return reason.empty() && !users.empty() ? only_for(users) : reason;
 }
 
 }  // namespace

@@ -81,35 +81,35 @@ std::span<const std::unique_ptr<Analysis>> Report::close() {
 
 void Report::add_shared_parts(PageContent& content, ReportFolder* files) const {
   using Use = OfferedMeasure::Use;
-  const ReportOptions& options = settings_.report;
-  std::set<std::string> offered;
+  std::map<const Study*, std::vector<MeasureOffer>> by_study;
   for (std::size_t i = 0; i < analyses_.size(); ++i) {
     if (!analyses_[i]) continue;
     const Study& study = all_studies()[i];
     if (content.title.empty()) content.title = study.question;
     content.terms += resource("page/" + study.name + "-terms.tsv");
-
     append(content.methods, methods_paragraphs(study.aim, analyses_[i]->methods()));
-    std::vector<MeasureOffer> offers = analyses_[i]->offers();
+    std::vector<MeasureOffer>& offers = by_study[&study] = analyses_[i]->offers();
     append(content.summary, headlines_in(study.name, offers));
     std::erase_if(offers, [](const MeasureOffer& one) { return one.unit->original.has_value(); });
-    for (const MeasureChoice& choice : options.measures) {
-      if (is_offered(choice, offers)) offered.insert(choice.text());
-    }
-    Overview overview = make_overview(study.name, offers, options.measures, Use::kUsual);
-    overview.digits = options.digits;
-    if (!overview.measures.empty()) content.overviews.push_back(std::move(overview));
-    if (files != nullptr && content.opening.empty()) {
-      files->add_figures(
-          {to_figure(make_overview(study.name, offers, {}, Use::kMain), "figure-overview")},
-          content.opening);
-    }
   }
-  for (const MeasureChoice& choice : options.measures) {
-    if (offered.contains(choice.text())) continue;
+  // With none left, the usual rows stand in.
+  const auto choices = filtered(settings_.report.measures, [&](const MeasureChoice& choice) {
+    if (std::ranges::any_of(by_study, [&](auto& one) { return is_offered(choice, one.second); }))
+      return true;
     log_warning(
         fmt::format("`measures`: these records have no \"{}\"; check its condition and its study",
                     choice.text()));
+    return false;
+  });
+  for (const auto& [study, offers] : by_study) {
+    Overview overview = make_overview(study->name, offers, choices, Use::kUsual);
+    overview.digits = settings_.report.digits;
+    if (!overview.measures.empty()) content.overviews.push_back(std::move(overview));
+    if (files != nullptr && content.opening.empty()) {
+      files->add_figures(
+          {to_figure(make_overview(study->name, offers, {}, Use::kMain), "figure-overview")},
+          content.opening);
+    }
   }
 }
 

@@ -29,6 +29,24 @@ def test_kscope_takes_templates(box):
     }
 
 
+def test_a_base_template_alone_keeps_the_studys_own_instruction(box):
+    def with_passages(*flags):
+        record = {"question": "Who barks?", "answers": ["dog"], "passages": {"r": ["Dogs do."]}}
+        asked = ["--study", "rag", "--model", TINY_MODEL, "--conditions", "top@1", *flags]
+        return box.stage("prompts", [record], *asked)[1]["prompt"]
+
+    assert with_passages("--base-template", "Q: {question}") == (
+        'Answer from these passages. If they do not give the answer, say "unknown".\n\n'
+        "Dogs do.\n\nQ: Who barks?"
+    )
+    usual = "Answer the question in a few words only.\n\nQuestion: {question}\nAnswer:"
+    assert with_passages("--base-template", usual) == with_passages()
+    prompts = sampling_prompts(
+        box, QUESTION | {"context": "Woof."}, "--base-template", "{question}"
+    )
+    assert prompts["gold"] == "Answer the question from this text.\n\nWoof.\n\nWhich pet barks?"
+
+
 def test_kscope_samples_with_passages_and_evidence(box):
     bare = ["--knowledge-template", "{statement}"]
     passages = QUESTION | {"passages": {"bm25": ["One.", "Two."]}}
@@ -68,6 +86,9 @@ def test_a_server_is_shown_the_examples_but_never_the_question_itself(box):
         ("--conditions rival@3", "no question has so many choices"),
         ("--conditions echo", "no question has `passages` or `counter_answers`"),
         ("--study kscope --knowledge-template {statement}", "no question has a context"),
+        ("--max-new-tokens 9", "only the study kscope or rag uses it"),
+        ("--study kscope --augmentations naive", 'no question has the context "gold"'),
+        ("--dry-run --measures acuracy", "did you mean accuracy?"),
         ("--cloze append", "it needs a `graph`"),
         ("--study kscope --contexts joined:rival@2", "needs the choices' ranks"),
     ],
@@ -75,6 +96,28 @@ def test_a_server_is_shown_the_examples_but_never_the_question_itself(box):
 def test_a_setting_that_cannot_affect_the_run_is_refused(box, flags, cause):
     asked = ["run", "-i", box.write("q.jsonl", [QUESTION]), "--model", TINY_MODEL, "-o", "run"]
     assert cause in box.fail(*asked, *flags.split())
+
+
+def test_a_configs_setting_is_held_against_the_study_that_suits_its_questions(box):
+    box.write("q.jsonl", [{"question": "Who barks?", "answers": ["dog"], "passages": ["Dogs do."]}])
+    (box.folder / "c.yaml").write_text("questions: q.jsonl\ntolerance: 0.1\noutput: run\n")
+    refusal = box.fail("run", "--config", "c.yaml", "--model", TINY_MODEL)
+    assert "`tolerance` would have no effect" in refusal
+
+
+def test_a_kscope_gate_holds_for_every_retriever(box):
+    def answer(body):
+        prompt = prompt_of(body)
+        return f"<answer>Option {number_of('dog' if 'Woof' in prompt else 'cat', prompt)}</answer>"
+
+    passages = {"passages": {"bm25": ["Woof."], "dense": ["Purr."]}}
+    questions = box.write("q.jsonl", [QUESTION | passages | {"id": f"q{i}"} for i in range(10)])
+    with serving(answer) as (model, _):
+        asked = ["run", "--study", "kscope", "-i", questions, "--model", model, *SMALL, "-o", "run"]
+        done = box.call(*asked, "--require", "consistent_correct >= 60")
+    assert done.returncode == 3
+    assert "with dense:top@5, at 0" in done.stderr
+    assert "with bm25:top@5, at" not in done.stderr
 
 
 def test_a_flag_may_leave_a_configs_setting_idle(box):

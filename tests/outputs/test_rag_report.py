@@ -143,6 +143,20 @@ def test_the_overview_takes_any_depth_that_was_run(run):
     assert "| Right with 1 passage | 12.5 (" in run.read("depth/overview.md")
 
 
+def test_measures_that_the_records_lack_leave_the_usual_overview(run):
+    done = run.call("report", "-i", "out", "-o", "lacking", "--measures", "accuracy other")
+    assert 'have no "accuracy other"' in done.stderr
+    assert run.read("lacking/overview.md") == run.read("out/report/overview.md")
+
+
+def test_compare_gives_a_gain_the_reports_interval(run):
+    run.succeed("compare", "-i", "out", "base", "bm25:top@3", "-o", "gain")
+    row = json.loads(run.read("gain/compare-rag.json"))["rows"][0]
+    gain = measures_of(run, "out/report/summary.json", "bm25:top@3")["gain"]
+    compared = [row[f"difference{end}"] for end in ("", "_ci_low", "_ci_high")]
+    assert compared == [gain["value"], gain["low"], gain["high"]]
+
+
 def test_compare_pairs_two_retrievers_and_bounds_their_difference(run):
     assert (
         run.call("compare", "--require", "accuracy >= -75", "bm25", "dense", "-i", "out").returncode

@@ -18,6 +18,7 @@ struct AugmentOptions {
   /// By name, prompts with {context} and perhaps {question}.
   std::map<std::string, std::string> rewrites{};
 
+  bool operator==(const AugmentOptions&) const = default;
   bool is_empty() const { return built_in.empty() && rewrites.empty(); }
   /// The built-in ones, and then the user's.
   std::vector<std::string> names() const;

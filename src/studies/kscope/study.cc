@@ -101,6 +101,12 @@ std::set<std::string> check_kscope_questions(const Run& run) {
   }
   const bool has_original =
       known.contains(augmenting.context) || condition_for_context(augmenting.context);
+  if (!has_original && !augmenting.is_empty() && augmenting != AugmentOptions()) {
+    throw InputError(
+        fmt::format("the rewrites would have no effect, since no question has the context \"{}\"; "
+                    "name another with `augment_context`, or leave them out",
+                    augmenting.context));
+  }
   for (const std::string& name : augmenting.names()) {
     if (has_original) known.insert(augmenting.context_for(name));
   }

@@ -23,7 +23,7 @@ void add_statuses(Findings& findings, const SampledUnit& unit) {
         capitalise(where), in_words(success), counted(success.items, "question"),
         100 * unit.share(Status::kAbsent, context).value,
         100 * unit.share(Status::kConsistentWrong, context).value);
-    if (context == kNoContext || context == unit.main_context()) {
+    if (context == kNoContext || unit.is_main(context)) {
       findings.in_short(
           fmt::format("{}, it is consistently right on {} of {}, and consistently wrong on {}.",
                       capitalise(where), roughly(success), counted(success.items, "question"),
@@ -35,7 +35,7 @@ void add_statuses(Findings& findings, const SampledUnit& unit) {
       continue;
     findings.sentences.back() += fmt::format(" That is a change of {}, on the {} that have both.",
                                              in_words(gain, " points"), gain.items);
-    if (context == unit.main_context()) findings.in_short("");
+    if (unit.is_main(context)) findings.in_short("");
   }
 }
 

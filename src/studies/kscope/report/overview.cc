@@ -10,7 +10,7 @@ void offer_context(MeasureOffer& offer, const SampledUnit& unit, const std::stri
                                   "Guessing or refusing", "Torn between wrong answers",
                                   "Consistently wrong"};
   const std::string where = ", with " + unit.name.labels.context(context);
-  const bool is_main = context == kNoContext || context == unit.main_context();
+  const bool is_main = context == kNoContext || unit.is_main(context);
   const bool is_headline = context == kNoContext ? unit.main_context().empty() : is_main;
   for (std::size_t i = 0; const Status status : kStatuses) {
     const bool is_consistent =

@@ -51,6 +51,11 @@ std::string SampledUnit::main_context() const {
   return given.empty() ? "" : given.front();
 }
 
+bool SampledUnit::is_main(const std::string& context) const {
+  return context == main_context() || (context != kNoContext && !has("gold") &&
+                                       std::ranges::count(original_contexts(), context) > 0);
+}
+
 std::string SampledUnit::original_of(const std::string& context) const {
   if (context == main_context() || context == kNoContext) return "";
   if (is_framed(context)) return context.substr(context.find(':') + 1);

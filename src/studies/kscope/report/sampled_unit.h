@@ -75,6 +75,8 @@ struct SampledUnit : UnitOf<SampledQuestion> {
   bool has(const std::string& context) const;
   /// "gold", or else the first context; empty if there is none.
   std::string main_context() const;
+  /// "gold"; or with none, each original context, since one retriever is as main as another.
+  bool is_main(const std::string& context) const;
   /// All but "none".
   std::vector<std::string> given_contexts() const;
   bool is_framed(const std::string& context) const;
