@@ -21,9 +21,7 @@ bool is_plain_character(char byte) { return (byte >= ' ' && byte <= '~') || byte
 class T5Tokenizer final : public Tokenizer {
  public:
   T5Tokenizer(std::string_view model_proto, const std::vector<AddedToken>& added) {
-    if (!processor_.LoadFromSerializedProto(model_proto).ok()) {
-      throw std::invalid_argument("SentencePiece cannot load it");
-    }
+    if (!load(model_proto)) throw std::invalid_argument("SentencePiece cannot load it");
     unigram_ = Unigram(processor_.unk_id());
     for (int id = 0; id < processor_.GetPieceSize(); ++id) {
       if (processor_.IsControl(id) || processor_.IsUnknown(id)) continue;
@@ -65,6 +63,12 @@ class T5Tokenizer final : public Tokenizer {
   std::optional<TokenId> unknown_id() const override { return processor_.unk_id(); }
 
  private:
+  bool load(std::string_view model_proto) try {
+    return processor_.LoadFromSerializedProto(model_proto).ok();
+  } catch (const std::exception&) {
+    return false;  // Its trie throws, rather than report, on a piece that starts with NUL.
+  }
+
   std::string normalise(std::string_view text) const {
     std::string normalised;
     // U+0085 is the one space that transformers splits on and T5's character map leaves alone.

@@ -56,6 +56,14 @@ def test_a_token_id_must_be_a_small_whole_number(box, token_id):
     assert "it has the token id" in refusal_of_model(box, DECODER, "tokenizer.json", change)
 
 
+def test_a_piece_that_starts_with_a_nul_is_refused_with_its_file(box):
+    def change(tokenizer):
+        tokenizer["model"]["vocab"][10][0] = "\0"
+
+    message = refusal_of_model(box, TINY_MODEL, "tokenizer.json", change)
+    assert "tokenizer.json is not a T5 tokenizer" in message
+
+
 def test_a_control_token_cannot_hold_the_mark_that_breaks_control_tokens(box):
     def change(tokenizer):
         tokenizer["added_tokens"][0] |= {"content": "W\ufdd0", "special": True}
