@@ -86,6 +86,11 @@ void add_variants(Variants& variants, const Record& record, const VaryOptions& o
     variant.fields.update(changes);
     variants[name].add(variant);
   };
+  if (options.rotations > 0 && !record.has("choices")) {
+    record.reject(
+        "the question has no choices to rotate; leave out `rotations`, or write some with "
+        "`kgprobe distract` first");
+  }
   const std::size_t count = options.rotations > 0 ? record.choices().size() : 0;
   for (std::size_t places = 1; places <= options.rotations && places < count; ++places)
     add(fmt::format("rotation-{}", places), places, Json::object());

@@ -124,6 +124,11 @@ def test_a_question_is_also_asked_in_its_own_paraphrases(box):
     assert [record.get("variant") for record in varied] == [None, "paraphrase-1", "paraphrase-2"]
 
 
+def test_an_open_question_cannot_be_rotated(box):
+    questions = box.write("q.jsonl", [{"question": "Where is Bern?", "answers": ["Switzerland"]}])
+    assert "no choices to rotate" in box.fail("vary", "-i", questions, "--rotations", 1)
+
+
 def test_stability_follows_a_choice_through_its_rotation(box):
     records = box.run_demo(
         "--rotations", 2, "--wordings", "all", "--vary-limit", 30, "--conditions", "gold"
