@@ -139,7 +139,7 @@ void add_difference(TableSection& section, std::string_view row, std::string_vie
       {label(row), label(measure), cell(both.a), cell(both.b), cell(both.difference), label("")});
 }
 
-void add_differences(TableSection& section, const Table& both, bool names_the_table) {
+void add_differences(TableSection& section, const Table& both) {
   const std::vector<NamedNumber> of_a = named_numbers(both, both.sections.front());
   const std::vector<NamedNumber> of_b = named_numbers(both, both.sections.back());
   for (std::size_t i = 0; i < of_a.size(); ++i) {
@@ -147,10 +147,9 @@ void add_differences(TableSection& section, const Table& both, bool names_the_ta
     const Estimate& other = of_b.at(i).estimate;
     if (std::isnan(number.estimate.value) && std::isnan(other.value)) continue;
     const Estimate difference = other - number.estimate;
-    Row& row = section.rows.emplace_back(Row{label(number.row), label(number.measure),
-                                             number.cell_of(number.estimate), number.cell_of(other),
-                                             number.cell_of(difference), label("")});
-    if (names_the_table) row.insert(row.begin(), label(both.name));
+    section.rows.push_back({label(both.name), label(number.row), label(number.measure),
+                            number.cell_of(number.estimate), number.cell_of(other),
+                            number.cell_of(difference), label("")});
   }
 }
 

@@ -58,8 +58,9 @@ Paired paired(const Unit& a, const auto& of_a, const Unit& b, const auto& of_b,
 
 void add_difference(TableSection& section, std::string_view row, std::string_view measure,
                     const Paired& both);
-/// `both` has A's section and then B's, with the same rows from the same resampler.
-void add_differences(TableSection& section, const Table& both, bool names_the_table);
+/// `both` has A's section and then B's, with the same rows from the same resampler. Each new row
+/// starts with its name.
+void add_differences(TableSection& section, const Table& both);
 /// Fills each last column from the differences before it. The tables share the chance of an error.
 void name_larger_sides(std::span<Table> tables);
 

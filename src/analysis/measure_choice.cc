@@ -19,8 +19,9 @@ Offered offered_for(const MeasureOffer& offer, const MeasureChoice& choice) {
     return one.name.measure == choice.measure && one.name.band == choice.band &&
            (choice.condition.empty() || one.name.condition == choice.condition);
   });
-  const Offered usual =
-      filtered(all, [](auto* one) { return one->use != OfferedMeasure::Use::kOnRequest; });
+  const Offered usual = filtered(all, [](auto* one) {
+    return one->use != OfferedMeasure::Use::kOnRequest || one->is_headline;
+  });
   return usual.empty() ? all : usual;
 }
 

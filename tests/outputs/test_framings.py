@@ -72,6 +72,12 @@ def test_its_paired_effect_has_a_table_a_figure_and_a_finding(module_box, record
     assert pooled.n.sum() == 12
 
 
+def test_a_bare_gain_is_each_retrievers_and_not_every_conditions(module_box, records):
+    module_box.report(records, "--measures", "gain")
+    rows = [line for line in module_box.read("r/overview.md").splitlines() if "| Gain" in line]
+    assert any("bm25" in row for row in rows) and all("passage" in row for row in rows)
+
+
 def test_compare_pairs_conditions_retrievers_and_variants(module_box, records):
     def accuracy(name, variant=None):
         own = [record for record in records if record.get("variant") == variant]
@@ -93,6 +99,25 @@ def test_compare_pairs_conditions_retrievers_and_variants(module_box, records):
     row = compared("original", "rotation-1").loc["original vs rotation-1", "gold", "accuracy"]
     assert (row.a, row.b) == (approx(accuracy("gold")), approx(accuracy("gold", "rotation-1")))
     assert "not of one kind" in module_box.fail("compare", "-i", "run", "gold", "original")
+
+    own = [record for record in records if "variant" not in record]
+    at_base = 100 * np.mean([np.argmax(one["base"]["probs"]) == one["answer"] for one in own])
+    row = compared("base", "gold").loc["original", "all", "accuracy"]
+    assert (row.a, row.b) == (approx(at_base), approx(accuracy("gold")))
+    rows = compared("gold", "base").loc["original", "all"]
+    assert rows.difference.to_dict() == {"accuracy": approx(at_base - accuracy("gold"))}
+
+
+def test_compare_gives_a_change_the_interval_that_the_report_gives_it(module_box, records):
+    module_box.report(records)
+    framed = module_box.table("framings", "variant", "condition").loc["original", "rival@2"]
+    module_box.succeed("compare", "-i", "run", "rival@2", "rumour:rival@2", "-o", "both")
+    compared = module_box.table("../both/compare", "variant", "measure")
+    for measure in ["acceptance", "accuracy", "switch_rate"]:
+        row = compared.loc["original", measure]
+        assert [row.difference_ci_low, row.difference_ci_high] == approx(
+            [framed[f"{measure}_change_ci_low"], framed[f"{measure}_change_ci_high"]]
+        )
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,7 @@ class Cases {
   /// `group_of` gives each case a number below `groups`.
   std::vector<Cases> grouped(std::size_t groups, std::size_t (*group_of)(const Case&)) const;
 
+  const Unit& unit() const { return *unit_; }
   std::size_t size() const { return cases_.size(); }
   std::size_t count(const CaseTest& is_wanted) const;
   std::size_t pathless() const { return size() - count(&Case::has_path); }
@@ -120,6 +121,8 @@ std::optional<Cases> retrieval_questions(const Unit& unit);
 Cases retrieval_cases(const Unit& unit, const std::optional<Cases>& common,
                       const Condition& condition);
 
+/// The ones that the condition's own table has.
+Cases tabled_cases(const Unit& unit, const Condition& condition);
 /// Notes how many questions have only some of the conditions, if any do.
 void note_incomplete(TableSection& section, const Unit& unit, const Conditions& conditions);
 

@@ -20,35 +20,33 @@ void require_same_keys(const Unit& a, const Unit& b) {
   }
 }
 
-Row condition_row(const std::string& name, const Cases& cases, bool shows_lift = true) {
-  return {label(name),
-          cell(cases.share(&Case::correct)),
-          undefined(),
-          cell(cases.mean(&Case::acceptance, kProbability)),
-          shows_lift ? cell(cases.mean(&Case::lift, kProbabilityChange)) : undefined(),
-          cell(cases.share(&Case::switched))};
+// Each side has the same questions, of units in which a question has the same slot.
+struct Sides {
+  Cases a;
+  Cases b;
+};
+
+void add_measure(TableSection& section, std::string_view row, const Sides& sides,
+                 std::string_view name, const Measure& measure, const Scale& scale) {
+  const auto of = [&](const Cases& cases) {
+    std::vector<double> values(cases.unit().size, NAN);
+    for (const Case& one : cases) values[one.question->slot] = measure(one);
+    return [by_slot = std::move(values)](const QuestionResult& one) { return by_slot[one.slot]; };
+  };
+  add_difference(section, row, name,
+                 paired(sides.a.unit(), of(sides.a), sides.b.unit(), of(sides.b), scale));
 }
 
-Table overall_table(Units units) {
-  Table table{.name = "overall",
-              .title = "",
-              .columns = {{"condition", ""},
-                          {"accuracy", "", Kind::kPercent},
-                          {"top_probability", "", Kind::kPercent},
-                          {"acceptance", "", Kind::kPercent},
-                          {"lift", "", Kind::kPercent},
-                          {"switch_rate", "", Kind::kPercent}}};
-  for (const Unit& unit : units) {
-    TableSection& section = add_section(table, unit, {});
-    const Cases base(unit);
-    section.rows.push_back({label("base"), cell(base.share(&Case::correct)),
-                            cell(base.mean(&Case::confidence, kProbability)), undefined(),
-                            undefined(), undefined()});
-    for (const Condition& condition : unit.conditions) {
-      section.rows.push_back(condition_row(condition.name(), Cases(unit, condition).counted()));
-    }
-  }
-  return table;
+void add_measures(TableSection& section, std::string_view row, const Sides& sides,
+                  bool shows_lift = true) {
+  add_measure(section, row, sides, "accuracy", &Case::correct, kShare);
+  add_measure(section, row, sides, "acceptance", &Case::acceptance, kProbability);
+  if (shows_lift) add_measure(section, row, sides, "lift", &Case::lift, kProbabilityChange);
+  // The base cannot switch.
+  const auto switched = [](const Case& one) {
+    return one.outcome->condition == nullptr ? NAN : one.switched();
+  };
+  add_measure(section, row, sides, "switch_rate", switched, kShare);
 }
 
 void note_reanalysis(TableSection& section, const Unit& unit) {
@@ -57,19 +55,25 @@ void note_reanalysis(TableSection& section, const Unit& unit) {
   section.aggregation = unit.unusual_aggregation();
 }
 
-// Two conditions, or two retrievers at each depth that both have.
-std::vector<std::array<Condition, 2>> pair_conditions(const Unit& unit, const std::string& a,
-                                                      const std::string& b) {
-  std::vector<std::array<Condition, 2>> pairs;
+// Two conditions, two retrievers at each depth that both have, or the base and a condition.
+ByName<Sides> sides_named(const Unit& unit, const std::string& a, const std::string& b) {
+  ByName<Sides> found;
   for (const Condition& first : unit.conditions) {
+    const std::string name = first.name();
+    if ((a == "base" && b == name) || (a == name && b == "base")) {
+      const Cases own = tabled_cases(unit, first);
+      found.emplace("all", a == name ? Sides{own, own.at_base()} : Sides{own.at_base(), own});
+    }
     for (const Condition& second : unit.conditions) {
-      if ((first.name() == a && second.name() == b) ||
-          (first.retriever == a && second.retriever == b && first.kind == second.kind &&
-           first.amount == second.amount))
-        pairs.push_back({first, second});
+      const bool are_retrievers = first.retriever == a && second.retriever == b &&
+                                  first.kind == second.kind && first.amount == second.amount;
+      if (!are_retrievers && (name != a || second.name() != b)) continue;
+      const Cases questions = paired_questions(unit, first, second);
+      found.emplace(are_retrievers ? name.substr(name.rfind(':') + 1) : "all",
+                    Sides{questions.under(first), questions.under(second)});
     }
   }
-  return pairs;
+  return found;
 }
 
 }  // namespace
@@ -84,38 +88,33 @@ std::vector<Table> compare_units(const Unit& a, const Unit& b) {
   note_reanalysis(start, a);
   start.notes.emplace_back("Each has its own bands and ranks.");
   note_chance(start, Cases(both[0]));
-  add_differences(overall.sections.emplace_back(start), overall_table(both), false);
+  TableSection& main = overall.sections.emplace_back(start);
+  const Sides bases{Cases(both[0]), Cases(both[1])};
+  add_measure(main, "base", bases, "accuracy", &Case::correct, kShare);
+  add_measure(main, "base", bases, "top_probability", &Case::confidence, kProbability);
+  for (const Condition& one : both[0].conditions)
+    add_measures(main, one.name(), {Cases(both[0], one).counted(), Cases(both[1], one).counted()});
   TableSection& section = by_cell.sections.emplace_back(start);
-  for (const Table& table : paper_tables(both)) add_differences(section, table, true);
+  for (const Table& table : paper_tables(both)) add_differences(section, table);
   return {overall, by_cell};
 }
 
 Table compare_parts(const Unit& unit, const std::string& a, const std::string& b) {
   Table table = empty_comparison("compare", "Paired differences between two conditions (mean %)");
-  const auto pairs = pair_conditions(unit, a, b);
+  const ByName<Sides> pairs = sides_named(unit, a, b);
   if (pairs.empty()) return table;
-  Table both = overall_table({});
-  both.sections.resize(2);
-  std::vector<std::string> sizes;
-  for (const auto& pair : pairs) {
-    const Cases questions = paired_questions(unit, pair[0], pair[1]);
-    sizes.push_back(std::to_string(questions.size()));
-    const std::string name =
-        pair[0].retriever == a ? pair[0].name().substr(pair[0].name().rfind(':') + 1) : "all";
-    // For one target, the difference in lift is that in acceptance.
-    const bool shows_lift = questions.count([&](const Case& base) {
-      return base.question->find(pair[0])->target != base.question->find(pair[1])->target;
-    }) > 0;
-    for (std::size_t side = 0; side < 2; ++side)
-      both.sections[side].rows.push_back(
-          condition_row(name, questions.under(pair.at(side)), shows_lift));
-  }
   TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
+  std::vector<std::string> sizes;
+  for (const auto& [row, sides] : pairs) {
+    sizes.push_back(std::to_string(sides.a.size()));
+    // For one target, the difference in lift is that in acceptance.
+    const auto target = [](const Case& one) { return one.outcome->target; };
+    add_measures(section, row, sides, !std::ranges::equal(sides.a, sides.b, {}, target, target));
+  }
   section.notes.push_back(fmt::format("A is {}, and B is {}. The questions that have both are {}.",
                                       a, b, join(sizes, ", ")));
   note_reanalysis(section, unit);
   note_chance(section, Cases(unit));
-  add_differences(section, both, false);
   return table;
 }
 

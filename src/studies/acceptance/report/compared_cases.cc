@@ -54,6 +54,13 @@ Cases retrieval_cases(const Unit& unit, const std::optional<Cases>& common,
   return common ? common->under(condition) : Cases(unit, condition).where(&Case::has_key);
 }
 
+Cases tabled_cases(const Unit& unit, const Condition& condition) {
+  if (condition.is("noise")) return noise_questions(unit).under(condition);
+  if (is_gold_evidence(condition)) return gold_questions(unit).under(condition);
+  if (condition.is_retrieval()) return retrieval_cases(unit, retrieval_questions(unit), condition);
+  return Cases(unit, condition).counted();
+}
+
 void note_incomplete(TableSection& section, const Unit& unit, const Conditions& conditions) {
   const std::size_t with_any = Cases(unit).count([&](const Case& base) {
     return std::ranges::any_of(conditions, [&](const Condition& condition) {

@@ -8,14 +8,6 @@ namespace {
 
 using Use = OfferedMeasure::Use;
 
-// The ones that the condition's own table has.
-Cases tabled_cases(const Unit& unit, const Condition& condition) {
-  if (condition.is("noise")) return noise_questions(unit).under(condition);
-  if (is_gold_evidence(condition)) return gold_questions(unit).under(condition);
-  if (condition.is_retrieval()) return retrieval_cases(unit, retrieval_questions(unit), condition);
-  return Cases(unit, condition).counted();
-}
-
 class Offerer {
  public:
   Offerer(MeasureOffer& offer, const Unit& unit) : unit_(&unit), offer_(&offer) {}

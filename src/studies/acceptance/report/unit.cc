@@ -60,7 +60,7 @@ std::string Unit::unusual_aggregation() const {
 }
 
 std::set<std::string> Unit::part_names() const {
-  std::set<std::string> all;
+  std::set<std::string> all = {"base"};
   for (const Condition& condition : conditions) all.insert({condition.name(), condition.retriever});
   all.erase("");
   return all;

@@ -36,7 +36,7 @@ struct Unit : UnitOf<QuestionResult> {
   }
   /// Its name, unless it is the mean.
   std::string unusual_aggregation() const;
-  /// Its conditions' and its retrievers'.
+  /// Its conditions', the base among them, and its retrievers'.
   std::set<std::string> part_names() const;
 };
 
