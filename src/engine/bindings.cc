@@ -21,8 +21,8 @@ Binding whole_between(Field& field, std::uint64_t least, std::uint64_t most) {
 
 // `check` throws InputError for text that will not do.
 template <typename Check>
-Binding checked_text(std::optional<std::string>& field, std::string hint, Check check) {
-  return read_into(field, Shape::kOne, std::move(hint), [check](const GivenValue& given) {
+Binding checked_text(std::optional<std::string>& field, const std::string& hint, Check check) {
+  return read_into(field, Shape::kOne, hint, [check](const GivenValue& given) {
     std::string written = text_of(given);
     if (!is_valid_utf8(written)) throw InputError("write it as UTF-8 text");
     check(written);
@@ -40,8 +40,8 @@ Binding checked_text(std::optional<std::string>& field, std::string hint, Check 
 Binding flag(bool& field) { return read_into(field, Shape::kSwitch, "", truth_of); }
 Binding flag(std::optional<bool>& field) { return read_into(field, Shape::kSwitch, "", truth_of); }
 
-Binding text(std::string& field, std::string hint) {
-  return read_into(field, Shape::kOne, std::move(hint), text_of);
+Binding text(std::string& field, const std::string& hint) {
+  return read_into(field, Shape::kOne, hint, text_of);
 }
 
 Binding count(std::optional<std::size_t>& field, std::size_t most) {
@@ -67,8 +67,8 @@ Binding real(double& field, double least, double most) {
   });
 }
 
-Binding names(Texts& field, std::string hint) {
-  return read_into(field, Shape::kList, std::move(hint), comma_separated);
+Binding names(Texts& field, const std::string& hint) {
+  return read_into(field, Shape::kList, hint, comma_separated);
 }
 
 Binding encoding(std::string& field) {
@@ -159,19 +159,19 @@ Binding word(std::optional<std::string>& field, const Texts& words) {
   });
 }
 
-Binding path(std::string& field, std::string hint, IsName is_name) {
-  return read_into(field, Shape::kOne, std::move(hint),
+Binding path(std::string& field, const std::string& hint, IsName is_name) {
+  return read_into(field, Shape::kOne, hint,
                    [is_name](const GivenValue& given) { return resolved(given, is_name); });
 }
 
-Binding paths(Texts& field, std::string hint, IsName is_name) {
-  return read_into(field, Shape::kList, std::move(hint), [is_name](const GivenValue& given) {
+Binding paths(Texts& field, const std::string& hint, IsName is_name) {
+  return read_into(field, Shape::kList, hint, [is_name](const GivenValue& given) {
     return mapped(items_of(given), [&](const GivenValue& item) { return resolved(item, is_name); });
   });
 }
 
-Binding names_or_paths(Texts& field, std::string hint, IsName is_name) {
-  return read_into(field, Shape::kList, std::move(hint), [is_name](const GivenValue& given) {
+Binding names_or_paths(Texts& field, const std::string& hint, IsName is_name) {
+  return read_into(field, Shape::kList, hint, [is_name](const GivenValue& given) {
     Texts parts = comma_separated(given);
     for (std::string& part : parts)
       part = resolved({{.kind = YamlValue::Kind::kText, .text = part}, given.folder}, is_name);

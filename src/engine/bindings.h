@@ -18,17 +18,18 @@ using Shape = Setting::Shape;
 
 /// Sets the field to what `read` makes of the given value; `show` turns it into JSON again.
 template <typename Field>
-Binding read_into(Field& field, Shape shape, std::string hint, auto read, auto show) {
+Binding read_into(Field& field, Shape shape, const std::string& hint, const auto& read,
+                  const auto& show) {
   return {.shape = shape,
-          .hint = std::move(hint),
-          .assign = [&field, read](const GivenValue& given) { field = read(given); },
+          .hint = hint,
+          .assign = [&field, parse = read](const GivenValue& given) { field = parse(given); },
           .show = [&field, show] { return Json(std::invoke(show, field)); }};
 }
 
 /// The same for a field that is shown as it is, but an empty text as null.
 template <typename Field>
-Binding read_into(Field& field, Shape shape, std::string hint, auto read) {
-  return read_into(field, shape, std::move(hint), read, [](const Field& value) {
+Binding read_into(Field& field, Shape shape, const std::string& hint, const auto& read) {
+  return read_into(field, shape, hint, read, [](const Field& value) {
     if constexpr (std::same_as<Field, std::string>)
       return value.empty() ? Json() : Json(value);
     else if constexpr (IsOptional<Field>)
@@ -40,22 +41,22 @@ Binding read_into(Field& field, Shape shape, std::string hint, auto read) {
 
 Binding flag(bool& field);
 Binding flag(std::optional<bool>& field);
-Binding text(std::string& field, std::string hint);
+Binding text(std::string& field, const std::string& hint);
 Binding count(std::optional<std::size_t>& field, std::size_t most = SIZE_MAX);
 Binding number(std::uint64_t& field, std::uint64_t least = 0, std::uint64_t most = SIZE_MAX);
 /// From `least` to `most`.
 Binding real(double& field, double least, double most);
-Binding names(Texts& field, std::string hint);
+Binding names(Texts& field, const std::string& hint);
 /// Below 1. A 0 unsets the field.
 Binding fraction(std::optional<double>& field);
 /// One of `words`; or "auto", which unsets the field, if that is among them.
 Binding word(std::optional<std::string>& field, const Texts& words);
 
-Binding path(std::string& field, std::string hint, IsName is_name = nullptr);
-Binding paths(Texts& field, std::string hint, IsName is_name);
+Binding path(std::string& field, const std::string& hint, IsName is_name = nullptr);
+Binding paths(Texts& field, const std::string& hint, IsName is_name);
 
 /// The same, but commas also separate them.
-Binding names_or_paths(Texts& field, std::string hint, IsName is_name);
+Binding names_or_paths(Texts& field, const std::string& hint, IsName is_name);
 
 Binding models(std::vector<ModelSpec>& field);
 /// "none" unsets the field.

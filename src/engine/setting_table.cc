@@ -35,14 +35,14 @@ Setting::Binding bind_studies(Settings& settings) {
 
 // Each item is shown as its `text`. An empty list gives none.
 template <typename Item>
-Setting::Binding bind_list(std::vector<Item>& field, std::string hint,
+Setting::Binding bind_list(std::vector<Item>& field, const std::string& hint,
                            bind::Texts (*texts_of)(const GivenValue&),
                            Item (*parse)(const std::string&)) {
   const auto read = [=](const GivenValue& given) {
     const bool is_empty = given.value.kind == YamlValue::Kind::kList && given.value.items.empty();
     return mapped(is_empty ? bind::Texts() : texts_of(given), parse);
   };
-  return bind::read_into(field, Setting::Shape::kList, std::move(hint), read,
+  return bind::read_into(field, Setting::Shape::kList, hint, read,
                          [](auto& items) { return mapped(items, &Item::text); });
 }
 

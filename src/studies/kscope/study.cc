@@ -70,6 +70,14 @@ RecordStream open_all_questions(Settings settings) {
   return with_borrowed_contexts(open_variants(settings), settings);
 }
 
+void refuse_wording_of_knowledge(const Settings& settings) {
+  if (settings.framings.empty() && !settings.prompt.knowledge_template) return;
+  throw InputError(
+      fmt::format("`{}` would have no effect, since no question has a context, passages or "
+                  "evidence; add some, or leave it out",
+                  settings.framings.empty() ? "knowledge_template" : "framings"));
+}
+
 std::set<std::string> check_kscope_questions(const Run& run) {
   const Settings& settings = run.settings();
   const AugmentOptions& augmenting = settings.of<KscopeSettings>().augmenting;
@@ -92,13 +100,7 @@ std::set<std::string> check_kscope_questions(const Run& run) {
       check_design(*record, options, tested_sizes);
     }
   }
-  if (known.size() == 1 && !has_evidence &&
-      (!settings.framings.empty() || settings.prompt.knowledge_template)) {
-    throw InputError(
-        fmt::format("`{}` would have no effect, since no question has a context, passages or "
-                    "evidence; add some, or leave it out",
-                    settings.framings.empty() ? "knowledge_template" : "framings"));
-  }
+  if (known.size() == 1 && !has_evidence) refuse_wording_of_knowledge(settings);
   const bool has_original =
       known.contains(augmenting.context) || condition_for_context(augmenting.context);
   if (!has_original && !augmenting.is_empty() && augmenting != AugmentOptions()) {
