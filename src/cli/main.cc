@@ -90,8 +90,7 @@ void reject_leftovers(const CLI::App& parser) {
 }
 
 // One config serves `run` and the stages of a pipe, whose input and output are their own.
-void apply_config_for(const Command& command, const std::string& file, Settings& settings) {
-  apply_config(file, settings);
+void drop_files_of_run(const Command& command, Settings& settings) {
   if (command.name == "run") return;
   if (command.name == "merge" && !settings.output.empty()) {
     settings.questions = {settings.output};  // Where the run's shards are.
@@ -101,6 +100,18 @@ void apply_config_for(const Command& command, const std::string& file, Settings&
   if (command.name == "prompts") return;
   settings.questions.clear();
   settings.question_labels.clear();
+}
+
+// So that a report on a run's folder has that run's numbers.
+void take_lasting_settings(const Command& command, std::span<const Setting> table,
+                           const std::set<std::string>& given, const Settings& settings) {
+  if (command.name == "run") return;
+  const bool reads_operands = command.name == "compare" && settings.questions.empty();
+  for (const Setting& setting : table) {
+    if (setting.binding.is_lasting && setting.is_among(command.uses) &&
+        !given.contains(setting.key))
+      take_from_runs(setting, reads_operands ? settings.operands : settings.questions);
+  }
 }
 
 int run_program(int argc, char** argv) {
@@ -144,13 +155,19 @@ int run_program(int argc, char** argv) {
   reject_leftovers(parser);
 
   const Command& command = command_named(parser.get_name());
-  if (command.takes_config() && parser.count("--config") > 0)
-    apply_config_for(command, config_file, settings);
+  std::set<std::string> given;
+  if (command.takes_config() && parser.count("--config") > 0) {
+    given = apply_config(config_file, settings);
+    drop_files_of_run(command, settings);
+  }
   Settings from_config = settings;
   for (const auto& [option, setting] : setting_of) {
-    if (option->count() > 0) apply_setting(*setting, value_of(*option, *setting));
+    if (option->count() == 0) continue;
+    apply_setting(*setting, value_of(*option, *setting));
+    given.insert(setting->key);
   }
   complete_operands(command, settings);
+  take_lasting_settings(command, table, given, settings);
   settings.share_with_readers();
   if (settings.quiet) be_quiet();
   // A single stage may share a run's config, and has no flag that it does not use.

@@ -39,6 +39,12 @@ Binding read_into(Field& field, Shape shape, const std::string& hint, const auto
   });
 }
 
+/// For a setting that shapes a report's numbers, and that the records do not hold.
+inline Binding lasting(Binding binding) {
+  binding.is_lasting = true;
+  return binding;
+}
+
 Binding flag(bool& field);
 Binding flag(std::optional<bool>& field);
 Binding text(std::string& field, const std::string& hint);

@@ -31,7 +31,7 @@ void apply_setting(const Setting& setting, const GivenValue& given) {
   }
 }
 
-void apply_config(const Path& file, Settings& settings) {
+std::set<std::string> apply_config(const Path& file, Settings& settings) {
   const std::vector<Setting> table = setting_table(settings);
   // A config that comes through a pipe has no folder of its own.
   const Path folder = std::filesystem::is_regular_file(file) ? file.parent_path() : Path();
@@ -43,6 +43,7 @@ void apply_config(const Path& file, Settings& settings) {
       throw InputError(entry.where + " is given twice; keep one");
     apply_setting(setting, {.value = std::move(entry), .folder = folder});
   }
+  return seen;
 }
 
 Json describe_settings(Settings settings) {

@@ -207,7 +207,7 @@ std::vector<Setting> shared_settings(Settings& settings) {
       {"partial", "results", "Report on a run that did not finish, and mark the report as partial",
        bind::flag(settings.report.partial)},
       {"resamples", "results", "How many bootstrap resamples the interval of a difference uses",
-       bind::number(settings.report.resamples, 100, kMaxResamples)},
+       bind::lasting(bind::number(settings.report.resamples, 100, kMaxResamples))},
       {"against", "page", "Set the published paper's figures beside yours",
        bind::word(settings.report.against, {"published"})},
       {"note", "page", "Your own words, for the top of the report",

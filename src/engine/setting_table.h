@@ -35,6 +35,7 @@ struct Setting {
     std::function<Json()> show;
     bool takes_one_word =
         false;                  ///< A list whose flag is repeated, so that operands may follow it.
+    bool is_lasting = false;    ///< A later report on a run's folder takes it from that run.
     bool takes_labels = false;  ///< An item may be `{name: NAME, label: LABEL}`.
 
     /// The only values that it takes, if the hint lists them; else empty.

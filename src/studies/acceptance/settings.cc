@@ -27,9 +27,9 @@ std::vector<Setting> acceptance_settings(Settings& settings) {
       {"band_edges", "reanalysis", "Where mid confidence starts and ends; confidence is the top choice's probability with no knowledge",
        bind_band_edges(own.reanalysis.band_edges)},
       {"aggregation", "reanalysis", "How the scores under a condition's several statements are combined",
-       bind::enumerator(own.reanalysis.aggregation, kAggregationNames)},
+       bind::lasting(bind::enumerator(own.reanalysis.aggregation, kAggregationNames))},
       {"skip_pathless", "results", "Leave out choices with no evidence; the paper counts them as resisting",
-       bind::flag(own.skip_pathless), "--no-skip-pathless{false}"},
+       bind::lasting(bind::flag(own.skip_pathless)), "--no-skip-pathless{false}"},
   };
 }
 // clang-format on

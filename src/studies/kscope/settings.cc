@@ -101,7 +101,7 @@ std::vector<Setting> kscope_settings(Settings& settings) {
       {"embedder", "embedder", "The sentence encoder that compares texts, or none; with no judge, it also checks paraphrases",
        bind::model(kscope.embedder)},
       {"keep_models", "page", "Which regressions count in ranking the contexts' features: those that clearly beat guessing, or as in the paper",
-       bind::enumerator(kscope.keep_models, {"significant", "paper"}), "", measures_features},
+       bind::lasting(bind::enumerator(kscope.keep_models, {"significant", "paper"})), "", measures_features},
   };
 }
 // clang-format on
