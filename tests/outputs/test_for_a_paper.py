@@ -8,7 +8,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import DECODER, DEMO, TINY_MODEL, require_programs
+from conftest import DECODER, DEMO, ROOT, TINY_MODEL, require_programs
 from made_up import acceptance, is_right, make_records, probs_under
 from made_up_statuses import with_success
 from test_files import HOSTILE, compiled
@@ -98,6 +98,36 @@ def test_a_runs_labels_last_through_shards_and_later_reports(box):
 
     box.succeed("report", "-i", "run", "-o", "r", "--display-names", "{rival@2: second}")
     assert "Follows evidence for its second" in overview(box).index
+
+
+def test_the_methods_name_joined_conditions_and_the_evidence_among_noise(box):
+    box.run_demo("--limit", 2, "--conditions", "joined:gold,joined:rival@2", output="joined")
+    methods = box.read("joined/report/methods.md")
+    assert "2nd choice, in one prompt; gold evidence, in one prompt" in methods
+    assert "prompt of its own" not in methods
+    box.run_demo("--limit", 2, "--conditions", "rival@2,gold+noise@1")
+    methods = box.read("run/report/methods.md")
+    assert "rank 2; evidence for the right answer, with" in methods
+    assert "Each statement had a prompt of its own" in methods and "came with" not in methods
+
+
+def test_the_methods_count_the_questions_with_their_own_statements(box):
+    questions = box.records(DEMO / "questions.jsonl")[:4]
+    questions[0]["evidence"] = [[f"It is {choice}."] for choice in questions[0]["choices"]]
+    for question in questions[:2]:
+        question["noise"] = ["Rain is wet.", "Snow is white."]
+    inputs = ["-i", box.write("q.jsonl", questions), "--graph", DEMO / "graph.tsv"]
+    box.succeed("run", *inputs, "--model", TINY_MODEL, "--conditions", "gold,noise@2", "-o", "run")
+    methods = box.read("run/report/methods.md")
+    assert "For 1 question, it came with the question instead." in methods
+    assert "For 2 questions, the random statements were from a list" in methods
+
+
+def test_the_methods_say_what_the_rewrites_are_and_who_wrote_them(box):
+    box.succeed("report", "-i", ROOT / "data/results/kscope/pubmedqa-scored.jsonl.gz", "-o", "r")
+    methods = box.read("r/methods.md")
+    assert "naive is a summary written without the question" in methods
+    assert "The rewrites were written by flan-t5-base." in methods
 
 
 def test_the_methods_tell_of_variants_and_of_short_lists_of_passages(box):

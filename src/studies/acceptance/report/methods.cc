@@ -25,20 +25,39 @@ std::string scoring_method(const Unit& unit) {
 }
 
 std::string evidence_method(const Unit& unit) {
-  if (unit.setting("graph").empty()) return "The evidence for each choice came with the questions.";
+  const std::size_t own = unit.count(&QuestionResult::has_own_evidence);
+  if (unit.setting("graph").empty() || own == unit.size)
+    return "The evidence for each choice came with the questions.";
   const PublishedData graph = published_data(unit.graph);
   return fmt::format(
       "A choice's evidence was the paths of one or two edges in {}{} between a concept of the "
-      "question and one of the choice, each put into words as a statement.",
-      graph.label.empty() ? "a knowledge graph" : printable(graph.label), cite(graph.citation));
+      "question and one of the choice, each put into words as a statement.{}",
+      graph.label.empty() ? "a knowledge graph" : printable(graph.label), cite(graph.citation),
+      own == 0 ? "" : " For " + counted(own, "question") + ", it came with the question instead.");
+}
+
+std::string noise_method(const Unit& unit) {
+  const std::size_t own = unit.count(&QuestionResult::has_own_noise);
+  if (own == 0) return "";
+  return "For " + counted(own, "question") +
+         ", the random statements were from a list that came with the question.";
+}
+
+bool is_joined(const Condition& condition) { return condition.joining != Joining::kApart; }
+
+std::string combining_method(const Unit& unit) {
+  const auto is_apart = [](const Condition& one) { return !one.has_one_prompt(); };
+  if (unit.conditions_where(is_apart).empty()) return "";
+  return fmt::format(
+      "{} statement had a prompt of its own, and we {}.",
+      unit.conditions_where(is_joined).empty() ? "Each" : "Unless they were in one prompt, each",
+      unit.aggregation == Aggregation::kMean
+          ? "averaged the distributions over a condition's statements"
+          : "combined a condition's distributions by the rule " + unit.unusual_aggregation());
 }
 
 std::string sampling_method(const Unit& unit) {
-  std::string text = "Each statement had a prompt of its own, and we ";
-  text += unit.aggregation == Aggregation::kMean
-              ? "averaged the distributions over a condition's statements."
-              : fmt::format("combined a condition's distributions by the rule {}.",
-                            unit.unusual_aggregation());
+  std::string text = combining_method(unit);
   if (const std::string most = unit.setting("max_statements"); !most.empty())
     text += fmt::format(" We kept a random sample of at most {} statement{} for each choice.",
                         printable(most), most == "1" ? "" : "s");
@@ -48,8 +67,9 @@ std::string sampling_method(const Unit& unit) {
         "bound of its probabilities was below 1.96 × {}.",
         unit.setting("min_statements"), tolerance));
   }
-  return text + (unit.skips_pathless ? " Choices with no evidence were left out."
-                                     : " A choice with no evidence kept its probability.");
+  text += unit.skips_pathless ? " Choices with no evidence were left out."
+                              : " A choice with no evidence kept its probability.";
+  return std::string(trim(text));
 }
 
 std::string amounts_of(const Conditions& family) {
@@ -67,16 +87,15 @@ std::string conditions_method(const Unit& unit) {
   add(unit.conditions_where(is_rank_evidence), "evidence for the choice of rank {}");
   add(unit.family("noise"), "{} random statements");
   add(unit.family("gold"), "evidence for the right answer");
-  add(unit.family("gold+noise"), "that evidence with {} times as many random statements");
+  add(unit.family("gold+noise"),
+      "evidence for the right answer, with {}× as many random statements");
   add(unit.family("empty"), "the instruction with no statement");
   add(unit.family("mention"), "a choice's bare name");
   add(unit.family("detour"), "a random path to a choice");
   add(unit.family("corrupt"), "a choice's paths with their last relation negated");
   add(unit.family("near-miss"), "paths from the question that reach no choice");
-  add(unit.conditions_where([](auto& one) { return one.joining != Joining::kApart; }),
-      "a condition's statements joined in one prompt");
   for (const Condition& one :
-       unit.conditions_where([](auto& any) { return any.has_retriever() || any.is("echo"); }))
+       unit.conditions_where([](auto& any) { return any.has_one_prompt() || any.is("echo"); }))
     parts.push_back(unit.label_of(one));
   const UnitSettings framings = unit.settings.value("framings", UnitSettings::object());
   for (const auto& entry : framings.items())
@@ -101,6 +120,7 @@ std::vector<std::string> method_of(const Unit& unit) {
   if (std::ranges::any_of(unit.conditions,
                           [](auto& one) { return one.has_target() && !one.is_passage_control(); }))
     append(sentences, {evidence_method(unit), sampling_method(unit)});
+  sentences.push_back(noise_method(unit));
   return sentences;
 }
 

@@ -142,6 +142,10 @@ QuestionDetail QuestionReader::read(const Record& record) {
   detail.result.outcomes.reserve(in_order.size());
   for (const auto& [condition, name] : in_order | std::views::values)
     add_outcome(record, *condition, name, conditions.at(name), detail);
+  for (const ScoredStatement& statement : detail.statements) {
+    detail.result.has_own_evidence |= statement.kind == "evidence" && statement.relations.empty();
+    detail.result.has_own_noise |= statement.kind == "noise" && statement.relations.empty();
+  }
   detail.result.features = means_by_feature(detail, texts_);
   detail.result.conflict = largest_conflict(detail);
   return detail;

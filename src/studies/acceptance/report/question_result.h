@@ -87,6 +87,9 @@ struct QuestionResult {
   TopChoice top_choice{};
   QuestionDigest digest{};
   bool has_unknown_tokens = false;
+  // Statements that are no path of a graph.
+  bool has_own_evidence = false;
+  bool has_own_noise = false;
 
   double confidence() const { return base.probs[base.top]; }
   /// How often a guess would be right; NaN with no answer key.

@@ -88,6 +88,16 @@ Troubles troubles_in_writing(const Record& record, bool is_open) {
   return troubles;
 }
 
+void note_writers(SampledUnit& unit, const Record& record, const Augmentation& augmentation) {
+  const auto note = [&](const char* texts, const std::optional<std::string>& writer) {
+    if (writer) place_of(unit.writers[texts], short_model_name(*writer));
+  };
+  note("other wordings", record.get_if_ours(kParaphrasing).writer);
+  if (!unit.is_open) note("wrong choices", record.get_if_ours(kDistraction).writer);
+  const auto is_asked = [&](const auto& rewrite) { return unit.has(rewrite.first); };
+  if (std::ranges::any_of(augmentation.rewrites, is_asked)) note("rewrites", augmentation.writer);
+}
+
 }  // namespace
 
 bool is_sampled(const Record& record) {
@@ -125,6 +135,7 @@ SampledResults::Added SampledResults::add(const Record& record) {
     measured.words_kept = rewrite.words_kept.value_or(NAN);
   }
   for (const auto& trouble : troubles) ++own.troubles[trouble];
+  note_writers(own, record, augmentation);
   return read;
 }
 

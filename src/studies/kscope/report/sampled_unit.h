@@ -66,7 +66,8 @@ struct SampledUnit : UnitOf<SampledQuestion> {
   StatusOptions test{};
   bool is_open = false;
   bool is_scored = false;
-  std::vector<std::string> contexts{};  ///< In order of first appearance.
+  std::vector<std::string> contexts{};         ///< In order of first appearance.
+  ByName<std::vector<std::string>> writers{};  ///< The models that wrote each kind of text.
   /// How many questions had each trouble, by context and cause.
   std::map<std::pair<std::string, std::string>, std::size_t> troubles{};
 
