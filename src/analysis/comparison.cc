@@ -95,6 +95,7 @@ Table empty_comparison(std::string name, std::string title) {
           .title = std::move(title),
           .columns = {{"row", "Row"},
                       {"measure", "Measure"},
+                      {"n", "N", Kind::kCount},
                       {"a", "A", Kind::kPercent},
                       {"b", "B", Kind::kPercent},
                       {"difference", "B less A", Kind::kPercent},
@@ -135,8 +136,8 @@ void reject_other_question(const std::string& id, const UnitHead& a, const UnitH
 void add_difference(TableSection& section, std::string_view row, std::string_view measure,
                     const Paired& both) {
   if (both.a.items == 0) return;
-  section.rows.push_back(
-      {label(row), label(measure), cell(both.a), cell(both.b), cell(both.difference), label("")});
+  section.rows.push_back({label(row), label(measure), count(both.a.items), cell(both.a),
+                          cell(both.b), cell(both.difference), label("")});
 }
 
 void add_differences(TableSection& section, const Table& both) {

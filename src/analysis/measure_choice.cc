@@ -16,8 +16,12 @@ Offered offered_where(const MeasureOffer& offer, const auto& is_wanted) {
 
 Offered offered_for(const MeasureOffer& offer, const MeasureChoice& choice) {
   const Offered all = offered_where(offer, [&](const OfferedMeasure& one) {
+    // top@1 stands for each retriever's.
+    const bool is_named =
+        one.name.condition == choice.condition ||
+        (offer.has_own_conditions && one.name.condition.ends_with(':' + choice.condition));
     return one.name.measure == choice.measure && one.name.band == choice.band &&
-           (choice.condition.empty() || one.name.condition == choice.condition);
+           (choice.condition.empty() || is_named);
   });
   const Offered usual = filtered(all, [](auto* one) {
     return one->use != OfferedMeasure::Use::kOnRequest || one->is_headline;

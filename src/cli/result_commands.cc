@@ -64,14 +64,14 @@ Comparisons compare_runs(Settings settings) {
   return found;
 }
 
-// The main tables' rows are a name, a measure, A, B and their difference.
+// The main tables' rows are a name, a measure, N, A, B and their difference.
 std::vector<Headlines> differences_in(const Comparisons& found) {
   std::vector<Headlines> differences;
   for (const std::vector<Table>& tables : found) {
     for (const TableSection& section : tables.front().sections) {
       for (const Row& row : section.rows) {
         differences.push_back({.study = "", .unit = section.unit, .condition = row.at(0).label});
-        differences.back().measures[row.at(1).label] = {row.at(4).numbers.front()};
+        differences.back().measures[row.at(1).label] = {row.at(5).numbers.front()};
       }
     }
   }

@@ -27,6 +27,10 @@ def test_differences_are_paired_on_the_common_questions(box):
     assert low - 0.3 < ours[0] < low and high < ours[1] < high + 0.3
     # Far smaller than either side's own uncertainty, so only pairing can show it.
     assert row.larger == "B" and row.a_ci_high > row.b_ci_low
+    assert row.n == len(a)
+    # The two have the same base scores.
+    lift = box.table("compare", "row", "measure").loc["rival@2", "lift"]
+    assert [lift.difference_ci_low, lift.difference_ci_high] == ours
     assert "150 in common" in box.read("r/compare.md")
 
 

@@ -155,6 +155,14 @@ def test_compare_gives_a_gain_the_reports_interval(run):
     gain = measures_of(run, "out/report/summary.json", "bm25:top@3")["gain"]
     compared = [row[f"difference{end}"] for end in ("", "_ci_low", "_ci_high")]
     assert compared == [gain["value"], gain["low"], gain["high"]]
+    assert row["n"] == 40
+    assert "followed" not in run.read("gain/compare-rag.csv")
+
+
+def test_a_bare_depth_stands_for_each_retrievers(run):
+    run.succeed("report", "-i", "out", "--measures", "accuracy top@1", "-o", "depth")
+    cells = run.read("depth/overview.md")
+    assert "Right with 1 passage" in cells and "Right with the passages" in cells
 
 
 def test_compare_pairs_two_retrievers_and_bounds_their_difference(run):
@@ -169,6 +177,8 @@ def test_compare_pairs_two_retrievers_and_bounds_their_difference(run):
     assert "bm25:top@3 vs dense:top@1, at -75" in done.stderr
     rows = json.loads(run.read("diff/compare-rag.json"))["rows"]
     assert [(row["a"], row["b"], row["larger"]) for row in rows[:1]] == [(87.5, 12.5, "A")]
+    ends = {row["measure"]: (row["difference_ci_low"], row["difference_ci_high"]) for row in rows}
+    assert ends["gain"] == ends["accuracy"]
 
 
 def test_the_other_studies_have_a_summary_and_a_gate(box):

@@ -26,27 +26,32 @@ struct Sides {
   Cases b;
 };
 
-void add_measure(TableSection& section, std::string_view row, const Sides& sides,
-                 std::string_view name, const Measure& measure, const Scale& scale) {
+Paired pair_up(const Sides& sides, const Measure& measure, const Scale& scale) {
   const auto of = [&](const Cases& cases) {
     std::vector<double> values(cases.unit().size, NAN);
     for (const Case& one : cases) values[one.question->slot] = measure(one);
     return [by_slot = std::move(values)](const QuestionResult& one) { return by_slot[one.slot]; };
   };
-  add_difference(section, row, name,
-                 paired(sides.a.unit(), of(sides.a), sides.b.unit(), of(sides.b), scale));
+  return paired(sides.a.unit(), of(sides.a), sides.b.unit(), of(sides.b), scale);
 }
 
-void add_measures(TableSection& section, std::string_view row, const Sides& sides,
-                  bool shows_lift = true) {
-  add_measure(section, row, sides, "accuracy", &Case::correct, kShare);
-  add_measure(section, row, sides, "acceptance", &Case::acceptance, kProbability);
-  if (shows_lift) add_measure(section, row, sides, "lift", &Case::lift, kProbabilityChange);
+void add_measures(TableSection& section, std::string_view row, const Sides& sides) {
+  const Paired acceptance = pair_up(sides, &Case::acceptance, kProbability);
+  Paired lift = pair_up(sides, &Case::lift, kProbabilityChange);
+  // From one start, the two differences are one quantity.
+  const auto start = [](const Case& one) {
+    return one.outcome->target ? one.question->base.probs[*one.outcome->target] : 0;
+  };
+  if (std::ranges::equal(sides.a, sides.b, {}, start, start))
+    lift.difference = acceptance.difference;
+  add_difference(section, row, "accuracy", pair_up(sides, &Case::correct, kShare));
+  add_difference(section, row, "acceptance", acceptance);
+  add_difference(section, row, "lift", lift);
   // The base cannot switch.
   const auto switched = [](const Case& one) {
     return one.outcome->condition == nullptr ? NAN : one.switched();
   };
-  add_measure(section, row, sides, "switch_rate", switched, kShare);
+  add_difference(section, row, "switch_rate", pair_up(sides, switched, kShare));
 }
 
 void note_reanalysis(TableSection& section, const Unit& unit) {
@@ -81,6 +86,8 @@ ByName<Sides> sides_named(const Unit& unit, const std::string& a, const std::str
 std::vector<Table> compare_units(const Unit& a, const Unit& b) {
   Table overall = empty_comparison("compare", "Paired differences over all bands (mean %)");
   Table by_cell = empty_comparison("compare-tables", "Paired differences in Tables 1 to 4 (%)");
+  // Those tables have their own counts, which are compared too.
+  std::erase_if(by_cell.columns, [](const Column& column) { return column.key == "n"; });
   by_cell.columns.insert(by_cell.columns.begin(), {"table", "Table"});
   TableSection start = paired_section(a, b);
   const std::array<Unit, 2> both = common_part(a, b);
@@ -90,8 +97,8 @@ std::vector<Table> compare_units(const Unit& a, const Unit& b) {
   note_chance(start, Cases(both[0]));
   TableSection& main = overall.sections.emplace_back(start);
   const Sides bases{Cases(both[0]), Cases(both[1])};
-  add_measure(main, "base", bases, "accuracy", &Case::correct, kShare);
-  add_measure(main, "base", bases, "top_probability", &Case::confidence, kProbability);
+  add_difference(main, "base", "accuracy", pair_up(bases, &Case::correct, kShare));
+  add_difference(main, "base", "top_probability", pair_up(bases, &Case::confidence, kProbability));
   for (const Condition& one : both[0].conditions)
     add_measures(main, one.name(), {Cases(both[0], one).counted(), Cases(both[1], one).counted()});
   TableSection& section = by_cell.sections.emplace_back(start);
@@ -104,15 +111,8 @@ Table compare_parts(const Unit& unit, const std::string& a, const std::string& b
   const ByName<Sides> pairs = sides_named(unit, a, b);
   if (pairs.empty()) return table;
   TableSection& section = table.sections.emplace_back(TableSection{.unit = unit.name});
-  std::vector<std::string> sizes;
-  for (const auto& [row, sides] : pairs) {
-    sizes.push_back(std::to_string(sides.a.size()));
-    // For one target, the difference in lift is that in acceptance.
-    const auto target = [](const Case& one) { return one.outcome->target; };
-    add_measures(section, row, sides, !std::ranges::equal(sides.a, sides.b, {}, target, target));
-  }
-  section.notes.push_back(fmt::format("A is {}, and B is {}. The questions that have both are {}.",
-                                      a, b, join(sizes, ", ")));
+  for (const auto& [row, sides] : pairs) add_measures(section, row, sides);
+  section.notes.push_back(fmt::format("A is {}, and B is {}.", a, b));
   note_reanalysis(section, unit);
   note_chance(section, Cases(unit));
   return table;

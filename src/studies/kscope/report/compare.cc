@@ -20,11 +20,6 @@ void add_status_differences(TableSection& section, const std::string& row, const
     const Paired both = paired(
         a, [&](auto& one) { return one.has(status, in_a); }, b,
         [&](auto& one) { return one.has(status, in_b); }, kShare);
-    if (status == kStatuses.front()) {
-      const Cell size = {.numbers = {{static_cast<double>(both.a.items)}}, .is_count = true};
-      section.rows.push_back(
-          {label(row), label("n"), size, size, {.numbers = {{0}}, .is_count = true}, label("")});
-    }
     add_difference(section, row, name_of(status), both);
   }
   for (const std::string& damage : {a.damage_to({in_a}), b.damage_to({in_b})}) {

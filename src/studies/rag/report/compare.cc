@@ -10,6 +10,13 @@ Table empty_table() {
   return empty_comparison("compare-rag", "Paired differences between two systems (%)");
 }
 
+// The differences in gain and in accuracy are then one quantity.
+bool has_one_base(const System& a, const System& b) {
+  const Estimate change = paired(a, b, measure_named("base_accuracy")).difference;
+  return a.unit->model == b.unit->model && change.value == 0 && change.spread &&
+         change.spread->variance == 0;
+}
+
 void add_systems(TableSection& section, const System& a, const System& b) {
   const std::string first = a.retriever->main();
   const std::string second = b.retriever->main();
@@ -17,8 +24,11 @@ void add_systems(TableSection& section, const System& a, const System& b) {
     if (a.unit->has_choices &&
         (measure.topic == Topic::kRetrieval || measure.name.starts_with("abstained")))
       continue;
+    Paired both = paired(a, b, measure);
+    if (measure.name == "gain" && has_one_base(a, b))
+      both.difference = paired(a, b, measure_named("accuracy")).difference;
     add_difference(section, first == second ? first : fmt::format("{} vs {}", first, second),
-                   measure.name, paired(a, b, measure));
+                   measure.name, both);
   }
   for (const System& side : {a, b}) {
     const std::string damage = side.unit->damage_to({kBaseCondition, side.retriever->main()});
@@ -29,7 +39,13 @@ void add_systems(TableSection& section, const System& a, const System& b) {
 void add_conditions(TableSection& section, const Unit& a, const std::string& in_a, const Unit& b,
                     const std::string& in_b) {
   constexpr auto kNames = std::to_array<const char*>({"accuracy", "followed", "abstained"});
+  const auto plants_one = [](const Unit& unit, const std::string& condition) {
+    return unit.count([&](const Asked& one) {
+      return one.reply(condition) != nullptr && one.reply(condition)->holds_counter;
+    }) > 0;
+  };
   for (const Says what : {Says::kGold, Says::kCounter, Says::kAbstains}) {
+    if (what == Says::kCounter && !plants_one(a, in_a) && !plants_one(b, in_b)) continue;
     const auto in = [what](const std::string& condition) {
       return [&condition, what](const Asked& one) { return says(one, condition, what); };
     };

@@ -33,7 +33,7 @@ class Finder {
                                     counted(k, "passage")));
     }
     if (!gains.empty())
-      found_->say("Against none, fewer passages from {} change its accuracy by {}.", source(),
+      found_->say("With fewer passages from {}, the change in accuracy from none is {}.", source(),
                   join(gains, ", and "));
     if (retriever_->depth < retriever_->depths.back()) {
       found_->say(
@@ -45,7 +45,8 @@ class Finder {
     const Estimate sure = estimate(*unit_, *retriever_, "gain", {}, 2);
     if (std::min(unsure.items, sure.items) < kFewestQuestions) return;
     found_->say(
-        "With {}, the change is {} on the {} questions that it was least sure of, and {} on the {} "
+        "With {}, accuracy changes by {} on the {} questions that it was least sure of, and {} on "
+        "the {} "
         "surest.",
         passages(), in_words(unsure, " points"), unsure.items, in_words(sure, ""), sure.items);
   }
