@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "studies/acceptance/report/cases.h"
+#include "studies/acceptance/report/sections.h"
 #include "studies/acceptance/report/tables.h"
 
 namespace kgprobe {

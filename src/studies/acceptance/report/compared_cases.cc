@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "report/findings.h"
 #include "studies/acceptance/report/cases.h"
+#include "studies/acceptance/report/sections.h"
 
 namespace kgprobe {
 

@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "studies/acceptance/report/cases.h"
+#include "studies/acceptance/report/sections.h"
 #include "studies/acceptance/report/tables.h"
 
 namespace kgprobe {
