@@ -75,9 +75,7 @@ void read_features(const std::string& context, const ContextFeatures& features, 
     troubles.emplace(context, "perplexity and entropy are of the text's start alone");
 }
 
-Troubles troubles_in_writing(const Record& record, bool is_open) {
-  const Writing wordings = record.get_if_ours(kParaphrasing);
-  const Writing distractors = is_open ? Writing() : record.get_if_ours(kDistraction);
+Troubles troubles_in_writing(const Writing& wordings, const Writing& distractors) {
   Troubles troubles;
   if (wordings.missing > 0) troubles.emplace("", "the writer found too few wordings");
   if (distractors.missing > 0) troubles.emplace("", "the writer found too few distractors");
@@ -88,12 +86,13 @@ Troubles troubles_in_writing(const Record& record, bool is_open) {
   return troubles;
 }
 
-void note_writers(SampledUnit& unit, const Record& record, const Augmentation& augmentation) {
+void note_writers(SampledUnit& unit, const Writing& wordings, const Writing& distractors,
+                  const Augmentation& augmentation) {
   const auto note = [&](const char* texts, const std::optional<std::string>& writer) {
     if (writer) place_of(unit.writers[texts], short_model_name(*writer));
   };
-  note("other wordings", record.get_if_ours(kParaphrasing).writer);
-  if (!unit.is_open) note("wrong choices", record.get_if_ours(kDistraction).writer);
+  note("other wordings", wordings.writer);
+  note("wrong choices", distractors.writer);
   const auto is_asked = [&](const auto& rewrite) { return unit.has(rewrite.first); };
   if (std::ranges::any_of(augmentation.rewrites, is_asked)) note("rewrites", augmentation.writer);
 }
@@ -117,7 +116,9 @@ SampledResults::Added SampledResults::add(const Record& record) {
       own.questions.emplace_back(SampledQuestion{.id = record.id(), .digest = digest_of(record)});
   const ByName<ContextFeatures> features = record.get_if_ours(kFeatures);
   const Augmentation augmentation = record.get_if_ours(kAugmentation);
-  Troubles troubles = troubles_in_writing(record, own.is_open);
+  const Writing wordings = record.get_if_ours(kParaphrasing);
+  const Writing distractors = own.is_open ? Writing() : record.get_if_ours(kDistraction);
+  Troubles troubles = troubles_in_writing(wordings, distractors);
   for (const auto& [context, entry] : read.statuses) {
     if (!own.has(context))
       own.contexts.insert(context == kNoContext ? own.contexts.begin() : own.contexts.end(),
@@ -135,7 +136,7 @@ SampledResults::Added SampledResults::add(const Record& record) {
     measured.words_kept = rewrite.words_kept.value_or(NAN);
   }
   for (const auto& trouble : troubles) ++own.troubles[trouble];
-  note_writers(own, record, augmentation);
+  note_writers(own, wordings, distractors, augmentation);
   return read;
 }
 
