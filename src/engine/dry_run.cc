@@ -157,7 +157,7 @@ void describe_work(const Run& run, const Preview& preview, const Model& model) {
 void dry_run(const Settings& settings) {
   if (settings.questions.empty())
     throw InputError("no questions are named; give --config FILE or -i FILE");
-  const Report checked(settings);
+  const Report checked(settings);  // It refuses an unknown measure, as the run would.
   const Run run(settings, Run::Mode::kPreview);
   const std::set<std::string> skipped = check_run(run);
   for (std::size_t i = 0; i < settings.models.size(); ++i) {

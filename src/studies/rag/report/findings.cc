@@ -46,8 +46,7 @@ class Finder {
     if (std::min(unsure.items, sure.items) < kFewestQuestions) return;
     found_->say(
         "With {}, accuracy changes by {} on the {} questions that it was least sure of, and {} on "
-        "the {} "
-        "surest.",
+        "the {} surest.",
         passages(), in_words(unsure, " points"), unsure.items, in_words(sure, ""), sure.items);
   }
 
